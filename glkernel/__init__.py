@@ -1,0 +1,1 @@
+"""Python functions as WebGL 1 fragment shaders, checked against numpy."""

@@ -1,0 +1,76 @@
+"""The exceptions that glkernel raises."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """Base of every glkernel error."""
+
+
+class CompileError(Error):
+    """The kernel uses code that cannot be compiled."""
+
+
+class LimitError(Error):
+    """The job exceeds a stated limit, or what the device's profile allows."""
+
+
+class DeviceError(Error):
+    """The device is missing, closed, lost or out of memory."""
+
+
+class MismatchError(Error, AssertionError):
+    """`check` found a difference between the device and the reference."""
+
+
+class KernelError(Error):
+    """A thread failed. It is also the built-in exception that Python would raise."""
+
+    def __init__(self, message: str, filename: str = "", lineno: int = 0, thread: tuple[int, ...] = ()):
+        super().__init__(message)
+        self.filename = filename
+        self.lineno = lineno
+        self.thread = thread
+
+
+class LoopLimitError(KernelError):
+    """A loop could not finish."""
+
+
+class _KernelIndexError(KernelError, IndexError):
+    pass
+
+
+class _KernelZeroDivisionError(KernelError, ZeroDivisionError):
+    pass
+
+
+class _KernelOverflowError(KernelError, OverflowError):
+    pass
+
+
+class _KernelAssertionError(KernelError, AssertionError):
+    pass
+
+
+class _KernelValueError(KernelError, ValueError):
+    pass
+
+
+_FAULTS: dict[str, type[KernelError]] = {
+    "index": _KernelIndexError,
+    "zero_division": _KernelZeroDivisionError,
+    "overflow": _KernelOverflowError,
+    "assertion": _KernelAssertionError,
+    "value": _KernelValueError,
+    "loop": LoopLimitError,
+    "other": KernelError,
+}
+
+
+def kernel_error(
+    kind: str, message: str, filename: str, lineno: int, source: str, thread: tuple[int, ...]
+) -> KernelError:
+    """The error for a fault of `kind` in `thread`, worded alike for devices and the reference."""
+    text = f'{message}\n  File "{filename}", line {lineno}, thread {thread}\n    {source.strip()}'
+    return _FAULTS[kind](text.rstrip(), filename, lineno, thread)

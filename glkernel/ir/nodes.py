@@ -1,0 +1,269 @@
+"""The kernel IR: one thread's work, as a tree of three-address statements.
+
+Rules, which `verify` enforces where it can:
+
+- Operands are plain values, never nested expressions, so no pass recurses over a long sum.
+- An operation is total and has no effect. Whatever can fail in Python is preceded by a `Check`.
+- A variable has one type and may be assigned many times. One read before any assignment is zero.
+- The only jump is `Exit`, to the end of an enclosing `Block`. `break` exits a block around the
+  loop, `continue` a block around its body, and `return` a block around the function.
+- Helpers are already inlined. `Span.caller` remembers the chain of calls.
+- `Atomic`, `Barrier` and a `Store` to a `Buffer` appear only in CUDA kernels, and are rewritten
+  away before code generation.
+"""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from typing import Literal
+
+DType = Literal["float32", "int32", "uint8", "bool"]
+FaultKind = Literal["index", "zero_division", "overflow", "assertion", "value", "loop", "other"]
+
+
+class Type(enum.Enum):
+    FLOAT = "float"
+    INT = "int"
+    BOOL = "bool"
+
+
+FLOAT, INT, BOOL = Type.FLOAT, Type.INT, Type.BOOL
+
+ELEMENT_TYPE: dict[DType, Type] = {"float32": FLOAT, "int32": INT, "uint8": INT, "bool": BOOL}
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A stretch of one line of the user's source. `text` is that whole line."""
+
+    file: str
+    line: int
+    column: int = 0
+    end_column: int = 0
+    text: str = ""
+    function: str = ""
+    caller: Span | None = None
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Buffer:
+    """An array that threads index. A `shared` one is a CUDA block's, and has a fixed `shape`."""
+
+    name: str
+    dtype: DType
+    rank: int
+    space: Literal["global", "shared"] = "global"
+    shape: tuple[int, ...] | None = None
+
+    @property
+    def type(self) -> Type:
+        return ELEMENT_TYPE[self.dtype]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class LocalList:
+    """A thread's own fixed-size list. It takes one index, and starts as zeros."""
+
+    name: str
+    type: Type
+    length: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Var:
+    """A variable, known by identity. `name` is the user's, or empty for a temporary."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Const:
+    """A literal: an int within int32, a bool, or a float that float32 holds exactly."""
+
+    value: float | int | bool
+    type: Type
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Scalar:
+    """A scalar argument, the same for every thread."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadIndex:
+    """The thread's position along an axis of the launch, counted in numpy order from 0."""
+
+    axis: int
+    type = INT
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """The length of an axis of `buffer`, or of the launch if that is None."""
+
+    buffer: Buffer | None
+    axis: int
+    type = INT
+
+
+Value = Var | Const | Scalar | ThreadIndex | Extent
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Label:
+    """The identity of a `Block`."""
+
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Assign:
+    """`target = op(*args)`, with `op` from `ops.SIGNATURES`."""
+
+    target: Var
+    op: str
+    args: tuple[Value, ...]
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Load:
+    """`target = source[indices]`. Indices are already wrapped; a stray one reads any value."""
+
+    target: Var
+    source: Buffer | LocalList
+    indices: tuple[Value, ...]
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Store:
+    """`destination[indices] = value`."""
+
+    destination: Buffer | LocalList
+    indices: tuple[Value, ...]
+    value: Value
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Atomic:
+    """Combine `value` into an element in one step; `target` gets the element's old value."""
+
+    target: Var
+    op: Literal["add", "sub", "min", "max"]
+    destination: Buffer
+    indices: tuple[Value, ...]
+    value: Value
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Barrier:
+    """Wait for the block. With a `vote`, `target` gets how many of its live threads voted true."""
+
+    span: Span
+    vote: Value | None = None
+    target: Var | None = None
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Check:
+    """Fail the thread unless `ok`.
+
+    In `message`, `{0}` and `{1}` stand for `values`: at most two, of which at most one is a float.
+    Other braces are plain text.
+    """
+
+    ok: Value
+    kind: FaultKind
+    message: str
+    values: tuple[Value, ...]
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class If:
+    condition: Value
+    then: Body
+    otherwise: Body = ()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Block:
+    label: Label
+    body: Body
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Exit:
+    """Jump to the end of the enclosing block that has this label."""
+
+    label: Label
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Loop:
+    """Repeat `body` until an `Exit` leaves it."""
+
+    body: Body
+    span: Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class For:
+    """`for counter in range(start, stop, step)`.
+
+    The bounds are read once, and `step` is not zero. Only `body` reads `counter`, and nothing
+    assigns it. `trips` is set by the range analysis: a bound on the iterations that the host knows.
+    """
+
+    counter: Var
+    start: Value
+    stop: Value
+    step: Value
+    body: Body
+    span: Span
+    trips: object = None
+
+
+Statement = Assign | Load | Store | Atomic | Barrier | Check | If | Block | Exit | Loop | For
+Body = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Result:
+    """One output array, whose element is `values[0]` as it stands when the body ends.
+
+    With `trailing`, the array has one more axis, which holds all of `values`. Values for `uint8`
+    are ints from 0 to 255.
+    """
+
+    dtype: DType
+    values: tuple[Value, ...]
+    trailing: bool = False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Kernel:
+    """A function specialised for its argument types and for a launch of `rank` axes.
+
+    `returns_tuple` tells a tuple of one array from a bare one. Without `checks`, integer range
+    goes unchecked too.
+    """
+
+    name: str
+    rank: int
+    buffers: tuple[Buffer, ...]
+    scalars: tuple[Scalar, ...]
+    body: Body
+    results: tuple[Result, ...]
+    span: Span
+    returns_tuple: bool = False
+    checks: bool = True
+    max_iterations: int = 1 << 24

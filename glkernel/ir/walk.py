@@ -1,0 +1,73 @@
+"""Questions about statement trees, and rebuilding them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from . import nodes as ir
+
+
+def children(statement: ir.Statement) -> tuple[ir.Body, ...]:
+    if isinstance(statement, ir.If):
+        return statement.then, statement.otherwise
+    if isinstance(statement, ir.Block | ir.Loop | ir.For):
+        return (statement.body,)
+    return ()
+
+
+def statements(body: ir.Body) -> Iterator[ir.Statement]:
+    """Every statement in `body`, at any depth, in source order."""
+    pending = list(reversed(body))
+    while pending:
+        statement = pending.pop()
+        yield statement
+        for child in reversed(children(statement)):
+            pending.extend(reversed(child))
+
+
+def operands(statement: ir.Statement) -> tuple[ir.Value, ...]:
+    """The values that the statement itself reads."""
+    match statement:
+        case ir.Assign():
+            return statement.args
+        case ir.Load():
+            return statement.indices
+        case ir.Store() | ir.Atomic():
+            return (*statement.indices, statement.value)
+        case ir.Check():
+            return (statement.ok, *statement.values)
+        case ir.If():
+            return (statement.condition,)
+        case ir.For():
+            return statement.start, statement.stop, statement.step
+        case ir.Barrier() if statement.vote is not None:
+            return (statement.vote,)
+    return ()
+
+
+def target(statement: ir.Statement) -> ir.Var | None:
+    """The variable that the statement itself writes."""
+    if isinstance(statement, ir.Assign | ir.Load | ir.Atomic | ir.Barrier):
+        return statement.target
+    return statement.counter if isinstance(statement, ir.For) else None
+
+
+def written(body: ir.Body) -> list[ir.Var | ir.LocalList]:
+    """The variables and local lists that `body` may change, in order of first appearance."""
+    found: dict[ir.Var | ir.LocalList, None] = {}
+    for statement in statements(body):
+        if (var := target(statement)) is not None:
+            found[var] = None
+        elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.LocalList):
+            found[statement.destination] = None
+    return list(found)
+
+
+def map_children(statement: ir.Statement, rewrite: Callable[[ir.Body], ir.Body]) -> ir.Statement:
+    """The statement with each of its bodies rewritten."""
+    if isinstance(statement, ir.If):
+        return ir.If(statement.condition, rewrite(statement.then), rewrite(statement.otherwise))
+    if isinstance(statement, ir.Block | ir.Loop | ir.For):
+        return replace(statement, body=rewrite(statement.body))
+    return statement

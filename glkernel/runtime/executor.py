@@ -1,0 +1,91 @@
+"""What a backend must do. Everything above this line is shared by moderngl and the browser."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from numpy.typing import NDArray
+
+from ..target.layout import Format
+
+Rect = tuple[int, int, int, int]  # x, y, width, height
+Handle = Any  # a backend's own texture, shader or ticket
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What the context can do, found by trying where a driver's word is not enough."""
+
+    vendor: str
+    renderer: str
+    version: str
+    max_texture_size: int
+    texture_units: int
+    uniform_vectors: int
+    draw_buffers: int
+    vertex_textures: bool
+    float_textures: bool  # sampled, rendered to and read back
+    float_blend: bool
+    blend_minmax: bool
+
+
+@dataclass(slots=True)
+class Draw:
+    """One draw call. `floats` and `ints` are the bytes of `gk_floats` and `gk_ints`.
+
+    By default it covers `rect`, or all of the targets, with one triangle whose corners arrive in
+    `attribute vec2 gk_corner`. With `points`, it draws that many points instead, numbered from 0 in
+    `attribute float gk_point`. With `texels`, the draw is checked: of the targets' first `texels`
+    texels, it must write all that lie in `rect`.
+    """
+
+    shader: Handle
+    samplers: Sequence[tuple[str, Handle]]
+    targets: Sequence[Handle]
+    floats: bytes = b""
+    ints: bytes = b""
+    control: tuple[int, int] = (0, 0)
+    rect: Rect | None = None
+    texels: int | None = None
+    points: int | None = None
+    blend: Literal["add", "min", "max"] | None = None
+
+
+class Executor(Protocol):
+    """A GL context. Every method raises DeviceError on failure, and is called inside `active`."""
+
+    capabilities: Capabilities
+
+    def active(self) -> AbstractContextManager[object]:
+        """Hold the context for this thread. It may be entered again from inside."""
+
+    def create_texture(self, width: int, height: int, format: Format) -> Handle: ...
+
+    def delete_texture(self, texture: Handle) -> None: ...
+
+    def write(self, texture: Handle, rect: Rect, data: NDArray[Any]) -> None:
+        """Upload contiguous texels, float32 or uint8 as the format says."""
+
+    def read(self, texture: Handle, rect: Rect, out: NDArray[Any]) -> None:
+        """Download texels into the contiguous array `out`."""
+
+    def create_shader(self, vertex: str, fragment: str) -> Handle:
+        """Compile and link GLSL ES sources."""
+
+    def delete_shader(self, shader: Handle) -> None: ...
+
+    def draw(self, draw: Draw) -> Handle | None:
+        """Start the draw. A checked one returns a ticket, to be redeemed once with `complete`."""
+
+    def complete(self, ticket: Handle) -> bool:
+        """Wait for a checked draw, and say whether it wrote every texel that it had to.
+
+        The draw's textures are alive and unchanged until then.
+        """
+
+    def finish(self) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""What the compiler hands to a runtime, as plain data: profiles, layouts, programs, launches."""

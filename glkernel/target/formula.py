@@ -1,0 +1,248 @@
+"""Arithmetic over a call's sizes and scalars, kept as data so that Python and JS both run it.
+
+The compiler builds `Expr` values with ordinary operators. `FormulaBuilder` flattens them into a
+`Formula`: a list of steps, each of which appends one number to a list that starts as the inputs.
+A *slot* is a position in that list.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+Number = Any  # int, or float after "div"
+Step = tuple[str, Number, int]
+
+#: A step `(op, a, b)` applies one of these to slots a and b. `("const", value, 0)` is a literal.
+OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
+    "add": operator.add,
+    "mul": operator.mul,
+    "min": min,
+    "max": max,
+    "le": lambda a, b: int(a <= b),
+    "floordiv": lambda a, b: a // b if b else 0,
+    "div": lambda a, b: a / b if b else 0,
+    # The least power of two whose b-th power is at least a.
+    "root2": lambda a, b: 1 << -(-max(a - 1, 0).bit_length() // b),
+}
+
+
+class Expr:
+    """A sum of whole multiples of atoms, plus a constant.
+
+    Equal sums are one object and like terms cancel, so `n - 1 < n` is decided while compiling.
+    An atom is an input or an operation that is not linear. `low` and `high` bound every value.
+    """
+
+    __slots__ = ("__weakref__", "args", "constant", "high", "low", "op", "serial", "terms")
+    op: str
+    args: tuple[Any, ...]
+    terms: tuple[tuple[Expr, int], ...]
+    constant: int
+    low: float
+    high: float
+    serial: int
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op == "sum" and not self.terms
+
+    def _linear(self) -> tuple[tuple[Expr, int], ...]:
+        return self.terms if self.op == "sum" else ((self, 1),)
+
+    def __add__(self, other: Expr | int) -> Expr:
+        other = lift(other)
+        terms = dict(self._linear())
+        for atom, factor in other._linear():
+            terms[atom] = terms.get(atom, 0) + factor
+        return _sum(terms, self.constant + other.constant)
+
+    def __mul__(self, other: Expr | int) -> Expr:
+        other = lift(other)
+        if self.is_constant and not other.is_constant:
+            return other * self
+        if other.is_constant:
+            scale = other.constant
+            return _sum({atom: factor * scale for atom, factor in self._linear()}, self.constant * scale)
+        corners = [a * b if a and b else 0 for a in (self.low, self.high) for b in (other.low, other.high)]
+        return _atom("mul", _ordered(self, other), min(corners), max(corners))
+
+    def __floordiv__(self, other: Expr | int) -> Expr:
+        other = lift(other)
+        if other is ONE:
+            return self
+        if self.low >= 0 and other.low >= 0:
+            return _apply("floordiv", self, other, 0, self.high)
+        size = max(-self.low, self.high)
+        return _apply("floordiv", self, other, -size, size)
+
+    def __neg__(self) -> Expr:
+        return self * -1
+
+    def __sub__(self, other: Expr | int) -> Expr:
+        return self + -lift(other)
+
+    def __rsub__(self, other: int) -> Expr:
+        return -self + other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+_interned: weakref.WeakValueDictionary[tuple[Any, ...], Expr] = weakref.WeakValueDictionary()
+_serials = count()
+
+
+def _make(op: str, args: tuple[Any, ...], terms: Any, constant: int, low: float, high: float) -> Expr:
+    key = (op, args, terms, constant, low, high)
+    expr = _interned.get(key)
+    if expr is None:
+        expr = Expr()
+        expr.op, expr.args, expr.terms, expr.constant, expr.low, expr.high = key
+        expr.serial = next(_serials)
+        _interned[key] = expr
+    return expr
+
+
+def _atom(op: str, args: tuple[Any, ...], low: float, high: float) -> Expr:
+    return _make(op, args, (), 0, low, high)
+
+
+def _sum(terms: dict[Expr, int], constant: int) -> Expr:
+    kept = tuple(sorted(((a, f) for a, f in terms.items() if f), key=lambda term: term[0].serial))
+    if len(kept) == 1 and kept[0][1] == 1 and not constant:
+        return kept[0][0]
+    low = constant + sum(f * (a.low if f > 0 else a.high) for a, f in kept)
+    high = constant + sum(f * (a.high if f > 0 else a.low) for a, f in kept)
+    return _make("sum", (), kept, constant, low, high)
+
+
+def _ordered(a: Expr, b: Expr) -> tuple[Expr, Expr]:
+    return (a, b) if a.serial <= b.serial else (b, a)
+
+
+def _apply(op: str, a: Expr, b: Expr, low: float, high: float) -> Expr:
+    if a.is_constant and b.is_constant:
+        return lift(OPERATIONS[op](a.constant, b.constant))
+    return _atom(op, (a, b), low, high)
+
+
+def lift(value: Expr | int) -> Expr:
+    return value if isinstance(value, Expr) else _make("sum", (), (), value, value, value)
+
+
+ZERO, ONE = lift(0), lift(1)
+
+
+def given(slot: int, low: float = -math.inf, high: float = math.inf) -> Expr:
+    """The input in `slot`, which the caller keeps between `low` and `high`."""
+    return _atom("input", (slot,), low, high)
+
+
+def at_most(a: Expr | int, b: Expr | int) -> Expr:
+    """1 if a <= b, else 0."""
+    excess = lift(a) - b
+    if excess.high <= 0:
+        return ONE
+    return ZERO if excess.low > 0 else _atom("le", (excess, ZERO), 0, 1)
+
+
+def equal(a: Expr | int, b: Expr | int) -> Expr:
+    return at_most(a, b) * at_most(b, a)
+
+
+def minimum(a: Expr | int, b: Expr | int) -> Expr:
+    a, b = lift(a), lift(b)
+    excess = a - b
+    if excess.high <= 0 or excess.low >= 0:
+        return a if excess.high <= 0 else b
+    return _atom("min", _ordered(a, b), min(a.low, b.low), min(a.high, b.high))
+
+
+def maximum(a: Expr | int, b: Expr | int) -> Expr:
+    a, b = lift(a), lift(b)
+    excess = a - b
+    if excess.high <= 0 or excess.low >= 0:
+        return b if excess.high <= 0 else a
+    return _atom("max", _ordered(a, b), max(a.low, b.low), max(a.high, b.high))
+
+
+def choose(flag: Expr, a: Expr | int, b: Expr | int) -> Expr:
+    """a where `flag` is 1, b where it is 0."""
+    return flag * a + (1 - flag) * b
+
+
+def ceil_div(a: Expr, b: Expr | int) -> Expr:
+    return (a + b - 1) // b
+
+
+def power_of_two(a: Expr, root: int = 1) -> Expr:
+    """The least power of two whose `root`-th power is at least a."""
+    return _apply("root2", a, lift(root), 1, math.inf)
+
+
+def ratio(a: Expr | int, b: Expr | int) -> Expr:
+    """True division, for a float uniform. The result takes no further arithmetic."""
+    return _atom("div", (lift(a), lift(b)), -math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Formula:
+    inputs: int
+    steps: tuple[Step, ...]
+
+    def evaluate(self, inputs: Sequence[Number]) -> list[Number]:
+        """The value of every slot."""
+        values = list(inputs)
+        for op, a, b in self.steps:
+            values.append(a if op == "const" else OPERATIONS[op](values[a], values[b]))
+        return values
+
+
+class FormulaBuilder:
+    """Gives each expression a slot, sharing what they have in common."""
+
+    def __init__(self, inputs: int) -> None:
+        self._inputs = inputs
+        self._steps: dict[Step, int] = {}
+        self._slots: dict[Expr, int] = {}
+
+    def slot(self, expr: Expr | int) -> int:
+        root = lift(expr)
+        pending = [root]
+        while pending:
+            top = pending[-1]
+            parts = () if top.op == "input" else top.args or [atom for atom, _ in top.terms]
+            missing = [part for part in parts if part not in self._slots]
+            if missing:
+                pending += missing
+            elif pending.pop() not in self._slots:
+                self._slots[top] = self._emit(top)
+        return self._slots[root]
+
+    def _emit(self, expr: Expr) -> int:
+        if expr.op == "input":
+            return int(expr.args[0])
+        if expr.op != "sum":
+            return self._step(expr.op, *(self._slots[arg] for arg in expr.args))
+        parts = [
+            self._slots[atom] if factor == 1 else self._step("mul", self._slots[atom], self._step("const", factor))
+            for atom, factor in expr.terms
+        ]
+        if expr.constant or not parts:
+            parts.append(self._step("const", expr.constant))
+        total = parts[0]
+        for part in parts[1:]:
+            total = self._step("add", total, part)
+        return total
+
+    def _step(self, op: str, a: Number, b: int = 0) -> int:
+        return self._steps.setdefault((op, a, b), self._inputs + len(self._steps))
+
+    def build(self) -> Formula:
+        return Formula(self._inputs, tuple(self._steps))
