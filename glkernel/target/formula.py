@@ -231,7 +231,9 @@ class FormulaBuilder:
         if expr.op != "sum":
             return self._step(expr.op, *(self._slots[arg] for arg in expr.args))
         parts = [
-            self._slots[atom] if factor == 1 else self._step("mul", self._slots[atom], self._step("const", factor))
+            self._slots[atom]
+            if factor == 1
+            else self._step("mul", self._slots[atom], self._step("const", factor))
             for atom, factor in expr.terms
         ]
         if expr.constant or not parts:

@@ -50,7 +50,9 @@ def rows_and_texels(shape: Sequence[f.Expr], lanes: f.Expr | int) -> tuple[f.Exp
     return math.prod(shape[:-1], start=f.ONE), f.ceil_div(shape[-1] if shape else f.ONE, lanes)
 
 
-def texture_size(rows: f.Expr, row_texels: f.Expr, max_size: f.Expr, stretch: int = 1) -> tuple[f.Expr, f.Expr]:
+def texture_size(
+    rows: f.Expr, row_texels: f.Expr, max_size: f.Expr, stretch: int = 1
+) -> tuple[f.Expr, f.Expr]:
     """Width and height. The array fits if the height is at most `max_size`.
 
     A `stretch` above 1, a power of two, asks for a wrapped texture that many times wider.
