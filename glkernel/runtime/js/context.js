@@ -1,0 +1,213 @@
+// Textures, shaders and draws on one WebGL context. The browser backend and exports share this.
+//
+// A rect is [x, y, width, height]. A draw is what `Draw` is in executor.py.
+
+import { deviceError } from "./errors.js";
+
+export const wholeRect = (texture) => [0, 0, texture.width, texture.height];
+
+export const texelArray = (texture, texels) => new (texture.float ? Float32Array : Uint8Array)(4 * texels);
+
+export class Context {
+  // `profile` says whether shaders are `es300` and whether `extensions` may be used.
+  constructor(gl, profile) {
+    this.gl = gl;
+    this.profile = profile;
+    this.webgl2 = "texStorage2D" in gl;
+    this.owned = new Map();
+    this.helpers = new Map();
+  }
+
+  extension(name) {
+    return this.profile.extensions ? this.gl.getExtension(name) : null;
+  }
+
+  create(kind, ...args) {
+    const object = this.gl["create" + kind](...args);
+    this.owned.set(object, kind);
+    return object;
+  }
+
+  destroy(object) {
+    if (object && this.owned.has(object)) this.gl["delete" + this.owned.get(object)](object);
+    this.owned.delete(object);
+  }
+
+  dispose() {
+    for (const object of this.owned.keys()) this.destroy(object);
+  }
+
+  // Makes what every draw needs. From here on, the context's state must be WebGL's initial one.
+  start() {
+    const { gl } = this;
+    gl.disable(gl.DITHER);
+    this.canary = this.texture(1, 1, false);
+    this.write(this.canary, wholeRect(this.canary), Uint8Array.of(1, 2, 3, 4));
+    this.verify();
+    if (!(gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.HIGH_FLOAT)?.precision >= 23)) {
+      throw deviceError("this device has no highp floats in fragment shaders, so it cannot compute in float32");
+    }
+    this.triangle = this.buffer(Float32Array.of(-1, -1, 3, -1, -1, 3));
+    this.multiple = this.create("Framebuffer");
+  }
+
+  // Waits for the device. A lost context reads as zeros, and may not admit the loss until the next
+  // task, so only reading back a known texel proves that the reads before it were real.
+  verify() {
+    const { gl } = this;
+    const known = this.read(this.canary, wholeRect(this.canary))[3] === 4;
+    const code = gl.getError();
+    if (code === gl.OUT_OF_MEMORY) throw deviceError("the device is out of memory");
+    if (!known) throw deviceError("the WebGL context was lost, and every array on it");
+    if (code) throw deviceError(`WebGL reported error 0x${code.toString(16)}`);
+  }
+
+  buffer(data) {
+    const { gl } = this;
+    const buffer = this.create("Buffer");
+    gl.bindBuffer(gl.ARRAY_BUFFER, buffer);
+    gl.bufferData(gl.ARRAY_BUFFER, data, gl.STATIC_DRAW);
+    return buffer;
+  }
+
+  bindTexture(texture, unit = 0) {
+    const { gl } = this;
+    gl.activeTexture(gl.TEXTURE0 + unit);
+    gl.bindTexture(gl.TEXTURE_2D, texture.handle);
+  }
+
+  texture(width, height, float) {
+    const { gl } = this;
+    const texture = { handle: this.create("Texture"), width, height, float };
+    texture.type = float ? gl.FLOAT : gl.UNSIGNED_BYTE;
+    this.bindTexture(texture);
+    for (const name of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) {
+      gl.texParameteri(gl.TEXTURE_2D, name, gl.NEAREST);
+    }
+    for (const name of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) {
+      gl.texParameteri(gl.TEXTURE_2D, name, gl.CLAMP_TO_EDGE);
+    }
+    const format = float && this.webgl2 ? gl.RGBA32F : gl.RGBA;
+    gl.texImage2D(gl.TEXTURE_2D, 0, format, width, height, 0, gl.RGBA, texture.type, null);
+    return texture;
+  }
+
+  deleteTexture(texture) {
+    this.destroy(texture.framebuffer);
+    this.destroy(texture.handle);
+  }
+
+  write(texture, rect, data) {
+    const { gl } = this;
+    this.bindTexture(texture);
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, ...rect, gl.RGBA, texture.type, data);
+  }
+
+  // The data can be trusted only after `verify`.
+  read(texture, rect, out = texelArray(texture, rect[2] * rect[3])) {
+    this.bindTargets([texture]);
+    this.gl.readPixels(...rect, this.gl.RGBA, texture.type, out);
+    return out;
+  }
+
+  // A target without a handle is the canvas.
+  bindTargets(targets) {
+    const { gl } = this;
+    const [first] = targets;
+    const attach = (texture, index) => {
+      const point = gl.COLOR_ATTACHMENT0 + index;
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, point, gl.TEXTURE_2D, texture?.handle ?? null, 0);
+      return point;
+    };
+    if (targets.length > 1) {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, this.multiple);
+      const points = targets.map(attach);
+      if (this.webgl2) gl.drawBuffers(points);
+      else this.extension("WEBGL_draw_buffers").drawBuffersWEBGL(points);
+      // An attachment would keep a deleted texture's memory alive, and spoil the next draw's size.
+      return () => targets.forEach((_, index) => attach(null, index));
+    }
+    const fresh = first.handle && !first.framebuffer;
+    if (fresh) first.framebuffer = this.create("Framebuffer");
+    gl.bindFramebuffer(gl.FRAMEBUFFER, first.framebuffer ?? null);
+    if (fresh) attach(first, 0);
+  }
+
+  // Starts compiling. `linkFailure` waits for the outcome.
+  link(vertex, fragment) {
+    const { gl } = this;
+    const program = this.create("Program");
+    const stages = [vertex, fragment].map((source, index) => {
+      const stage = gl.createShader(index ? gl.FRAGMENT_SHADER : gl.VERTEX_SHADER);
+      gl.shaderSource(stage, source);
+      gl.compileShader(stage);
+      gl.attachShader(program, stage);
+      gl.deleteShader(stage);
+      return stage;
+    });
+    gl.bindAttribLocation(program, 0, vertex.includes("gk_point") ? "gk_point" : "gk_corner");
+    gl.linkProgram(program);
+    return { program, stages, locations: new Map() };
+  }
+
+  linkFailure({ program, stages }) {
+    const { gl } = this;
+    if (gl.getProgramParameter(program, gl.LINK_STATUS)) return null;
+    this.verify();
+    return stages.map((stage) => gl.getShaderInfoLog(stage)).join("") + gl.getProgramInfoLog(program);
+  }
+
+  shader(vertex, fragment) {
+    const shader = this.link(vertex, fragment);
+    const log = this.linkFailure(shader);
+    if (log === null) return shader;
+    this.destroy(shader.program);
+    throw deviceError(`the browser rejected a shader: ${log}`);
+  }
+
+  // One of the runtime's own small shaders.
+  helper(body, header = "") {
+    if (!this.helpers.has(body)) {
+      const vertex = "attribute vec2 gk_corner; void main() { gl_Position = vec4(gk_corner, 0.0, 1.0); }";
+      const precision = "precision highp float; precision highp int; precision highp sampler2D;\n";
+      this.helpers.set(body, this.shader(vertex, header + precision + body));
+    }
+    return this.helpers.get(body);
+  }
+
+  clear(texture, rect, colour) {
+    const { gl } = this;
+    this.bindTargets([texture]);
+    gl.enable(gl.SCISSOR_TEST);
+    gl.scissor(...rect);
+    gl.clearColor(...colour);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+  }
+
+  // `points`, if given, is a count, and `numbers` a buffer that holds 0, 1, 2 and so on.
+  draw({ shader, targets, samplers = [], floats, ints, control = [0, 0], rect, points, numbers }) {
+    const { gl } = this;
+    const locate = (name) => {
+      if (!shader.locations.has(name)) shader.locations.set(name, gl.getUniformLocation(shader.program, name));
+      return shader.locations.get(name);
+    };
+    const detach = this.bindTargets(targets);
+    gl.useProgram(shader.program);
+    samplers.forEach(([name, texture], unit) => {
+      this.bindTexture(texture, unit);
+      gl.uniform1i(locate(name), unit);
+    });
+    if (floats?.length) gl.uniform4fv(locate("gk_floats"), floats);
+    if (ints?.length) gl.uniform4iv(locate("gk_ints"), ints);
+    gl.uniform4f(locate("gk_special"), 1, 0, Infinity, NaN);
+    gl.uniform2iv(locate("gk_control"), control);
+    gl.viewport(...wholeRect(targets[0]));
+    gl.enable(gl.SCISSOR_TEST);
+    gl.scissor(...(rect ?? wholeRect(targets[0])));
+    gl.bindBuffer(gl.ARRAY_BUFFER, numbers ?? this.triangle);
+    gl.enableVertexAttribArray(0);
+    gl.vertexAttribPointer(0, numbers ? 1 : 2, gl.FLOAT, false, 0, 0);
+    gl.drawArrays(numbers ? gl.POINTS : gl.TRIANGLES, 0, points ?? 3);
+    detach?.();
+  }
+}
