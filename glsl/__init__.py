@@ -1,0 +1,1 @@
+"""The hand-written shader library, which `glkernel.codegen.library` links into kernels."""

@@ -1,0 +1,50 @@
+// Building blocks for arithmetic that must not lose a bit.
+
+// Drivers disagree on literal infinities and NaNs, so those come from a uniform.
+#define ONE gk_special.x
+#define ZERO gk_special.y
+#define INF gk_special.z
+#define NAN gk_special.w
+#define SMALLEST_NORMAL 1.17549436e-38
+
+// x, rounded where it stands. Optimisers treat float sums as associative: they fold (x + c) - c
+// to x and regroup a - b - c. They cannot see through a uniform.
+float gk_pin(float x) { return x * ONE; }
+
+// x rounded to 12 bits, for |x| < 2^115. The rest, x - gk_head(x), also has 12 bits, so products
+// of such halves are exact. Unlike Veltkamp's x * 4097, this survives fused multiply-adds.
+float gk_head(float x) {
+    float big = x * 4096.0;
+    return gk_pin(gk_pin(x + big) - big);
+}
+
+// 2^k for a whole k from -120 to 114. GLSL does not promise that exp2 is exact even there.
+float gk_pow2(float k) {
+#if ES300
+    return intBitsToFloat((int(k) + 127) << 23);
+#elif TRUST_POW2
+    return exp2(k);
+#else
+    return gk_head(exp2(k));
+#endif
+}
+
+// x * 2^k for a whole k within +-146, where x or the result is within 2^+-90.
+float gk_ldexp(float x, float k) {
+    bool up = k > 0.0;
+    return x * (up ? 4294967296.0 : 2.3283064365386963e-10) * gk_pow2(k - (up ? 32.0 : -32.0));
+}
+
+// (m, e) with x = m * 2^e and 1 <= m < 2, for a positive normal x.
+vec2 gk_frexp(float x) {
+#if ES300
+    int bits = floatBitsToInt(x);
+    return vec2(intBitsToFloat(bits & 0x7fffff | 0x3f800000), (bits >> 23) - 127);
+#else
+    // floor(log2(x)) is wrong next to powers of two, so round to the nearest and look at m.
+    float e = floor(log2(x) + 0.5), m = gk_ldexp(x, -e);
+    return m < 1.0 ? vec2(m + m, e - 1.0) : vec2(m, e);
+#endif
+}
+
+bool gk_is_odd(float n) { return fract(n * 0.5) == 0.5; }
