@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 #: Two offsets for each round: the first 12 fraction bits of the square roots of the primes.
 _OFFSETS = (
-    (1696, 2998), (966, 2645), (1296, 2480), (504, 1470), (3259, 1577), (2325, 339),
+    (1696, 2998), (966, 2644), (1296, 2480), (504, 1470), (3259, 1577), (2325, 338),
     (1651, 2283), (3504, 1147), (2789, 3318), (759, 1745), (2228, 3638), (452, 1777),
 )  # fmt: skip
 
