@@ -1,0 +1,142 @@
+"""Stand-ins for the builtins and for `math` and numpy functions, which take and give `Number`s."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _random
+from .numbers import CheckedArray, Number, compute, literal, variable
+
+Function = Callable[..., Any]
+
+# `math` raises where numpy gives NaN or an infinity, so numpy's functions take their place.
+_NUMPY_NAMES = {
+    "asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2",
+    "asinh": "arcsinh", "acosh": "arccosh", "atanh": "arctanh", "pow": "power",
+    **{name: name for name in "sqrt cbrt exp exp2 expm1 log2 log10 log1p fmod".split()},
+    **{name: name for name in "sin cos tan sinh cosh tanh".split()},
+}  # fmt: skip
+
+
+class _Range(Sequence[Any]):
+    def __init__(self, *bounds: Any) -> None:
+        self._range = range(*bounds)
+
+    def __len__(self) -> int:
+        return len(self._range)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Number(self._range[index])
+
+    def __iter__(self) -> Iterator[Number]:
+        return map(Number, self._range)
+
+    def __contains__(self, value: Any) -> bool:
+        return plain(value) in self._range
+
+
+def _enumerate(iterable: Iterable[Any], start: Any = 0) -> Iterator[tuple[Number, Any]]:
+    return ((Number(n), item) for n, item in enumerate(iterable, start))
+
+
+def _len(sized: Any) -> Number:
+    return Number(len(sized), constant=not isinstance(sized, CheckedArray | _Range))
+
+
+def _int(value: Any = 0) -> Any:
+    return math.trunc(value) if isinstance(value, Number) else Number(int(value))
+
+
+def _float(value: Any = 0.0) -> Any:
+    return literal(float(value)) if isinstance(value, str) else compute(float, value, floats=True)
+
+
+def _cast(kind: type[np.generic]) -> Function:
+    def cast(value: Any = 0) -> Any:
+        if kind is np.bool_:
+            return bool(value)
+        if issubclass(kind, np.floating):
+            return variable(_float(value).value)
+        whole = _int(value).value
+        return Number(whole & 255, byte=True) if kind is np.uint8 else variable(whole)
+
+    return cast
+
+
+def _log(value: float, base: float | None = None) -> Any:
+    return np.log(value) if base is None else np.log(value) / np.log(base)
+
+
+def _math(function: Function) -> Function:
+    name = function.__name__
+    if name in ("floor", "ceil", "trunc", "prod"):
+        return function
+    if name == "log" or name in _NUMPY_NAMES:
+        replacement = _log if name == "log" else getattr(np, _NUMPY_NAMES[name])
+        return lambda *args: compute(replacement, *args, floats=True)
+    return _foreign(function)
+
+
+def _ufunc(ufunc: np.ufunc) -> Function:
+    def on_values(*values: Any) -> Any:
+        kinds = {type(value) for value in values}
+        if kinds == {bool} and any(signature.startswith("?") for signature in ufunc.types):
+            return ufunc(*values)
+        if float in kinds:
+            return ufunc(*values)
+        if ufunc in (np.floor_divide, np.remainder, np.fmod, np.divmod) and not values[1]:
+            raise ZeroDivisionError("integer division or modulo by zero")
+        if ufunc in (np.floor, np.ceil, np.trunc):
+            return values[0]
+        return ufunc(*map(np.int64, values))
+
+    return lambda *args: compute(on_values, *args)
+
+
+def _foreign(function: Function) -> Function:
+    def call(*args: Any, **keywords: Any) -> Any:
+        options = {name: plain(value) for name, value in keywords.items()}
+        if args and not options and all(isinstance(arg, Number) and arg.constant for arg in args):
+            return compute(lambda *_: function(*plain(args)), *args)
+        return variable(function(*plain(args, rounded=True), **options))
+
+    return call
+
+
+def plain(value: Any, rounded: bool = False) -> Any:
+    """`value` with Python's own numbers in it."""
+    if isinstance(value, Number):
+        return (variable(value.value) if rounded else value).value
+    if isinstance(value, tuple | list | CheckedArray):
+        return (tuple if isinstance(value, tuple) else list)(plain(item, rounded) for item in value)
+    return value
+
+
+BUILTINS: dict[str, Any] = {
+    **vars(builtins), "range": _Range, "enumerate": _enumerate, "len": _len, "int": _int, "float": _float,
+}  # fmt: skip
+
+
+def stand_in(function: Any) -> Function | None:
+    """What takes the place of a builtin, `math` or numpy function. None for anything else."""
+    name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
+    if isinstance(function, np.ufunc):
+        return _ufunc(function)
+    if isinstance(function, type) and issubclass(function, np.generic):
+        return _cast(function)
+    if getattr(builtins, name, None) is function:
+        builtin: Function = BUILTINS[name]
+        return builtin
+    if module == "math":
+        return _math(function)
+    if module in ("operator", "_operator"):
+        unchanged: Function = function
+        return unchanged
+    if module.partition(".")[0] == "numpy" or function is _random.random:
+        return _foreign(function)
+    return None
