@@ -1,1 +1,1 @@
-"""."""
+"""Devices, arrays and draws: everything that happens after a kernel is compiled."""

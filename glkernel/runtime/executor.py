@@ -54,6 +54,14 @@ class Draw:
     blend: Literal["add", "min", "max"] | None = None
 
 
+def texels_in(rect: Rect, width: int, texels: int) -> int:
+    """How many of the first `texels` texels of a texture this wide lie in `rect`."""
+    x, y, columns, rows = rect
+    last_row, in_last_row = divmod(texels, width)
+    count = columns * max(0, min(y + rows, last_row) - y)
+    return count + (max(0, min(x + columns, in_last_row) - x) if y <= last_row < y + rows else 0)
+
+
 class Executor(Protocol):
     """A GL context. Every method raises DeviceError on failure, and is called inside `active`."""
 
@@ -79,6 +87,13 @@ class Executor(Protocol):
 
     def draw(self, draw: Draw) -> Handle | None:
         """Start the draw. A checked one returns a ticket, to be redeemed once with `complete`."""
+
+    def draw_all(self, draws: Sequence[Draw]) -> Handle | None:
+        """Start the draws in order. Either all of them are checked or none is.
+
+        One ticket covers them all. Unlike that of `draw`, it stays good when their textures are
+        drawn into again or deleted, within the run or after it.
+        """
 
     def complete(self, ticket: Handle) -> bool:
         """Wait for a checked draw, and say whether it wrote every texel that it had to.

@@ -1,0 +1,168 @@
+"""From the arguments of a call to a signature, arrays and scalars."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import ir
+from ._errors import LimitError
+from ._launcher import Operand
+from ._symbols import Symbol
+from .frontend import ArrayType
+from .runtime import host
+from .runtime.array import Array
+from .runtime.device import Device, current_device
+
+MAX_RANK = 6
+MAX_ARGUMENTS = 1024
+MAX_TUPLE_DEPTH = 8
+
+_ARRAY_TYPES = {
+    dtype: [ArrayType(dtype, rank) for rank in range(host.MAX_ARRAY_RANK + 1)] for dtype in host.NUMPY_DTYPES
+}
+
+
+class Parameters:
+    """A function's parameters, to which calls are matched."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function_name = function.__name__
+        self._signature = inspect.signature(function, follow_wrapped=False)
+        parameters = list(self._signature.parameters.values())
+        self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
+        plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
+        self._positional = len(parameters) if plain else -1
+
+    def match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """One value for each parameter, in order."""
+        if len(args) == self._positional and not kwargs:
+            return args
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(
+                f"{self._function_name}({', '.join(self._signature.parameters)}): {error}"
+            ) from None
+        bound.apply_defaults()
+        return tuple(bound.arguments.values())
+
+    def call(self, function: Callable[..., Any], values: Sequence[Any]) -> Any:
+        """The opposite of `match`."""
+        named = dict(zip(self._signature.parameters, values, strict=True))
+        bound = inspect.BoundArguments(self._signature, named)  # type: ignore[arg-type]
+        return function(*bound.args, **bound.kwargs)
+
+
+class Arguments:
+    """One call's values, flattened. `key` is a cheap stand-in for `types()`, for use in caches."""
+
+    __slots__ = ("arrays", "key", "scalars")
+
+    def __init__(self, parameters: Parameters, values: Sequence[Any]) -> None:
+        self.arrays: list[Operand] = []
+        self.scalars: list[Any] = []
+        self.key = tuple(map(self._add, values, parameters.labels))
+
+    def _add(self, value: Any, label: str, depth: int = 0) -> Any:
+        if type(value) is float:
+            self.scalars.append(value)
+            return float
+        if isinstance(value, Array):
+            self.arrays.append(value)
+            return value._placement.dtype, len(value._placement.shape)
+        if type(value) is not np.ndarray:
+            if isinstance(value, tuple):
+                return self._add_tuple(value, label, depth)
+            if isinstance(value, Symbol):
+                self.scalars.append(value)
+                return value.type
+            if (scalar := _as_scalar(value, label)) is not None:
+                self.scalars.append(scalar)
+                return type(scalar)
+        array = host.as_host(value, label)
+        self.arrays.append(array)
+        return host.device_dtype(array.dtype), array.ndim
+
+    def _add_tuple(self, items: tuple[Any, ...], label: str, depth: int) -> tuple[Any, ...]:
+        count = len(self.arrays) + len(self.scalars) + len(items)
+        if count > MAX_ARGUMENTS:
+            raise LimitError(
+                f"{label} brings the call to {count} values, and the limit is {MAX_ARGUMENTS}. "
+                "Pass an array in place of a long tuple."
+            )
+        if depth == MAX_TUPLE_DEPTH:
+            raise LimitError(f"{label} nests tuples more than {MAX_TUPLE_DEPTH} deep, which is the limit")
+        return (tuple, *[self._add(item, label, depth + 1) for item in items])
+
+    def types(self) -> tuple[Any, ...]:
+        """What the frontend calls each parameter's type."""
+        return tuple(map(_type_of, self.key))
+
+    def nested(self, arrays: Sequence[Any], scalars: Sequence[Any]) -> tuple[Any, ...]:
+        """One value for each parameter, made of these in place of `self.arrays` and `self.scalars`."""
+        remaining = iter(arrays), iter(scalars)
+        return tuple(_nest(key, *remaining) for key in self.key)
+
+    def device(self) -> Device:
+        """The device of the enclosing `with`, else that of the first device array, else the default."""
+        for array in self.arrays:
+            if isinstance(array, Array):
+                return current_device(array._device)
+        return current_device()
+
+
+def _as_scalar(value: object, label: str) -> bool | int | float | None:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, np.timedelta64):  # which numpy counts as an integer
+        return None
+    if isinstance(value, int | np.integer):
+        whole = int(value)
+        host.require_int32(whole, whole, label)
+        return whole
+    return float(value) if isinstance(value, numbers.Real) else None
+
+
+def _type_of(key: Any) -> Any:
+    if not isinstance(key, tuple):
+        return {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL}[key]
+    return tuple(map(_type_of, key[1:])) if key[0] is tuple else _ARRAY_TYPES[key[0]][key[1]]
+
+
+def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:
+    if not isinstance(key, tuple):
+        return next(scalars)
+    return tuple(_nest(item, arrays, scalars) for item in key[1:]) if key[0] is tuple else next(arrays)
+
+
+def launch_shape(shape: Any) -> tuple[int, ...]:
+    """`shape=` as a tuple of ints. While a pipeline records, a `Symbol` may stand for one."""
+    extents = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
+    for extent in extents:
+        if type(extent) is not int or not 0 <= extent <= host.INT_MAX:
+            if isinstance(shape, np.ndarray) and shape.ndim == 1 and len(shape) <= MAX_RANK:
+                extents = tuple(shape)
+            extents = tuple(_extent(extent, shape) for extent in extents)
+            break
+    if len(extents) > MAX_RANK:
+        raise LimitError(f"shape has {len(extents)} axes, and the limit is {MAX_RANK}. Merge some of them.")
+    return extents
+
+
+def _extent(extent: Any, shape: object) -> Any:
+    if isinstance(extent, Symbol) and extent.type is int:
+        return extent
+    if isinstance(extent, bool | Symbol) or not hasattr(extent, "__index__") or np.ndim(extent):
+        raise TypeError(f"shape must be an int or a tuple of ints, not {shape!r:.80}")
+    length = operator.index(extent)
+    if length < 0:
+        raise ValueError(f"shape cannot have a negative length, but is {shape!r:.80}")
+    if length > host.INT_MAX:
+        raise LimitError(f"shape has an axis of {length}, {length - host.INT_MAX} more than the limit")
+    return length

@@ -1,0 +1,232 @@
+"""The `Kernel` that `@gk.kernel` makes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import operator
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import frontend
+from ._arguments import Arguments, Parameters, launch_shape
+from ._errors import CompileError
+from ._explain import Explanation, explain
+from ._launcher import Launcher, localise, placements
+from .runtime import host
+from .runtime.array import Array, recorder
+
+if TYPE_CHECKING:
+    from ._tuning import TuningReport
+
+Shape = SupportsIndex | Sequence[SupportsIndex]
+
+DEFAULT_MAX_ITERATIONS = 1 << 24
+_MOST_SIGNATURES = 64
+#: Translations kept for one signature, each for other captured values.
+_MOST_CAPTURES = 4
+
+
+class Kernel:
+    """A Python function that runs as a fragment shader, one thread for each element of `shape`.
+
+    Every method takes the function's own arguments, by position or by name, and `shape=`. A function
+    that returns a tuple gives a tuple of arrays; one that returns a list gives a trailing axis.
+    """
+
+    __name__: str
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        checks: bool = True,
+        max_iterations: int = DEFAULT_MAX_ITERATIONS,
+    ) -> None:
+        function = function._function if isinstance(function, Kernel) else function
+        if not inspect.isfunction(function):
+            raise TypeError(f"a kernel is made from a Python function, not {function!r}")
+        if not 1 <= operator.index(max_iterations) <= host.INT_MAX:
+            raise ValueError(f"max_iterations must be from 1 to {host.INT_MAX}, not {max_iterations}")
+        frontend.read_source(function)
+        functools.update_wrapper(self, function, updated=())
+        self._function: Callable[..., Any] = function
+        self._checks, self._max_iterations = bool(checks), int(max_iterations)
+        self._parameters = Parameters(function)
+        self._translations: dict[tuple[object, int], list[Launcher]] = {}
+
+    def __call__(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Run on the device, and return a numpy array that the caller owns."""
+        if (recording := recorder.get()) is not None:
+            recording.refuse(
+                f"call {self.__name__}(...), which reads its result", f"{self.__name__}.launch(...)"
+            )
+        try:
+            launcher, arguments, extents = self._prepare(args, kwargs, shape)
+            device = arguments.device()
+            arrays = localise(device, arguments.arrays)
+            with device._hold():
+                results = [a.numpy() for a in launcher.launch(device, arrays, arguments.scalars, extents)]
+        except CompileError as error:
+            raise error.with_traceback(None) from None
+        return tuple(results) if launcher.kernel.returns_tuple else results[0]
+
+    def launch(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Start it on the device, and return a `gk.Array` that stays there.
+
+        A thread's fault is raised at the latest when anything computed from the result is read.
+        """
+        try:
+            launcher, arguments, extents = self._prepare(args, kwargs, shape)
+            if (recording := recorder.get()) is not None:
+                results = recording.launch(launcher, arguments.arrays, arguments.scalars, extents)
+            else:
+                results = launcher.launch(arguments.device(), arguments.arrays, arguments.scalars, extents)
+        except CompileError as error:
+            raise error.with_traceback(None) from None
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def reference(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Compute the same result with numpy. This needs no GL."""
+        from .reference import interpret
+
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        results = interpret(launcher.kernel, _host_arrays(launcher, arguments), arguments.scalars, extents)
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def check(
+        self, /, *args: Any, shape: Shape, rtol: float | None = None, atol: float | None = None, **kwargs: Any
+    ) -> Any:
+        """Run on the device and compare with the reference. Returns the device's result.
+
+        Raises MismatchError if they differ. Ints and bools must be equal; floats must be within
+        `atol + rtol * abs(reference)`, with defaults that allow for float32 rounding.
+        """
+        from .reference import compare
+
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        launched = launcher.launch(arguments.device(), arguments.arrays, arguments.scalars, extents)
+        results = tuple(array.numpy() for array in launched)
+        arrays = _host_arrays(launcher, arguments)
+        compare(
+            launcher.kernel,
+            arrays,
+            arguments.scalars,
+            extents,
+            results,
+            function=self._function,
+            arguments=arguments.nested(arrays, arguments.scalars),
+            rtol=rtol,
+            atol=atol,
+        )
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def debug(self, /, *args: Any, shape: Shape, at: Shape, **kwargs: Any) -> Any:
+        """The value of the thread at index `at`, from CPython, so `print` and `breakpoint()` work."""
+        from .reference import run_thread
+
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        arrays = [host.canonical(np.asarray(array), "an argument") for array in arguments.arrays]
+        values = arguments.nested(arrays, arguments.scalars)
+        index: Any = at
+        return run_thread(self._function, values, launch_shape(shape), index, checks=self._checks)
+
+    def explain(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Explanation:
+        """Compile for this call without running it, and return a printable report with the shaders."""
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        device = arguments.device()
+        if 0 in extents:
+            raise ValueError(f"shape {extents} has no threads, so nothing would be drawn")
+        arrays = placements(device, localise(device, arguments.arrays))
+        launch = launcher.plan(device, arrays, arguments.scalars, extents)
+        return explain(
+            launch, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"
+        )
+
+    def tune(self, /, *args: Any, shape: Shape, **kwargs: Any) -> TuningReport:
+        """Time each launch geometry for this call and keep the fastest. Returns a printable report."""
+        from ._tuning import tune
+
+        if (recording := recorder.get()) is not None:
+            recording.refuse("tune a kernel")
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        device = arguments.device()
+        arrays = launcher.upload(device, localise(device, arguments.arrays))
+        return tune(launcher, device, arrays, arguments.scalars, extents)
+
+    def _prepare(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape
+    ) -> tuple[Launcher, Arguments, tuple[int, ...]]:
+        extents = launch_shape(shape)
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        key = arguments.key, len(extents)
+        for launcher in self._translations.get(key, ()):
+            if launcher.is_current():
+                return launcher, arguments, extents
+        try:
+            translation = frontend.translate(
+                self._function,
+                arguments.types(),
+                len(extents),
+                checks=self._checks,
+                max_iterations=self._max_iterations,
+            )
+        except CompileError as error:
+            raise error.with_traceback(None) from None
+        launcher = Launcher(translation.kernel, translation.captures.unchanged)
+        earlier = self._translations.pop(key, [])[: _MOST_CAPTURES - 1]
+        for oldest in list(self._translations)[: -_MOST_SIGNATURES + 1]:
+            self._translations.pop(oldest, None)
+        self._translations[key] = [launcher, *earlier]
+        return launcher, arguments, extents
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._pickling import Portable
+
+        return _unpickle, (Portable(self._function), self._checks, self._max_iterations)
+
+    def __repr__(self) -> str:
+        return f"<glkernel.Kernel {self.__name__}{inspect.signature(self._function)}>"
+
+
+def _unpickle(function: Callable[..., Any], checks: bool, max_iterations: int) -> Kernel:
+    return Kernel(function, checks=checks, max_iterations=max_iterations)
+
+
+def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]:
+    return [
+        array.numpy() if isinstance(array, Array) else host.canonical(array, f"argument {buffer.name!r}")
+        for buffer, array in zip(launcher.kernel.buffers, arguments.arrays, strict=True)
+    ]
+
+
+@overload
+def kernel(function: Callable[..., Any], /, *, checks: bool = ..., max_iterations: int = ...) -> Kernel: ...
+@overload
+def kernel(*, checks: bool = ..., max_iterations: int = ...) -> Callable[[Callable[..., Any]], Kernel]: ...
+def kernel(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    checks: bool = True,
+    max_iterations: int = DEFAULT_MAX_ITERATIONS,
+) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
+    """Make a `Kernel` of a function. Use it bare, or with options.
+
+    Args:
+        checks: False drops the index, division and integer-range checks; a stray read then clamps.
+        max_iterations: where a loop of unknown length stops with `LoopLimitError`.
+    """
+    make = functools.partial(Kernel, checks=checks, max_iterations=max_iterations)
+    return make if function is None else make(function)
+
+
+def from_source(text: str, *, checks: bool = True, max_iterations: int = DEFAULT_MAX_ITERATIONS) -> Kernel:
+    """A `Kernel` from the last function in `text`, for places where Python keeps no source.
+
+    The text is run as Python, so it must be trusted. The options are those of `kernel`.
+    """
+    return Kernel(frontend.function_from_source(text), checks=checks, max_iterations=max_iterations)

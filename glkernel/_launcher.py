@@ -1,0 +1,199 @@
+"""Launching one IR kernel: kernels, operations and CUDA all come through here."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from numpy.typing import NDArray
+
+from . import ir
+from ._compiler import Variants
+from ._errors import LoopLimitError
+from .runtime import drawing, host
+from .runtime.array import Array, empty, recorder, unsettled, upload
+from .runtime.device import Device
+from .runtime.launch import Launch, Placement
+from .target.formula import Number
+from .target.profile import Target
+from .target.program import Options
+
+Operand = Array | NDArray[Any]
+
+_MOST_LAUNCHES = 64
+_MOST_TARGETS = 16
+#: The compiler shares tables between kernels. It never holds a device, so this cannot deadlock with one.
+_compiling = threading.RLock()
+
+
+class Launcher:
+    """Caches a kernel's programs for each target, and its launches for each set of sizes.
+
+    `is_current` says whether the values that the kernel captured are still the same.
+    """
+
+    def __init__(self, kernel: ir.Kernel, is_current: Callable[[], bool] = lambda: True) -> None:
+        self.kernel, self.is_current = kernel, is_current
+        self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type is not ir.FLOAT]
+        self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
+        self._variants: dict[tuple[Target, Options], Variants] = {}
+        self._launches: dict[tuple[object, ...], Launch] = {}
+
+    def launch(
+        self,
+        device: Device,
+        arrays: Sequence[Operand],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        options: Options | None = None,
+    ) -> tuple[Array, ...]:
+        """Start the kernel. Numpy arrays, and arrays from other devices, are copied to `device`."""
+        if (recording := recorder.get()) is not None:
+            recorded: tuple[Array, ...] = recording.launch(self, arrays, scalars, shape)
+            return recorded
+        arrays = localise(device, arrays)
+        with device._hold():
+            if 0 in shape:
+                return self._launch_nothing(device, arrays, shape)
+            # Planned first, so that a job beyond a limit is refused before anything is allocated.
+            launch = self.plan(device, placements(device, arrays), scalars, shape, options)
+            resident = self.upload(device, arrays)
+            results = drawing.run(device, launch, resident, scalars)
+            verdict = results[0]._verdict
+            if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
+                assert isinstance(verdict.error, LoopLimitError)
+                return self._finish_long_loops(device, resident, scalars, shape, verdict.error) or results
+            return results
+
+    def plan(
+        self,
+        device: Device,
+        arrays: Sequence[Placement],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        options: Options | None = None,
+    ) -> Launch:
+        """The draws for a call of these sizes. Float scalars play no part in it."""
+        key = (device._serial, shape, options, *[a.key for a in arrays], *[scalars[i] for i in self._whole])
+        launch = self._launches.get(key)
+        if launch is None:
+            launch = self._plan(device, arrays, scalars, shape, options)
+            with _compiling:
+                _insert(self._launches, key, launch, _MOST_LAUNCHES)
+        return launch
+
+    def forget(self) -> None:
+        """Drop the planned launches, so that the next one asks for the tuned options again."""
+        with _compiling:
+            self._launches.clear()
+
+    def _plan(
+        self,
+        device: Device,
+        arrays: Sequence[Placement],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        options: Options | None,
+    ) -> Launch:
+        if options is None:
+            options = _stored_options(self, device, shape)
+        inputs: list[Number] = [device.limits.max_texture_size, *shape]
+        for buffer, array in zip(self.kernel.buffers, arrays, strict=True):
+            if (array.dtype, len(array.shape)) != (buffer.dtype, buffer.rank):
+                raise TypeError(
+                    f"{buffer.name} must be {buffer.dtype} with {buffer.rank} axes, "
+                    f"not {array.dtype} of shape {array.shape}"
+                )
+            inputs += (*array.shape, array.layout.width, array.layout.height)
+        floats = {}
+        for index, (scalar, value) in enumerate(zip(self.kernel.scalars, scalars, strict=True)):
+            if scalar.type is ir.FLOAT:
+                floats[len(inputs)] = index
+            inputs.append(0.0 if scalar.type is ir.FLOAT else int(value))
+        with _compiling:
+            variants = self._variants.get((device._target, options))
+            if variants is None:
+                variants = Variants(self.kernel, device._target, options)
+                _insert(self._variants, (device._target, options), variants, _MOST_TARGETS)
+            program, values = variants.select(inputs)
+        diagnostic = partial(_diagnostic, variants, inputs, len(shape), floats)
+        return Launch(program, values, len(shape), floats, diagnostic)
+
+    def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
+        """`arrays`, with the numpy ones copied to the device."""
+        resident: list[Array] = []
+        uploaded: dict[int, Array] = {}
+        for array, name in zip(arrays, self._names, strict=True):
+            if not isinstance(array, Array):
+                if id(array) not in uploaded:
+                    uploaded[id(array)] = upload(device, array, name)
+                array = uploaded[id(array)]
+            resident.append(array)
+        return resident
+
+    def _launch_nothing(
+        self, device: Device, arrays: Sequence[Operand], shape: tuple[int, ...]
+    ) -> tuple[Array, ...]:
+        verdict = device._docket.inherit(unsettled([a for a in arrays if isinstance(a, Array)]))
+        return tuple(
+            empty(device, result_shape(result, shape), result.dtype, verdict)
+            for result in self.kernel.results
+        )
+
+    def _finish_long_loops(
+        self,
+        device: Device,
+        arrays: Sequence[Array],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        error: LoopLimitError,
+    ) -> tuple[Array, ...]:
+        try:
+            from ._long_loops import finish
+        except ModuleNotFoundError:
+            return ()
+        return finish(self, device, arrays, scalars, shape, error)
+
+
+def _stored_options(launcher: Launcher, device: Device, shape: tuple[int, ...]) -> Options:
+    try:
+        from ._tuning import stored_options
+    except ModuleNotFoundError:
+        return Options()
+    return stored_options(launcher, device, shape)
+
+
+def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:
+    return (*shape, len(result.values)) if result.trailing else shape
+
+
+def localise(device: Device, arrays: Sequence[Operand]) -> Sequence[Operand]:
+    """Download the arrays of other devices. Inside a hold on `device`, that could deadlock."""
+    for array in arrays:
+        if isinstance(array, Array) and array._device is not device:
+            return [a.numpy() if isinstance(a, Array) and a._device is not device else a for a in arrays]
+    return arrays
+
+
+def placements(device: Device, arrays: Sequence[Operand]) -> list[Placement]:
+    """Where each array lies on the device, or will once it is uploaded."""
+    return [
+        array._placement
+        if isinstance(array, Array)
+        else device._place(array.shape, host.device_dtype(array.dtype))
+        for array in arrays
+    ]
+
+
+def _diagnostic(variants: Variants, inputs: list[Number], rank: int, floats: dict[int, int]) -> Launch:
+    with _compiling:
+        program, values = variants.diagnostic(inputs)
+    return Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))
+
+
+def _insert(cache: dict[Any, Any], key: object, value: object, most: int) -> None:
+    if len(cache) >= most:
+        del cache[next(iter(cache))]
+    cache[key] = value

@@ -1,0 +1,114 @@
+"""Finding which thread of an incomplete draw failed, at which line, and on what value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import DeviceError, kernel_error
+from ..target.formula import Number
+from ..target.program import Question, Site
+from .executor import Draw, Rect
+from .launch import Launch, Step
+from .pool import Texture
+from .verdicts import Verdict
+
+if TYPE_CHECKING:
+    from .device import Device
+
+
+def diagnose(
+    device: Device,
+    launch: Launch,
+    inputs: Sequence[Texture],
+    scalars: Sequence[Number],
+    suspect: tuple[Step, Rect] | None = None,
+) -> Verdict:
+    """The verdict on a launch that left texels unwritten: in `suspect`, if that much is known."""
+    diagnostic = launch.diagnostic()
+    places: list[tuple[Step, Rect | None]] = [(step, None) for step in diagnostic.steps]
+    if suspect is not None:
+        places[:0] = [(step, suspect[1]) for step in diagnostic.steps if step.target == suspect[0].target]
+    for step, start in places:
+        verdict = _Inquiry(device, diagnostic, step, inputs, scalars).search(start)
+        if verdict is not None:
+            return verdict
+    return Verdict(
+        DeviceError(
+            f"a draw of kernel {launch.program.name!r} left results unwritten, yet no thread fails when "
+            "it is run again. The driver may have dropped the draw, or a check may hang on the last bit "
+            "of a float."
+        )
+    )
+
+
+class _Inquiry:
+    """Questions put to one diagnostic pass."""
+
+    def __init__(
+        self, device: Device, launch: Launch, step: Step, inputs: Sequence[Texture], scalars: Sequence[Number]
+    ) -> None:
+        self._device, self._launch, self._step = device, launch, step
+        self._shader = device._shaders.get(launch.program.vertex, step.source.fragment)
+        self._answers = device._texture((step.target.width, step.target.height, "rgba8"))
+        samplers = [(name, inputs[index].handle) for name, index in step.source.samplers]
+        self._draw = Draw(
+            self._shader.handle, samplers, [self._answers.handle], step.floats(scalars), step.ints
+        )
+        self._verdict: Verdict | None = None
+
+    def search(self, start: Rect | None) -> Verdict | None:
+        most = self._launch.program.max_iterations
+
+        def attempt(rect: Rect, allowance: int) -> bool:
+            # Once a fault is known, failing every attempt is the quickest way out of the sweep.
+            return self._verdict is None and self._is_clear(rect, allowance)
+
+        if start is None:
+            self._device._pacer.sweep(self._step, self._shader, most, attempt)
+        else:
+            attempt(start, most)
+        return self._verdict
+
+    def _ask(self, question: int, rect: Rect, allowance: int) -> NDArray[np.int32]:
+        executor = self._device._executor
+        self._draw.rect, self._draw.control = rect, (allowance, int(question))
+        executor.draw(self._draw)
+        answers = np.empty((rect[3], rect[2]), np.int32)
+        executor.read(self._answers.handle, rect, answers.reshape(-1).view(np.uint8))
+        return answers
+
+    def _is_clear(self, rect: Rect, allowance: int) -> bool:
+        program, target = self._launch.program, self._step.target
+        x, y, columns, rows = rect
+        codes = self._ask(Question.SITE, rect, allowance)
+        last_row, in_last_row = divmod(target.texels, target.width)
+        if y <= last_row < y + rows:
+            codes[last_row - y, max(0, in_last_row - x) :] = 0
+        if not codes.any():
+            return True
+        final = np.array([False] + [site.kind != "loop" for site in program.sites])
+        # Running out of an allowance below the kernel's own limit is no fault.
+        faults = codes != 0 if allowance == program.max_iterations else final[codes]
+        if faults.any():
+            row, column = divmod(int(faults.argmax()), columns)
+            site = program.sites[codes[row, column] - 1]
+            self._verdict = self._describe(site, (x + column, y + row, 1, 1), allowance)
+        return False
+
+    def _describe(self, site: Site, texel: Rect, allowance: int) -> Verdict:
+        def ask(question: int, *needed_for: str) -> NDArray[np.int32]:
+            if needed_for and not any(field in site.message for field in needed_for):
+                return np.zeros((1, 1), np.int32)
+            return self._ask(question, texel, allowance)
+
+        first, second = ask(Question.FIRST, "{first}", "{wide}"), ask(Question.SECOND, "{second}", "{wide}")
+        real = ask(Question.FLOAT, "{float}").view(np.float32)[0, 0]
+        thread = tuple(ask(Question.THREAD + axis).item() for axis in range(self._launch.rank))
+        message = site.describe(first.item(), second.item(), float(str(real)))
+        return Verdict(
+            kernel_error(site.kind, message, site.file, site.line, site.source, thread), site.driver_limit
+        )

@@ -1,0 +1,96 @@
+"""Whether a launch failed, found out late so that launching need not wait for the draw."""
+
+from __future__ import annotations
+
+import copy
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from .._errors import DeviceError, Error
+from .executor import Executor, Handle
+
+#: An open verdict keeps its launch's textures alive, so only so many stay open.
+_MOST_OPEN = 16
+_MOST_OPEN_BYTES = 16 << 20
+
+
+class Verdict:
+    """What became of a launch and of all that it was computed from. Its results each carry it."""
+
+    __slots__ = ("bytes", "diagnose", "driver_limit", "error", "is_open", "parents", "passed", "tickets")
+
+    def __init__(self, error: Error | None = None, driver_limit: bool = False) -> None:
+        self.error, self.driver_limit = error, driver_limit
+        self.is_open, self.passed, self.bytes = False, True, 0
+        self.parents: Sequence[Verdict] = ()
+        self.tickets: list[Handle] = []
+        self.diagnose: Callable[[], Verdict] = Verdict
+
+    def raise_error(self) -> None:
+        if self.error is not None:
+            # A copy, since an exception that is raised keeps its frames, and their arrays, alive.
+            raise copy.copy(self.error)
+
+
+class Docket:
+    """A device's open verdicts, oldest first. Every method is called with the device held."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._open: deque[Verdict] = deque()
+        self._bytes = 0
+        self._closing = False
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def inherit(self, parents: Sequence[Verdict]) -> Verdict | None:
+        """The verdict on something that fails only if one of `parents` does."""
+        if len(parents) > 1:
+            return self.open(parents, [], Verdict, 0)
+        return parents[0] if parents else None
+
+    def open(
+        self, parents: Sequence[Verdict], tickets: list[Handle], diagnose: Callable[[], Verdict], held: int
+    ) -> Verdict:
+        """`diagnose` is called if a ticket is bad. Until then it keeps `held` bytes of textures alive."""
+        verdict = Verdict()
+        verdict.is_open, verdict.parents, verdict.tickets = True, parents, tickets
+        verdict.diagnose, verdict.bytes = diagnose, held
+        self._open.append(verdict)
+        self._bytes += held
+        while len(self._open) > _MOST_OPEN or (len(self._open) > 1 and self._bytes > _MOST_OPEN_BYTES):
+            if not self._close_oldest():
+                break
+        return verdict
+
+    def settle(self, verdict: Verdict) -> None:
+        while verdict.is_open and self._close_oldest():
+            pass
+
+    def settle_all(self) -> None:
+        while self._open and self._close_oldest():
+            pass
+
+    def _close_oldest(self) -> bool:
+        """Interrupting this loses nothing. Returns False if it is already under way further up."""
+        if self._closing:
+            return False
+        verdict = self._open[0]
+        try:
+            self._closing = True
+            while verdict.tickets:
+                passed, verdict.passed = verdict.passed, False
+                verdict.passed = self._executor.complete(verdict.tickets.pop()) and passed
+            for parent in verdict.parents:
+                verdict.error = verdict.error or parent.error
+            if verdict.error is None and not verdict.passed:
+                verdict.error = verdict.diagnose().error
+        except Error as error:
+            reason = f"a launch may have failed, and finding out how failed too: {error}"
+            verdict.error = DeviceError(reason) if isinstance(error, DeviceError) else type(error)(reason)
+        finally:
+            self._closing = False
+        verdict.is_open, verdict.parents, verdict.diagnose = False, (), Verdict
+        self._bytes -= self._open.popleft().bytes
+        return True
