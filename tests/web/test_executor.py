@@ -106,6 +106,18 @@ def test_results_that_look_like_the_marks_are_no_faults(executor, dtype):
     assert not executor.complete(copy(executor, data, (11, 9), texels=143)[1])
 
 
+def test_a_run_of_draws_remembers_a_fault_that_was_drawn_over(executor):
+    data = noise(13, 11, np.uint8)
+    shader = executor.create_shader(VERTEX, COPY_EXCEPT)
+    samplers, targets = [("a", upload(executor, data))], [upload(executor, data)]
+    good, bad = (
+        Draw(shader, samplers, targets, np.float32([13, 11, x, 3]).tobytes(), texels=143) for x in (-1, 5)
+    )
+    tickets = [executor.draw_all(run) for run in ([good, good], [good, bad, good], [good])]
+    executor.delete_texture(targets[0])
+    assert [executor.complete(ticket) for ticket in tickets] == [True, False, True]
+
+
 @pytest.mark.parametrize(("blend", "combine"), [("add", np.add), ("min", np.minimum), ("max", np.maximum)])
 def test_points_scatter_and_blend(executor, blend, combine):
     rng = np.random.default_rng(1)

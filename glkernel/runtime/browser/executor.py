@@ -100,7 +100,21 @@ class BrowserExecutor:
 
     def draw(self, draw: Draw) -> _Ticket | None:
         ticket = None if draw.texels is None else _Ticket(next(self._numbers))
-        description = {
+        self._defer("draw", ticket and ticket.number, self._describe(draw))
+        return self._track(ticket)
+
+    def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
+        if not draws or draws[0].texels is None:
+            for draw in draws:
+                self.draw(draw)
+            return None
+        ticket = _Ticket(next(self._numbers))
+        for draw in draws:
+            self._defer("drawAndCheck", ticket.number, self._describe(draw))
+        return self._track(ticket)
+
+    def _describe(self, draw: Draw) -> dict[str, object]:
+        return {
             "shader": draw.shader,
             "samplers": list(draw.samplers),
             "targets": list(draw.targets),
@@ -112,7 +126,8 @@ class BrowserExecutor:
             "points": draw.points,
             "blend": draw.blend,
         }
-        self._defer("draw", ticket and ticket.number, description)
+
+    def _track(self, ticket: _Ticket | None) -> _Ticket | None:
         if ticket is not None:
             self._tickets[ticket.number] = weakref.ref(ticket)
         return ticket

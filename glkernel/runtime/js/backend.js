@@ -2,7 +2,7 @@
 //
 // A batch is two WebSocket messages, its commands as JSON and then their bytes. So is its reply.
 
-import { anySuspect, drawChecked, firstUnwritten } from "./checks.js";
+import { anySuspect, drawChecked, firstFailure } from "./checks.js";
 import { Context, wholeRect } from "./context.js";
 import { deviceError } from "./errors.js";
 import { holds, probe, works } from "./probe.js";
@@ -73,7 +73,13 @@ function vertexTexturesWork(float) {
     const values = float ? Float32Array.of(1.2345678, -2, 3, 16777215) : Uint8Array.of(1, 2, 3, 255);
     const [source, target] = [texel(float), texel(float)];
     context.write(source, wholeRect(source), values);
-    context.draw({ shader, samplers: [["a", source]], targets: [target], points: 1, numbers: pointNumbers(1) });
+    context.draw({
+      shader,
+      samplers: [["a", source]],
+      targets: [target],
+      points: 1,
+      numbers: pointNumbers(1),
+    });
     context.destroy(shader.program);
     return holds(context, target, values);
   });
@@ -110,7 +116,8 @@ const COMMANDS = {
       ...found,
       vertex_textures: profile.vertex_textures && vertexTexturesWork(float),
       float_blend: float && blendWorks("add", true, 16777213, 2, 16777215),
-      blend_minmax: Boolean(minMax) && blendWorks("max", false, 1, 0.5, 255) && blendWorks("min", false, 0, 1, 0),
+      blend_minmax:
+        Boolean(minMax) && blendWorks("max", false, 1, 0.5, 255) && blendWorks("min", false, 0, 1, 0),
     };
   },
 
@@ -120,16 +127,8 @@ const COMMANDS = {
 
   // Like `texture`, but a failure is reported now and spoils nothing.
   allocate(id, width, height, float) {
-    const texture = context.texture(width, height, float);
-    try {
-      // Drivers may put off finding the memory until first use.
-      context.read(texture, [0, 0, 1, 1]);
-      context.verify();
-    } catch (error) {
-      context.deleteTexture(texture);
-      while (context.gl.getError());
-      throw deviceError(`could not allocate a texture of ${width} x ${height}: ${error.message}`);
-    }
+    const texture = context.allocate(width, height, float);
+    if (!texture) throw deviceError(`could not allocate a texture of ${width} x ${height}: out of memory`);
     objects.set(id, texture);
   },
 
@@ -180,24 +179,33 @@ const COMMANDS = {
     }
   },
 
+  // For draws whose textures may change before the ticket is redeemed. It holds only the outcome.
+  drawAndCheck(ticket, description) {
+    if (objects.get(ticket)?.written === false) return;
+    const draw = resolve(description);
+    drawChecked(context, draw);
+    objects.set(ticket, { written: !firstFailure(context, draw) });
+  },
+
   // True if none of the tickets can have failed, and then they are all redeemed.
   completeAll(tickets) {
-    const draws = tickets.map((ticket) => objects.get(ticket));
-    const alive = (texture) => context.owned.has(texture.handle);
-    if (!draws.every((draw) => draw.targets.every(alive)) || anySuspect(context, draws)) return false;
+    const draws = tickets.map((ticket) => objects.get(ticket)).filter((draw) => !draw.written);
+    const searchable = (draw) => draw.targets && context.owned.has(draw.targets[0].handle);
+    if (!draws.every(searchable) || anySuspect(context, draws)) return false;
     tickets.forEach(COMMANDS.dropTicket);
     return true;
   },
 
   complete(ticket) {
-    const written = !firstUnwritten(context, objects.get(ticket));
+    const draw = objects.get(ticket);
+    const written = draw.written ?? !firstFailure(context, draw);
     COMMANDS.dropTicket(ticket);
     return written;
   },
 
   dropTicket(ticket) {
     const { shader } = take(ticket);
-    if (!--shader.tickets && shader.dropped) context.destroy(shader.program);
+    if (shader && !--shader.tickets && shader.dropped) context.destroy(shader.program);
   },
 
   finish: () => context.verify(),

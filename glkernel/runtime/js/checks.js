@@ -90,7 +90,8 @@ export function anySuspect(context, draws) {
 }
 
 // The rect of the first texel that the draw did not write, or null.
-export function firstUnwritten(context, draw) {
+export function firstFailure(context, draw) {
+  if (!anySuspect(context, [draw])) return null;
   const [target] = draw.targets;
   const search = (rect, which) => {
     const data = context.read(target, rect);

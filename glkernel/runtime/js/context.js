@@ -4,6 +4,8 @@
 
 import { deviceError } from "./errors.js";
 
+export const LOST = "the WebGL context was lost, and every array on it";
+
 export const wholeRect = (texture) => [0, 0, texture.width, texture.height];
 
 export const texelArray = (texture, texels) => new (texture.float ? Float32Array : Uint8Array)(4 * texels);
@@ -45,7 +47,9 @@ export class Context {
     this.write(this.canary, wholeRect(this.canary), Uint8Array.of(1, 2, 3, 4));
     this.verify();
     if (!(gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.HIGH_FLOAT)?.precision >= 23)) {
-      throw deviceError("this device has no highp floats in fragment shaders, so it cannot compute in float32");
+      throw deviceError(
+        "this device has no highp floats in fragment shaders, so it cannot compute in float32",
+      );
     }
     this.triangle = this.buffer(Float32Array.of(-1, -1, 3, -1, -1, 3));
     this.multiple = this.create("Framebuffer");
@@ -54,12 +58,28 @@ export class Context {
   // Waits for the device. A lost context reads as zeros, and may not admit the loss until the next
   // task, so only reading back a known texel proves that the reads before it were real.
   verify() {
+    this.check(this.read(this.canary, wholeRect(this.canary))[3] !== 4);
+  }
+
+  // After an error, nothing says which arrays are whole, so it is thrown from then on.
+  check(lost) {
     const { gl } = this;
-    const known = this.read(this.canary, wholeRect(this.canary))[3] === 4;
     const code = gl.getError();
-    if (code === gl.OUT_OF_MEMORY) throw deviceError("the device is out of memory");
-    if (!known) throw deviceError("the WebGL context was lost, and every array on it");
-    if (code) throw deviceError(`WebGL reported error 0x${code.toString(16)}`);
+    if (code === gl.OUT_OF_MEMORY) this.broken ??= "the device ran out of memory";
+    if (lost || code === gl.CONTEXT_LOST_WEBGL) this.broken ??= LOST;
+    if (code) this.broken ??= `WebGL reported error 0x${code.toString(16)}`;
+    if (this.broken) throw deviceError(this.broken);
+  }
+
+  // A texture that is known to exist, or null. Failing to make it spoils nothing.
+  allocate(width, height, float) {
+    this.check();
+    const texture = this.texture(width, height, float);
+    if (!this.gl.getError()) return texture;
+    this.deleteTexture(texture);
+    while (this.gl.getError());
+    this.verify();
+    return null;
   }
 
   buffer(data) {
@@ -188,7 +208,8 @@ export class Context {
   draw({ shader, targets, samplers = [], floats, ints, control = [0, 0], rect, points, numbers }) {
     const { gl } = this;
     const locate = (name) => {
-      if (!shader.locations.has(name)) shader.locations.set(name, gl.getUniformLocation(shader.program, name));
+      if (!shader.locations.has(name))
+        shader.locations.set(name, gl.getUniformLocation(shader.program, name));
       return shader.locations.get(name);
     };
     const detach = this.bindTargets(targets);

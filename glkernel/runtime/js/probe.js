@@ -13,6 +13,7 @@ export function works(context, test) {
   }
   for (const texture of made) context.deleteTexture(texture);
   while (context.gl.getError()) passed = false;
+  context.broken = null;
   return Boolean(passed);
 }
 
@@ -27,7 +28,9 @@ function floatTextures(context) {
     const values = Float32Array.of(1.2345678, -16777215, 3e38, 1e-30);
     const [source, target] = [texel(true), texel(true)];
     context.write(source, wholeRect(source), values);
-    const shader = context.helper("uniform sampler2D a; void main() { gl_FragColor = texture2D(a, vec2(0.5)); }");
+    const shader = context.helper(
+      "uniform sampler2D a; void main() { gl_FragColor = texture2D(a, vec2(0.5)); }",
+    );
     context.draw({ shader, samplers: [["a", source]], targets: [target] });
     return holds(context, target, values);
   });

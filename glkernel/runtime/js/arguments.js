@@ -1,0 +1,91 @@
+// Checks a call's arguments against the types that were fixed at export.
+
+import { ARRAY_TYPES, product } from "./arrays.js";
+
+// Modules that share a context take each other's handles, so the key is global and has a version.
+export const HANDLE = Symbol.for("glkernel.handle.1");
+
+const RANGES = { int32: [-(2 ** 31), 2 ** 31 - 1], uint8: [0, 255], bool: [0, 1] };
+const SCALAR_DTYPES = { float: "float32", int: "int32", bool: "bool" };
+
+const isList = (value) => Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+
+export function checkShape(given, rank, what) {
+  const shape = isList(given) ? Array.from(given) : [given];
+  if (shape.length !== rank || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0)) {
+    throw new TypeError(`${what} must be ${rank} whole number(s), none negative, not [${shape}]`);
+  }
+  return shape;
+}
+
+function checkNumber(value, dtype, name) {
+  if (!["number", "boolean", "bigint"].includes(typeof value)) {
+    throw new TypeError(`${name} must hold numbers, not ${value === null ? value : typeof value}`);
+  }
+  const number = Number(value);
+  if (dtype === "float32") return Math.fround(number);
+  if (!Number.isInteger(number)) throw new TypeError(`${name} was exported as ${dtype}, but holds ${value}`);
+  if (number < RANGES[dtype][0] || number > RANGES[dtype][1]) {
+    throw new RangeError(`${name} holds ${value}, which is out of range for ${dtype}`);
+  }
+  return number;
+}
+
+function hostArray(value, { dtype, rank }, name) {
+  const { data, shape: given } = isList(value) ? { data: value, shape: [value.length] } : (value ?? {});
+  if (!isList(data) || !given) throw new TypeError(`${name} must be { data, shape } or the result of launch`);
+  const shape = checkShape(given, rank, `the shape of ${name}`);
+  if (data.length !== product(shape)) {
+    throw new RangeError(`${name} has ${data.length} elements, but shape [${shape}] takes ${product(shape)}`);
+  }
+  const Type = ARRAY_TYPES[dtype];
+  if (data instanceof Type && dtype !== "bool") return [shape, data];
+  const elements = new Type(data.length);
+  for (let i = 0; i < data.length; i++) elements[i] = checkNumber(data[i], dtype, name);
+  return [shape, elements];
+}
+
+// The array that `value` stands for, with one more user. `session` is as in module.js.
+function deviceArray(session, value, type, name) {
+  const { dtype, rank } = type;
+  const held = value?.[HANDLE]?.(session);
+  if (held) {
+    if (held.dtype !== dtype || held.shape.length !== rank) {
+      throw new TypeError(
+        `${name} must be ${dtype} of rank ${rank}, not ${held.dtype} of shape [${held.shape}]`,
+      );
+    }
+    const usable = held.gl === session.gl && held.lanes === session.storage.encodings[dtype].lanes;
+    if (usable) return held.retain();
+    value = value.read();
+  }
+  const image = session.pixels?.upload(session, value, type, name);
+  return image ?? session.storage.upload(dtype, ...hostArray(value, type, name));
+}
+
+// Appends the call's arrays and scalars, in the order in which programs take them.
+export function bind(session, parameters, args, arrays, scalars) {
+  const take = (value, type, name) => {
+    if (Array.isArray(type)) {
+      if (!isList(value) || value.length !== type.length) {
+        throw new TypeError(`${name} must be an array of ${type.length} items`);
+      }
+      type.forEach((item, index) => take(value[index], item, `${name}[${index}]`));
+    } else if (type.dtype) {
+      arrays.push(deviceArray(session, value, type, name));
+    } else {
+      const number = checkNumber(value, SCALAR_DTYPES[type], name);
+      scalars.push(type === "float" ? number : BigInt(number));
+    }
+  };
+  if (args.length > parameters.length) {
+    const names = parameters.map(({ name }) => name).join(", ");
+    throw new TypeError(`expected ${parameters.length} argument(s) (${names}), but got ${args.length}`);
+  }
+  parameters.forEach(({ name, type, preset }, index) => {
+    // JSON has no infinity, so defaults are text.
+    const parse = (text) => (Array.isArray(text) ? text.map(parse) : Number(text));
+    if (args[index] === undefined && !preset) throw new TypeError(`argument ${name} is missing`);
+    take(args[index] === undefined ? parse(preset) : args[index], type, name);
+  });
+}

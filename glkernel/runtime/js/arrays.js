@@ -1,0 +1,98 @@
+// Arrays on the device: their textures, and the copies in and out.
+
+import { texelArray } from "./context.js";
+import { deviceError, failure } from "./errors.js";
+import { evaluate } from "./formula.js";
+
+export const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array, bool: Uint8Array };
+const POOL_TEXTURES = 32;
+const POOL_TEXELS = 2 ** 24;
+
+export const product = (shape) => shape.reduce((a, b) => a * b, 1);
+
+export class Storage {
+  // `encodings` gives each dtype's `float` and `lanes`. `layout` is the formula that places arrays.
+  constructor(context, encodings, layout, maxSize) {
+    Object.assign(this, { context, encodings, layout, maxSize, pool: [] });
+  }
+
+  texture(width, height, float) {
+    const { context, pool } = this;
+    const index = pool.findIndex(
+      (old) => old.width === width && old.height === height && old.float === float,
+    );
+    if (index >= 0) return pool.splice(index, 1)[0];
+    const texture = context.allocate(width, height, float);
+    if (texture) return texture;
+    if (!pool.length) throw deviceError(`no memory for a texture of ${width} x ${height}`);
+    pool.splice(0).forEach((old) => context.deleteTexture(old));
+    return this.texture(width, height, float);
+  }
+
+  recycle(texture) {
+    const { pool } = this;
+    pool.push(texture);
+    const texels = () => pool.reduce((sum, old) => sum + old.width * old.height, 0);
+    while (pool.length > POOL_TEXTURES || texels() > POOL_TEXELS) this.context.deleteTexture(pool.shift());
+  }
+
+  // An array has one user at first, and gives up its texture when the last has released it.
+  allocate(dtype, shape, { float, lanes } = this.encodings[dtype], place = this.place(shape, lanes)) {
+    const [rowTexels, width, height] = place;
+    const texels = product(shape.slice(0, -1)) * rowTexels;
+    if (Math.max(width, height) > this.maxSize) {
+      const needs = `an array of shape [${shape}] needs ${texels} texels`;
+      throw failure("LimitError", `${needs}, but the largest texture here has ${this.maxSize ** 2}`);
+    }
+    const texture = this.texture(width, height, float);
+    let users = 1;
+    const array = { dtype, shape, lanes, rowTexels, texels, texture };
+    array.retain = () => (users++, array);
+    array.release = () => --users || this.recycle(texture);
+    return array;
+  }
+
+  place(shape, lanes) {
+    const inputs = [product(shape.slice(0, -1)), shape[shape.length - 1] ?? 1, lanes, this.maxSize];
+    const values = evaluate(this.layout, inputs.map(BigInt));
+    return this.layout.slots.map((slot) => Number(values[slot]));
+  }
+
+  // Calls the context's `write` or `read` for the whole rows of texels, then for the rest.
+  transfer(direction, { texture, texels }, elements) {
+    const data = new (texelArray(texture, 0).constructor)(elements.buffer, elements.byteOffset, 4 * texels);
+    const [rows, rest] = [Math.floor(texels / texture.width), texels % texture.width];
+    if (rows) this.context[direction](texture, [0, 0, texture.width, rows], data);
+    if (rest) this.context[direction](texture, [0, rows, rest, 1], data.subarray(4 * (texels - rest)));
+    return data;
+  }
+
+  upload(dtype, shape, elements) {
+    const array = this.allocate(dtype, shape);
+    const padded = array.rowTexels * array.lanes;
+    this.transfer("write", array, restride(elements, shape[shape.length - 1] ?? 1, padded));
+    return array;
+  }
+
+  // The elements, and the same bytes as they lay in the texture.
+  download(array) {
+    const { dtype, shape, lanes } = array;
+    const padded = new ARRAY_TYPES[dtype](array.texels * lanes);
+    const texels = this.transfer("read", array, padded);
+    this.context.verify();
+    return [restride(padded, array.rowTexels * lanes, shape[shape.length - 1] ?? 1), texels];
+  }
+}
+
+// Rows of length `from` as rows of length `to`, cut or padded.
+function restride(source, from, to) {
+  if (from === to) return source;
+  const rows = source.length / from;
+  const kept = Math.min(from, to);
+  const copy = new source.constructor(rows * to);
+  for (let row = 0; row < rows; row++) {
+    if (kept > 64) copy.set(source.subarray(row * from, row * from + kept), row * to);
+    else for (let i = 0; i < kept; i++) copy[row * to + i] = source[row * from + i];
+  }
+  return copy;
+}

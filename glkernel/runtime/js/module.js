@@ -1,0 +1,138 @@
+// The function that an exported module hands to its user.
+
+import { HANDLE, bind, checkShape } from "./arguments.js";
+import { Storage } from "./arrays.js";
+import { Context, LOST } from "./context.js";
+import { deviceError } from "./errors.js";
+import { probe, wideIntegers } from "./probe.js";
+import { Runner } from "./runner.js";
+import { withCleanState } from "./state.js";
+
+const PLAN_VERSION = 1;
+
+function openContext(given, es300) {
+  const canvas = given ?? globalThis.document?.createElement("canvas") ?? new OffscreenCanvas(1, 1);
+  const options = { antialias: false, depth: false, premultipliedAlpha: false, preserveDrawingBuffer: true };
+  const gl = canvas.getContext ? canvas.getContext(es300 ? "webgl2" : "webgl", options) : given;
+  if (gl && !gl.texImage2D) throw new TypeError("create takes a WebGL context, a canvas or nothing");
+  if (!gl || (es300 && !gl.texStorage2D)) throw deviceError(`this module needs WebGL ${es300 ? 2 : 1}`);
+  return gl;
+}
+
+// The first tier is the fastest, and the last needs the least.
+function chooseTier(context, { tiers }) {
+  const found = probe(context);
+  found.integers = tiers.some(({ needs }) => needs.integers) && wideIntegers(context);
+  const lacking = ({ needs }) => Object.keys(needs).filter((name) => found[name] < needs[name]);
+  const tier = tiers.find((candidate) => !lacking(candidate).length);
+  if (!tier)
+    throw deviceError(`the kernel needs more than this device has of: ${lacking(tiers.slice(-1)[0])}`);
+  return [tier, Math.min(found.max_texture_size, 16384)];
+}
+
+// A context with its arrays and programs. All work on it happens inside `run`.
+function openSession(plan, given) {
+  const gl = openContext(given, plan.profile.es300);
+  const context = new Context(gl, plan.profile);
+  const onLost = () => (context.broken ??= LOST);
+  const run = (action) => {
+    if (gl.isContextLost()) onLost();
+    if (context.broken) throw deviceError(context.broken);
+    return withCleanState(context, plan.units, Boolean(given), () => {
+      const result = action();
+      // The context's owner could read an error of ours before we do.
+      if (given) context.check();
+      return result;
+    });
+  };
+  const dispose = () => {
+    context.dispose();
+    context.broken = "dispose() has been called";
+    gl.canvas.removeEventListener("webglcontextlost", onLost);
+  };
+  gl.canvas.addEventListener("webglcontextlost", onLost);
+  try {
+    const [tier, maxSize] = run(() => (context.start(), chooseTier(context, plan)));
+    const storage = new Storage(context, tier.encodings, plan.layout, maxSize);
+    const runner = new Runner(context, storage, plan, tier);
+    return { gl, context, storage, runner, tier, run, dispose };
+  } catch (error) {
+    dispose();
+    throw error;
+  }
+}
+
+const dropped = globalThis.FinalizationRegistry && new FinalizationRegistry((array) => array.release());
+
+function newHandle(session, array) {
+  const { dtype, shape } = array;
+  const { run, runner } = session;
+  const held = () => {
+    if (!array) throw new TypeError("this handle has been disposed");
+    return array;
+  };
+  const handle = {
+    dtype,
+    shape: [...shape],
+    read: () => ({ data: run(() => runner.read([held()])[0]), shape: [...shape] }),
+    dispose() {
+      dropped?.unregister(handle);
+      array?.release();
+      array = null;
+    },
+    // Another module cannot check our draws later, so they are checked as it takes the array.
+    [HANDLE](taker) {
+      if (taker !== session) run(() => runner.require([held()]));
+      return held();
+    },
+  };
+  array.gl = session.gl;
+  dropped?.register(handle, array, handle);
+  return handle;
+}
+
+// `pixels` and `replay` come from their own files, which a module holds only if it needs them.
+export function instantiate(plan, given, { pixels, replay } = {}) {
+  if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
+  const session = Object.assign(openSession(plan, given), { pixels });
+  const { gl, runner } = session;
+
+  // Runs the kernel or pipeline, and gives its results to `finish`.
+  const call = (args, finish, options) =>
+    session.run(() => {
+      const last = args[args.length - 1];
+      if (!replay && last?.shape !== undefined && !last.data && !last[HANDLE]) options = args.pop();
+      if (!replay && !options) throw new TypeError("the last argument must be { shape }");
+      const shape = replay ? [] : checkShape(options.shape, plan.rank, "shape");
+      const [arrays, scalars, results] = [[], [], []];
+      try {
+        bind(session, plan.parameters, args, arrays, scalars);
+        results.push(
+          ...(replay ? replay(runner, arrays, scalars) : runner.launch(0, arrays, scalars, shape)),
+        );
+        const finished = finish(results);
+        return plan.returns_tuple ? finished : finished?.[0];
+      } finally {
+        [...arrays, ...results].forEach((array) => array.release());
+      }
+    });
+  const download = (results) =>
+    runner.read(results).map((data, i) => ({ data, shape: [...results[i].shape] }));
+  const keep = (results) => results.map((array) => newHandle(session, array.retain()));
+  const paint = (results) => {
+    runner.require(results);
+    pixels.paint(session, results[0]);
+    session.context.verify();
+  };
+  return Object.assign((...args) => call(args, download), {
+    launch: (...args) => call(args, keep),
+    draw(...args) {
+      if (!plan.colour) throw new TypeError("draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a]");
+      call(args, paint, { shape: [gl.canvas.height, gl.canvas.width] });
+    },
+    dispose: session.dispose,
+    gl,
+    canvas: gl.canvas,
+    route: session.tier.route,
+  });
+}

@@ -1,0 +1,152 @@
+// Launches the programs of a plan. target/program.py describes them.
+
+import { product } from "./arrays.js";
+import { anySuspect, drawChecked, firstFailure, marked } from "./checks.js";
+import { failure } from "./errors.js";
+import { diagnose, siteError } from "./faults.js";
+import { evaluate } from "./formula.js";
+
+// Operations in one draw. Longer ones freeze the screen, until the system resets the GPU.
+const DRAW_WORK = 2 ** 32;
+// Open-ended loops start with this many iterations, and get more once a thread proves to need them.
+const FIRST_ALLOWANCE = 1024;
+// Unchecked launches keep their arrays alive, so there may be only so many.
+const PENDING_JOBS = 32;
+const PENDING_TEXELS = 2 ** 23;
+
+export class Runner {
+  constructor(context, storage, plan, tier) {
+    Object.assign(this, { context, storage, plan, tier, shaders: new Map(), pending: [] });
+  }
+
+  // Returns the results, each with one user. An integer or bool scalar is a BigInt.
+  launch(index, arrays, scalars, shape) {
+    const { storage } = this;
+    const { variants, diagnostic } = this.tier.kernels[index];
+    const sizes = arrays.flatMap((array) => [...array.shape, array.texture.width, array.texture.height]);
+    const inputs = [...[storage.maxSize, ...shape, ...sizes].map(BigInt), ...scalars];
+    const values = evaluate(this.plan.formulas[index], inputs);
+    const { programs } = this.plan;
+    const program =
+      programs[variants.find((variant) => programs[variant].assumes.every((slot) => values[slot]))];
+    const numbers = (slots) => slots.map((slot) => Number(values[slot]));
+    const empty = !product(shape);
+    for (const { holds, value, site } of empty ? [] : program.requirements) {
+      const answer = (name) => (name === "value" ? values[value] : null);
+      if (values[holds]) continue;
+      const error = siteError(site, answer, Array(shape.length).fill(0));
+      throw site.kind === "other" ? failure("LimitError", error.message.split("\n")[0]) : error;
+    }
+
+    const surfaces = [];
+    const job = { shape, values, numbers, diagnostic: programs[diagnostic], surfaces, checks: [] };
+    job.allowance = Math.min(program.allowance ?? FIRST_ALLOWANCE, program.max_iterations);
+    job.arrays = arrays.map((array) => array.retain());
+    try {
+      for (const surface of program.surfaces) {
+        const place = numbers([surface.row_texels, surface.width, surface.height]);
+        surfaces.push(storage.allocate(surface.dtype, numbers(surface.shape), surface.encoding, place));
+        job.arrays.push(surfaces[surfaces.length - 1]);
+      }
+      for (const pass of empty ? [] : program.passes) if (!job.failed) this.drawPass(job, program, pass);
+      this.enqueue(job);
+      return program.results.map((result) => surfaces[result].retain());
+    } finally {
+      job.arrays.forEach((array) => array.release());
+    }
+  }
+
+  describe(job, pass, targets) {
+    const { plan, shaders } = this;
+    if (!shaders.has(pass.fragment)) {
+      const text = (index) => plan.shaders[index].map((piece) => plan.pieces[piece]).join("");
+      shaders.set(pass.fragment, this.context.shader(text(pass.vertex), text(pass.fragment)));
+    }
+    const vectors = (numbers) => [...numbers, 0, 0, 0].slice(0, (numbers.length + 3) & ~3);
+    return {
+      shader: shaders.get(pass.fragment),
+      samplers: pass.samplers.map(([name, index]) => [name, job.arrays[index].texture]),
+      targets,
+      floats: vectors(job.numbers(pass.floats)),
+      ints: vectors(pass.ints.map((slot) => Number(BigInt.asIntN(32, job.values[slot])))),
+    };
+  }
+
+  // The rows from `y` on that fit in one draw. Few threads use up an allowance, hence its discount.
+  band(job, pass, { width, height }, y) {
+    const work = job.numbers([pass.work])[0] * (pass.open_ended ? job.allowance / 4 : 1);
+    return [0, y, width, Math.min(height - y, Math.ceil(DRAW_WORK / (work * width + 1)))];
+  }
+
+  drawPass(job, program, pass) {
+    const { context } = this;
+    const targets = pass.targets.map((index) => job.surfaces[index].texture);
+    const [texels] = job.numbers([program.surfaces[pass.targets[0]].texels]);
+    const most = program.max_iterations;
+    const whole = { ...this.describe(job, pass, targets), texels, control: [most, 0] };
+    if (pass.can_fail && !pass.open_ended) job.checks.push(whole);
+    for (let y = 0; y < targets[0].height;) {
+      const draw = { ...whole, rect: this.band(job, pass, targets[0], y) };
+      if (pass.open_ended) draw.control = [job.allowance, 0];
+      if (pass.can_fail || pass.open_ended) drawChecked(context, draw);
+      else context.draw(draw);
+      context.gl.flush();
+      const texel = pass.open_ended && firstFailure(context, draw);
+      if (!texel) {
+        y += draw.rect[3];
+        continue;
+      }
+      // One texel alone soon shows whether its loop is long or endless.
+      const alone = { ...whole, rect: texel };
+      drawChecked(context, alone);
+      job.failed = job.allowance === most || firstFailure(context, alone);
+      if (job.failed) return;
+      job.allowance = Math.min(8 * job.allowance, most);
+      program.allowance = 8 * FIRST_ALLOWANCE;
+    }
+  }
+
+  // A job waits if its own draws are unchecked, or if an earlier one may have spoilt its inputs.
+  enqueue(job) {
+    const { pending } = this;
+    job.arrays.forEach((array) => array.retain());
+    const texels = (all) => all.arrays.reduce((sum, array) => sum + array.texels, 0);
+    const settled = !pending.length && !job.checks.length;
+    pending.push(job);
+    const total = pending.reduce((sum, waiting) => sum + texels(waiting), 0);
+    if (settled || pending.length > PENDING_JOBS || (pending.length > 1 && total > PENDING_TEXELS))
+      this.settle();
+  }
+
+  // Checks every waiting job, and gives `error` to each array that a failed thread has spoilt.
+  settle() {
+    const { context, pending } = this;
+    const checks = pending.flatMap((job) => job.checks);
+    const suspect = checks.length && anySuspect(context, checks);
+    while (pending.length) {
+      const [job] = pending;
+      const failed = () => job.failed || (suspect && job.checks.some((draw) => firstFailure(context, draw)));
+      const error = job.arrays.find((array) => array.error)?.error ?? (failed() && diagnose(this, job));
+      for (const surface of job.surfaces) surface.error = error;
+      pending.shift().arrays.forEach((array) => array.release());
+    }
+  }
+
+  // The elements of each array. A result that is read anyway is searched here, which saves a draw.
+  read(arrays) {
+    const all = arrays.map((array) => {
+      const [elements, texels] = this.storage.download(array);
+      const clean = (draw) =>
+        draw.targets[0] === array.texture && !marked(array.texture, texels, draw.texels).length;
+      for (const job of this.pending) job.checks = job.checks.filter((draw) => !clean(draw));
+      return elements;
+    });
+    this.require(arrays);
+    return all;
+  }
+
+  require(arrays) {
+    this.settle();
+    for (const array of arrays) if (array.error) throw array.error;
+  }
+}
