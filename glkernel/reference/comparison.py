@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from .. import ir
 from .._errors import KernelError, MismatchError
+from .call import Call
 from .cpython import Runner
 from .interpreter import Interpreter
-from .masked import Call
 from .rounding import distance, spread
 
 DEFAULT_RTOL = 1e-5
@@ -57,7 +57,7 @@ def compare(
             raise TypeError(f"{name} must be a number or None, not {tolerance!r}")
         if tolerance is not None and not tolerance >= 0:
             raise ValueError(f"{name} must be zero or more, not {tolerance!r}")
-    comparison = _Comparison(Call(kernel, arrays, scalars, tuple(shape)))
+    comparison = _Comparison(Call(kernel, arrays, scalars, tuple(shape), trust_ranges=True))
     relative = DEFAULT_RTOL if rtol is None else rtol
     allow_rounding = atol is None and relative >= DEFAULT_RTOL
     comparison.with_device(results, _Tolerance(relative, atol or 0.0), allow_rounding)

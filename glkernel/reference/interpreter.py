@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from .. import ir
 from .._errors import kernel_error
-from .masked import Call, Fault, Frame, Machine, Mask, narrow
+from .call import Call, Fault
+from .masked import Frame, Machine, Mask, narrow
 from .solo import ThreadFailed, solo_function
 
 #: So few threads, still in a loop after so many iterations, finish sooner one by one.

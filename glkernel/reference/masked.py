@@ -8,10 +8,8 @@ running: None if none is, and `EVERYONE` if all are.
 from __future__ import annotations
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,57 +18,13 @@ from numpy.typing import NDArray
 from .. import ir
 from ..ir import walk
 from ..ir.semantics import NUMPY_TYPE, OPERATIONS
+from .call import Call
 
 Mask = Any
 EVERYONE = np.True_
 
 #: A loop moves to a frame of its own once half of its threads have left, down to this size.
 _SMALLEST_FRAME = 64
-
-
-@dataclass(frozen=True)
-class Call:
-    """A kernel with its arguments and launch shape."""
-
-    kernel: ir.Kernel
-    arrays: Sequence[NDArray[Any]]
-    scalars: Sequence[float | int | bool]
-    shape: tuple[int, ...]
-
-    def array(self, buffer: ir.Buffer) -> NDArray[Any]:
-        return self.arrays[self.kernel.buffers.index(buffer)]
-
-    def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
-        if isinstance(value, ir.Extent):
-            return np.int32((self.array(value.buffer).shape if value.buffer else self.shape)[value.axis])
-        number = (
-            value.value if isinstance(value, ir.Const) else self.scalars[self.kernel.scalars.index(value)]
-        )
-        return NUMPY_TYPE[value.type](number)
-
-    def position(self, thread: int) -> tuple[int, ...]:
-        return tuple(int(n) for n in np.unravel_index(thread, self.shape))
-
-
-@dataclass(frozen=True)
-class Fault:
-    kind: ir.FaultKind
-    message: str
-    span: ir.Span
-
-    @staticmethod
-    def of_check(check: ir.Check, values: Sequence[Any]) -> Fault:
-        shown = {f"{{{n}}}": str(value) for n, value in enumerate(values)}
-        message = re.sub(r"\{[01]\}", lambda found: shown.get(found[0], found[0]), check.message)
-        return Fault(check.kind, message, check.span)
-
-    @staticmethod
-    def of_loop(loop: ir.Loop | ir.For, limit: int) -> Fault:
-        message = (
-            f"this loop did not finish within {limit} iterations. "
-            "If it is meant to run longer, raise max_iterations in @gk.kernel(...)"
-        )
-        return Fault("loop", message, loop.span)
 
 
 class Frame:
@@ -249,7 +203,7 @@ class Machine(ABC):
         self, loop: ir.Loop | ir.For, frame: Frame, active: Mask, bounds: Sequence[Any], done: int, began: int
     ) -> Mask:
         """Run the iterations from number `done` on. `bounds` are a range's start, step and length."""
-        finished = None
+        finished, limit = None, self.call.iteration_limit(loop)
         while (active := self.still_wanted(frame, active, self.iterations - began)) is not None:
             if isinstance(loop, ir.For):
                 start, step, trips = bounds
@@ -259,7 +213,7 @@ class Machine(ABC):
                     if (active := narrow(active, more)) is None:
                         break
                 frame.values[loop.counter] = (start + step * done).astype(np.int32)
-            if done >= self.call.kernel.max_iterations:
+            if done >= limit:
                 self.fail(frame, active, loop)
                 break
             if _SMALLEST_FRAME <= frame.threads.size >= 2 * frame.count(active):

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from .. import ir
 from ..ir.semantics import APPROXIMATE, OPERATIONS
-from .masked import Call, Frame, Machine, Mask
+from .call import Call
+from .masked import Frame, Machine, Mask
 
 _TRIALS = 32
 _MOST_ITERATIONS = 1 << 17

@@ -15,7 +15,7 @@ from typing import Any
 from .. import ir
 from ..ir import walk
 from ..ir.semantics import NUMPY_TYPE, evaluate
-from .masked import Call, Fault
+from .call import Call, Fault
 
 _ZERO = {ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}
 
@@ -167,7 +167,7 @@ class _Printer:
         return exits
 
     def loop(self, loop: ir.Loop | ir.For, depth: int) -> set[ir.Label]:
-        limit, n = self.call.kernel.max_iterations, next(self.numbers)
+        limit, n = self.call.iteration_limit(loop), next(self.numbers)
         give_up = f"raise {self.constant(ThreadFailed)}({self.constant(Fault.of_loop(loop, limit))})"
         if isinstance(loop, ir.For):
             bounds = ", ".join(map(self.name, (loop.start, loop.stop, loop.step)))
