@@ -71,3 +71,46 @@ def map_children(statement: ir.Statement, rewrite: Callable[[ir.Body], ir.Body])
     if isinstance(statement, ir.Block | ir.Loop | ir.For):
         return replace(statement, body=rewrite(statement.body))
     return statement
+
+
+def mutable_variables(kernel: ir.Kernel) -> set[ir.Var]:
+    """The variables whose value at some read depends on the path that the thread took.
+
+    Any other variable is read only below an assignment in an enclosing body, so a pass can track
+    it in one table and need not merge it where paths join.
+    """
+    mutable: set[ir.Var] = set()
+    depth_of: dict[ir.Var, int] = {}
+
+    def read(values: tuple[ir.Value, ...]) -> None:
+        mutable.update(v for v in values if isinstance(v, ir.Var) and v not in depth_of)
+
+    def visit(body: ir.Body, depth: int, counter: ir.Var | None = None) -> None:
+        defined: list[ir.Var] = []
+
+        def define(var: ir.Var) -> None:
+            if var not in depth_of:
+                depth_of[var] = depth
+                defined.append(var)
+            elif depth_of[var] != depth:
+                mutable.add(var)
+
+        if counter is not None:
+            define(counter)
+        for statement in body:
+            read(operands(statement))
+            if isinstance(statement, ir.For):
+                visit(statement.body, depth + 1, statement.counter)
+            elif (var := target(statement)) is not None:
+                define(var)
+            else:
+                for child in children(statement):
+                    visit(child, depth + 1)
+        if depth == 0:
+            for result in kernel.results:
+                read(result.values)
+        for var in defined:
+            del depth_of[var]
+
+    visit(kernel.body, 0)
+    return mutable

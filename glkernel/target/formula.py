@@ -76,6 +76,8 @@ class Expr:
         other = lift(other)
         if other is ONE:
             return self
+        if other.is_constant and other.constant > 0 and math.isfinite(self.high - self.low):
+            return _apply("floordiv", self, other, self.low // other.constant, self.high // other.constant)
         if self.low >= 0 and other.low >= 0:
             return _apply("floordiv", self, other, 0, self.high)
         size = max(-self.low, self.high)
@@ -183,7 +185,8 @@ def ceil_div(a: Expr, b: Expr | int) -> Expr:
 
 def power_of_two(a: Expr, root: int = 1) -> Expr:
     """The least power of two whose `root`-th power is at least a."""
-    return _apply("root2", a, lift(root), 1, math.inf)
+    high = OPERATIONS["root2"](int(a.high), root) if math.isfinite(a.high) else math.inf
+    return _apply("root2", a, lift(root), 1, high)
 
 
 def ratio(a: Expr | int, b: Expr | int) -> Expr:
@@ -198,10 +201,13 @@ class Formula:
 
     def evaluate(self, inputs: Sequence[Number]) -> list[Number]:
         """The value of every slot."""
-        values = list(inputs)
-        for op, a, b in self.steps:
-            values.append(a if op == "const" else OPERATIONS[op](values[a], values[b]))
-        return values
+        return _run(self.steps, list(inputs))
+
+
+def _run(steps: Sequence[Step], values: list[Number]) -> list[Number]:
+    for op, a, b in steps:
+        values.append(a if op == "const" else OPERATIONS[op](values[a], values[b]))
+    return values
 
 
 class FormulaBuilder:
@@ -209,7 +215,8 @@ class FormulaBuilder:
 
     def __init__(self, inputs: int) -> None:
         self._inputs = inputs
-        self._steps: dict[Step, int] = {}
+        self._steps: list[Step] = []
+        self._shared: dict[Step, int] = {}
         self._slots: dict[Expr, int] = {}
 
     def slot(self, expr: Expr | int) -> int:
@@ -244,7 +251,16 @@ class FormulaBuilder:
         return total
 
     def _step(self, op: str, a: Number, b: int = 0) -> int:
-        return self._steps.setdefault((op, a, b), self._inputs + len(self._steps))
+        step = (op, a, b)
+        if step not in self._shared:
+            self._shared[step] = self._inputs + len(self._steps)
+            self._steps.append(step)
+        return self._shared[step]
+
+    def value(self, expr: Expr, values: list[Number]) -> Number:
+        """The value of `expr`. `values` starts as the inputs, and keeps the work for next time."""
+        slot = self.slot(expr)
+        return _run(self._steps[len(values) - self._inputs :], values)[slot]
 
     def build(self) -> Formula:
         return Formula(self._inputs, tuple(self._steps))

@@ -1,0 +1,161 @@
+"""The GLSL expression for one node of a graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import ir
+from ..ir.graph import Node
+from ..target.formula import Expr
+from ..target.profile import Target
+from .dialects import SYNTAX
+from .library import Library
+from .names import Namer
+
+_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*"}
+_COMPARISONS = {
+    "lt": ("<", "lessThan"),
+    "le": ("<=", "lessThanEqual"),
+    "gt": (">", "greaterThan"),
+    "ge": (">=", "greaterThanEqual"),
+    "eq": ("==", "equal"),
+    "ne": ("!=", "notEqual"),
+}
+_SPECIAL = {
+    "one": "float {} = gk_special.x;",
+    "zero": "float {} = gk_special.y;",
+    "inf": "float {} = gk_special.z;",
+    "nan": "float {} = gk_special.w;",
+    "true": "bool {} = gk_special.x > 0.5;",
+    "pixel": "vec2 {0} = gl_FragCoord.xy;\n    {0} = floor({0});",  # on Mesa, gl_FragCoord itself is mediump
+}
+_UNPREFIXED = ("random", "to_float", "encode_int")
+
+
+class Expressions:
+    """Spells nodes, and collects the uniforms and library functions that they need.
+
+    Every expression is safe as an operand: a name, a call, or in parentheses.
+    """
+
+    def __init__(self, target: Target, namer: Namer) -> None:
+        self._namer = namer
+        self._syntax = SYNTAX[target.dialect]
+        self._native_ints = target.integers == "int"
+        self._specials: dict[str, str] = {}
+        self.library = Library(target)
+        self.prologue: list[str] = []
+        self.samplers: dict[ir.Buffer, str] = {}
+        self.floats: dict[Expr, int] = {}
+        self.ints: dict[Expr, int] = {}
+
+    def type(self, type: ir.Type, width: int) -> str:
+        scalar = "float" if type is ir.INT and not self._native_ints else type.value
+        return scalar if width == 1 else f"{scalar[0]}vec{width}".removeprefix("f")
+
+    def widen(self, node: Node, text: str, width: int) -> str:
+        return text if node.width == width else f"{self.type(node.type, width)}({bare(text)})"
+
+    def special(self, name: str) -> str:
+        if name not in self._specials:
+            self._specials[name] = self._namer.fresh(name)
+            self.prologue.append(_SPECIAL[name].format(self._specials[name]))
+        return self._specials[name]
+
+    def spell(self, node: Node, args: Sequence[str]) -> str:
+        op, width = node.op.removesuffix("_wrapping"), node.width
+        own_type = self.type(node.type, width)
+        match op:
+            case "const":
+                return self._literal(node)
+            case "uniform":
+                table, array = (self.ints, "gk_ints") if own_type == "int" else (self.floats, "gk_floats")
+                vector, component = divmod(table.setdefault(node.data, len(table)), 4)
+                return f"{array}[{vector}].{'xyzw'[component]}"
+            case "pixel":
+                return f"{self.special('pixel')}.{'xy'[node.data]}"
+            case "question":
+                return "gk_control.y" if self._native_ints else "float(gk_control.y)"
+            case "fetch":
+                if node.data not in self.samplers:
+                    self.samplers[node.data] = self._namer.fresh(node.data.name)
+                return f"{self._syntax.fetch}({self.samplers[node.data]}, {_call('vec2', args)})"
+            case "swizzle":
+                return f"{args[0]}.{''.join('xyzw'[lane] for lane in node.data)}"
+            case "vector":
+                return _call(own_type, args)
+            case "as_int" | "as_float":
+                return _call(own_type, args) if self._native_ints else args[0]
+            case "to_int" | "to_float" if node.args[0].type is ir.BOOL:
+                return _call(own_type, args)
+            case "add" | "sub" | "mul":
+                return f"({args[0]} {_ARITHMETIC[op]} {args[1]})"
+            case "neg":
+                return f"(-{args[0]})"
+            case "pin" if node.type is ir.FLOAT:
+                return f"({args[0]} * {self.special('one')})"
+            case "pin":
+                truth = self.special("true")
+                return (
+                    f"({args[0]} == {truth})" if width == 1 else _call("equal", [args[0], f"bvec4({truth})"])
+                )
+            case "any":
+                return _call(op, args)
+            case "not":
+                return f"(!{args[0]})" if width == 1 else _call(op, args)
+            case "and" | "or" if width == 1:
+                return f"({args[0]} {'&&' if op == 'and' else '||'} {args[1]})"
+            case _ if op.startswith(("encode_", "decode_")):
+                return self.library.call(op, 1, [bare(args[0])])
+
+        wide = [self.widen(arg, text, width) for arg, text in zip(node.args, args, strict=True)]
+        if op in _COMPARISONS:
+            symbol, function = _COMPARISONS[op]
+            return f"({args[0]} {symbol} {args[1]})" if width == 1 else _call(function, wide)
+        if op == "select":
+            if node.args[0].width == 1:
+                return f"({args[0]} ? {wide[1]} : {wide[2]})"
+            op = {ir.FLOAT: "select", ir.INT: "iselect", ir.BOOL: "bselect"}[node.type]
+        elif node.args[0].type is ir.INT and op not in _UNPREFIXED:
+            op = f"i{op}"
+        return self.library.call(op, width, [bare(text) for text in wide])
+
+    def _literal(self, node: Node) -> str:
+        value = node.data
+        if node.type is ir.BOOL:
+            return "true" if value else "false"
+        if node.type is ir.INT:
+            text = f"{abs(value)}{'' if self._native_ints else '.0'}"
+            return "(-2147483647 - 1)" if text == "2147483648" else f"(-{text})" if value < 0 else text
+        # Drivers fold arithmetic on a literal zero wrongly, and disagree on how to write inf and NaN.
+        if math.isnan(value) or abs(value) in (0, math.inf):
+            text = self.special("nan" if math.isnan(value) else "inf" if value else "zero")
+        elif abs(value) > 1e38:  # browsers parse the largest float as inf
+            text = f"({abs(value) / 4:.9e} * {self.special('one')} * (4.0 * {self.special('one')}))"
+        else:
+            text = _digits(abs(value))
+        return f"(-{text})" if math.copysign(1, value) < 0 else text
+
+
+def _digits(value: float) -> str:
+    """Whole numbers in full; others in the fewest digits that give the same float32."""
+    return f"{value:.1f}" if value < 1e10 and value == int(value) else str(np.float32(value))
+
+
+def _call(function: str, args: Sequence[str]) -> str:
+    return f"{function}({', '.join(map(bare, args))})"
+
+
+def bare(expression: str) -> str:
+    """The expression without parentheses that enclose all of it."""
+    if not expression.startswith("("):
+        return expression
+    depth = 0
+    for character in expression[:-1]:
+        depth += (character == "(") - (character == ")")
+        if depth == 0:
+            return expression
+    return expression[1:-1]

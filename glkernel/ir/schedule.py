@@ -1,0 +1,72 @@
+"""Which nodes of a graph some outputs need, loop by loop, in an order that can be run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from .graph import Cycle, Node
+
+Item = Node | Cycle
+
+
+def inputs(item: Item) -> list[Item]:
+    """What an item's value depends on. A cycle's "value" is the iteration in which it ends."""
+    if isinstance(item, Cycle):
+        return [node for node in (item.stop, item.entry, item.abort) if node is not None]
+    if item.op == "carried":
+        return [item.data.initial[item], item.data.following[item]]
+    if item.op == "result":
+        cycle, key = item.data
+        return [cycle, cycle.exits[key]]
+    return [item.data] if item.op == "unfinished" else list(item.args)
+
+
+class Schedule:
+    def __init__(self, roots: Iterable[Node]) -> None:
+        self.users: dict[Item, list[Item]] = {root: [] for root in roots}
+        pending = list(self.users)
+        while pending:
+            item = pending.pop()
+            for needed in inputs(item):
+                if needed not in self.users:
+                    self.users[needed] = []
+                    pending.append(needed)
+                self.users[needed].append(item)
+
+        #: Each scope's operations and loops. Carried nodes and results are listed apart.
+        self.body: dict[Cycle | None, list[Item]] = defaultdict(list)
+        self.carried: dict[Cycle, list[Node]] = defaultdict(list)
+        self.results: dict[Cycle, list[Node]] = defaultdict(list)
+        self.cycles: list[Cycle] = []
+        for item in sorted(self.users, key=lambda item: item.serial):
+            if isinstance(item, Cycle):
+                self.cycles.append(item)
+                self.body[item.parent].append(item)
+            elif item.op == "carried":
+                self.carried[item.data].append(item)
+            elif item.op in ("result", "unfinished"):
+                self.results[item.data[0] if item.op == "result" else item.data].append(item)
+            else:
+                self.body[item.scope].append(item)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [item for items in self.body.values() for item in items if isinstance(item, Node)]
+
+    def depending_on(self, seeds: Iterable[Node]) -> set[Item]:
+        """The items whose value changes with that of any seed."""
+        found: set[Item] = {seed for seed in seeds if seed in self.users}
+        pending = list(found)
+        while pending:
+            item = pending.pop()
+            for user in self.users[item]:
+                if isinstance(user, Cycle) and item is not user.stop:
+                    # Threads that stay out of a loop, or abort it, do not change it for the others.
+                    affected: list[Item] = [n for n in self.results[user] if n.op == "unfinished"]
+                else:
+                    affected = [user]
+                fresh = [other for other in affected if other not in found]
+                found.update(fresh)
+                pending += fresh
+        return found

@@ -1,0 +1,31 @@
+"""Estimates of what a fragment costs, from which the runtime sizes its draws."""
+
+from __future__ import annotations
+
+from ..ir.graph import Cycle, Node
+from ..ir.schedule import Schedule
+from ..target import formula as f
+
+_FREE = {"const", "uniform", "swizzle", "vector"}
+_SINGLE = set("add sub mul neg abs min max floor select and or not pin any eq ne lt le gt ge as to".split())
+_FETCH, _FUNCTION, _ITERATION = 80, 40, 20
+
+
+def _operations(node: Node) -> int:
+    if node.op == "fetch":
+        return _FETCH
+    return 0 if node.op in _FREE else node.width * (1 if node.op.partition("_")[0] in _SINGLE else _FUNCTION)
+
+
+def estimate(schedule: Schedule, scope: Cycle | None = None) -> tuple[f.Expr, f.Expr]:
+    """`Pass.work` and `Pass.iterations`."""
+    items = schedule.body[scope]
+    work = f.lift(_ITERATION + sum(_operations(item) for item in items if isinstance(item, Node)))
+    iterations = f.ZERO
+    for cycle in items:
+        if isinstance(cycle, Cycle):
+            inner_work, inner_iterations = estimate(schedule, cycle)
+            trips = f.ONE if cycle.trips is None else cycle.trips + 1
+            work += trips * inner_work
+            iterations += trips * (inner_iterations + 1)
+    return work, iterations

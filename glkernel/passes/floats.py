@@ -1,0 +1,72 @@
+"""Float operations: cheaper equivalents, and protection from drivers' optimisers.
+
+GLSL compilers treat floats as real numbers. Mesa folds `(x + 1e8) - 1e8` to x, removes Kahan
+summation, and rewrites `x * 0.0`, `!(x < y)` and `x < y ? x : y` in ways that lose NaN. A `pin`
+multiplies by a uniform 1.0, or compares with a uniform truth, which they cannot see through.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..ir import BOOL, FLOAT
+from ..ir.graph import Graph, Node
+
+_SUMS = ("add", "sub")
+_ORDERINGS = ("lt", "le", "gt", "ge")
+
+
+def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
+    """The user's `op`, which takes or gives a float."""
+    if all(arg.op == "const" for arg in args):
+        return g(op, *args)
+    a, b = args[0], args[-1]
+    if op == "pow" and b.op == "const" and (power := _power(g, a, b.data)):
+        return power
+    if op == "div" and a.equals(1) and b.op == "sqrt":
+        return g("rsqrt", b.args[0])
+    if op == "div" and b.op == "const" and math.frexp(abs(b.data))[0] == 0.5 and 1e-30 < abs(b.data) < 1e30:
+        return apply(g, "mul", (a, g.const(1 / b.data, FLOAT)))
+    node = g(op, *(g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)))
+    return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
+
+
+def _has_constant(node: Node) -> bool:
+    return any(arg.op == "const" for arg in node.args)
+
+
+def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
+    arg, other = args[position], args[position - 1]
+    if op in ("copy", "select"):
+        return False
+    if arg.op == "const":
+        # Division by a literal becomes multiplication by a rounded reciprocal.
+        return op == "div" and position == 1
+    if arg.op == "neg":
+        arg = arg.args[0]
+    if arg.op in _SUMS:
+        return op in _SUMS or _has_constant(arg) or other in arg.args or other.op in _SUMS and op != "mul"
+    if position == 1 and arg is other and op in ("add", "sub", "div", "eq", "ne"):
+        return True
+    if arg.op in ("mul", "div") and op in ("mul", "div"):
+        return op == "div" or arg.op == "div" or (_has_constant(arg) and other.op == "const")
+    return False
+
+
+def _power(g: Graph, x: Node, exponent: float) -> Node | None:
+    def product(*factors: Node) -> Node:
+        return factors[0] if len(factors) == 1 else apply(g, "mul", (product(*factors[:-1]), factors[-1]))
+
+    if exponent in (1, 2, 3, 4):
+        return product(*[x] * int(exponent))
+    if exponent in (-1, -2):
+        return apply(g, "div", (g.const(1, FLOAT), product(*[x] * int(-exponent))))
+    if exponent == 0.5:
+        return apply(g, "sqrt", (x,))
+    if exponent in (1.5, -0.5, -1.5):
+        # pow takes -0.0 and -inf as their opposites here, where a square root would not.
+        base = g("select", g("or", g("eq", x, 0), g("eq", x, -math.inf)), g("abs", x), x)
+        if exponent == 1.5:
+            return product(base, apply(g, "sqrt", (base,)))
+        return product(*[apply(g, "rsqrt", (base,))] * int(-2 * exponent))
+    return None

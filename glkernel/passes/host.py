@@ -1,0 +1,121 @@
+"""What the host knows before a draw, and what a variant of a kernel assumes about it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from .. import ir
+from ..target import formula as f
+from ..target.layout import Encoding, encoding, rows_and_texels, texture_size
+from ..target.profile import Target
+from ..target.program import Site
+
+
+@dataclass(frozen=True)
+class Placement:
+    """An array's shape and texture, as expressions over a call's inputs."""
+
+    encoding: Encoding
+    shape: tuple[f.Expr, ...]
+    width: f.Expr
+    height: f.Expr
+
+    @property
+    def rows(self) -> f.Expr:
+        return rows_and_texels(self.shape, self.encoding.lanes)[0]
+
+    @property
+    def row_texels(self) -> f.Expr:
+        return rows_and_texels(self.shape, self.encoding.lanes)[1]
+
+    @property
+    def texels(self) -> f.Expr:
+        return self.rows * self.row_texels
+
+
+class Host:
+    """The inputs of `Program.formula` as symbols, and the conditions that the compiler relies on.
+
+    `example` is the call being compiled for. A pass asks `assume(condition)`; if it holds for the
+    example, the variant depends on it, and the host tests it again for each later call.
+    """
+
+    def __init__(self, kernel: ir.Kernel, target: Target, example: Sequence[f.Number] | None) -> None:
+        self.target = target
+        self.assumed: dict[f.Expr, None] = {}
+        self.missed: dict[f.Expr, None] = {}
+        self.requirements: dict[f.Expr, tuple[f.Expr, Site]] = {}
+        self._span = kernel.span
+        self._largest = min(target.integer_range[1], 1 << 30)
+
+        slots = count()
+        self.max_size = f.given(next(slots), 1, 1 << 16)
+        self.shape = tuple(self._extent(next(slots), 1, "the launch") for _ in range(kernel.rank))
+        self.placements: dict[ir.Buffer, Placement] = {}
+        for buffer in kernel.buffers:
+            shape = tuple(self._extent(next(slots), 0, f"'{buffer.name}'") for _ in range(buffer.rank))
+            width, height = (f.given(next(slots), 1, 1 << 16) for _ in range(2))
+            self._place(
+                buffer, Placement(encoding(buffer.dtype, target.float_textures), shape, width, height)
+            )
+        self._scalar_slots = {scalar: next(slots) for scalar in kernel.scalars}
+        self.input_count = next(slots)
+
+        self._values = None if example is None else list(example)
+        self._scratch = f.FormulaBuilder(self.input_count)
+
+    def assume(self, condition: f.Expr) -> bool:
+        if condition.low > 0 or condition.high <= 0 or self._values is None:
+            return condition.low > 0
+        holds = bool(self._scratch.value(condition, self._values))
+        (self.assumed if holds else self.missed)[condition] = None
+        return holds
+
+    def extent(self, extent: ir.Extent) -> f.Expr:
+        return (self.shape if extent.buffer is None else self.placements[extent.buffer].shape)[extent.axis]
+
+    def scalar(self, scalar: ir.Scalar) -> f.Expr:
+        slot = self._scalar_slots[scalar]
+        if scalar.type is not ir.INT:
+            return f.given(slot)
+        low, high = self.target.integer_range
+        if self.target.integers == "float":
+            value = f.given(slot)
+            message = f"argument '{scalar.name}' is {{value}}, {BEYOND_FLOAT_INTEGERS}"
+            self._require(f.at_most(f.maximum(value, -value), high), value, "overflow", message)
+        return f.given(slot, low, high)
+
+    def add_surface(self, buffer: ir.Buffer, shape: tuple[f.Expr, ...], stretch: int) -> Placement:
+        """Lay out an array that the program draws."""
+        stored = encoding(buffer.dtype, self.target.float_textures)
+        size = texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, stretch)
+        return self._place(buffer, Placement(stored, shape, *size))
+
+    def _place(self, buffer: ir.Buffer, placement: Placement) -> Placement:
+        self.placements[buffer] = placement
+        self._countable(placement.texels, f"'{buffer.name}' takes {{value}} texels")
+        return placement
+
+    def _extent(self, slot: int, least: int, owner: str) -> f.Expr:
+        self._countable(f.given(slot), f"an axis of {owner} is {{value}} long")
+        return f.given(slot, least, self._largest)
+
+    def _countable(self, size: f.Expr, what: str) -> None:
+        advice = "Split the work into smaller pieces"
+        if self.target.integers == "float":
+            advice += ', or use a device with integers="int"'
+        message = f"{what}, and {self.target.integers} integers count only to {self._largest}. {advice}."
+        self._require(f.at_most(size, self._largest), size, "other", message)
+
+    def _require(self, holds: f.Expr, value: f.Expr, kind: ir.FaultKind, message: str) -> None:
+        if holds is not f.ONE:
+            span = self._span
+            self.requirements.setdefault(holds, (value, Site(kind, message, span.file, span.line, span.text)))
+
+
+BEYOND_FLOAT_INTEGERS = (
+    'beyond +-2**24 (16777216), the most that integers="float" holds exactly. '
+    'Use a device with integers="int", or compute with floats'
+)
