@@ -118,17 +118,11 @@ class Integers:
                 f.minimum(low // b.range.low, low // b.range.high),
                 f.maximum(high // b.range.low, high // b.range.high),
             )
-        divisor = b.constant
-        if divisor is not None and _is_power_of_two(divisor):
-            if self._has_bit_operators:
-                name, operand = ("bitand", divisor - 1) if op == "mod" else ("shr", divisor.bit_length() - 1)
-                return self._emit(name, a, self._out.const(operand), bounds=bounds)
-            if self._assume(a.range.within(-FLOAT_INTEGER_LIMIT, FLOAT_INTEGER_LIMIT)):
-                op += "_pow2"
-        elif a.range.within(-_SMALL, _SMALL) is f.ONE and b.range.high.high <= _SMALL:
-            op += "_small"
-        elif self._assume(a.range.within(0, FLOAT_INTEGER_LIMIT) * b.range.within(1, FLOAT_INTEGER_LIMIT)):
-            op += "_narrow"
+        if not _is_power_of_two(b.constant):  # for which the library has its own form
+            if a.range.within(-_SMALL, _SMALL) is f.ONE and b.range.high.high <= _SMALL:
+                op += "_small"
+            elif self._assume(a.range.within(0, FLOAT_INTEGER_LIMIT) * b.range.within(1, FLOAT_INTEGER_LIMIT)):
+                op += "_narrow"
         return self._emit(op, a, b, bounds=bounds)
 
     def _power(self, a: Known, b: Known) -> Known:

@@ -101,9 +101,7 @@ class _Spreader:
             )
         # Four consecutive ints that start at a multiple of four stay together under these.
         family = op.partition("_")[0]
-        if family == "shr" and 2 <= factor < 31:
-            family, factor = "floordiv", 1 << factor
-        elif family == "bitand" and factor > 0 and factor & (factor + 1) == 0:
+        if family == "bitand" and factor > 0 and factor & (factor + 1) == 0:
             family, factor = "mod", factor + 1
         if family not in ("floordiv", "mod") or a.stride != 1 or not 0 < factor < 1 << 30 or factor % 4:
             return None
