@@ -109,6 +109,11 @@ class Arguments:
         remaining = iter(arrays), iter(scalars)
         return tuple(_nest(key, *remaining) for key in self.key)
 
+    def scalar_labels(self, parameters: Parameters) -> list[str]:
+        """The parameter that each of `self.scalars` belongs to."""
+        pairs = zip(self.key, parameters.labels, strict=True)
+        return [label for key, label in pairs for _ in range(_count_scalars(key))]
+
     def device(self) -> Device:
         """The device of the enclosing `with`, else that of the first device array, else the default."""
         for array in self.arrays:
@@ -133,6 +138,12 @@ def _type_of(key: Any) -> Any:
     if not isinstance(key, tuple):
         return {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL}[key]
     return tuple(map(_type_of, key[1:])) if key[0] is tuple else _ARRAY_TYPES[key[0]][key[1]]
+
+
+def _count_scalars(key: Any) -> int:
+    if not isinstance(key, tuple):
+        return 1
+    return sum(map(_count_scalars, key[1:])) if key[0] is tuple else 0
 
 
 def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:

@@ -61,9 +61,8 @@ class Kernel:
     def __call__(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
         """Run on the device, and return a numpy array that the caller owns."""
         if (recording := recorder.get()) is not None:
-            recording.refuse(
-                f"call {self.__name__}(...), which reads its result", f"{self.__name__}.launch(...)"
-            )
+            name = self.__name__
+            recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
             device = arguments.device()

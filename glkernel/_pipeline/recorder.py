@@ -1,0 +1,175 @@
+"""Running a pipeline's function on stand-ins for its arguments, and noting each launch."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+import operator
+import os
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from numpy.typing import NDArray
+
+from .._arguments import Arguments, Parameters
+from .._errors import CompileError, LimitError
+from .._launcher import Launcher, Operand, result_shape
+from .._reshape import reshaper
+from .._symbols import Symbol, Tape
+from ..ir import DType
+from ..runtime import host
+from ..runtime.array import Array, extents, recorder, resolve_shape
+from ..runtime.device import Device
+from .recording import Command, Recording
+
+MAX_COMMANDS = 1_000_000
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class _Outline(NamedTuple):
+    shape: tuple[Any, ...]
+    dtype: DType
+
+
+class Placeholder(Array):
+    """An array of a recording: it has a shape and a dtype, but no contents yet."""
+
+    __slots__ = ("number", "owner")
+
+    def __init__(self, owner: Recorder, number: int, shape: tuple[Any, ...], dtype: DType) -> None:
+        self.owner, self.number = owner, number
+        self._placement = _Outline(shape, dtype)  # type: ignore[assignment]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Array.__slots__:
+            raise AttributeError(f"'Array' object has no attribute {name!r}")
+        if name == "_device" and recorder.get() is self.owner:
+            return self.owner.device
+        raise CompileError(
+            f"this array was kept from the recording of pipeline {self.owner.name!r}, and has no contents. "
+            "Return it from the pipeline instead."
+        )
+
+
+class Recorder:
+    """Takes the device's place. Without a `device`, lengths are symbols too, so that any size fits."""
+
+    def __init__(self, name: str, device: Device | None) -> None:
+        self.name = name
+        self.device = device or contextlib.nullcontext()
+        self._any_size = device is None
+        self._tape = Tape(self.refuse)
+        self._numbers = itertools.count()
+        self._constants: dict[int, Operand] = {}
+        self._captured: dict[int, Placeholder] = {}
+        self._commands: list[Command] = []
+
+    def record(self, function: Callable[..., Any], parameters: Parameters, arguments: Arguments) -> Recording:
+        positions = itertools.count()
+        arrays = []
+        for array in arguments.arrays:
+            sizes = tuple(self._tape.input(next(positions), extent) for extent in array.shape)
+            arrays.append(self._new(sizes if self._any_size else array.shape, host.device_dtype(array.dtype)))
+        scalars = [
+            self._tape.input(next(positions), value, label)
+            for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
+        ]
+        token = recorder.set(self)
+        try:
+            returned = parameters.call(function, arguments.nested(arrays, scalars))
+            several = isinstance(returned, tuple | list)
+            results = returned if several else [returned]
+            if not results or not all(isinstance(result, Array) for result in results):
+                raise TypeError(
+                    f"pipeline {self.name!r} must return an array from a launch, or a tuple of them, "
+                    f"not {returned!r:.80}"
+                )
+            numbers = tuple(self.array(result).number for result in results)
+        finally:
+            recorder.reset(token)
+        terms, guards = tuple(self._tape.terms), tuple(self._tape.guards.items())
+        return Recording(terms, guards, self._constants, tuple(self._commands), numbers, several)
+
+    def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
+        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
+        raise CompileError(
+            f"cannot {action} while pipeline {self.name!r} is being recorded: its Python runs once, "
+            f'before any value exists.\n  File "{frames[-1].filename}", line {frames[-1].lineno}\n'
+            f"    {frames[-1].line}\n{fix}"
+        )
+
+    def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
+        return Placeholder(self, next(self._numbers), shape, dtype)
+
+    def array(self, data: Any) -> Placeholder:
+        """`data` as an array of this recording. Anything from outside becomes a constant."""
+        if isinstance(data, Placeholder):
+            if data.owner is not self:
+                self.refuse("use an array kept from another recording", "Pass it as an argument.")
+            return data
+        if isinstance(data, Array):  # read at each replay, so its `write` is seen
+            if id(data) not in self._captured:
+                self._captured[id(data)] = self._constant(data)
+            return self._captured[id(data)]
+        values = host.canonical(host.as_host(data, "the data"), "the data")
+        # A step that is given the same numpy array each time uploads it once, unless it has changed.
+        earlier = self._captured.get(id(data))
+        if earlier is None or not _identical(self._constants[earlier.number], values):
+            earlier = self._captured[id(data)] = self._constant(values.copy())
+        return earlier
+
+    def _constant(self, data: Operand) -> Placeholder:
+        placeholder = self._new(data.shape, host.device_dtype(data.dtype))
+        self._constants[placeholder.number] = data
+        return placeholder
+
+    def launch(
+        self,
+        launcher: Launcher,
+        arrays: Sequence[Operand],
+        scalars: Sequence[Any],
+        shape: tuple[Any, ...],
+        reshape: bool = False,
+    ) -> tuple[Array, ...]:
+        if len(self._commands) >= MAX_COMMANDS:
+            raise LimitError(
+                f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
+                "Record fewer steps, and call it in a loop."
+            )
+        shape = tuple(map(self._length, shape))
+        inputs = tuple(self.array(array).number for array in arrays)
+        results = tuple(self._new(result_shape(one, shape), one.dtype) for one in launcher.kernel.results)
+        slots = tuple(map(self._tape.slot, scalars)), tuple(map(self._tape.slot, shape))
+        self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
+        return results
+
+    def _length(self, extent: Any) -> Any:
+        """A scalar argument that sets a size is a size from there on, which Python may look at."""
+        if not isinstance(extent, Symbol):
+            return operator.index(extent)
+        size = Symbol(self._tape, self._tape.slot(extent), extent.example, None)
+        return size if self._any_size else operator.index(size)
+
+    def reshape(self, array: Array, arguments: tuple[Any, ...]) -> Array:
+        source = self.array(array)
+        wanted = [self._length(extent) for extent in extents(arguments)]
+        examples = [_example(extent) for extent in wanted]
+        resolve_shape(tuple(map(_example, source.shape)), examples)
+        if -1 in examples:
+            axis = examples.index(-1)
+            wanted[axis] = source.size // math.prod(wanted[:axis] + wanted[axis + 1 :])
+        if list(map(self._tape.slot, wanted)) == list(map(self._tape.slot, source.shape)):
+            return source
+        bool(math.prod(wanted) == source.size)  # for other sizes, a guard
+        launcher = reshaper(source._placement.dtype, source.ndim, len(wanted))
+        return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
+
+
+def _example(extent: Any) -> int:
+    return int(extent.example if isinstance(extent, Symbol) else extent)
+
+
+def _identical(a: Operand, b: NDArray[Any]) -> bool:
+    return not isinstance(a, Array) and (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())

@@ -1,0 +1,46 @@
+"""What a pipeline did, as plain data that both the replay and the export read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._launcher import Launcher, Operand
+from .._symbols import Term, evaluate
+
+
+@dataclass(frozen=True)
+class Command:
+    """One launch. `arrays` and `results` are array numbers; `scalars` and `shape` are slots.
+
+    A `reshape` is a launch of the copying kernel, which may be skipped where the texels would not move.
+    """
+
+    launcher: Launcher
+    arrays: tuple[int, ...]
+    scalars: tuple[int, ...]
+    shape: tuple[int, ...]
+    results: tuple[int, ...]
+    reshape: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Arrays are numbered from 0: the arguments first, then constants and results as they appear.
+
+    A slot is a position in `terms`, whose inputs are each array argument's shape and then the scalar
+    arguments. The recording holds for any call in which each slot in `guards` has the value beside it.
+    """
+
+    terms: tuple[Term, ...]
+    guards: tuple[tuple[int, Any], ...]
+    constants: dict[int, Operand]
+    commands: tuple[Command, ...]
+    results: tuple[int, ...]
+    returns_tuple: bool
+
+    def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
+        """The value of every slot for this call, or None if a guard fails."""
+        values = evaluate(self.terms, [*(extent for shape in shapes for extent in shape), *scalars])
+        return values if all(values[slot] == expected for slot, expected in self.guards) else None
