@@ -15,7 +15,7 @@ float gk_div(float a, float b) {
     a *= scale;
     b *= scale;
     float q = a / b, head = gk_head(q), b_head = gk_head(b);
-    float rest = gk_pin(a - head * b_head) - head * gk_pin(b - b_head), refined = gk_pin(head + rest / b);
+    float rest = gk_pin(a - head * b_head) - head * gk_seal(b - b_head), refined = gk_pin(head + rest / b);
     return abs(q) > 1e-27 && abs(q) < 1e34 ? refined : q;
 }
 
@@ -32,9 +32,9 @@ vec2 gk_digits(float n) {
 float gk_multiply_mod(float x, float y, float m) {
     vec2 u = gk_digits(x), v = gk_digits(y), d = gk_digits(m);
     float inverse = 1.0 / m, q = floor(x * y * (inverse * 0.000244140625) + 0.5);
-    float upper = gk_pin(u.x * v.x - q * d.x) * 4096.0 + gk_pin(u.x * v.y + u.y * v.x - q * d.y);
+    float upper = gk_pin(u.x * v.x - q * d.x) * 4096.0 + gk_seal(u.x * v.y + u.y * v.x - q * d.y);
     q = floor((upper * 4096.0 + u.y * v.y) * inverse + 0.5);
-    return gk_pin(gk_pin(upper) - q * d.x) * 4096.0 + gk_pin(u.y * v.y - q * d.y);
+    return gk_pin(gk_pin(gk_pin(upper) - q * d.x) * 4096.0 + gk_seal(u.y * v.y - q * d.y));
 }
 
 // 2^(2 n + bit) modulo m, from 2^n. The bit is the one of `exponent` worth `place`.
@@ -51,23 +51,34 @@ float gk_fmod(float a, float b) {
         power = gk_square_mod(gk_square_mod(power, gap, 8.0, m), gap, 4.0, m);
         power = gk_square_mod(gk_square_mod(power, gap, 2.0, m), gap, 1.0, m);
     }
-    float r = gk_pin(gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m));
+    float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
     r = gk_odd(gk_ldexp(abs(r < 0.0 ? r + m : r) * 1.1920928955078125e-7, bottom.y), a);
     r = abs(a) < abs(b) ? a : r;
     return abs(b) < SMALLEST_NORMAL || b != b || !gk_isfinite(a) ? NAN : r;
 }
 
-// Python's % and //, step for step as numpy derives them from fmod.
+// Python's % and //, step for step as numpy derives them from r = fmod(a, b).
 bool gk_signs_differ(float r, float b) { return r < 0.0 && b > 0.0 || r > 0.0 && b < 0.0; }
 
-float gk_mod(float a, float b) {
-    float r = gk_fmod(a, b), zero = b < 0.0 ? -ZERO : ZERO;
-    return gk_signs_differ(r, b) ? r + b : r == 0.0 ? zero : r;
+float gk_floored_remainder(float b, float r) {
+    float zero = b < 0.0 ? -ZERO : ZERO, wrapped = gk_pin(r) + gk_seal(b);
+    return gk_signs_differ(r, b) ? wrapped : r == 0.0 ? zero : r;
 }
 
-float gk_floordiv(float a, float b) {
-    float r = gk_fmod(a, b), q = gk_div(gk_pin(a - r), b) - float(gk_signs_differ(r, b));
+float gk_floored_quotient(float a, float b, float r) {
+    float q = gk_pin(gk_div(gk_pin(gk_seal(a) - r), b)) - float(gk_signs_differ(r, b));
     float whole = floor(q), plain = a / b;
     whole += float(q - whole > 0.5);
     return b == 0.0 ? plain : q == 0.0 ? plain * ZERO : whole;
 }
+
+float gk_mod(float a, float b) { return gk_floored_remainder(b, gk_fmod(a, b)); }
+
+float gk_floordiv(float a, float b) { return gk_floored_quotient(a, b, gk_fmod(a, b)); }
+
+// b is a literal power of two, so every step is exact.
+float gk_fmod_pow2(float a, float b) { return gk_odd(gk_pin(abs(a)) - floor(abs(a) * (1.0 / b)) * b, a); }
+
+float gk_mod_pow2(float a, float b) { return gk_floored_remainder(b, gk_fmod_pow2(a, b)); }
+
+float gk_floordiv_pow2(float a, float b) { return gk_floored_quotient(a, b, gk_fmod_pow2(a, b)); }

@@ -11,11 +11,16 @@
 // to x and regroup a - b - c. They cannot see through a uniform.
 float gk_pin(float x) { return x * ONE; }
 
+// The same, with a one that looks different. Mesa factors a * ONE + b * ONE, which would undo
+// both pins, so two terms of a sum are never pinned the same way. Arguments get this kind, which
+// keeps the caller's arithmetic from being regrouped with ours.
+float gk_seal(float x) { return x * ceil(ONE); }
+
 // x rounded to 12 bits, for |x| < 2^115. The rest, x - gk_head(x), also has 12 bits, so products
 // of such halves are exact. Unlike Veltkamp's x * 4097, this survives fused multiply-adds.
 float gk_head(float x) {
     float big = x * 4096.0;
-    return gk_pin(gk_pin(x + big) - big);
+    return (gk_pin(x + big) - big) * floor(ONE);
 }
 
 // 2^k for a whole k from -120 to 114. GLSL does not promise that exp2 is exact even there.

@@ -10,7 +10,7 @@
 // comes through, and too large an x makes the polynomial overflow.
 float gk_exp_scaled(float x, float extra, float shift) {
     float k = clamp(floor((x + extra) * LOG2_E), -126.0 - shift, 127.0 - shift);
-    float r = gk_pin(x - k * LN2_HEAD) + (extra - k * LN2_REST);
+    float r = gk_pin(gk_seal(x) - k * LN2_HEAD) + (extra - k * LN2_REST);
     float p = 0.500002325 + r * (0.16663143 + r * (0.0418569669 + r * (0.00786510017 + r * 0.00191444368)));
     float result = gk_ldexp(1.0 + gk_pin(r + r * r * p), k + shift);
     return x < -87.33655 - shift * LN2 ? 0.0 : result;
@@ -19,8 +19,8 @@ float gk_exp_scaled(float x, float extra, float shift) {
 float gk_exp(float x) {
 #if TRUST_EXP2
     // Give exp2 a 15-bit argument, and correct for what that leaves out.
-    float k = clamp(floor(x * (256.0 * LOG2_E)), -32256.0, 32767.0);
-    float r = gk_pin(x - k * (LN2_HEAD / 256.0)) - k * (LN2_REST / 256.0);
+    float k = min(floor(x * (256.0 * LOG2_E)), 32767.0);
+    float r = gk_pin(gk_seal(x) - k * (LN2_HEAD / 256.0)) - k * (LN2_REST / 256.0);
     float result = exp2(k * 0.00390625) * (1.0 + r * (1.0 + r * 0.5));
     return x < -87.33655 ? 0.0 : result;
 #else
@@ -29,7 +29,7 @@ float gk_exp(float x) {
 }
 
 float gk_exp2(float x) {
-    float k = clamp(floor(x), -126.0, 127.0), r = gk_pin(x - k);
+    float k = clamp(floor(x), -126.0, 127.0), r = gk_pin(gk_seal(x) - k);
     float p = 0.0554861836 + r * (0.00967377517 + r * (0.00124822883 + r * 0.000215659849));
     float result = gk_ldexp(1.0 + r * (0.693147063 + r * (0.240229085 + r * p)), k);
     return x < -126.0 ? 0.0 : result;

@@ -26,6 +26,7 @@ float gk_asinh(float x) {
 }
 
 float gk_acosh(float x) {
+    x = gk_seal(x);
     float t = gk_pin(x - 1.0), near = t + gk_sqrt(t * (x + 1.0));
     bool far = x > 67108864.0;
     float result = gk_log1p(far ? x : near) + (far ? LN2 : 0.0);

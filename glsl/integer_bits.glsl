@@ -71,7 +71,7 @@ vec2 gk_split24(float n) {
 float gk_ibitand(float a, float b) {
     vec2 u = gk_split24(a), v = gk_split24(b);
     float high = u.x < 0.0 ? v.x : v.x < 0.0 ? u.x : u.x * v.x;
-    return gk_pin(high * 16777216.0 + gk_pin(gk_and24(u.y, v.y)));
+    return gk_seal(high * 16777216.0 + gk_pin(gk_and24(u.y, v.y)));
 }
 
 // Taking the shared bits away first keeps each step within the range.
@@ -79,7 +79,7 @@ float gk_ibitor(float a, float b) { return gk_pin(gk_pin(min(a, b) - gk_ibitand(
 
 float gk_ibitxor(float a, float b) {
     float shared_bits = gk_ibitand(a, b);
-    return gk_pin(gk_pin(a - shared_bits) + gk_pin(b - shared_bits));
+    return gk_pin(gk_pin(a - shared_bits) + gk_seal(b - shared_bits));
 }
 
 // Only 2^24 itself has a bit that can combine into something out of range.

@@ -4,10 +4,10 @@
 vec2 gk_log_split(float x) {
 #if ES300
     int e = (floatBitsToInt(x) - 0x3f3504f3) >> 23;
-    return vec2(gk_pin(intBitsToFloat(floatBitsToInt(x) - (e << 23)) - 1.0), e);
+    return vec2(gk_seal(intBitsToFloat(floatBitsToInt(x) - (e << 23)) - 1.0), e);
 #else
     float e = floor(log2(x) + 0.5);
-    return vec2(gk_pin(gk_ldexp(x, -e) - 1.0), e);
+    return vec2(gk_seal(gk_ldexp(x, -e) - 1.0), e);
 #endif
 }
 
@@ -28,10 +28,10 @@ float gk_log_edges(float result, float x) {
 
 float gk_log(float x) {
 #if TRUST_LOG2
-    float f = gk_pin(x - 1.0), s = f / (x + 1.0), z = s * s;
-    float near = f - s * (f - z * (0.666664124 + z * (0.400217503 + z * (0.27998212 + z * 0.280294299))));
-    float far = log2(x) * LN2;
-    return gk_log_edges(z < 0.111 ? near : far, x);
+    x = gk_seal(x);
+    float s = (x - 1.0) / (x + 1.0), z = s * s, far = log2(x) * LN2;
+    float near = s * (2.0 + z * (0.666664124 + z * (0.400217503 + z * (0.27998212 + z * 0.280294299))));
+    return abs(x - 1.25) < 0.75 ? near : far;
 #else
     vec2 parts = gk_log_split(x);
     return gk_log_edges(parts.y * LN2 + gk_log_reduced(parts.x), x);
@@ -52,6 +52,7 @@ float gk_log10(float x) {
 
 // The last term restores what rounding 1 + x lost.
 float gk_log1p(float x) {
+    x = gk_seal(x);
     float sum = gk_pin(1.0 + x), lost = x - gk_pin(sum - 1.0);
     vec2 parts = gk_log_split(sum);
     float result = parts.y * LN2 + gk_pin(gk_log_reduced(parts.x) + lost / min(sum, 1e30));

@@ -13,11 +13,7 @@ Int gk_decode_int_high(vec4 texel) {
 }
 
 Int gk_decode_int(vec4 texel) {
-#if INT32
-    return gk_decode_int_high(texel) * 65536 + gk_decode_int_low(texel);
-#else
-    return gk_pin(gk_decode_int_high(texel) * 65536.0) + gk_pin(gk_decode_int_low(texel));
-#endif
+    return gk_decode_int_high(texel) * Int(65536) + gk_decode_int_low(texel);
 }
 
 // The texel of two 16-bit halves, each signed or not.

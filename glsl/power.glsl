@@ -9,7 +9,7 @@ inline float gk_sqrt(float x) { return sqrt(x); }
 // The first 12 bits of the root, corrected by their exact remainder.
 float gk_sqrt(float x) {
     float root = sqrt(x), head = gk_head(root);
-    float refined = gk_pin(head + (x - head * head) / (root + head));
+    float refined = gk_pin(head + (gk_seal(x) - head * head) / (root + head));
     root = x > 1e-27 && x < 1e38 ? refined : root;
     return x < 0.0 ? NAN : x == 0.0 || x == INF ? x : root;
 }
@@ -51,10 +51,10 @@ vec2 gk_log2_extended(float x) {
     float f = parts.x, f_head = gk_head(f), inverse = 1.0 / (2.0 + f);
     // log(1 + f) = 2 atanh(s + ds), where s has 12 bits and s + ds = f / (2 + f).
     float s = gk_head(f * inverse), z = s * s;
-    float ds = (gk_pin(gk_pin(f - 2.0 * s) - s * f_head) - s * gk_pin(f - f_head)) * inverse;
-    float excess = z * (0.333333313 + z * (0.200004831 + z * (0.142497703 + z * 0.121289849)));
+    float ds = (gk_pin(gk_pin(f - 2.0 * s) - s * f_head) - s * gk_seal(f - f_head)) * inverse;
+    float p = 0.000624456778 + z * (0.961796701 + z * (0.577078879 + z * (0.411921203 + z * 0.336635947)));
     float large = s * 2.884765625;
-    float small = gk_pin(s * 0.000624456778 + 2.88539008 * (s * excess + ds * (1.0 + z + z * z)));
+    float small = gk_seal(s * p + 2.88539008 * ds / (1.0 - s * (s + ds)));
     float head = gk_head(parts.y + large + small);
     return vec2(head, gk_pin(gk_pin(parts.y - head) + large) + small);
 }
@@ -64,7 +64,7 @@ float gk_exp2_extended(float large, float small) {
     float total = gk_pin(large + small), k = floor(total + 0.5), f = gk_pin(large - k), g = f + small;
     float head = floor(g * 2048.0 + 0.5) * 0.00048828125;
     float p = 0.240226477 + g * (0.0555036217 + g * (0.00961851049 + g * (0.00133902556 + g * 0.000153247369)));
-    float rest = gk_pin(head * 3.19461849e-5 + (gk_pin(f - head) + small) * LN2 + g * g * p);
+    float rest = gk_seal(head * 3.19461849e-5 + (gk_pin(f - head) + small) * LN2 + g * g * p);
     float result = gk_ldexp(gk_pin(1.0 + head * 0.693115234375) + rest, k);
     return total > 129.0 ? INF : total < -127.0 ? 0.0 : result;
 }
@@ -73,7 +73,8 @@ float gk_pow(float x, float y) {
     // Past 2^40, every exponent is even and takes any base but +-1 out of range.
     float size = abs(x), n = clamp(y, -1099511627776.0, 1099511627776.0), n_head = gk_head(n);
     vec2 logarithm = gk_log2_extended(size);
-    float result = gk_exp2_extended(n_head * logarithm.x, gk_pin(n - n_head) * logarithm.x + n * logarithm.y);
+    float rest = gk_seal(gk_pin(n - n_head) * logarithm.x + n * logarithm.y);
+    float result = gk_exp2_extended(n_head * logarithm.x, rest);
     bool edge = size < SMALLEST_NORMAL || size == INF;
     result = edge ? ((size < 1.0) == (y < 0.0) ? INF : ZERO) : result;
     result *= gk_signbit(x) && gk_is_odd(n) ? -1.0 : 1.0;

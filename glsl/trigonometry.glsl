@@ -10,7 +10,7 @@
 // For |x| <= NEAR_LIMIT, k has 12 bits, so its products with the 12-bit pieces of pi are exact.
 vec2 gk_reduce_near(float x, float offset, float spacing) {
     float k = floor(x * (0.318309886 / spacing) + (0.5 - offset / spacing)) * spacing + offset;
-    float r = gk_pin(x - k * 3.140625);
+    float r = gk_pin(gk_seal(x) - k * 3.140625);
     r = gk_pin(r - k * 0.0009675025939941406);
     r = gk_pin(r - k * 1.5099067240953445e-7);
     return vec2(r - k * 5.126688136514179e-12, k);
@@ -59,7 +59,14 @@ vec2 gk_reduce(float x, float offset, float spacing) {
 float gk_sin_reduced(float r, float k) {
     float z = r * r;
     float p = 1.0 + z * (-0.166666597 + z * (0.00833306834 + z * (-0.000198096575 + z * 2.60574234e-6)));
-    return r * (1.0 - 4.0 * fract(k * 0.5)) * p;
+    return (gk_is_odd(k) ? -r : r) * p;
+}
+
+// tan(r + k pi) for |r| <= pi / 4 and a whole 2 k.
+float gk_tan_reduced(float r, float k) {
+    float z = r * r, p = 0.05335816 + z * (0.0246107653 + z * (0.00284178765 + z * 0.0095443828));
+    float t = r * (1.0 + z * (0.333331287 + z * (0.133394793 + z * p)));
+    return fract(k) == 0.5 ? -1.0 / t : t;
 }
 
 float gk_sin(float x) {
@@ -74,8 +81,50 @@ float gk_cos(float x) {
 
 float gk_tan(float x) {
     vec2 reduced = gk_reduce(x, 0.0, 0.5);
-    float r = reduced.x, z = r * r;
-    float p = 0.05335816 + z * (0.0246107653 + z * (0.00284178765 + z * 0.0095443828));
-    float t = r * (1.0 + z * (0.333331287 + z * (0.133394793 + z * p)));
-    return fract(reduced.y) == 0.5 ? -1.0 / t : t;
+    return gk_tan_reduced(reduced.x, reduced.y);
 }
+
+#if SPARE_LOOPS
+
+// Mesa 22 executes both sides of every branch, so four lanes would always pay for four far
+// reductions. A loop that has nothing to do executes its body only once. This one rotates the lanes
+// through a single far reduction, and its bound is high so that no driver unrolls it.
+void gk_reduce_lanes(vec4 x, float offset, float spacing, out vec4 r, out vec4 k) {
+    vec4 first = vec4(gk_reduce_near(x.x, offset, spacing), gk_reduce_near(x.y, offset, spacing));
+    vec4 second = vec4(gk_reduce_near(x.z, offset, spacing), gk_reduce_near(x.w, offset, spacing));
+    r = vec4(first.xz, second.xz);
+    k = vec4(first.yw, second.yw);
+    int lanes = any(greaterThan(abs(x), vec4(NEAR_LIMIT))) ? 4 : 0;
+    for (int lane = 0; lane < 30000; lane++) {
+        vec2 reduced = vec2(r.x, k.x);
+        if (lane >= lanes) break;
+        if (abs(x.x) > NEAR_LIMIT) reduced = gk_reduce_far(x.x, offset, spacing);
+        x = x.yzwx;
+        r = vec4(r.yzw, reduced.x);
+        k = vec4(k.yzw, reduced.y);
+    }
+}
+
+vec4 gk_sin_reduced_lanes(vec4 r, vec4 k) {
+    return vec4(gk_sin_reduced(r.x, k.x), gk_sin_reduced(r.y, k.y), gk_sin_reduced(r.z, k.z), gk_sin_reduced(r.w, k.w));
+}
+
+vec4 gk_sin_lanes(vec4 x) {
+    vec4 r, k;
+    gk_reduce_lanes(x, 0.0, 1.0, r, k);
+    return gk_sin_reduced_lanes(r, k);
+}
+
+vec4 gk_cos_lanes(vec4 x) {
+    vec4 r, k;
+    gk_reduce_lanes(x, 0.5, 1.0, r, k);
+    return gk_sin_reduced_lanes(r, k + 0.5);
+}
+
+vec4 gk_tan_lanes(vec4 x) {
+    vec4 r, k;
+    gk_reduce_lanes(x, 0.0, 0.5, r, k);
+    return vec4(gk_tan_reduced(r.x, k.x), gk_tan_reduced(r.y, k.y), gk_tan_reduced(r.z, k.z), gk_tan_reduced(r.w, k.w));
+}
+
+#endif

@@ -5,12 +5,13 @@ generated overload that calls the scalar function once per lane. The files use a
 all resolved here:
 
     #if A && !B    with #elif, #else and #endif. The flags are ES300, INT32 (kernel ints are GLSL
-                   ints) and TRUST_<NAME> for each name in `Target.trusted`.
+                   ints), SPARE_LOOPS, and TRUST_<NAME> for each name in `Target.trusted`.
     #define        a constant, for all files
     Int            the type of a kernel int: `int` or `float`
     inline         before a function of one expression that is also valid on vectors. The caller
                    gets that expression instead of a call.
     gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
+    gk_<name>_lanes stands in for the generated four-lane overload
 """
 
 from __future__ import annotations
@@ -61,12 +62,17 @@ class _Function:
 
 
 class Library:
-    """The library functions that one shader calls."""
+    """The library functions that one shader calls.
 
-    def __init__(self, target: Target) -> None:
+    With `spare_loops`, a call may spend five loop iterations to save work. That is for shaders with
+    no loop of their own, since Mesa 22 gives all the loops of a shader one budget.
+    """
+
+    def __init__(self, target: Target, *, spare_loops: bool = False) -> None:
         flags = {f"TRUST_{name.upper()}" for name in target.trusted}
         flags |= {"ES300"} if target.dialect == "es300" else set()
         flags |= {"INT32"} if target.integers == "int" else set()
+        flags |= {"SPARE_LOOPS"} if spare_loops else set()
         self._functions = _load(frozenset(flags))
         self._linked: dict[tuple[str, int], str] = {}
 
@@ -74,6 +80,8 @@ class Library:
         """An expression, safe as an operand, that applies `name` to arguments of 1 or 4 lanes."""
         if f"{name}_pow2" in self._functions and _is_power_of_two(args[1]):
             name += "_pow2"
+        if f"{name}_lanes" in self._functions and width == 4:
+            name += "_lanes"
         function = self._functions[name]
         if function.inline:
             if function.callees:  # a second name for that function
