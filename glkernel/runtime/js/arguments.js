@@ -12,8 +12,8 @@ const isList = (value) => Array.isArray(value) || (ArrayBuffer.isView(value) && 
 
 export function checkShape(given, rank, what) {
   const shape = isList(given) ? Array.from(given) : [given];
-  if (shape.length !== rank || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0)) {
-    throw new TypeError(`${what} must be ${rank} whole number(s), none negative, not [${shape}]`);
+  if (shape.length !== rank || !shape.every((n) => Number.isInteger(n) && n >= 0 && n < 2 ** 31)) {
+    throw new TypeError(`${what} must be ${rank} whole number(s) from 0 to 2147483647, not [${shape}]`);
   }
   return shape;
 }
@@ -23,7 +23,7 @@ function checkNumber(value, dtype, name) {
     throw new TypeError(`${name} must hold numbers, not ${value === null ? value : typeof value}`);
   }
   const number = Number(value);
-  if (dtype === "float32") return Math.fround(number);
+  if (dtype === "float32") return number;
   if (!Number.isInteger(number)) throw new TypeError(`${name} was exported as ${dtype}, but holds ${value}`);
   if (number < RANGES[dtype][0] || number > RANGES[dtype][1]) {
     throw new RangeError(`${name} holds ${value}, which is out of range for ${dtype}`);

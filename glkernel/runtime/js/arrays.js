@@ -46,10 +46,12 @@ export class Storage {
     }
     const texture = this.texture(width, height, float);
     let users = 1;
-    const array = { dtype, shape, lanes, rowTexels, texels, texture };
-    array.retain = () => (users++, array);
-    array.release = () => --users || this.recycle(texture);
-    return array;
+    const release = () => --users || this.recycle(texture);
+    function retain() {
+      users++;
+      return this;
+    }
+    return { dtype, shape, lanes, rowTexels, texels, texture, retain, release };
   }
 
   place(shape, lanes) {

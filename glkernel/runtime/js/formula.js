@@ -13,12 +13,12 @@ const OPERATIONS = [
 ];
 
 // The slots are the inputs, the constants and then one for each step. A step is an operation and
-// how far back its two operands lie.
+// the slots of its two operands, of which a negative one counts back from the step's own.
 export function evaluate({ constants, steps }, inputs) {
   const values = [...inputs, ...constants.map(BigInt)];
+  const operand = (slot) => values[slot < 0 ? values.length + slot : slot];
   for (let i = 0; i < steps.length; i += 3) {
-    const end = values.length;
-    values.push(OPERATIONS[steps[i]](values[end - steps[i + 1]], values[end - steps[i + 2]]));
+    values.push(OPERATIONS[steps[i]](operand(steps[i + 1]), operand(steps[i + 2])));
   }
   return values;
 }

@@ -119,6 +119,7 @@ export class Runner {
   }
 
   // Checks every waiting job, and gives `error` to each array that a failed thread has spoilt.
+  // The first such error also stays in `fault`.
   settle() {
     const { context, pending } = this;
     const checks = pending.flatMap((job) => job.checks);
@@ -128,6 +129,7 @@ export class Runner {
       const failed = () => job.failed || (suspect && job.checks.some((draw) => firstFailure(context, draw)));
       const error = job.arrays.find((array) => array.error)?.error ?? (failed() && diagnose(this, job));
       for (const surface of job.surfaces) surface.error = error;
+      this.fault ||= error;
       pending.shift().arrays.forEach((array) => array.release());
     }
   }

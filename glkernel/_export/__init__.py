@@ -1,0 +1,104 @@
+"""`gk.export`: a kernel or pipeline as an ES module."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from .._kernel import Kernel, Shape
+from .._launcher import result_shape
+from .._pipeline import Pipeline
+from .._version import __version__
+from ..frontend import ArrayType
+from ..target.profile import PROFILES
+from .pipelines import ExportedPipeline
+from .plan import build_plan
+from .signature import Signature
+from .tiers import Usage, compile_tiers
+
+_BUNDLES = Path(__file__).parent.parent / "runtime" / "js" / "bundles"
+_DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
+
+
+def export(
+    kernel_or_pipeline: Kernel | Pipeline,
+    path: str | os.PathLike[str],
+    *example_args: Any,
+    shape: Shape | None = None,
+    profile: str = "webgl1",
+) -> None:
+    """Write one ES module with no dependencies, and its TypeScript declarations beside it.
+
+    This needs no GL. Captured values are written as they are now.
+
+    Args:
+        path: where the module goes; it ends in ".js" or ".mjs".
+        example_args: one call's arguments. They fix dtypes and ranks; sizes and values stay free.
+        shape: an example of the launch shape, which fixes its rank. A pipeline takes none.
+        profile: "webgl1" uses what the visitor's device has, down to bare WebGL 1.
+            "webgl1-minimal" never uses an extension. "webgl2" needs WebGL 2.
+    """
+    module = Path(path)
+    if module.suffix not in _DECLARATIONS:
+        raise ValueError(f"path must end in .js or .mjs, but is {str(module)!r}")
+    if profile not in PROFILES:
+        raise ValueError(f"profile must be one of {', '.join(map(repr, PROFILES))}, not {profile!r}")
+    if isinstance(kernel_or_pipeline, Kernel):
+        signature, usages, extra = _describe_kernel(kernel_or_pipeline, example_args, shape)
+    elif isinstance(kernel_or_pipeline, Pipeline):
+        signature, usages, extra = _describe_pipeline(kernel_or_pipeline, example_args, shape)
+    else:
+        raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
+    plan = build_plan(compile_tiers(usages, PROFILES[profile]), PROFILES[profile])
+    parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
+    texts = {
+        module: _module_text(signature.to_json() | extra | plan, parts),
+        module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
+    }
+    module.parent.mkdir(parents=True, exist_ok=True)
+    for destination, text in texts.items():
+        destination.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def _describe_kernel(
+    kernel: Kernel, examples: tuple[Any, ...], shape: Shape | None
+) -> tuple[Signature, list[Usage], dict[str, Any]]:
+    if shape is None:
+        raise TypeError(f"exporting {kernel.__name__} needs shape=, an example that gives the launch's rank")
+    launcher, arguments, extents = kernel._prepare(examples, {}, shape)
+    compiled = launcher.kernel
+    results = tuple(ArrayType(result.dtype, compiled.rank + result.trailing) for result in compiled.results)
+    shapes = tuple(result_shape(result, extents) for result in compiled.results)
+    signature = Signature(
+        kernel._function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes
+    )
+    given = tuple(array.shape for array in arguments.arrays)
+    return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))], {}
+
+
+def _describe_pipeline(
+    pipeline: Pipeline, examples: tuple[Any, ...], shape: Shape | None
+) -> tuple[Signature, list[Usage], dict[str, Any]]:
+    if shape is not None:
+        raise TypeError("a pipeline gives its launches their shapes, so export takes no shape= for it")
+    recording, arguments = pipeline._record_for_any_size(*examples)
+    steps = ExportedPipeline(recording, arguments)
+    signature = Signature(
+        pipeline._body, arguments.types(), steps.results, recording.returns_tuple, None, steps.result_shapes
+    )
+    return signature, steps.usages, {"pipeline": steps.to_json()}
+
+
+def _module_text(plan: dict[str, Any], parts: list[str]) -> str:
+    # The user's words appear only inside JSON strings. Escaping these two lets a page inline the module.
+    data = json.dumps(plan, separators=(",", ":"), allow_nan=False)
+    data = data.replace("</", "<\\/").replace("<!--", "\\u003c!--")
+    runtime = "".join((_BUNDLES / f"{name}.js").read_text("utf-8") for name in ["module", *parts])
+    features = ", ".join(f"{name}: gk_{name}" for name in parts)
+    return (
+        f"// Written by glkernel {__version__}. Change the Python and export again, not this file.\n"
+        f"{runtime}const plan = {data};\n"
+        f"export default (gl) => gk_instantiate(plan, gl, {{ {features} }});\n"
+    )

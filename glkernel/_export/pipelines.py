@@ -1,0 +1,95 @@
+"""A pipeline's recording in the form that js/replay.js runs."""
+
+from __future__ import annotations
+
+import base64
+import heapq
+from typing import Any
+
+import numpy as np
+
+from .._arguments import Arguments
+from .._launcher import Launcher, result_shape
+from .._pipeline.recording import Recording
+from .._pipeline.replay import _with_dead_arrays
+from ..frontend import ArrayType
+from ..runtime import host
+from .plan import Json, Table, number_text
+from .tiers import Shape, Usage
+
+
+class ExportedPipeline:
+    """Arrays live in registers: the arguments, the constants, and then as few more as the steps need.
+
+    The steps of a loop then repeat exactly, and are written once.
+    """
+
+    def __init__(self, recording: Recording, arguments: Arguments) -> None:
+        self._recording = recording
+        self._constants = {
+            number: host.canonical(np.asarray(array), "a constant")
+            for number, array in recording.constants.items()
+        }
+        self._given = dict(enumerate(arguments.arrays)) | self._constants
+        values = recording.values([array.shape for array in arguments.arrays], arguments.scalars)
+        assert values is not None
+        shapes: dict[int, Shape] = {number: array.shape for number, array in self._given.items()}
+        dtypes = {number: host.device_dtype(array.dtype) for number, array in self._given.items()}
+        self._usages: dict[Launcher, Usage] = {}
+        for command in recording.commands:
+            kernel, shape = command.launcher.kernel, tuple(values[slot] for slot in command.shape)
+            scalars = tuple(values[slot] for slot in command.scalars)
+            usage = Usage(kernel, shape, tuple(shapes[number] for number in command.arrays), scalars)
+            self._usages.setdefault(command.launcher, usage)
+            for number, result in zip(command.results, kernel.results, strict=True):
+                shapes[number], dtypes[number] = result_shape(result, shape), result.dtype
+        self.usages = list(self._usages.values())
+        self.results = tuple(ArrayType(dtypes[number], len(shapes[number])) for number in recording.results)
+        self.result_shapes = tuple(shapes[number] for number in recording.results)
+
+    def to_json(self) -> Json:
+        recording = self._recording
+        kernels = {launcher: index for index, launcher in enumerate(self._usages)}
+        registers = {number: register for register, number in enumerate(self._given)}
+        count, free = len(registers), list[int]()
+        commands, order = Table(), []
+        for command, dead in _with_dead_arrays(recording):
+            for number in command.results:
+                registers[number] = heapq.heappop(free) if free else count
+                count = max(count, registers[number] + 1)
+            frees = [registers[number] for number in dead]
+            described = {
+                "kernel": kernels[command.launcher],
+                "arrays": [registers[number] for number in command.arrays],
+                "scalars": command.scalars,
+                "shape": command.shape,
+                "results": [registers[number] for number in command.results],
+                "frees": frees,
+                "reshape": command.reshape,
+            }
+            order.append(commands.position(described))
+            for register in frees:
+                heapq.heappush(free, register)
+        return {
+            "terms": list(map(_term, recording.terms)),
+            "guards": {slot: number_text(value) for slot, value in recording.guards},
+            "constants": list(map(_constant, self._constants.values())),
+            "commands": commands.items,
+            "order": order,
+            "results": [registers[number] for number in recording.results],
+        }
+
+
+def _term(term: tuple[Any, ...]) -> tuple[Any, ...]:
+    if term[0] != "const":
+        return term
+    return (
+        ("const", number_text(term[1]), False)
+        if isinstance(term[1], float)
+        else ("const", str(int(term[1])), True)
+    )
+
+
+def _constant(array: np.ndarray[Any, Any]) -> Json:
+    data = base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+    return {"dtype": host.device_dtype(array.dtype), "shape": array.shape, "base64": data}

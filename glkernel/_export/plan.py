@@ -1,0 +1,177 @@
+"""Turns compiled tiers into the JSON that js/runner.js reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import PureWindowsPath
+from typing import Any, get_args
+
+from ..ir import DType
+from ..target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
+from ..target.profile import Profile
+from ..target.program import Pass, Program, Site, Surface
+from .formulas import MergedFormula
+from .tiers import Tier, programs
+
+#: js/module.js refuses any other.
+PLAN_VERSION = 1
+
+Json = dict[str, Any]
+Renumber = Callable[[int], int]
+
+
+class Table:
+    """A list without repeats."""
+
+    def __init__(self) -> None:
+        self.items: list[Any] = []
+        self._positions: dict[str, int] = {}
+
+    def position(self, item: Any) -> int:
+        position = self._positions.setdefault(repr(item), len(self.items))
+        if position == len(self.items):
+            self.items.append(item)
+        return position
+
+
+def number_text(value: Any) -> str:
+    """What JavaScript's `Number` reads back. JSON itself has no infinity."""
+    return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")
+
+
+def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
+    """Everything but what a call looks like."""
+    writer = _Writer()
+    formulas = [
+        MergedFormula(
+            (program.formula, _slots_read(program))
+            for tier in tiers
+            for program in (*tier.kernels[index].variants, tier.kernels[index].diagnostic)
+        )
+        for index in range(len(tiers[0].kernels))
+    ]
+    placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
+    described = [writer.tier(tier, formulas) for tier in tiers]
+    limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
+    return {
+        "version": PLAN_VERSION,
+        "profile": {"es300": profile.dialect == "es300", "extensions": profile.extensions, **limits},
+        "units": max(1, *(tier["needs"]["texture_units"] for tier in described)),
+        "layout": placing.to_json() | {"slots": list(map(placing.slots_of(LAYOUT_FORMULA), LAYOUT_SLOTS))},
+        "formulas": [formula.to_json() for formula in formulas],
+        "tiers": described,
+        "programs": writer.programs.items,
+        "shaders": writer.shaders.items,
+        "pieces": writer.pieces.items,
+    }
+
+
+def _slots_read(program: Program) -> Iterator[int]:
+    found: list[int] = []
+
+    def note(slot: int) -> int:
+        found.append(slot)
+        return slot
+
+    _Writer().program(program, note, diagnostic=False)
+    return iter(found)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.programs, self.shaders, self.pieces = Table(), Table(), Table()
+
+    def tier(self, tier: Tier, formulas: Sequence[MergedFormula]) -> Json:
+        target = tier.target
+        passes = [step for program in programs(tier) for step in program.passes]
+        buffers = max((len(step.targets) for step in passes), default=1)
+        storage = "float textures" if target.float_textures else "RGBA8"
+
+        def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
+            return self.programs.position(
+                self.program(program, formula.slots_of(program.formula), diagnostic)
+            )
+
+        return {
+            "route": f"{storage}, {target.integers} integers" + ", draw buffers" * (buffers > 1),
+            "needs": {
+                "float_textures": target.float_textures,
+                "integers": target.dialect == "es100" and target.integers == "int",
+                "draw_buffers": buffers,
+                "texture_units": max((len(step.samplers) for step in passes), default=0),
+                "uniform_vectors": max(map(_uniform_vectors, passes), default=0),
+            },
+            "encodings": {
+                dtype: _encoding(encoding(dtype, target.float_textures)) for dtype in get_args(DType)
+            },
+            "kernels": [
+                {
+                    "variants": [position(program, formula) for program in compiled.variants],
+                    "diagnostic": position(compiled.diagnostic, formula, diagnostic=True),
+                }
+                for compiled, formula in zip(tier.kernels, formulas, strict=True)
+            ],
+        }
+
+    def program(self, program: Program, slot: Renumber, diagnostic: bool) -> Json:
+        common = {
+            "surfaces": [_surface(surface, slot) for surface in program.surfaces],
+            "passes": [self._pass(step, program.vertex, slot) for step in program.passes],
+            "max_iterations": program.max_iterations,
+        }
+        if diagnostic:
+            return common | {"sites": list(map(_site, program.sites))}
+        return common | {
+            "assumes": list(map(slot, program.assumes)),
+            "requirements": [
+                {"holds": slot(needed.holds), "value": slot(needed.value), "site": _site(needed.site)}
+                for needed in program.requirements
+            ],
+            "results": program.results,
+        }
+
+    def _pass(self, step: Pass, vertex: str, slot: Renumber) -> Json:
+        return {
+            "vertex": self._shader(vertex),
+            "fragment": self._shader(step.fragment),
+            "samplers": step.samplers,
+            "targets": step.targets,
+            "floats": list(map(slot, step.floats)),
+            "ints": list(map(slot, step.ints)),
+            "can_fail": step.can_fail,
+            "open_ended": step.open_ended,
+            "work": slot(step.work),
+        }
+
+    def _shader(self, text: str) -> int:
+        """Shaders share whole paragraphs, such as the library's functions."""
+        return self.shaders.position([self.pieces.position(piece) for piece in re.split(r"(?<=\n\n)", text)])
+
+
+def _uniform_vectors(step: Pass) -> int:
+    special = sum(name in step.fragment for name in ("gk_special", "gk_control"))
+    return -(-len(step.floats) // 4) + -(-len(step.ints) // 4) + special
+
+
+def _encoding(stored: Encoding) -> Json:
+    return {"float": stored.format == "rgba32f", "lanes": stored.lanes}
+
+
+def _surface(surface: Surface, slot: Renumber) -> Json:
+    sizes = {name: slot(getattr(surface, name)) for name in ("row_texels", "texels", "width", "height")}
+    shape = list(map(slot, surface.shape))
+    return {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
+
+
+def _site(site: Site) -> Json:
+    # A module is published, so it tells nothing of the author's folders. This splits at / and \ alike.
+    file = PureWindowsPath(site.file).name
+    return {
+        "kind": site.kind,
+        "message": site.message,
+        "file": file,
+        "line": site.line,
+        "source": site.source.strip(),
+    }

@@ -1,0 +1,150 @@
+"""What a call of the exported function looks like: for the plan, and as TypeScript declarations."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import ir
+from ..frontend import ArrayType
+from .plan import number_text
+
+_COMMON = Path(__file__).parent.parent / "runtime" / "js" / "types.d.ts"
+_RESERVED = frozenset(
+    "arguments await case catch const debugger default delete do enum eval export extends false function "
+    "implements instanceof interface let new null options package private protected public static super "
+    "switch this throw true typeof var void".split()
+)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """`types` are the frontend's, one for each parameter. A pipeline has no `rank`."""
+
+    function: Callable[..., Any]
+    types: tuple[Any, ...]
+    results: tuple[ArrayType, ...]
+    returns_tuple: bool
+    rank: int | None
+    result_shapes: tuple[tuple[int, ...], ...]
+
+    @property
+    def colour(self) -> bool:
+        """Whether `draw` can paint the result."""
+        first, shape = self.results[0], self.result_shapes[0]
+        paintable = first.dtype in ("float32", "uint8") and first.rank == 3 and not self.returns_tuple
+        # Where the channels are an axis of the launch, only a call fixes their number.
+        return paintable and (self.rank == 3 or shape[-1] in (3, 4))
+
+    @property
+    def takes_images(self) -> bool:
+        return any(map(_holds_image, self.types))
+
+    def _parameters(self) -> list[tuple[str, Any, Any]]:
+        parameters = inspect.signature(self.function, follow_wrapped=False).parameters.values()
+        return [
+            (parameter.name, kind, _preset(parameter.default, kind))
+            for parameter, kind in zip(parameters, self.types, strict=True)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "parameters": [
+                {"name": name, "type": _json_type(kind), "preset": preset}
+                for name, kind, preset in self._parameters()
+            ],
+            "rank": self.rank,
+            "returns_tuple": self.returns_tuple,
+            "colour": self.colour,
+        }
+
+    def declarations(self) -> str:
+        def results(generic: str) -> str:
+            types = [f'{generic}<"{result.dtype}">' for result in self.results]
+            return f"[{', '.join(types)}]" if self.returns_tuple else types[0]
+
+        shape = "Shape" + " | number" * (self.rank == 1)
+        options = [] if self.rank is None else [f"options: {{ shape: {shape} }}"]
+        methods = [
+            (
+                "",
+                inspect.getdoc(self.function) or "Runs it and reads the result.",
+                options,
+                results("Result"),
+            ),
+            ("launch", "Runs it and keeps the result on the device.", options, results("Handle")),
+        ]
+        if self.colour:
+            optional = (
+                [option.replace("options", "options?") for option in options] if self.rank == 2 else options
+            )
+            methods.append(("draw", "Runs it and paints the result on the canvas.", optional, "void"))
+        lines = [
+            f"{_comment(doc)}\n  {name}({', '.join([*parameters, *last])}): {returned};"
+            for name, doc, last, returned in methods
+            for parameters in self._overloads()
+        ]
+        body = "\n".join(lines)
+        return f"{_COMMON.read_text('utf-8')}\nexport interface Kernel extends Session {{\n{body}\n}}\n"
+
+    def _overloads(self) -> list[list[str]]:
+        """All the parameters, then the list again without each default at its end."""
+        parameters = self._parameters()
+        names = _identifiers([name for name, _, _ in parameters])
+        declared = [
+            f"{name}: {_script_type(kind)}{'' if preset is None else ' | undefined'}"
+            for name, (_, kind, preset) in zip(names, parameters, strict=True)
+        ]
+        overloads = [declared]
+        while overloads[-1] and parameters[len(overloads[-1]) - 1][2] is not None:
+            overloads.append(overloads[-1][:-1])
+        return overloads
+
+
+def _identifiers(names: Sequence[str]) -> list[str]:
+    """No Python name has a dollar sign, so adding one clashes with nothing."""
+    return [name + "$" * (name in _RESERVED) for name in names]
+
+
+def _comment(text: str) -> str:
+    lines = re.sub(r"\*/", r"*\\/", text).splitlines()
+    if len(lines) == 1:
+        return f"  /** {lines[0]} */"
+    return "\n".join(["  /**", *(f"   * {line}".rstrip() for line in lines), "   */"])
+
+
+def _holds_image(kind: Any) -> bool:
+    if isinstance(kind, ArrayType):
+        return (kind.dtype, kind.rank) == ("uint8", 3)
+    return isinstance(kind, tuple) and any(map(_holds_image, kind))
+
+
+def _json_type(kind: Any) -> Any:
+    if isinstance(kind, ArrayType):
+        return {"dtype": kind.dtype, "rank": kind.rank}
+    return kind.value if isinstance(kind, ir.Type) else list(map(_json_type, kind))
+
+
+def _script_type(kind: Any) -> str:
+    if isinstance(kind, ArrayType):
+        extra = " | Pixels" if _holds_image(kind) else " | ArrayLike<number>" * (kind.rank == 1)
+        return f'Input<"{kind.dtype}">{extra}'
+    if isinstance(kind, ir.Type):
+        return "boolean" if kind is ir.BOOL else "number"
+    return f"readonly [{', '.join(map(_script_type, kind))}]"
+
+
+def _preset(default: Any, kind: Any) -> Any:
+    """A default of scalars as text. Any other default is None."""
+    if isinstance(kind, ir.Type) and isinstance(default, int | float | np.number | np.bool_):
+        return number_text(default)
+    if isinstance(kind, ArrayType | ir.Type) or not isinstance(default, tuple) or len(default) != len(kind):
+        return None
+    items = list(map(_preset, default, kind))
+    return None if None in items else items

@@ -1,0 +1,94 @@
+"""The pytest plugin: a `gl_device` fixture that runs a test on each profile and backend.
+
+pytest loads this in every project that has glkernel installed, so it opens nothing until a test asks.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .target.profile import PROFILES
+
+if TYPE_CHECKING:
+    from .runtime.device import Device
+
+__all__ = ["gl_device"]
+
+_CHOICES = {"profile": tuple(PROFILES), "backend": ("gl", "browser")}
+_DEFAULTS = {"profile": "all", "backend": "$GLKERNEL_BACKEND, else gl"}
+_chosen = pytest.StashKey[dict[str, list[str]]]()
+_devices = pytest.StashKey[dict[tuple[str, Any], "Device"]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("glkernel")
+    for axis, choices in _CHOICES.items():
+        text = f"{axis}s for the gl_device fixture: {', '.join(choices)} or all. Default: {_DEFAULTS[axis]}."
+        group.addoption(f"--gl-{axis}", action="append", metavar="NAME[,NAME]", help=text)
+        parser.addini(f"gl_{axis}s", text, type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "gl_only(profiles=..., backends=...): run on no other profiles or backends than these."
+    )
+    config.stash[_devices] = {}
+    config.stash[_chosen] = {
+        axis: _names(axis, config.getoption(f"gl_{axis}") or config.getini(f"gl_{axis}s"))
+        for axis in _CHOICES
+    }
+
+
+def _names(axis: str, given: str | Sequence[str]) -> list[str]:
+    words = (given if isinstance(given, str) else ",".join(given)).replace(",", " ").split()
+    choices = _CHOICES[axis]
+    for word in words:
+        if word != "all" and word not in choices:
+            raise pytest.UsageError(
+                f"glkernel has no {axis} {word!r}. Choose from: {', '.join(choices)}, all."
+            )
+    return [choice for choice in choices if choice in words or "all" in words]
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "_gl_choice" not in metafunc.fixturenames:
+        return
+    chosen = metafunc.config.stash[_chosen]
+    profiles = chosen["profile"] or list(PROFILES)
+    backends = chosen["backend"] or _names("backend", os.environ.get("GLKERNEL_BACKEND") or "gl")
+    for marker in metafunc.definition.iter_markers("gl_only"):
+        if marker.args or set(marker.kwargs) - {"profiles", "backends"}:
+            raise pytest.UsageError("gl_only takes only the keywords profiles= and backends=")
+        profiles = [
+            name for name in _names("profile", marker.kwargs.get("profiles", "all")) if name in profiles
+        ]
+        backends = [
+            name for name in _names("backend", marker.kwargs.get("backends", "all")) if name in backends
+        ]
+    pairs = [(profile, backend) for backend in backends for profile in profiles]
+    metafunc.parametrize("_gl_choice", pairs, ids=[f"{profile}-{backend}" for profile, backend in pairs])
+
+
+@pytest.fixture
+def gl_device(request: pytest.FixtureRequest, _gl_choice: tuple[str, Any]) -> Iterator[Device]:
+    """A `glkernel.Device` that is current during the test, which runs once for each profile and backend.
+
+    Tests share the devices. One that cannot be opened is an error, never a skip.
+    """
+    from .runtime.device import Device
+
+    devices = request.config.stash[_devices]
+    if _gl_choice not in devices or devices[_gl_choice]._closed:
+        profile, backend = _gl_choice
+        devices[_gl_choice] = Device(profile, backend=backend)
+    with devices[_gl_choice] as device:
+        yield device
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    for device in config.stash.get(_devices, {}).values():
+        device.close()
