@@ -77,7 +77,14 @@ def stencil3d(u):
     z, y, x = thread.index
     depth, height, width = u.shape
     if 0 < z < depth - 1 and 0 < y < height - 1 and 0 < x < width - 1:
-        around = u[z - 1, y, x] + u[z + 1, y, x] + u[z, y - 1, x] + u[z, y + 1, x] + u[z, y, x - 1] + u[z, y, x + 1]
+        around = (
+            u[z - 1, y, x]
+            + u[z + 1, y, x]
+            + u[z, y - 1, x]
+            + u[z, y + 1, x]
+            + u[z, y, x - 1]
+            + u[z, y, x + 1]
+        )
         return around - 6.0 * u[z, y, x]
     return 0.0
 

@@ -36,7 +36,11 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--no-browser"):
-        left_out = [item for item in items if "browser" in item.nodeid or "web" in item.keywords or "browser" in item.keywords]
+        left_out = [
+            item
+            for item in items
+            if "browser" in item.nodeid or "web" in item.keywords or "browser" in item.keywords
+        ]
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if item not in set(left_out)]
 

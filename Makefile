@@ -1,0 +1,55 @@
+# Each target sets up what it needs: system packages, then a virtual environment in .venv.
+export PYTHON ?= python3
+BIN := .venv/bin
+PROGRAMS ?= 10000
+SEED ?= 0
+
+.PHONY: demo test lint bench fuzz soak clean egl development
+
+demo: .venv/.demo | egl
+	$(BIN)/python examples/demo.py
+
+test: lint
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q
+
+lint: development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm run --silent lint
+
+bench: development
+	$(BIN)/python benchmarks/run.py
+
+fuzz: development
+	PYTHONPATH=tests $(BIN)/python -m fuzz --programs $(PROGRAMS) --seed $(SEED)
+
+soak: .venv/.demo | egl
+	$(BIN)/python benchmarks/soak.py
+
+clean:
+	rm -rf .venv node_modules build dist out *.egg-info
+
+egl:
+	@.ci/system-packages egl
+
+development: .venv/.dev node_modules/.installed | egl
+	@.ci/system-packages browser
+
+$(BIN)/pip:
+	@.ci/system-packages python
+	$(PYTHON) -m venv .venv
+
+.venv/.demo: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable . matplotlib
+	@touch $@
+
+.venv/.dev: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+node_modules/.installed: package.json
+	@.ci/system-packages node
+	npm install --ignore-scripts --no-audit --no-fund --loglevel error
+	@touch $@

@@ -1,0 +1,41 @@
+"""What the benchmarks share: interleaved timing, and Markdown tables."""
+
+import statistics
+import time
+from typing import NamedTuple
+
+
+class Time(NamedTuple):
+    """A median in seconds, and the interquartile range as a share of it."""
+
+    median: float
+    spread: float
+
+    def __str__(self):
+        milliseconds = self.median * 1e3
+        return f"{milliseconds:.{0 if milliseconds >= 100 else 1 if milliseconds >= 3 else 2}f} ±{self.spread:.0%}"
+
+
+def race(contenders, repeats=9, patience=1.5):
+    """Warm each function up, then time them in turn, so that a busy spell slows them all.
+
+    One that has had three turns and `patience` seconds sits out the rest.
+    """
+    samples = {name: [] for name in contenders}
+    for run in contenders.values():
+        run()
+    for _ in range(repeats):
+        for name, run in contenders.items():
+            if len(samples[name]) < 3 or sum(samples[name]) < patience:
+                began = time.perf_counter()
+                run()
+                samples[name].append(time.perf_counter() - began)
+    quartiles = {name: statistics.quantiles(times, method="inclusive") for name, times in samples.items()}
+    return {name: Time(median, (high - low) / median) for name, (low, median, high) in quartiles.items()}
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join("" if cell is None else str(cell) for cell in line) + " |" for line in lines
+    )
