@@ -193,7 +193,7 @@ class _Compilation:
             Pass(
                 printed.source,
                 tuple((name, number(buffer)) for buffer, name in printed.samplers.items()),
-                tuple(map(number, targets)),
+                tuple(number(buffer) - len(self._kernel.buffers) for buffer in targets),
                 tuple(map(slot, printed.floats)),
                 tuple(map(slot, printed.ints)),
                 shader.can_fail,

@@ -156,7 +156,8 @@ class Graph:
                 return self.const(fold(op, ((arg.data, arg.type) for arg in args)), type)
             if op in ("as_int", "as_float") and math.isfinite(args[0].data):
                 return self.const(args[0].data, type)
-        return self._simplify(op, type, args) or self.node(op, type, max(a.width for a in args), args)
+        width = 1 if op == "any" else max(arg.width for arg in args)
+        return self._simplify(op, type, args) or self.node(op, type, width, args)
 
     def _simplify(self, op: str, type: Type, args: tuple[Node, ...]) -> Node | None:
         first, last = args[0], args[-1]

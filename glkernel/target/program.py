@@ -6,7 +6,7 @@ Fields typed `Slot` are positions in the values of `Program.formula`, whose inpu
     for each buffer its shape, then its texture's width and height;
     each scalar (a bool as 0 or 1).
 
-Textures are numbered too: first the kernel's buffers, then `Program.surfaces`.
+Samplers name textures by number: first the kernel's buffers, then `Program.surfaces`.
 
 A fragment shader declares only those of these uniforms that it needs, and the driver may drop more:
 
@@ -97,7 +97,7 @@ class Surface:
 
 @dataclass(frozen=True)
 class Pass:
-    """One full-screen draw into `targets`, which have the same size and format.
+    """One full-screen draw into `targets`: indices of surfaces that have the same size and format.
 
     Without `can_fail`, no thread fails and the draw needs no checking. `work` estimates one
     fragment's cost in arithmetic operations and `iterations` bounds its loop iterations. Both count
