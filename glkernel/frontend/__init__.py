@@ -1,1 +1,22 @@
-"""."""
+"""Python source to typed IR.
+
+The frontend is an abstract interpreter. It walks a function's syntax tree, does at once whatever is known
+already (constants, tuples, which helper is called), and emits IR for the rest. `values` says what an
+expression can stand for, `joins` what happens where paths meet, and `translation` runs the passes.
+"""
+
+from .captures import Captures
+from .dialect import Dialect
+from .source import Source, function_from_source, read_source
+from .translation import ArrayType, Translation, translate
+
+__all__ = [
+    "ArrayType",
+    "Captures",
+    "Dialect",
+    "Source",
+    "Translation",
+    "function_from_source",
+    "read_source",
+    "translate",
+]

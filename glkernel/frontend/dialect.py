@@ -1,0 +1,34 @@
+"""The hooks through which another front door, such as `glkernel.cuda`, extends the language."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .values import Value
+
+if TYPE_CHECKING:
+    from .context import Context
+
+
+class Dialect:
+    """The language of `@gk.kernel`. Subclasses override what differs."""
+
+    # The kernel stores into its arrays, returns nothing and has no `thread`.
+    writes_arrays = False
+    # A captured numpy array is a read-only table, rather than a mistake.
+    captures_arrays = False
+
+    def begin(self, t: Context) -> None:
+        """Called at the start of each pass. Translation starts over whenever a type has to widen."""
+
+    def lift(self, t: Context, obj: Any) -> Any:
+        """The Python object to use in place of a captured one."""
+        return obj
+
+    def attribute(self, t: Context, obj: Any, name: str) -> Value:
+        """The value of a captured object's attribute, or NotImplemented to read it as Python does."""
+        return NotImplemented
+
+    def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
+        """The value of a call to a captured object, or NotImplemented to leave it to the frontend."""
+        return NotImplemented

@@ -1,0 +1,380 @@
+"""Built-in functions that are written in the kernel language, and compiled like any helper."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+LONGEST_NETWORK = 25
+_LARGEST = float(np.finfo(np.float32).max)
+_SMALLEST = 2.0**-126
+
+
+def total(items: Any, start: Any) -> Any:
+    for item in items:
+        start = start + item
+    return start
+
+
+def prod(iterable: Any, *, start: Any = 1) -> Any:
+    for item in iterable:
+        start = start * item
+    return start
+
+
+def reduce(function: Any, iterable: Any, initial: Any = None) -> Any:
+    if initial is None:
+        initial, iterable = iterable[0], iterable[1:]
+    for item in iterable:
+        initial = function(initial, item)
+    return initial
+
+
+def any_true(items: Any) -> bool:
+    for item in items:
+        if item:
+            return True
+    return False
+
+
+def all_true(items: Any) -> bool:
+    for item in items:
+        if not item:
+            return False
+    return True
+
+
+def contains(items: Any, value: Any) -> bool:
+    return any_true(item == value for item in items)
+
+
+def count(items: Any, value: Any) -> Any:
+    return total((item == value for item in items), 0)
+
+
+def index(items: Any, value: Any) -> int:
+    for position, item in enumerate(items):
+        if item == value:
+            return position
+    raise ValueError("index() did not find the value")
+
+
+def in_range(value: int, numbers: range) -> bool:
+    if numbers.step > 0:
+        inside = numbers.start <= value < numbers.stop
+    else:
+        inside = numbers.stop < value <= numbers.start
+    return inside and (abs(numbers.step) == 1 or (value - numbers.start) % numbers.step == 0)
+
+
+def extreme(items: Any, key: Any, smallest: bool, default: Any) -> Any:
+    # False is the narrowest kind of number, so both take the type of the items.
+    best = best_rank = found = False
+    for item in items:
+        rank = item if key is None else key(item)
+        if not found or (rank < best_rank if smallest else rank > best_rank):
+            best, best_rank = item, rank
+        found = True
+    if default is not None:
+        return best if found else default
+    if not found:
+        raise ValueError("min() or max() of an empty sequence")
+    return best
+
+
+def extreme_of_tuple(items: Any, key: Any, smallest: bool) -> Any:
+    best = items[0]
+    best_rank = best if key is None else key(best)
+    for item in items[1:]:
+        rank = item if key is None else key(item)
+        if rank < best_rank if smallest else rank > best_rank:
+            best, best_rank = item, rank
+    return best
+
+
+def mapped(function: Any, rows: Any) -> Any:
+    return (function(*row) for row in rows)
+
+
+def pairs(first: Any, second: Any) -> Any:
+    return ((a, b) for a in first for b in second)
+
+
+def triples(first: Any, second: Any, third: Any) -> Any:
+    return ((a, b, c) for a in first for b in second for c in third)
+
+
+def in_order(left: Any, right: Any, reverse: bool, is_own_key: bool) -> Any:
+    """Two (key, item) pairs, swapped if they are out of order."""
+    swap = left[0] < right[0] if reverse else right[0] < left[0]
+    if is_own_key:
+        low, high = right[0] if swap else left[0], left[0] if swap else right[0]
+        return (low, low), (high, high)
+    return (right, left) if swap else (left, right)
+
+
+def insertion_sort(items: Any, reverse: bool) -> None:
+    for end in range(1, len(items)):
+        item = items[end]
+        place = end
+        while place > 0 and (items[place - 1] < item if reverse else item < items[place - 1]):
+            items[place] = items[place - 1]
+            place -= 1
+        items[place] = item
+
+
+def round_float(x: float, digits: int) -> Any:
+    if digits == 0:
+        return np.rint(x)
+    scale = 10.0 ** abs(digits)
+    rounded = np.rint(x * scale) / scale if digits > 0 else np.rint(x / scale) * scale
+    return rounded if math.isfinite(rounded) else x if digits > 0 else rounded
+
+
+def round_int(x: int, digits: int) -> int:
+    if digits >= 0:
+        return x
+    if digits < -9:
+        return 0
+    unit: int = 10**-digits
+    quotient, left = divmod(x, unit)
+    return (quotient + (left > unit - left or (left == unit - left and quotient % 2 == 1))) * unit
+
+
+def truncated_remainder(x: int, y: int) -> int:
+    left = x % y
+    return left - y if left != 0 and (x < 0) != (y < 0) else left
+
+
+def modular_power(base: int, exponent: int, modulus: int) -> int:
+    if modulus == 0:
+        raise ValueError("the modulus of pow() cannot be 0")
+    if exponent < 0:
+        raise ValueError("a kernel's pow() cannot take a negative exponent with a modulus")
+    size = abs(modulus)
+    result, base = 1 % size, base % size
+    while exponent > 0:
+        if exponent % 2 == 1:
+            result = _modular_product(result, base, size)
+        base = _modular_product(base, base, size)
+        exponent //= 2
+    return result % modulus
+
+
+def _modular_product(a: int, b: int, size: int) -> int:
+    """By doubling and adding, so that no step is larger than `size`."""
+    if size <= 4096:
+        return a * b % size
+    result = 0
+    while b > 0:
+        if b % 2 == 1:
+            result = result - (size - a) if result >= size - a else result + a
+        a = a - (size - a) if a >= size - a else a + a
+        b //= 2
+    return result
+
+
+def bit_length(x: int) -> int:
+    bits = 0
+    x = -x if x > 0 else x  # The most negative int has no positive twin.
+    while x != 0:
+        x = x // 2 + x % 2
+        bits += 1
+    return bits
+
+
+def bit_count(x: int) -> int:
+    bits = 0
+    x = -x if x > 0 else x
+    while x != 0:
+        bits += x % 2
+        x = x // 2 + x % 2
+    return bits
+
+
+def gcd(a: int, b: int) -> int:
+    while b != 0:
+        a, b = b, a % b
+    return abs(a)
+
+
+def lcm(a: int, b: int) -> int:
+    return 0 if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
+
+
+def isqrt(n: int) -> int:
+    if n < 0:
+        raise ValueError(f"isqrt() of the negative number {n}")
+    root = int(math.sqrt(n))
+    if root > 0 and root > n // root:
+        return root - 1
+    return root + 1 if root + 1 <= n // (root + 1) else root
+
+
+def _times(a: int, b: int) -> int:
+    """The product of two positive ints, where Python would not wrap it."""
+    if a * 1.0 * b > 16777216.0 and a > (2**30 // b) * 2 + ((2**30 % b) * 2 - 1) // b:
+        raise OverflowError("the result does not fit in a 32-bit int")
+    return a * b
+
+
+def factorial(n: int) -> int:
+    return perm(n, n)
+
+
+def perm(n: int, k: int) -> int:
+    if n < 0 or k < 0:
+        raise ValueError("the arguments must not be negative")
+    if k > n:
+        return 0
+    result = 1
+    for step in range(k):
+        result = _times(result, n - step)
+    return result
+
+
+def comb(n: int, k: int) -> int:
+    if n < 0 or k < 0:
+        raise ValueError("the arguments must not be negative")
+    if k > n:
+        return 0
+    result = 1
+    for step in range(min(k, n - k)):
+        common = gcd(result, step + 1)
+        result = _times(result // common, (n - step) // ((step + 1) // common))
+    return result
+
+
+def degrees(x: float) -> float:
+    return x * (180.0 / math.pi)
+
+
+def radians(x: float) -> float:
+    return x * (math.pi / 180.0)
+
+
+def isposinf(x: float) -> bool:
+    return math.isinf(x) and x > 0.0
+
+
+def isneginf(x: float) -> bool:
+    return math.isinf(x) and x < 0.0
+
+
+def reciprocal(x: float) -> float:
+    return 1.0 / x if isinstance(x, float) else (1 // x if abs(x) <= 1 else 0)
+
+
+def fmin(x: float, y: float) -> float:
+    return y if y < x or math.isnan(x) else x
+
+
+def fmax(x: float, y: float) -> float:
+    return y if y > x or math.isnan(x) else x
+
+
+def heaviside(x: float, at_zero: float) -> float:
+    return x if math.isnan(x) else at_zero if x == 0.0 else float(x > 0.0)
+
+
+def logaddexp(x: float, y: float) -> Any:
+    return x + math.log(2.0) if x == y else np.maximum(x, y) + math.log1p(math.exp(-abs(x - y)))
+
+
+def logaddexp2(x: float, y: float) -> Any:
+    return x + 1.0 if x == y else np.maximum(x, y) + math.log1p(np.exp2(-abs(x - y))) / math.log(2.0)
+
+
+def modf(x: float) -> Any:
+    whole = np.trunc(x)
+    return math.copysign(0.0 if math.isinf(x) else x - whole, x), whole
+
+
+def remainder(x: float, y: float) -> float:
+    size = abs(y)
+    left = abs(x) if size > _LARGEST / 2 else math.fmod(abs(x), 2.0 * size)
+    if left > 0.5 * size:
+        left -= size
+        if left >= 0.5 * size:
+            left -= size
+    return math.nan if math.isinf(x) else left * math.copysign(1.0, x)
+
+
+def _power_of_two(exponent: int) -> float:
+    """Exact, for an exponent from -126 to 127."""
+    result, size = 1.0, abs(exponent)
+    for bit in (1, 2, 4, 8, 16, 32, 64):
+        if size // bit % 2 == 1:
+            result *= 2.0**bit if exponent > 0 else 2.0**-bit
+    return result
+
+
+def ldexp(x: float, exponent: int) -> float:
+    x = float(x)
+    for _ in range(3):
+        part = min(max(exponent, -126), 126)
+        x *= _power_of_two(part)
+        exponent -= part
+    return x
+
+
+def frexp(x: float) -> Any:
+    if abs(x) < _SMALLEST or not math.isfinite(x):
+        return x, 0
+    exponent = 0
+    for bit in (64, 32, 16, 8, 4, 2, 1):
+        if abs(x) >= 2.0**bit:
+            x, exponent = x * 2.0**-bit, exponent + bit
+        elif abs(x) < 2.0**-bit:
+            x, exponent = x * 2.0**bit, exponent - bit
+    return (x * 0.5, exponent + 1) if abs(x) >= 1.0 else (x, exponent)
+
+
+def nextafter(x: float, y: float) -> float:
+    if x == y or math.isnan(x) or math.isnan(y):
+        return x if math.isnan(x) else y
+    if math.isinf(x):
+        return math.copysign(_LARGEST, x)
+    if x == 0.0:
+        return math.copysign(2.0**-149, y)
+    fraction, exponent = frexp(x)
+    step = 2.0**-25 if abs(fraction) == 0.5 and (y < x) == (x > 0.0) else 2.0**-24
+    return ldexp(fraction + (step if y > x else -step), exponent)
+
+
+def _sin_pi(x: float) -> Any:
+    """sin(pi x), exact at whole numbers and accurate beside them."""
+    whole = np.rint(x)
+    return math.sin(math.pi * (x - whole)) * (1.0 - 2.0 * (whole % 2.0))
+
+
+def sinc(x: float) -> Any:
+    return 1.0 if abs(x) < 1e-5 else _sin_pi(x) / (math.pi * x)
+
+
+def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    gap = abs(float(a) - b)
+    return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+
+
+def numpy_isclose(
+    a: float, b: float, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    close = a == b or (math.isfinite(b) and abs(float(a) - b) <= atol + rtol * abs(b))
+    return close or (equal_nan and math.isnan(a) and math.isnan(b))
+
+
+def nan_to_num(x: float, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if not isinstance(x, float):
+        return x
+    high, low = _LARGEST if posinf is None else posinf, -_LARGEST if neginf is None else neginf
+    return nan if math.isnan(x) else (high if x > 0.0 else low) if math.isinf(x) else x
+
+
+def dist(p: Any, q: Any) -> float:
+    length = 0.0
+    for a, b in zip(p, q, strict=True):
+        length = math.hypot(length, a - b)
+    return length

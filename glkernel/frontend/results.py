@@ -1,0 +1,59 @@
+"""Turning what a kernel returns into its output arrays."""
+
+from __future__ import annotations
+
+from .. import ir
+from . import lists
+from .arithmetic import is_array, refuse_captured_array
+from .context import Context
+from .values import Choice, Foreign, Kind, ListValue, Value, View, describe, is_number
+
+_DTYPES: dict[Kind, ir.DType] = {
+    Kind.BOOL: "bool",
+    Kind.SMALL: "int32",
+    Kind.BYTE: "uint8",
+    Kind.INT: "int32",
+    Kind.FLOAT: "float32",
+}
+
+
+def require_returnable(t: Context, value: Value) -> None:
+    if t.dialect.writes_arrays:
+        if value is not None:
+            t.fail("a CUDA kernel cannot return a value", "store it in an array argument.")
+        return
+    for part in value if isinstance(value, tuple) and value else [value]:
+        part = part.options[0] if isinstance(part, Choice) else part
+        for item in part.items if isinstance(part, ListValue) and len(part) else [part]:
+            if not is_number(item):
+                _refuse(t, item, inside=item is not value and not isinstance(value, Choice))
+
+
+def _refuse(t: Context, value: Value, inside: bool) -> None:
+    if isinstance(value, Foreign) and is_array(value.obj):
+        refuse_captured_array(t)
+    if isinstance(value, View):
+        fix = "give an index for every axis, or return several elements as a list: [a[y, x, c] for c in range(3)]."
+    elif value is None:
+        fix = "return this thread's element of the output."
+    else:
+        fix = "return a number, a list of numbers (a trailing axis), or a tuple of those (several arrays)."
+    t.fail(f"a kernel cannot return {describe(value)}{' as part of its result' if inside else ''}", fix)
+
+
+def build(t: Context, value: Value) -> tuple[ir.Result, ...]:
+    require_returnable(t, value)
+    if t.dialect.writes_arrays:
+        return ()
+    return tuple(_result(t, part) for part in (value if isinstance(value, tuple) else [value]))
+
+
+def _result(t: Context, value: Value) -> ir.Result:
+    from . import iteration
+
+    if isinstance(value, ListValue):
+        items = lists.contents(t, value)
+    else:
+        items = iteration.items(t, value, "return") if isinstance(value, Choice) else [value]
+    kind = max(map(t.kind, items))
+    return ir.Result(_DTYPES[kind], tuple(t.operand(item, kind.type) for item in items), not is_number(value))

@@ -1,0 +1,169 @@
+"""From a Python function and its argument types to an IR kernel."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import Parameter
+from types import FunctionType
+from typing import Any
+
+from .. import ir
+from .._errors import CompileError, LimitError
+from . import arrays, calls, draft, limits, results
+from .captures import Captures
+from .context import Context, Facts, Unreachable
+from .diagnostics import report
+from .dialect import Dialect
+from .values import Kind, Value
+
+_STACK_FOR_DEEP_KERNELS = 4000
+_deep_lock = threading.RLock()
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """The type of an array argument."""
+
+    dtype: ir.DType
+    rank: int
+
+
+@dataclass(frozen=True)
+class Translation:
+    """A kernel, which stays right for as long as `captures.unchanged()`."""
+
+    kernel: ir.Kernel
+    captures: Captures
+
+
+def translate(
+    function: Callable[..., Any],
+    argument_types: tuple[Any, ...],
+    rank: int,
+    *,
+    checks: bool = True,
+    max_iterations: int = 1 << 24,
+    dialect: Dialect | None = None,
+    aliases: Mapping[int, int] | None = None,
+) -> Translation:
+    """Specialise `function` for a launch of `rank` axes.
+
+    Each of `argument_types` is an ArrayType, an `ir.Type`, a tuple of argument types, or None or a
+    string, which stand for themselves. `aliases` maps a parameter's position to that of an earlier
+    one that is the same array.
+    """
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"a kernel is made from a def or a lambda, not from {type(function).__name__}")
+    job = _Job(function, argument_types, rank, checks, max_iterations, dialect or Dialect(), aliases or {})
+    try:
+        try:
+            return job.settle()
+        except RecursionError:
+            return _with_deep_stack(job.settle)
+    except (CompileError, LimitError) as error:
+        failure = type(error)(*error.args)
+    raise failure  # A new one, so that the traceback has none of the compiler's frames.
+
+
+def _with_deep_stack(action: Callable[[], Translation]) -> Translation:
+    with _deep_lock:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _STACK_FOR_DEEP_KERNELS)
+        try:
+            return action()
+        except RecursionError:
+            raise LimitError("the kernel is nested too deeply to compile\nFix: flatten it.") from None
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+@dataclass
+class _Job:
+    function: FunctionType
+    argument_types: tuple[Any, ...]
+    rank: int
+    checks: bool
+    max_iterations: int
+    dialect: Dialect
+    aliases: Mapping[int, int]
+
+    def settle(self) -> Translation:
+        """Translate until a pass learns nothing new. Most kernels take one or two."""
+        facts, steps = Facts(), 0
+        while True:
+            frame = calls.frame_for(self.function, None)
+            t = Context(frame, self.rank, self.checks, self.dialect, Captures(), facts)
+            try:
+                if kernel := self._attempt(t):
+                    return Translation(kernel, t.captures)
+            except CompileError:
+                if not t.outdated:
+                    raise
+            steps += t.steps
+            if steps > limits.STEPS * 4:
+                t.exceed(
+                    "the types of the kernel's variables take too long to settle",
+                    "start each variable that will hold floats at 0.0 rather than 0.",
+                )
+
+    def _attempt(self, t: Context) -> ir.Kernel | None:
+        node, span = t.frame.source.node, t.span
+        t.captures.function(self.function)
+        inputs: list[ir.Buffer | ir.Scalar] = []
+        arguments = self._arguments(t, inputs)
+        self.dialect.begin(t)
+        try:
+            value = calls.run(t, node, arguments, discard=self.dialect.writes_arrays)
+        except Unreachable:
+            if t.last_raise and not self.dialect.writes_arrays:
+                message = f"no thread can return a value: {t.last_raise[0]}"
+                raise CompileError(report(message, t.last_raise[1], "correct what raises it.")) from None
+            # An endless loop, which the launch reports.
+            value = None if self.dialect.writes_arrays else 0.0
+        outputs = results.build(t, value)
+        if t.outdated or (t.bytes_outdated and Kind.BYTE in t.narrow.values()):
+            return None
+        return ir.Kernel(
+            name=self.function.__name__,
+            rank=self.rank,
+            buffers=tuple(item for item in inputs if isinstance(item, ir.Buffer)),
+            scalars=tuple(item for item in inputs if isinstance(item, ir.Scalar)),
+            body=draft.finish(t.draft, [value for output in outputs for value in output.values]),
+            results=outputs,
+            span=span,
+            returns_tuple=isinstance(value, tuple),
+            checks=self.checks,
+            max_iterations=self.max_iterations,
+        )
+
+    def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
+        parameters = calls.signature_of(t.frame.source.node).parameters
+        if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters.values()):
+            t.fail("a kernel cannot take '**' parameters", "name each parameter.")
+        if len(parameters) != len(self.argument_types):
+            raise TypeError(
+                f"{t.frame.name}() has {len(parameters)} parameters, not {len(self.argument_types)}"
+            )
+        values: list[Value] = []
+        for position, (name, argument_type) in enumerate(zip(parameters, self.argument_types, strict=True)):
+            earlier = self.aliases.get(position)
+            values.append(_argument(t, name, argument_type, inputs) if earlier is None else values[earlier])
+        return dict(zip(parameters, values, strict=True))
+
+
+def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
+    if isinstance(argument_type, ArrayType):
+        buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank)
+        inputs.append(buffer)
+        return arrays.read(t, arrays.whole(buffer))
+    if isinstance(argument_type, ir.Type):
+        inputs.append(ir.Scalar(name, argument_type))
+        return inputs[-1]
+    if isinstance(argument_type, tuple):
+        return tuple(
+            _argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)
+        )
+    return argument_type
