@@ -12,6 +12,7 @@ from .arithmetic import add, binary, compare, scale
 from .captures import MISSING
 from .context import Context
 from .diagnostics import closest, count
+from .joins import identical
 from .values import (
     Choice,
     Foreign,
@@ -91,7 +92,7 @@ def pick(t: Context, options: Sequence[Value], index: Value) -> Value:
     """`options[index]`, where the index may be known only when the kernel runs."""
     if is_constant(index) and 0 <= index < len(options):
         return options[index]
-    if len(options) < 2:
+    if all(identical(option, options[0]) for option in options):
         return options[0] if options else 0
     t.spend(len(options))
     if all(map(is_number, options)):
