@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .. import ir
@@ -81,6 +81,15 @@ class Known:
     @property
     def origin(self) -> int:
         return self.number if self.base < 0 else self.base
+
+    def under(self, facts: Facts) -> Known:
+        bounds = self.range
+        if self.number in facts:
+            bounds = bounds.narrow(facts[self.number])
+        if self.base in facts:
+            low, high = facts[self.base]
+            bounds = bounds.narrow(Range(low + self.offset, high + self.offset))
+        return self if bounds is self.range or isinstance(self.value, ir.Const) else replace(self, range=bounds)
 
     def given(self, truth: bool) -> Facts:
         return {**self.implies[truth], self.number: Range.of(int(truth), int(truth))}

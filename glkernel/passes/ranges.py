@@ -88,9 +88,7 @@ class _Analysis:
             known = known or self.const(0, value.type)
         else:
             known = self._locals.get(value) or self._locals.setdefault(value, self._input(value))
-        if known.number in path.facts and not isinstance(known.value, ir.Const):
-            return replace(known, range=known.range.narrow(path.facts[known.number]))
-        return known
+        return known.under(path.facts)
 
     def _input(self, value: ir.Scalar | ir.ThreadIndex | ir.Extent) -> Known:
         if isinstance(value, ir.ThreadIndex):
@@ -164,12 +162,13 @@ class _Analysis:
     def _select(self, condition: Known, yes: Known, no: Known) -> Known:
         if isinstance(condition.value, ir.Const):
             return yes if condition.value.value else no
+        if no.value.type is ir.BOOL and isinstance(no.value, ir.Const):
+            return self.apply("or", self.apply("not", condition), yes) if no.value.value else self.apply("and", condition, yes)
+        if yes.value.type is ir.BOOL and isinstance(yes.value, ir.Const):
+            return self._select(self.apply("not", condition), no, yes)
         bounds = None
         if yes.value.type is ir.INT:
-            narrowed = (
-                k.range.narrow(condition.implies[t].get(k.number, k.range)) for k, t in ((yes, 1), (no, 0))
-            )
-            bounds = Range.widen(*narrowed)
+            bounds = yes.under(condition.implies[True]).range.widen(no.under(condition.implies[False]).range)
         return self.emit("select", yes.value.type, (condition, yes, no), bounds)
 
     def check_range(self, ok: Known, message: str, *values: Known) -> None:
