@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from . import ir
 from ._compiler import Variants
 from ._errors import LoopLimitError
+from ._tuning import stored_options
 from .runtime import drawing, host
 from .runtime.array import Array, empty, recorder, unsettled, upload
 from .runtime.device import Device
@@ -64,7 +65,9 @@ class Launcher:
             verdict = results[0]._verdict
             if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
                 assert isinstance(verdict.error, LoopLimitError)
-                return self._finish_long_loops(device, resident, scalars, shape, verdict.error) or results
+                from ._long_loops import finish  # which launches through this module
+
+                return finish(self, device, resident, scalars, shape, verdict.error)
             return results
 
     def plan(
@@ -98,7 +101,7 @@ class Launcher:
         options: Options | None,
     ) -> Launch:
         if options is None:
-            options = _stored_options(self, device, shape)
+            options = stored_options(self, device, shape)
         inputs: list[Number] = [device.limits.max_texture_size, *shape]
         for buffer, array in zip(self.kernel.buffers, arrays, strict=True):
             if (array.dtype, len(array.shape)) != (buffer.dtype, buffer.rank):
@@ -141,28 +144,6 @@ class Launcher:
             empty(device, result_shape(result, shape), result.dtype, verdict)
             for result in self.kernel.results
         )
-
-    def _finish_long_loops(
-        self,
-        device: Device,
-        arrays: Sequence[Array],
-        scalars: Sequence[Number],
-        shape: tuple[int, ...],
-        error: LoopLimitError,
-    ) -> tuple[Array, ...]:
-        try:
-            from ._long_loops import finish
-        except ModuleNotFoundError:
-            return ()
-        return finish(self, device, arrays, scalars, shape, error)
-
-
-def _stored_options(launcher: Launcher, device: Device, shape: tuple[int, ...]) -> Options:
-    try:
-        from ._tuning import stored_options
-    except ModuleNotFoundError:
-        return Options()
-    return stored_options(launcher, device, shape)
 
 
 def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:

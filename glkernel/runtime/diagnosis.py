@@ -29,9 +29,11 @@ def diagnose(
 ) -> Verdict:
     """The verdict on a launch that left texels unwritten: in `suspect`, if that much is known."""
     diagnostic = launch.diagnostic()
-    places: list[tuple[Step, Rect | None]] = [(step, None) for step in diagnostic.steps]
+    # A pass that reads an earlier one's surfaces only rearranges them.
+    steps = [s for s in diagnostic.steps if all(index < len(inputs) for _, index in s.source.samplers)]
+    places: list[tuple[Step, Rect | None]] = [(step, None) for step in steps]
     if suspect is not None:
-        places[:0] = [(step, suspect[1]) for step in diagnostic.steps if step.target == suspect[0].target]
+        places[:0] = [(step, suspect[1]) for step in steps if step.target == suspect[0].target]
     for step, start in places:
         verdict = _Inquiry(device, diagnostic, step, inputs, scalars).search(start)
         if verdict is not None:

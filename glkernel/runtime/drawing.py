@@ -43,7 +43,7 @@ def quick_seconds(device: Device, launch: Launch, step: Step, shader: Shader) ->
     source = step.source
     allowance = launch.program.max_iterations if source.open_ended else 1
     budget = device._quirks.loop_budget
-    if budget and source.can_fail and step.iterations * allowance * _BUDGET_MARGIN > budget:
+    if budget and source.can_fail and (source.open_ended or step.iterations * _BUDGET_MARGIN > budget):
         return None
     seconds = device._pacer.seconds(step, shader, allowance)
     return seconds if seconds <= SLICE_SECONDS else None

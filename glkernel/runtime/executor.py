@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -99,6 +99,12 @@ class Executor(Protocol):
         """Wait for a checked draw, and say whether it wrote every texel that it had to.
 
         The draw's textures are alive and unchanged until then.
+        """
+
+    def measure(self, run: Callable[[], object]) -> float | None:
+        """Call `run`, and return the seconds that a GPU timer query gives its draws, if there is one.
+
+        Some drivers' timers are far from the truth.
         """
 
     def finish(self) -> None: ...

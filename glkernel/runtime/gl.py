@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,9 @@ class GLExecutor:
         self._framebuffers: dict[tuple[_Texture, ...], Any] = {}
         self._spare_queries: list[Any] = []
         self._scissored: Any = None
+        self._timer: Any = None
         with self._context:
-            gl.clear_errors() if hasattr(gl, "clear_errors") else gl.error
+            _ = gl.error  # moderngl's own set-up may have left one
             self._corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], np.float32))
             self._point_numbers = gl.buffer(np.zeros(1, np.float32))
             gl.disable_direct(0x0BD0)  # GL_DITHER, which may change the bytes of an RGBA8 target
@@ -267,6 +268,14 @@ class GLExecutor:
         self._spare_queries.append(query)  # moderngl cannot release one
         self._check("waiting for a draw")
         return (passed - expected) % 2**32 == 0
+
+    def measure(self, run: Callable[[], object]) -> float:
+        self._timer = self._timer or self._gl.query(time=True)
+        with self._timer:
+            run()
+        nanoseconds: int = self._timer.elapsed
+        self._check("timing a draw")
+        return nanoseconds / 1e9
 
     def finish(self) -> None:
         self._gl.finish()

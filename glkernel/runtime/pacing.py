@@ -107,7 +107,7 @@ class Pacer:
         if measured > known:
             shader.rate = min(measured, known * _GROWTH)
         elif seconds > SLICE_SECONDS:  # a shorter time may be all overhead
-            shader.rate = max(measured, known / _GROWTH)
+            shader.rate = measured
 
 
 def _slice(x: int, y: int, width: int, height: int, area: int) -> tuple[Rect, tuple[int, int]]:
