@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import ir
 from ._compiler import Variants
-from ._errors import LoopLimitError
+from ._errors import KernelError, LoopLimitError
 from ._tuning import stored_options
 from .runtime import drawing, host
 from .runtime.array import Array, empty, recorder, unsettled, upload
@@ -65,9 +66,10 @@ class Launcher:
             verdict = results[0]._verdict
             if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
                 assert isinstance(verdict.error, LoopLimitError)
-                from ._long_loops import finish  # which launches through this module
-
-                return finish(self, device, resident, scalars, shape, verdict.error)
+                try:
+                    return self._finish_long_loops(device, resident, scalars, shape, verdict.error)
+                except KernelError as error:  # on any other driver it would travel with the results too
+                    verdict.error, verdict.driver_limit = copy.copy(error), False
             return results
 
     def plan(
@@ -144,6 +146,19 @@ class Launcher:
             empty(device, result_shape(result, shape), result.dtype, verdict)
             for result in self.kernel.results
         )
+
+    def _finish_long_loops(
+        self,
+        device: Device,
+        arrays: Sequence[Array],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        error: LoopLimitError,
+    ) -> tuple[Array, ...]:
+        """The driver cut a loop short. The launchers that resume such loops override this."""
+        from ._long_loops import finish  # which launches through this module
+
+        return finish(self, device, arrays, scalars, shape, error)
 
 
 def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:
