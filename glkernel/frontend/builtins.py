@@ -361,7 +361,9 @@ def refuse_known(t: Context, obj: Any) -> None:
             f"np.{name} works on whole arrays, but a thread works on single numbers",
             names.whole_array_fix(name),
         )
-    if package == "glkernel" and (hasattr(obj, "launch") or hasattr(owner, "launch") or ".ops" in module):
+    if module.startswith("glkernel.ops") and hasattr(obj, "__wrapped__"):
+        t.fail(f"ops.{name} works on whole arrays, outside kernels", "call it first, and pass its result.")
+    if any(type(it).__module__.startswith("glkernel.") and hasattr(it, "launch") for it in (obj, owner)):
         t.fail(
             "a kernel cannot launch another kernel",
             "remove the decorator to call it as a helper, or launch it first and pass its result.",

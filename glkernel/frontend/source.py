@@ -128,14 +128,19 @@ def _keep_helper_texts(function: FunctionType) -> None:
         found = [namespace.get(name) for name in names]
         modules = [vars(value) for value in found if isinstance(value, ModuleType)]
         for value in found + [module.get(name) for module in modules for name in names]:
-            if isinstance(value, FunctionType) and value not in seen and not _is_installed(value):
+            if isinstance(value, FunctionType) and value not in seen and not is_installed(value.__globals__):
                 seen.add(value)
                 pending.append(value)
 
 
-def _is_installed(function: FunctionType) -> bool:
-    package = (function.__module__ or "").partition(".")[0]
-    return package in sys.stdlib_module_names or "site-packages" in function.__code__.co_filename
+def is_installed(namespace: dict[str, Any]) -> bool:
+    """Whether a module, given by its globals, is a library rather than the user's own."""
+    package, file = str(namespace.get("__name__")).partition(".")[0], str(namespace.get("__file__"))
+    if package == "__main__":
+        return False
+    if package == "glkernel" or "site-packages" in file or "dist-packages" in file:
+        return True
+    return package in sys.stdlib_module_names and (file == "None" or file.startswith(sys.base_prefix))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
