@@ -75,7 +75,7 @@ float gk_ibitand(float a, float b) {
 }
 
 // Taking the shared bits away first keeps each step within the range.
-float gk_ibitor(float a, float b) { return gk_pin(gk_pin(min(a, b) - gk_ibitand(a, b)) + max(a, b)); }
+float gk_ibitor(float a, float b) { return gk_pin(gk_pin(max(a, b) - gk_ibitand(a, b)) + min(a, b)); }
 
 float gk_ibitxor(float a, float b) {
     float shared_bits = gk_ibitand(a, b);

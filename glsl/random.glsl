@@ -3,7 +3,7 @@
 
 float gk_random_round(float word, float u, float v) {
     float product = u * v * 4096.0;
-    return fract(word + product + floor(product) * 0.000244140625);
+    return fract(word + product + floor(product) * 0.395263671875);
 }
 
 // The low word, the middle word and the signed top byte.

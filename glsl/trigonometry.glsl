@@ -1,28 +1,27 @@
 // sin, cos and tan over all of float32. Built-in ones are off by as much as 2e-4 within one turn.
 //
-// A reduction returns (r, k) with x = k pi + r, up to whole turns, where k is the nearest member
-// of {offset + n * spacing}.
+// A reduction returns (r, k) with x = k pi / 2 + r up to whole turns, a whole k, and |r| <= pi / 4.
 
 #define PI 3.14159265
 #define HALF_PI 1.57079633
-#define NEAR_LIMIT 4096.0
+#define NEAR_LIMIT 6400.0
 
-// For |x| <= NEAR_LIMIT, k has 12 bits, so its products with the 12-bit pieces of pi are exact.
-vec2 gk_reduce_near(float x, float offset, float spacing) {
-    float k = floor(x * (0.318309886 / spacing) + (0.5 - offset / spacing)) * spacing + offset;
-    float r = gk_pin(gk_seal(x) - k * 3.140625);
-    r = gk_pin(r - k * 0.0009675025939941406);
-    r = gk_pin(r - k * 1.5099067240953445e-7);
-    return vec2(r - k * 5.126688136514179e-12, k);
+// Up to NEAR_LIMIT, k has 12 bits, so its products with the 12-bit pieces of pi / 2 are exact.
+vec2 gk_reduce_near(float x) {
+    float k = floor(x * 0.636619772 + 0.5);
+    float r = gk_pin(gk_seal(x) - k * 1.5703125);
+    r = gk_pin(r - k * 0.0004837512969970703);
+    r = gk_pin(r - k * 7.549533620476723e-8);
+    return vec2(r - k * 2.5633440682570896e-12, k);
 }
 
-// Payne and Hanek's reduction, for |x| > NEAR_LIMIT: long multiplication by 1 / (2 pi) in base 4096,
+// Payne and Hanek's reduction, for any larger x: long multiplication by 1 / (2 pi) in base 4096,
 // leaving out the digits that only add whole turns. Digits are signed, so column sums are exact.
-vec2 gk_reduce_far(float x, float offset, float spacing) {
+vec2 gk_reduce_far(float x) {
     // Slide a window of eight digits along 1 / (2 pi), and x the other way, until |x| < 2^23.
     vec4 u = vec4(0.0, 652.0, -415.0, -583.0), v = vec4(913.0, 85.0, -1409.0, 157.0);
     vec4 w = vec4(1524.0, 2005.0, -713.0, 1795.0), next = vec4(1753.0, -1450.0, 1615.0, 270.0);
-    bool far = abs(x) >= 5.764607523034235e17, farther = abs(x) >= 1.6225927682921336e32;
+    bool far = abs(x) >= 5.764607523034235e17, farther = abs(x) >= 1.6225927682921336e32;  // 2^59, 2^107
     x *= farther ? 1.2621774483536189e-29 : far ? 3.552713678800501e-15 : 1.0;
     u = farther ? w : far ? v : u;
     v = farther ? next : far ? w : v;
@@ -44,43 +43,43 @@ vec2 gk_reduce_far(float x, float offset, float spacing) {
     columns *= vec4(0.000244140625, 5.9604644775390625e-8, 1.4551915228366852e-11, 3.552713678800501e-15);
 
     float turns = gk_pin(gk_pin(fract(columns.x) - 0.5) + columns.y);
-    float k = floor((turns + columns.z) * (2.0 / spacing) + (0.5 - offset / spacing)) * spacing + offset;
-    float r = gk_pin(gk_pin(gk_pin(turns - 0.5 * k) + columns.z) + columns.w);
-    return vec2((r + (tail.x + tail.y * 0.000244140625) * 8.673617379884035e-19) * 6.28318531, k + 1.0);
+    float k = floor((turns + columns.z) * 4.0 + 0.5);
+    float r = gk_pin(gk_pin(gk_pin(turns - 0.25 * k) + columns.z) + columns.w);
+    return vec2((r + (tail.x + tail.y * 0.000244140625) * 8.673617379884035e-19) * 6.28318531, k + 2.0);
 }
 
-vec2 gk_reduce(float x, float offset, float spacing) {
-    vec2 reduced = gk_reduce_near(x, offset, spacing);
-    if (abs(x) > NEAR_LIMIT) reduced = gk_reduce_far(x, offset, spacing);
+vec2 gk_reduce(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    if (abs(x) > NEAR_LIMIT) reduced = gk_reduce_far(x);
     return reduced;
 }
 
-// sin(r + k pi) for |r| <= pi / 2 and a whole k.
 float gk_sin_reduced(float r, float k) {
-    float z = r * r;
-    float p = 1.0 + z * (-0.166666597 + z * (0.00833306834 + z * (-0.000198096575 + z * 2.60574234e-6)));
-    return (gk_is_odd(k) ? -r : r) * p;
+    float turns = fract(k * 0.25), z = r * r;
+    // The factor in front of a polynomial, then its coefficients: a cosine's, or a sine's.
+    vec4 c = vec4(r, -0.166666552, 0.00833218824, -0.00019518008);
+    c = abs(turns - 0.5) == 0.25 ? vec4(1.0, -0.499998927, 0.0416561589, -0.00135959289) : c;
+    return (turns < 0.5 ? c.x : -c.x) * (1.0 + z * (c.y + z * (c.z + z * c.w)));
 }
 
-// tan(r + k pi) for |r| <= pi / 4 and a whole 2 k.
 float gk_tan_reduced(float r, float k) {
     float z = r * r, p = 0.05335816 + z * (0.0246107653 + z * (0.00284178765 + z * 0.0095443828));
     float t = r * (1.0 + z * (0.333331287 + z * (0.133394793 + z * p)));
-    return fract(k) == 0.5 ? -1.0 / t : t;
+    return gk_is_odd(k) ? -1.0 / t : t;
 }
 
 float gk_sin(float x) {
-    vec2 reduced = gk_reduce(x, 0.0, 1.0);
+    vec2 reduced = gk_reduce(x);
     return gk_sin_reduced(reduced.x, reduced.y);
 }
 
 float gk_cos(float x) {
-    vec2 reduced = gk_reduce(x, 0.5, 1.0);
-    return gk_sin_reduced(reduced.x, reduced.y + 0.5);
+    vec2 reduced = gk_reduce(x);
+    return gk_sin_reduced(reduced.x, reduced.y + 1.0);
 }
 
 float gk_tan(float x) {
-    vec2 reduced = gk_reduce(x, 0.0, 0.5);
+    vec2 reduced = gk_reduce(x);
     return gk_tan_reduced(reduced.x, reduced.y);
 }
 
@@ -89,16 +88,16 @@ float gk_tan(float x) {
 // Mesa 22 executes both sides of every branch, so four lanes would always pay for four far
 // reductions. A loop that has nothing to do executes its body only once. This one rotates the lanes
 // through a single far reduction, and its bound is high so that no driver unrolls it.
-void gk_reduce_lanes(vec4 x, float offset, float spacing, out vec4 r, out vec4 k) {
-    vec4 first = vec4(gk_reduce_near(x.x, offset, spacing), gk_reduce_near(x.y, offset, spacing));
-    vec4 second = vec4(gk_reduce_near(x.z, offset, spacing), gk_reduce_near(x.w, offset, spacing));
+void gk_reduce_lanes(vec4 x, out vec4 r, out vec4 k) {
+    vec4 first = vec4(gk_reduce_near(x.x), gk_reduce_near(x.y));
+    vec4 second = vec4(gk_reduce_near(x.z), gk_reduce_near(x.w));
     r = vec4(first.xz, second.xz);
     k = vec4(first.yw, second.yw);
     int lanes = any(greaterThan(abs(x), vec4(NEAR_LIMIT))) ? 4 : 0;
     for (int lane = 0; lane < 30000; lane++) {
-        vec2 reduced = vec2(r.x, k.x);
         if (lane >= lanes) break;
-        if (abs(x.x) > NEAR_LIMIT) reduced = gk_reduce_far(x.x, offset, spacing);
+        vec2 reduced = vec2(r.x, k.x);
+        if (abs(x.x) > NEAR_LIMIT) reduced = gk_reduce_far(x.x);
         x = x.yzwx;
         r = vec4(r.yzw, reduced.x);
         k = vec4(k.yzw, reduced.y);
@@ -106,25 +105,27 @@ void gk_reduce_lanes(vec4 x, float offset, float spacing, out vec4 r, out vec4 k
 }
 
 vec4 gk_sin_reduced_lanes(vec4 r, vec4 k) {
-    return vec4(gk_sin_reduced(r.x, k.x), gk_sin_reduced(r.y, k.y), gk_sin_reduced(r.z, k.z), gk_sin_reduced(r.w, k.w));
+    vec2 first = vec2(gk_sin_reduced(r.x, k.x), gk_sin_reduced(r.y, k.y));
+    return vec4(first, gk_sin_reduced(r.z, k.z), gk_sin_reduced(r.w, k.w));
 }
 
 vec4 gk_sin_lanes(vec4 x) {
     vec4 r, k;
-    gk_reduce_lanes(x, 0.0, 1.0, r, k);
+    gk_reduce_lanes(x, r, k);
     return gk_sin_reduced_lanes(r, k);
 }
 
 vec4 gk_cos_lanes(vec4 x) {
     vec4 r, k;
-    gk_reduce_lanes(x, 0.5, 1.0, r, k);
-    return gk_sin_reduced_lanes(r, k + 0.5);
+    gk_reduce_lanes(x, r, k);
+    return gk_sin_reduced_lanes(r, k + 1.0);
 }
 
 vec4 gk_tan_lanes(vec4 x) {
     vec4 r, k;
-    gk_reduce_lanes(x, 0.0, 0.5, r, k);
-    return vec4(gk_tan_reduced(r.x, k.x), gk_tan_reduced(r.y, k.y), gk_tan_reduced(r.z, k.z), gk_tan_reduced(r.w, k.w));
+    gk_reduce_lanes(x, r, k);
+    vec2 first = vec2(gk_tan_reduced(r.x, k.x), gk_tan_reduced(r.y, k.y));
+    return vec4(first, gk_tan_reduced(r.z, k.z), gk_tan_reduced(r.w, k.w));
 }
 
 #endif

@@ -1,0 +1,45 @@
+"""The forms of the shader library, each on a device that can run it."""
+
+import pytest
+
+from support.shader_library import Rig
+
+#: Name, then the device and how the library is built for it.
+FORMS = {
+    "portable": ("webgl1", {"portable": True, "spare_loops": True, "as_it_stands": True}),
+    "rough": ("webgl1", {"portable": True, "rough": True}),
+    "webgl1": ("webgl1", {"spare_loops": True}),
+    "webgl2": ("webgl2", {}),
+    "browser-portable": ("browser-webgl1", {"portable": True}),
+    "browser-webgl1": ("browser-webgl1", {"spare_loops": True}),
+    "browser-webgl2": ("browser-webgl2", {}),
+}
+
+
+@pytest.fixture(scope="session")
+def open_rig(open_device):
+    rigs = {}
+
+    def opened(name):
+        if name not in rigs:
+            rigs[name] = Rig(open_device(FORMS[name][0]), **FORMS[name][1])
+        return rigs[name]
+
+    yield opened
+    for rig in rigs.values():
+        rig.close()
+
+
+@pytest.fixture(params=FORMS)
+def rig(request, open_rig):
+    return open_rig(request.param)
+
+
+@pytest.fixture(params=["portable", "rough", "webgl1", "webgl2", "browser-portable", "browser-webgl2"])
+def maths_rig(request, open_rig):
+    return open_rig(request.param)
+
+
+@pytest.fixture(params=["portable", "rough", "browser-portable"])
+def float_integer_rig(request, open_rig):
+    return open_rig(request.param)
