@@ -1,0 +1,97 @@
+"""How `glkernel.ops` scale from 1 to 10 million elements, and how they compare with numpy.
+
+    python benchmarks/ops.py [operation ...]
+
+Inputs and results stay on the device. Memory is the most that the device's textures took during a
+call, inputs included. Every result is compared with numpy's before it is timed.
+"""
+
+import statistics
+import sys
+import time
+
+import numpy as np
+
+import glkernel as gk
+from glkernel import ops
+
+SIZES = 1_000_000, 10_000_000
+
+
+def uniform(rng, n):
+    return (rng.random(n, dtype=np.float32),)
+
+
+def flags(share):
+    return lambda rng, n: (rng.random(n) < share,)
+
+
+def integers(bins):
+    return lambda rng, n: (rng.integers(bins, size=n, dtype=np.int32),)
+
+
+#: name -> (inputs, the call on either module)
+CASES = {
+    "sum": (uniform, lambda xp, a: xp.sum(a)),
+    "sum, int32": (integers(2), lambda xp, a: xp.sum(a)),
+    "max": (uniform, lambda xp, a: xp.max(a)),
+    "argmax": (uniform, lambda xp, a: xp.argmax(a)),
+    "cumsum": (uniform, lambda xp, a: xp.cumsum(a)),
+    "flatnonzero, 1%": (flags(0.01), lambda xp, a: xp.flatnonzero(a)),
+    "flatnonzero, 50%": (flags(0.5), lambda xp, a: xp.flatnonzero(a)),
+    "compress, 50%": (
+        lambda rng, n: flags(0.5)(rng, n) + uniform(rng, n),
+        lambda xp, c, a: xp.compress(c, a),
+    ),
+    "histogram, 32 bins": (uniform, lambda xp, a: xp.histogram(a, 32, (0, 1))[0]),
+    "bincount, 1000 bins": (integers(1000), lambda xp, a: xp.bincount(a)),
+    "sort": (uniform, lambda xp, a: xp.sort(a)),
+    "argsort": (uniform, lambda xp, a: xp.argsort(a, kind="stable")),
+}
+
+
+def median_ms(run):
+    """Up to nine runs, fewer if they are slow."""
+    times = []
+    while len(times) < 9 and sum(times) < 1.0:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(times)
+
+
+def measure(name, n):
+    """Our time, numpy's time, and the device's megabytes."""
+    make, call = CASES[name]
+    inputs = make(np.random.default_rng(n), n)
+    with gk.Device() as device:
+        uploaded = [gk.asarray(array) for array in inputs]
+        result = call(ops, *uploaded).numpy()
+        megabytes = device.memory_used / 1e6
+        if name in ("sum", "cumsum"):
+            np.testing.assert_allclose(result, call(np, inputs[0].astype(np.float64)), rtol=2e-6)
+        else:
+            np.testing.assert_array_equal(result, call(np, *inputs))
+        ours = median_ms(lambda: (call(ops, *uploaded), device.synchronize()))
+    device.close()
+    return ours, median_ms(lambda: call(np, *inputs)), megabytes
+
+
+def main(wanted):
+    device = gk.Device()
+    print(f"{device.renderer}, {device.profile}\n")
+    device.close()
+    print("| Operation | 1M, ms | 10M, ms | Growth | 1M, MB | 10M, MB | numpy 10M, ms | Speed-up on numpy |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name in CASES:
+        if not wanted or name.split(",")[0] in wanted:
+            (small, _, small_mb), (large, peer, large_mb) = (measure(name, n) for n in SIZES)
+            print(
+                f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f}× | {small_mb:.0f} | "
+                f"{large_mb:.0f} | {peer:.1f} | {peer / large:.2f}× |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,58 @@
+"""Bounding boxes against a viewport.
+
+Boxes and viewport are rounded by the same monotonic map. So where two keys differ, the coordinates
+differ in the same direction, and only a box with a key equal to the viewport's is in doubt. A device
+that flushes subnormals only makes more keys equal.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import Array, kernel, thread
+from ._inputs import Floats, table, viewport_of
+from ._table import DOUBTFUL, NO, YES, Table
+
+
+@kernel
+def _classify(boxes: Any, left: float, bottom: float, right: float, top: float) -> Any:
+    minx, miny, maxx, maxy = boxes[thread.x, 0], boxes[thread.x, 1], boxes[thread.x, 2], boxes[thread.x, 3]
+    if minx < right and miny < top and maxx > left and maxy > bottom:
+        return np.uint8(YES)
+    if minx <= right and miny <= top and maxx >= left and maxy >= bottom:
+        return np.uint8(DOUBTFUL)
+    return np.uint8(NO)
+
+
+class Boxes:
+    """Bounding boxes on the current device, to be queried many times.
+
+    `bounds` is (n, 4), with rows (minx, miny, maxx, maxy), such as `gdf.bounds` or
+    `shapely.bounds(geometries)`. It is copied. A row with NaN never matches.
+    """
+
+    def __init__(self, bounds: ArrayLike) -> None:
+        self._table = Table(table(bounds, 4, "bounds", "gdf.bounds"), transposed=False)
+
+    def __len__(self) -> int:
+        return len(self._table.rows)
+
+    def __repr__(self) -> str:
+        return f"<glkernel.geometry.Boxes, {len(self)} rows>"
+
+    def intersecting(self, viewport: ArrayLike) -> NDArray[np.intp]:
+        """The ascending row numbers of boxes that overlap or touch `(minx, miny, maxx, maxy)`."""
+        box = viewport_of(viewport)
+        sides = self._table.keys(box).tolist()
+
+        def classify(keys: Array) -> Array:
+            verdicts: Array = _classify.launch(keys, *sides, shape=len(keys))
+            return verdicts
+
+        def decide(rows: Floats) -> NDArray[np.bool_]:
+            return np.asarray(((rows[:, :2] <= box[2:]) & (rows[:, 2:] >= box[:2])).all(axis=1))
+
+        return self._table.select(classify, decide)

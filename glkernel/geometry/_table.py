@@ -1,0 +1,81 @@
+"""Float64 rows on the host with a float32 image on the device, and the filter that joins the two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import Array, asarray, kernel, ops, thread
+from ._inputs import LARGEST_COORDINATE, Floats
+
+# What a kernel says of a row.
+NO, YES, DOUBTFUL = 0, 1, 2
+
+#: Keys are clipped to this, and rows with NaN lie beyond it, so the device sees only finite numbers.
+_LARGEST_KEY = 1e36
+_NAN_KEY = 1e37
+
+_ROWS_IN_CHUNK = 1 << 22
+
+
+@kernel
+def _is_doubtful(verdicts: Any, rows: Any) -> Any:
+    return verdicts[rows[thread.x]] == DOUBTFUL
+
+
+def _centre(points: Floats) -> Floats:
+    """Near the bulk of the data, where float32 is then finest. Outliers do not move it."""
+    sample = points[:: 1 + len(points) // 1000]
+    sample = sample[(np.abs(sample) <= LARGEST_COORDINATE).all(axis=1)]
+    return np.median(sample, axis=0) if len(sample) else np.zeros(2)
+
+
+class Table:
+    """Rows of (x, y) pairs. The device holds their `keys`, in chunks that fit a texture."""
+
+    def __init__(self, rows: Floats, transposed: bool) -> None:
+        self.rows = rows
+        self.origin = _centre(rows[:, :2])
+        self.device = asarray(np.zeros(0, np.float32)).device
+        #: Rows of four floats that fit a texture, even at one float a texel.
+        self.capacity = max(1, min(_ROWS_IN_CHUNK, self.device.limits.max_texture_size**2 // 4))
+        self._chunks = []
+        for start in range(0, len(rows), self.capacity):
+            keys = self.keys(rows[start : start + self.capacity])
+            missing = np.isnan(keys)
+            keys[np.flatnonzero(missing) // keys.shape[1]] = _NAN_KEY
+            self._chunks.append(asarray(keys.T if transposed else keys))
+
+    def keys(self, rows: Floats) -> NDArray[np.float32]:
+        """Coordinates from the origin, as float32. Every step is monotonic: rounding never swaps two."""
+        offsets = rows - np.tile(self.origin, rows.shape[-1] // 2)
+        keys: NDArray[np.float32] = offsets.clip(-_LARGEST_KEY, _LARGEST_KEY, out=offsets).astype(np.float32)
+        return keys
+
+    def select(
+        self, classify: Callable[[Array], Array], decide: Callable[[Floats], NDArray[np.bool_]]
+    ) -> NDArray[np.intp]:
+        """The rows that `classify` accepts by their keys, or doubts and `decide` then accepts."""
+        pieces = []
+        with self.device:
+            for number, keys in enumerate(self._chunks):
+                verdicts = classify(keys)
+                candidates = ops.flatnonzero(verdicts)
+                if not candidates.size:
+                    continue
+                doubts = _is_doubtful.launch(verdicts, candidates, shape=candidates.shape)
+                rows, doubtful = candidates.numpy(), np.flatnonzero(doubts.numpy())
+                if number:
+                    rows = rows + np.intp(number * self.capacity)
+                pieces += _without(rows, doubtful[~decide(self.rows[rows[doubtful]])])
+        return np.concatenate(pieces, dtype=np.intp) if pieces else np.empty(0, np.intp)
+
+
+def _without(rows: NDArray[Any], places: NDArray[np.intp]) -> list[NDArray[Any]]:
+    """`rows` less those at `places`, in pieces. Slices save copying millions of rows to drop a few."""
+    if len(places) > len(rows) // 1000:
+        return [np.delete(rows, places)]
+    return [rows[start:stop] for start, stop in zip([0, *(places + 1)], [*places, len(rows)], strict=True)]

@@ -1,0 +1,124 @@
+"""`sum` and `mean`: pairwise for floats, exact for integers."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .. import Array, asarray, kernel, thread
+from ._lines import FAN_IN, Axes, check_as_numpy, element, normalised, position, reduce, reduced_shape
+from ._values import full, operation, refuse_out, require_fit, summands
+
+# An integer total is three digits, `(top * _BASE + middle) * _BASE + low`. FAN_IN digits add up to
+# less than 2**24, so no partial sum overflows, even with float integers.
+_BASE = 1 << 19
+
+
+def _term(view: Any, i: int) -> Any:
+    return element(view, i) if i < view.shape[1] else 0
+
+
+def _four_terms(view: Any, i: int) -> Any:
+    return (_term(view, i) + _term(view, i + 1)) + (_term(view, i + 2) + _term(view, i + 3))
+
+
+@kernel
+def _add_block(view: Any) -> Any:
+    i = FAN_IN * position()
+    left = _four_terms(view, i) + _four_terms(view, i + 4)
+    return left + (_four_terms(view, i + 8) + _four_terms(view, i + 12))
+
+
+@kernel
+def _add_integers(view: Any) -> tuple[int, int, int]:
+    low = middle = 0
+    for offset in range(FAN_IN):
+        value = int(_term(view, FAN_IN * position() + offset))
+        low += value % _BASE
+        middle += value // _BASE
+    return low % _BASE, middle + low // _BASE, 0
+
+
+@kernel
+def _add_digits(lows: Any, middles: Any, tops: Any) -> tuple[int, int, int]:
+    low = middle = top = 0
+    for offset in range(FAN_IN):
+        i = FAN_IN * position() + offset
+        low += _term(lows, i)
+        middle += _term(middles, i)
+        top += _term(tops, i)
+    return low % _BASE, middle % _BASE + low // _BASE, top + middle // _BASE
+
+
+def _upper_digits(middles: Any, tops: Any) -> float:
+    return float(tops[thread.index]) * _BASE + float(middles[thread.index])
+
+
+@kernel
+def _join_digits(lows: Any, middles: Any, tops: Any) -> Any:
+    upper = _upper_digits(middles, tops)
+    require_fit(-(2.0**31) <= upper * _BASE < 2.0**31)
+    return int(upper) * _BASE + lows[thread.index]
+
+
+@kernel
+def _divide_digits(lows: Any, middles: Any, tops: Any, count: float) -> float:
+    return (_upper_digits(middles, tops) * _BASE + float(lows[thread.index])) / count
+
+
+@kernel
+def _divide(totals: Any, count: float) -> Any:
+    return totals[thread.index] / count
+
+
+@operation
+def sum(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False
+) -> Array:
+    """The sum over `axis` (an int, a tuple, or None for all), like `numpy.sum`.
+
+    Floats are added pairwise. Integers and bools are added exactly and give int32; a total that does
+    not fit raises OverflowError, at the latest when it is read.
+    """
+    refuse_out(out)
+    array = summands(asarray(a), dtype)
+    axes = normalised(axis, array.ndim)
+    shape = reduced_shape(array.shape, axes, keepdims)
+    floating = array.dtype == np.float32
+    if array.size == 0:
+        return full(shape, 0, np.float32 if floating else np.int32)
+    if floating:
+        (totals,) = reduce(array, axes, _add_block, _add_block)
+    else:
+        digits = reduce(array, axes, _add_integers, _add_digits)
+        totals = _join_digits.launch(*digits, shape=digits[0].shape)
+    return totals.reshape(shape)
+
+
+@operation
+def mean(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False
+) -> Array:
+    """The mean over `axis` as float32, like `numpy.mean`. Integers are added exactly, and never overflow."""
+    refuse_out(out)
+    if dtype is not None and np.dtype(dtype).kind != "f":
+        raise TypeError(f"mean gives float32, so dtype must be a float type, not {np.dtype(dtype)}")
+    array = asarray(a)
+    check_as_numpy(np.mean, (1,) * array.ndim, axis)
+    axes = normalised(axis, array.ndim)
+    shape = reduced_shape(array.shape, axes, keepdims)
+    count = float(math.prod(array.shape[one] for one in axes))
+    if count == 0:
+        warnings.warn("Mean of empty slice.", RuntimeWarning, stacklevel=3)
+    if array.size == 0:
+        return full(shape, math.nan, np.float32)
+    if array.dtype == np.float32:
+        totals, divide = reduce(array, axes, _add_block, _add_block), _divide
+    else:
+        totals, divide = reduce(array, axes, _add_integers, _add_digits), _divide_digits
+    means: Array = divide.launch(*totals, count, shape=totals[0].shape)
+    return means.reshape(shape)
