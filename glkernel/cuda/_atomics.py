@@ -1,0 +1,100 @@
+"""Atomic operations, as if the threads took turns in the order of their numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from .. import ir
+from ..passes.resumable.graph import Node, axes_of, ordered
+from ..passes.resumable.inversion import invert
+from ..passes.resumable.scope import Scope
+from ..target.profile import FLOAT_INTEGER_LIMIT
+from . import _combining, _scatter
+from ._grid import extent, position
+from ._memory import Memory, Update, Write
+
+
+def atomic(
+    memory: Memory,
+    scope: Scope,
+    op: str,
+    indices: Sequence[Node],
+    value: Node,
+    axes: Sequence[Node],
+    fetch: bool,
+) -> Node:
+    """Returns each thread's old value, if `fetch` asks for it."""
+    anywhere = memory.passes.anywhere
+    if op == "sub":
+        op, value = "add", scope.op("neg", value)
+    nothing = _combining.identity(scope.graph, op, value.type)
+    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
+        value = scope.op("select", scope.op("isnan", value), nothing, value)
+    solution = invert(scope, indices, memory.element)
+    if solution.keys() >= set(axes) or not memory.size:
+        old = memory.load(scope, indices)
+        memory.store(scope, indices, scope.op(op, old, value), axes)
+        return old
+
+    memory.commit()
+    memory.passes.run_loops([scope.mask, *indices, value])
+    first, share = memory.drawn_value(scope, indices), anywhere.op("select", scope.mask, value, nothing)
+    if axes_of(indices) <= solution.keys():
+        total, before = _by_rows(memory, op, indices, share, axes, solution, fetch)
+    else:
+        total, before = _by_targets(memory, op, memory.targets(scope, indices), share, ordered(axes), fetch)
+    if total is not None:
+        old = memory.drawn_value(total.scope, memory.element)
+        new = memory.narrowed(total.scope, total.scope.op(op, old, total.value))
+        changed = total.scope if memory.marks is None else total.scope.where(total.scope.op("ne", new, old))
+        memory.apply([Update(changed, new)] if changed else [])
+    return memory.narrowed(scope, scope.op(op, first, before))
+
+
+def _by_rows(
+    memory: Memory,
+    op: str,
+    indices: Sequence[Node],
+    share: Node,
+    axes: Sequence[Node],
+    solution: Mapping[Node, Node],
+    fetch: bool,
+) -> tuple[Update | None, Node]:
+    """The element follows from some axes, so its threads are a row along the others."""
+    anywhere = memory.passes.anywhere
+    pinned = {axis: value for axis, value in solution.items() if value.op == "const"}
+    rows, columns = ordered(solution.keys() - pinned.keys()), ordered(set(axes) - solution.keys())
+    (share,) = anywhere.substitute([share], pinned)
+    total, before = _combining.scan(memory.passes, op, share, rows, columns, prefixes=fetch)
+    return memory.gather(Write(anywhere, tuple(indices), total, solution, False)), before
+
+
+def _by_targets(
+    memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node], fetch: bool
+) -> tuple[Update | None, Node]:
+    passes, anywhere = memory.passes, memory.passes.anywhere
+    before = nothing = _combining.identity(passes.graph, op, share.type)
+    element = [anywhere.flatten(memory.element, memory.shape)]
+    if not fetch and _scatter.can_blend(passes.device, op) and _floats_hold(memory, op, share, axes):
+        real = share if share.type is ir.FLOAT else anywhere.op("to_float", share)
+        targets, shares = passes.tabulate([target, real], [axes])
+        total = anywhere.load(_scatter.blend(passes, op, targets, shares, memory.size), element)
+        return Update(anywhere, total if share.type is ir.FLOAT else anywhere.op("to_int", total)), before
+    targets, shares = passes.tabulate([target, share], [axes])
+    threads = _combining.Sorted(passes, targets, memory.size)
+    running = threads.running(op, shares)
+    if fetch:
+        before = anywhere.load(threads.before(running, nothing.detail), [position(anywhere, axes)])
+    return Update(anywhere, anywhere.load(threads.at_ends(running, nothing.detail), element)), before
+
+
+def _floats_hold(memory: Memory, op: str, share: Node, axes: Sequence[Node]) -> bool:
+    """Whether blending, which works in float32, is exact enough: for ints, exact."""
+    if share.type is ir.FLOAT or op != "add":
+        return share.type is ir.FLOAT
+    if max(-share.low, share.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
+        return True
+    values = memory.passes.read(share, axes)
+    return bool(np.abs(values, dtype=np.int64).sum() <= FLOAT_INTEGER_LIMIT)

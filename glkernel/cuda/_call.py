@@ -1,0 +1,242 @@
+"""One call of a kernel: binds its arrays, runs or replays the launch, and hands the results back."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import ir
+from .._errors import KernelError
+from ..passes.resumable.graph import Graph, Node, Table
+from ..runtime.array import Array, upload
+from ..runtime.device import Device
+from ._arrays import DeviceNDArray
+from ._grid import Dim3, Grid
+from ._launch import Launch
+from ._memory import Memory
+from ._passes import Passes
+from ._program import Program
+from ._races import Races
+from ._storage import Storage
+from ._tape import Tape
+
+_MOST_REPLAYS = 64
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`most_rounds` is where a `while` loop that the host drives gives up."""
+
+    blocks: Dim3
+    threads: Dim3
+    shared_bytes: int
+    race_check: bool
+    most_rounds: int
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """The serial numbers of each storage's array and marks, before the tape and after."""
+
+    tape: Tape
+    before: list[tuple[int | None, int | None]]
+    after: list[tuple[int, int | None, bool] | None]
+
+
+class Runner:
+    """Launches one translation of a kernel. `dynamic_itemsize` is that of its dynamic shared array."""
+
+    def __init__(self, program: Program, dynamic_itemsize: int) -> None:
+        self.program, self.dynamic_itemsize = program, dynamic_itemsize
+        self._replays: dict[object, _Replay] = {}
+        self._tables: tuple[int, list[Storage]] = -1, []
+
+    def run(self, device: Device, settings: Settings, arrays: Sequence[Any], scalars: Sequence[Any]) -> None:
+        """If it raises, no array has changed."""
+        kernel = self.program.kernel
+        bound = _Bound(device, self.program, arrays)
+        serial, tables = self._tables
+        if serial != device._serial:
+            tables = [
+                Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.tables.items()
+            ]
+            self._tables = device._serial, tables
+        storages = [*bound.storages, *tables]
+        floats = [value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is ir.FLOAT]
+        key = (
+            device._serial,
+            settings,
+            *bound.numbers,
+            *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is not ir.FLOAT],
+            *[(s.shape, s.dtype, s.array is None, s.original is None, s.marks is None) for s in storages],
+        )
+        with device._hold():
+            replay, made = self._replays.get(key), None
+            if replay is not None:
+                made = self._replay(replay, device, storages, floats)
+            if replay is None or made is None:
+                numbers = [*bound.numbers, *range(len(bound.storages), len(storages))]
+                replay, made = self._trace(device, settings, storages, numbers, scalars, floats)
+                for oldest in list(self._replays)[:-_MOST_REPLAYS]:
+                    self._replays.pop(oldest, None)
+                if replay.tape.complete:
+                    self._replays[key] = replay
+            for number, (storage, after) in enumerate(zip(storages, replay.after, strict=True)):
+                if after is not None:
+                    storage.update(made[after[0]], after[2] if after[1] is None else made[after[1]])
+                    bound.hand_back(number)
+
+    def _replay(
+        self, replay: _Replay, device: Device, storages: Sequence[Storage], floats: Sequence[float]
+    ) -> dict[int, Array] | None:
+        given = {
+            serial: array
+            for storage, serials in zip(storages, replay.before, strict=True)
+            for serial, array in zip(serials, (storage.array, storage.marks), strict=True)
+            if serial is not None and array is not None
+        }
+        try:
+            return replay.tape.replay(device, given, floats)
+        except KernelError:
+            return None  # Tracing it again says which block and thread failed.
+
+    def _trace(
+        self,
+        device: Device,
+        settings: Settings,
+        storages: Sequence[Storage],
+        numbers: Sequence[int],
+        scalars: Sequence[Any],
+        floats: Sequence[float],
+    ) -> tuple[_Replay, dict[int, Array]]:
+        program, kernel = self.program, self.program.kernel
+        graph = Graph(device._target.integer_range, kernel.span)
+        grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
+        passes = Passes(device, program.shaders, graph, grid, floats)
+        held = [_memory(passes, storage) for storage in storages]
+        before = [(memory.table and memory.table.serial, _serial(memory.marks)) for memory in held]
+        memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.tables), numbers, strict=True)}
+        uniforms: dict[ir.Value, Node] = {}
+        for buffer in program.shared:
+            shape = buffer.shape or (settings.shared_bytes // self.dynamic_itemsize,)
+            memories[buffer] = Memory(passes, buffer.dtype, (math.prod(settings.blocks), *shape))
+        for buffer, memory in memories.items():
+            for axis in range(buffer.rank):
+                uniforms[ir.Extent(buffer, axis)] = graph.const(memory.shape[axis - buffer.rank])
+        for (name, axis), scalar in program.builtins.items():
+            given = {"blockIdx": grid.block, "threadIdx": grid.thread, "gridDim": grid.blocks}
+            value = given.get(name, grid.threads)[axis]
+            uniforms[scalar] = value if isinstance(value, Node) else graph.const(value)
+        real = [scalar for scalar in kernel.scalars if scalar.type is ir.FLOAT]
+        for scalar, value in zip(kernel.scalars, scalars, strict=True):
+            is_real = scalar.type is ir.FLOAT
+            uniforms[scalar] = (
+                graph.node("argument", ir.FLOAT, (), real.index(scalar)) if is_real else graph.const(value)
+            )
+
+        races = Races(passes, memories) if settings.race_check and program.shared else None
+        Launch(program, passes, memories, uniforms, races, settings.most_rounds).run()
+
+        after: list[tuple[int, int | None, bool] | None] = []
+        made: dict[int, Array] = {}
+        for memory, (first, _) in zip(held, before, strict=True):
+            if memory.table is None or memory.table.serial == first:
+                after.append(None)
+            else:
+                after.append((memory.table.serial, _serial(memory.marks), memory.marks is True))
+                made |= {t.serial: t.data for t in (memory.table, memory.marks) if isinstance(t, Table)}
+        passes.tape.close(set(made))
+        return _Replay(passes.tape, before, after), made
+
+
+def _serial(marks: Table | bool | None) -> int | None:
+    return marks.serial if isinstance(marks, Table) else None
+
+
+def _memory(passes: Passes, storage: Storage) -> Memory:
+    table = (
+        None if storage.array is None else Table(storage.stored, storage.shape, storage.array, foreign=True)
+    )
+    marks: Table | bool | None = None
+    if storage.original is not None:
+        marks = False if storage.marks is None else Table("bool", storage.shape, storage.marks)
+    return Memory(passes, storage.stored, storage.shape, table, marks, storage.dtype)
+
+
+class _Bound:
+    """A storage for each different array among the arguments. `numbers` has one for each argument."""
+
+    def __init__(self, device: Device, program: Program, arrays: Sequence[Any]) -> None:
+        identities: dict[object, int] = {}
+        self.numbers = [identities.setdefault(_identity(array), len(identities)) for array in arrays]
+        self.arrays: list[Any] = [None] * len(identities)
+        names, loaded, stored = {}, set(), set()
+        for number, array, buffer in zip(self.numbers, arrays, program.kernel.buffers, strict=True):
+            self.arrays[number], names[number] = array, f"argument {buffer.name!r}"
+            if buffer in program.loaded:
+                loaded.add(number)
+            if buffer in program.stored:
+                stored.add(number)
+        for number in stored:
+            self._require_writable(number, names)
+        self.storages = [
+            _storage(device, array, names[number], number in loaded, number in stored)
+            for number, array in enumerate(self.arrays)
+        ]
+
+    def _require_writable(self, number: int, names: dict[int, str]) -> None:
+        array, name = self.arrays[number], names[number]
+        if isinstance(array, Array):
+            raise TypeError(f"the kernel stores to {name}, but a gk.Array never changes. Use cuda.to_device.")
+        if isinstance(array, np.ndarray) and not array.flags.writeable:
+            raise ValueError(f"the kernel stores to {name}, which is read-only. Pass a writable numpy array.")
+        for other_number, other in enumerate(self.arrays):
+            if other_number != number and _overlap(array, other):
+                raise ValueError(
+                    f"{name} and {names[other_number]} are different views of the same elements, and the "
+                    "kernel stores to one. Pass the whole array, and slice it inside the kernel."
+                )
+
+    def hand_back(self, number: int) -> None:
+        array, storage = self.arrays[number], self.storages[number]
+        if isinstance(array, np.ndarray):
+            storage.download(array)
+        elif array._places is not None:
+            array._assign(storage.numpy())
+
+
+def _identity(array: Any) -> object:
+    if isinstance(array, np.ndarray):
+        return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
+    if isinstance(array, DeviceNDArray):
+        places = array._places
+        return id(array._storage), None if places is None else (places.shape, places.tobytes())
+    return id(array)
+
+
+def _overlap(a: Any, b: Any) -> bool:
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.shares_memory(a, b)
+    if isinstance(a, DeviceNDArray) and isinstance(b, DeviceNDArray) and a._storage is b._storage:
+        return bool(np.isin(a._numbering(), b._numbering()).any())
+    return False
+
+
+def _storage(device: Device, array: Any, name: str, loaded: bool, stored: bool) -> Storage:
+    if isinstance(array, Array):
+        storage = Storage(array.shape, array.dtype, array)
+    elif isinstance(array, DeviceNDArray) and array._places is None:
+        storage = array._storage
+    else:
+        values = np.asarray(array) if isinstance(array, DeviceNDArray) else array
+        if loaded:
+            return Storage.of(device, values, name, keep=stored)
+        return Storage(values.shape, values.dtype, original=values)
+    if storage.array is not None and storage.array._device is not device:
+        storage.array = upload(device, storage.array.numpy(), name)
+        storage.marks = None if storage.marks is None else upload(device, storage.marks.numpy(), name)
+    return storage

@@ -1,0 +1,220 @@
+"""The three ways to run a loop: inside a shader, with all iterations at once, or from the host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from itertools import count, islice
+from typing import TYPE_CHECKING
+
+from .. import ir
+from ..ir import walk
+from ..passes.resumable.graph import Node
+from ..passes.resumable.regions import AnyLoop, width
+from ..passes.resumable.scope import Scope
+from ._grid import extent
+from ._lockstep import Range, State, elements
+from ._memory import Memory
+from ._survey import Survey
+
+if TYPE_CHECKING:
+    from ._launch import Launch
+
+#: The most threads times iterations that run at once.
+_WIDEST = 1 << 24
+#: A loop of so few iterations is not worth saving its variables between them.
+_UNROLLED = 4
+
+
+def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
+    program = launch.program
+    outline = program.outline((loop,))
+    watched = launch.races is not None and any(b.space == "shared" for b in outline.loaded | outline.stored)
+    crowded = (
+        len({launch.memories[b] for b in outline.loaded}) > launch.passes.device.limits.texture_units - 2
+    )
+    if outline.has_barrier or watched or (crowded and not outline.has_effects):
+        return _from_host(launch, state, loop)
+    if not outline.has_effects:
+        return _in_shader(launch, state, loop, {})
+    if isinstance(loop, ir.Loop) and (counted := program.counted.get(loop)):
+        trial = launch.body(State(state.scope, dict(state.values)), counted.prelude)
+        if trial and counted.applies(trial.scope.bounds(launch.read(trial, counted.loop.step))):
+            launch.labels[counted.done].arrive(run(launch, trial, counted.loop))
+            return None
+    survey = Survey(launch, launch.memories, launch.axes, state, loop)
+    if not crowded and (registers := survey.registers()) is not None:
+        stand_ins = [b for b in outline.loaded | outline.stored if launch.memories[b] in registers]
+        if len(stand_ins) == len(registers):  # Else one array goes by two names.
+            return _in_shader(launch, state, loop, registers)
+    if isinstance(loop, ir.For) and not outline.exits and survey.stores_in_parallel():
+        if program.liveness.head[loop].isdisjoint(walk.written(loop.body)):
+            return _all_at_once(launch, state, loop)
+        if not crowded and not survey.reads_own_stores():
+            # The shader's loop does the checks and whatever carries over. The stores need neither.
+            after = _in_shader(launch, State(state.scope, dict(state.values)), loop, {})
+            checking, launch.checking = launch.checking, False
+            _all_at_once(launch, state, loop)
+            launch.checking = checking
+            return after
+    return _from_host(launch, state, loop)
+
+
+def _in_shader(
+    launch: Launch, state: State, loop: AnyLoop, kept: Mapping[Memory, tuple[Node, ...]]
+) -> State | None:
+    """Leaves out the loop's stores, but for those to one element of each memory in `kept`."""
+    graph, passes, scope, memories = launch.graph, launch.passes, state.scope, launch.memories
+    outline = launch.program.outline((loop,))
+    region, registers = launch.program.region(loop, (b for b in outline.stored if memories[b] in kept))
+    addresses = {buffer: launch.address(buffer, kept[memories[buffer]]) for buffer in registers}
+    state.values[region.block] = passes.grid.block_number
+    for buffer, register in registers.items():
+        state.values[register.value] = memories[buffer].load(scope, addresses[buffer])
+    tables = tuple(memories[buffer].current() for buffer, _ in region.buffers)
+    inputs = [
+        state.get(x) if isinstance(x, ir.LocalList) else (launch.read(state, x),) for x in region.inputs
+    ]
+    args = (scope.mask, *(node for nodes in inputs for node in nodes))
+    whole = graph.node("loop", ir.BOOL, args, region, tables=tables)
+    if region.can_fail and launch.checking:
+        passes.owed[whole] = scope
+    numbers = count()
+    for name in region.outputs:
+        outputs = tuple(graph.node("output", name.type, (whole,), n) for n in islice(numbers, width(name)))
+        passes.outputs.update(outputs)
+        state.values[name] = outputs if isinstance(name, ir.LocalList) else outputs[0]
+    for buffer, register in registers.items():
+        value, stored = state.values.pop(register.value), state.values.pop(register.stored)
+        if writers := scope.where(stored):
+            memories[buffer].store(writers, addresses[buffer], value, launch.axes)
+    remaining: State | None = state
+    for number, (label, flag) in enumerate(region.exits.items(), 1):
+        # Every thread leaves a `Loop` by some exit, so the last one needs no flag.
+        left = state.values.pop(flag)
+        left = graph.true if isinstance(loop, ir.Loop) and number == len(region.exits) else left
+        launch.labels[label].arrive(remaining and remaining.where(left))
+        remaining = remaining and remaining.where(scope.negate(left))
+    return remaining
+
+
+def _iterations(launch: Launch, scope: Scope, span: Range, loop: ir.For) -> int:
+    """The most that any thread has."""
+    most = scope.bounds(span.last)[1] + 1
+    if not span.regular and most > _UNROLLED:
+        too_long = ir.Check(
+            ir.Const(False, ir.BOOL), "overflow", "this range spans more than an int32", (), loop.span
+        )
+        launch.check(
+            scope, too_long, scope.op("or", scope.negate(span.nonempty), scope.op("gt", span.distance, 0))
+        )
+        launch.passes.save([])
+        most = (
+            int(launch.passes.read(launch.passes.anywhere.op("select", scope.mask, span.last, -1)).max()) + 1
+        )
+    return max(most, 0)
+
+
+def _all_at_once(launch: Launch, state: State, loop: ir.For) -> State:
+    scope, span = state.scope, Range(launch, state, loop)
+    total, batch = _iterations(launch, scope, span, loop), max(_WIDEST // extent(launch.axes), 1)
+    outer = launch.axes
+    for first in range(0, total, batch):
+        if first:
+            _commit(launch)
+        axis = launch.graph.axis(min(batch, total - first), "loop")
+        launch.axes = [*outer, axis] if axis.axes else outer
+        iteration = scope.op("add", axis, first)
+        if running := state.where(span.includes(scope, iteration)):
+            running.values[loop.counter] = span.at(running.scope, iteration)
+            launch.body(running, loop.body)
+    launch.axes = outer
+    return state
+
+
+def _from_host(launch: Launch, state: State, loop: AnyLoop) -> State | None:
+    graph, entry = launch.graph, state.scope
+    span = Range(launch, state, loop) if isinstance(loop, ir.For) else None
+    total = _iterations(launch, entry, span, loop) if span and isinstance(loop, ir.For) else None
+    limit = launch.most_rounds if total is None else launch.program.kernel.max_iterations
+    began = graph.axis(2, "loop").serial
+    with launch.meeting(state, loop) as join:
+        running: State | None = state
+        for iteration in count():
+            if running and span and isinstance(loop, ir.For):
+                number = graph.const(iteration)
+                more = graph.false if iteration == total else span.includes(entry, number)
+                join.meeting.arrive(running.where(entry.negate(more)))
+                if running := running.where(more):
+                    running.values[loop.counter] = span.at(running.scope, number)
+            if running is None:
+                break
+            before = running.scope.conditions
+            if iteration == limit:
+                _give_up(launch, running.scope, loop, limit)
+                break
+            running = launch.body(running, loop.body)
+            if running and (total is None or total > _UNROLLED):
+                added = [condition for condition in running.scope.conditions if condition not in before]
+                unsure = not all(c.known and _is_light(c, began) for c in added)
+                running = _checkpoint(launch, running, loop, entry, began)
+                # Now and then even so, since the threads that reached the loop may have been none.
+                if running and (unsure or (iteration >= 64 and iteration & (iteration - 1) == 0)):
+                    mask = running.scope.mask
+                    running = running if mask is graph.true or launch.passes.read(mask).any() else None
+    return join.state
+
+
+def _give_up(launch: Launch, scope: Scope, loop: AnyLoop, limit: int) -> None:
+    message = (
+        f"this loop did not finish within {limit} iterations. "
+        "If it is meant to run longer, raise max_iterations in @cuda.jit(...)"
+    )
+    checking, launch.checking = launch.checking, True
+    launch.check(
+        scope, ir.Check(ir.Const(False, ir.BOOL), "loop", message, (), loop.span), launch.graph.false
+    )
+    launch.checking = checking
+    launch.passes.save([])
+
+
+def _is_light(node: Node, began: int) -> bool:
+    """Whether the node may stay an expression, without growing from one iteration to the next."""
+    if node.serial < began or not node.args:
+        return True
+    if node.op == "load":
+        return all(part.known or part.serial < began for part in node.inputs)
+    if node.op == "sum":
+        return all(part.serial < began or not part.args for part in node.args)
+    return node.op in ("le", "ge") and all(_is_light(part, began) for part in node.args)
+
+
+def _checkpoint(launch: Launch, state: State, loop: AnyLoop, entry: Scope, began: int) -> State | None:
+    """Draw what the iteration did, so that the next starts from tables and reuses its shaders."""
+    live = launch.program.liveness.head[loop]
+    values = {name: value for name, value in state.values.items() if name in live}
+    conditions = state.scope.conditions[len(entry.conditions) :]
+    # Of several bounds on one sum, the last is the tightest.
+    limits = {(c.op, c.args[0]): c for c in conditions if c.op in ("le", "ge") and c.args[1].op == "const"}
+    simple = [c for c in limits.values() if c.args[0].type is ir.INT and c.known and _is_light(c, began)]
+    replaced = {(c.op, c.args[0]) for c in simple}
+    rest = entry.all(c for c in conditions if not c.args or (c.op, c.args[0]) not in replaced)
+
+    def held() -> Iterator[Node]:
+        yield rest
+        for meeting in launch.meetings:
+            yield meeting.mask
+        for group in (values, *(meeting.state.values for meeting in launch.meetings if meeting.state)):
+            for value in group.values():
+                yield from elements(value)
+
+    state.values.clear()
+    launch.passes.save([node for node in held() if not _is_light(node, began)])
+    _commit(launch)
+    scope = entry.where(entry.all([*simple, rest]))
+    return scope and State(scope, values)
+
+
+def _commit(launch: Launch) -> None:
+    launch.passes.save([])
+    for memory in launch.memories.values():
+        memory.commit()

@@ -1,0 +1,112 @@
+"""The names that have a meaning only inside a kernel. `_dialect` gives them that meaning."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+
+def _only_in_kernels(name: str) -> NoReturn:
+    raise RuntimeError(f"cuda.{name} can be used only inside a @cuda.jit kernel")
+
+
+class Dim3:
+    """Three ints, as `.x`, `.y` and `.z`."""
+
+    def __init__(self, name: str, doc: str) -> None:
+        self.name, self.__doc__ = name, doc
+
+    @property
+    def x(self) -> int:
+        _only_in_kernels(self.name)
+
+    y = z = x
+
+    def __reduce__(self) -> str:
+        return self.name
+
+
+threadIdx = Dim3("threadIdx", "The thread's position in its block.")
+blockIdx = Dim3("blockIdx", "The block's position in the grid.")
+blockDim = Dim3("blockDim", "How many threads a block has along each axis.")
+gridDim = Dim3("gridDim", "How many blocks the grid has along each axis.")
+
+
+def grid(ndim: int) -> Any:
+    """The thread's position in the whole grid: an int if `ndim` is 1, else `(x, y)` or `(x, y, z)`."""
+    _only_in_kernels("grid")
+
+
+def gridsize(ndim: int) -> Any:
+    """The size of the whole grid in threads, in the form that `grid` gives."""
+    _only_in_kernels("gridsize")
+
+
+def syncthreads() -> None:
+    """Wait until every thread of the block has come here or returned."""
+    _only_in_kernels("syncthreads")
+
+
+def syncthreads_count(predicate: Any) -> int:
+    """As `syncthreads`, and returns for how many of the threads `predicate` is true."""
+    _only_in_kernels("syncthreads_count")
+
+
+def syncthreads_and(predicate: Any) -> int:
+    """As `syncthreads`, and returns 1 if `predicate` is true for all of the threads, else 0."""
+    _only_in_kernels("syncthreads_and")
+
+
+def syncthreads_or(predicate: Any) -> int:
+    """As `syncthreads`, and returns 1 if `predicate` is true for any of the threads, else 0."""
+    _only_in_kernels("syncthreads_or")
+
+
+class shared:
+    """Memory that the threads of a block have in common."""
+
+    @staticmethod
+    def array(shape: Any, dtype: Any) -> Any:
+        """An array of constant shape. With shape 0, it has the size given at the launch."""
+        _only_in_kernels("shared.array")
+
+
+class local:
+    """Memory that each thread has for itself."""
+
+    @staticmethod
+    def array(shape: Any, dtype: Any) -> Any:
+        """An array of constant shape."""
+        _only_in_kernels("local.array")
+
+
+class const:
+    """Memory that kernels only read."""
+
+    @staticmethod
+    def array_like(ary: Any) -> Any:
+        """The contents of a numpy array from outside the kernel."""
+        _only_in_kernels("const.array_like")
+
+
+class atomic:
+    """Updates of one element that no other thread can interrupt. Each returns the old value."""
+
+    @staticmethod
+    def add(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] += val`."""
+        _only_in_kernels("atomic.add")
+
+    @staticmethod
+    def sub(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] -= val`."""
+        _only_in_kernels("atomic.sub")
+
+    @staticmethod
+    def min(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] = min(ary[idx], val)`."""
+        _only_in_kernels("atomic.min")
+
+    @staticmethod
+    def max(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] = max(ary[idx], val)`."""
+        _only_in_kernels("atomic.max")

@@ -1,0 +1,72 @@
+"""The contents of an array that kernels change, in whatever dtype the host gave it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ir import DType
+from ..runtime import host, transfer
+from ..runtime.array import Array, upload
+from ..runtime.device import Device
+
+
+@dataclass
+class Storage:
+    """`array` is None while all is zero.
+
+    float32 cannot hold every float64, and an array that a kernel only writes is not uploaded at all.
+    Then `original` has the true value of each element that `marks` does not show as stored to.
+    """
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    array: Array | None = None
+    original: NDArray[Any] | None = None
+    marks: Array | None = None
+
+    @property
+    def stored(self) -> DType:
+        return host.device_dtype(self.dtype)
+
+    @staticmethod
+    def of(device: Device, values: NDArray[Any], what: str, keep: bool = True) -> Storage:
+        """Uploads `values`. With `keep`, they are copied if the device has to round them."""
+        storage = Storage(values.shape, values.dtype, upload(device, values, what))
+        if keep and values.dtype.kind == "f" and values.dtype.itemsize > 4:
+            with np.errstate(over="ignore"):
+                if (values.astype(np.float32) != values).any():
+                    storage.original = values.copy()
+        return storage
+
+    def update(self, array: Array, marks: Array | bool | None) -> None:
+        self.array, self.marks = array, marks if isinstance(marks, Array) else None
+        if marks is True:
+            self.original = None
+
+    def download(self, out: NDArray[Any]) -> None:
+        array = self.array
+        if self.original is not None:
+            if out is not self.original:
+                out[...] = self.original
+            if array is not None and self.marks is not None:
+                with np.errstate(over="ignore"):
+                    np.copyto(out, array.numpy(), "unsafe", self.marks.numpy())
+        elif array is None:
+            out[...] = 0
+        elif out.dtype == array.dtype and out.flags.c_contiguous and out.flags.aligned:
+            with array._device._hold():
+                array._settle()
+                transfer.download(
+                    array._device._executor, array._texture.handle, array._placement.layout, out
+                )
+        else:
+            with np.errstate(over="ignore"):
+                np.copyto(out, array.numpy(), "unsafe")
+
+    def numpy(self) -> NDArray[Any]:
+        self.download(out := np.empty(self.shape, self.dtype))
+        return out

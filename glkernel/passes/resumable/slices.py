@@ -1,0 +1,246 @@
+"""Rewrites an ordinary kernel so that it pauses after some loop iterations and can be resumed.
+
+Each thread has a `place`: 0 before it starts, -1 once it has finished, and otherwise the number of
+the loop at whose head it paused. To resume, the kernel runs from the top with `place` set. It skips
+every statement that does not hold that loop, and clears `place` when it gets there.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from ... import ir
+from ...ir import walk
+from .liveness import Liveness, Name
+from .writer import DTYPE, Writer, renamed
+
+FINISHED = -1
+
+
+@dataclass(frozen=True)
+class Sliced:
+    """`advance` maps state arrays, all zero at first, to later ones. `collect` reads the results.
+
+    `advance` takes the kernel's arrays, then the state. It takes the kernel's scalars, then the
+    iterations that a thread may spend. The state's first array, or its first column, is `place`.
+    """
+
+    advance: ir.Kernel
+    collect: ir.Kernel
+
+
+def slice_loops(kernel: ir.Kernel, spare_samplers: int, integer_range: tuple[int, int]) -> Sliced:
+    rewriter = _Rewriter(kernel, integer_range)
+    out = Writer(kernel.span)
+    answers = [[ir.Var("result", value.type) for value in result.values] for result in kernel.results]
+    with out.when(out.op("ne", rewriter.place, FINISHED)):
+        out.add(*rewriter.body(kernel.body))
+        for result, variables in zip(kernel.results, answers, strict=True):
+            for value, variable in zip(result.values, variables, strict=True):
+                out.assign(variable, "copy", value)
+        out.assign(rewriter.place, "copy", FINISHED)
+
+    state = _State([*rewriter.saved, *(v for group in answers for v in group)], kernel, spare_samplers)
+    allowance = ir.Scalar("allowance", ir.INT)
+    step = state.restore()
+    step.assign(rewriter.fuel, "copy", allowance)
+    step.add(ir.Block(rewriter.pause, out.body))
+    saved = state.save(step)
+    advance = replace(
+        kernel,
+        buffers=(*kernel.buffers, *state.buffers),
+        scalars=(*kernel.scalars, allowance),
+        body=step.body,
+        results=saved,
+        returns_tuple=True,
+    )
+    results = tuple(replace(r, values=tuple(v)) for r, v in zip(kernel.results, answers, strict=True))
+    collect = replace(kernel, buffers=state.buffers, scalars=(), body=state.restore().body, results=results)
+    return Sliced(advance, collect)
+
+
+def for_one_thread(kernel: ir.Kernel) -> ir.Kernel:
+    """The kernel for a launch of one, with a thread's index and then the shape as further scalars."""
+    axes = range(kernel.rank)
+    given: dict[object, ir.Scalar] = {ir.ThreadIndex(axis): ir.Scalar("index", ir.INT) for axis in axes}
+    given |= {ir.Extent(None, axis): ir.Scalar("extent", ir.INT) for axis in axes}
+    body = renamed(kernel.body, lambda item: given.get(item, item))
+    result = ir.Result("bool", (ir.Const(True, ir.BOOL),))
+    return replace(kernel, rank=1, scalars=(*kernel.scalars, *given.values()), body=body, results=(result,))
+
+
+class _State:
+    """Where the saved names lie: an array for each, or, if samplers are short, one for each dtype."""
+
+    def __init__(self, names: list[Name], kernel: ir.Kernel, spare_samplers: int) -> None:
+        self.kernel = kernel
+        self.packed = len(names) > spare_samplers
+        self.groups = [[name] for name in names]
+        if self.packed:
+            floats = [name for name in names if name.type is ir.FLOAT]
+            self.groups = [g for g in ([name for name in names if name.type is not ir.FLOAT], floats) if g]
+        self.buffers = tuple(
+            ir.Buffer("saved", DTYPE[group[0].type], kernel.rank + self._trailing(group))
+            for group in self.groups
+        )
+
+    def _trailing(self, group: list[Name]) -> bool:
+        return self.packed or isinstance(group[0], ir.LocalList)
+
+    def restore(self) -> Writer:
+        out = Writer(self.kernel.span)
+        thread = [ir.ThreadIndex(axis) for axis in range(self.kernel.rank)]
+        for buffer, group in zip(self.buffers, self.groups, strict=True):
+            for column, (name, index) in enumerate(_elements(group)):
+                value = out.load(buffer, *thread, *[column] * self._trailing(group))
+                if value.type is not name.type:
+                    value = out.op("ne", value, 0)
+                if isinstance(name, ir.Var):
+                    out.assign(name, "copy", value)
+                else:
+                    out.store(name, index, value)
+        return out
+
+    def save(self, out: Writer) -> tuple[ir.Result, ...]:
+        results = []
+        for buffer, group in zip(self.buffers, self.groups, strict=True):
+            read = [n if isinstance(n, ir.Var) else out.load(n, index) for n, index in _elements(group)]
+            values = tuple(v if v.type is buffer.type else out.op("to_int", v) for v in read)
+            results.append(ir.Result(buffer.dtype, values, self._trailing(group)))
+        return tuple(results)
+
+
+def _elements(names: list[Name]) -> list[tuple[Name, int]]:
+    return [(n, index) for n in names for index in range(n.length if isinstance(n, ir.LocalList) else 1)]
+
+
+def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:
+    """Statements that give one value for the thread's whole life, and come before all its uses."""
+    writes = Counter(walk.target(statement) for statement in walk.statements(kernel.body))
+    read_elsewhere: set[ir.Value] = set()
+
+    def scan(body: ir.Body, defined: set[ir.Value | None]) -> set[ir.Value | None]:
+        for statement in body:
+            read_elsewhere.update(value for value in walk.operands(statement) if value not in defined)
+            for child in walk.children(statement):
+                scan(child, set(defined))
+            defined.add(walk.target(statement))
+        return defined
+
+    at_end = scan(kernel.body, set())
+    read_elsewhere.update(v for result in kernel.results for v in result.values if v not in at_end)
+    fixed: dict[ir.Var, ir.Statement] = {}
+    for s in walk.statements(kernel.body):
+        if isinstance(s, ir.Assign) or (isinstance(s, ir.Load) and isinstance(s.source, ir.Buffer)):
+            settled = all(value in fixed or not isinstance(value, ir.Var) for value in walk.operands(s))
+            if settled and writes[s.target] == 1 and s.target not in read_elsewhere:
+                fixed[s.target] = s
+    return set(fixed.values())
+
+
+class _Rewriter:
+    def __init__(self, kernel: ir.Kernel, integer_range: tuple[int, int]) -> None:
+        self.kernel, self.integer_range = kernel, integer_range
+        self.place, self.fuel = ir.Var("place", ir.INT), ir.Var("fuel", ir.INT)
+        self.pause = ir.Label("pause")
+        loops = [s for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For)]
+        self.numbers: dict[ir.Statement, int] = {loop: n for n, loop in enumerate(loops, 1)}
+        self.recomputed = _recomputable(kernel)
+        heads = Liveness(kernel.body, (v for result in kernel.results for v in result.values)).head
+        live = frozenset().union(*heads.values()) - {walk.target(s) for s in self.recomputed}
+        live |= {loop.counter for loop in loops if isinstance(loop, ir.For)}
+        self.saved: list[Name] = [self.place, *(name for name in walk.written(kernel.body) if name in live)]
+
+    def loops_in(self, *body: ir.Statement) -> list[int]:
+        return [self.numbers[s] for s in walk.statements(body) if s in self.numbers]
+
+    def paused_in(self, out: Writer, loops: list[int]) -> ir.Var:
+        return out.op("and", out.op("ge", self.place, loops[0]), out.op("le", self.place, loops[-1]))
+
+    def body(self, body: ir.Body) -> ir.Body:
+        out = Writer(self.kernel.span)
+        holders = {n: loops for n, statement in enumerate(body) if (loops := self.loops_in(statement))}
+        start = 0
+        for position, loops in holders.items():
+            for again, run in groupby(body[start:position], self.recomputed.__contains__):
+                if again:
+                    out.add(*run)
+                else:
+                    with out.when(out.op("eq", self.place, 0)):
+                        out.add(*run)
+            if position == max(holders):
+                self.holder(out, body[position])
+            else:
+                with out.when(out.op("le", self.place, loops[-1])):
+                    self.holder(out, body[position])
+            start = position + 1
+        return (*out.body, *body[start:])
+
+    def holder(self, out: Writer, statement: ir.Statement) -> None:
+        if isinstance(statement, ir.Loop | ir.For):
+            self.loop(out, statement)
+            return
+        if isinstance(statement, ir.If):
+            loops = self.loops_in(*statement.then)
+            resumed = self.paused_in(out, loops) if loops else False
+            taken = out.op("select", out.op("eq", self.place, 0), statement.condition, resumed)
+            statement = replace(statement, condition=taken)
+        out.add(walk.map_children(statement, self.body))
+
+    def kept(self, name: str, kind: ir.Type) -> ir.Var:
+        self.saved.append(variable := ir.Var(name, kind))
+        return variable
+
+    def loop(self, out: Writer, loop: ir.Loop | ir.For) -> None:
+        number, limit = self.numbers[loop], min(self.kernel.max_iterations, self.integer_range[1])
+        count, done = self.kept("iterations", ir.INT), ir.Label("done")
+        head, tail = Writer(loop.span), Writer(loop.span)
+        with out.when(out.op("eq", self.place, 0)):
+            out.assign(count, "copy", 0)
+            if isinstance(loop, ir.For):
+                more = self.counter(out, tail, loop)
+                head.add(ir.If(more, (), (ir.Exit(done),)))
+        with head.when(head.op("le", self.fuel, 0)):
+            head.assign(self.place, "copy", number)
+            head.add(ir.Exit(self.pause))
+        message = (
+            f"this loop did not finish within {limit} iterations. "
+            "If it is meant to run longer, raise max_iterations in @gk.kernel(...)"
+        )
+        with head.when(head.op("ge", count, limit)):
+            head.add(ir.Check(ir.Const(False, ir.BOOL), "loop", message, (), loop.span), ir.Exit(self.pause))
+        head.assign(count, "add", count, 1)
+        head.assign(self.fuel, "sub", self.fuel, 1)
+
+        out.assign(self.place, "select", out.op("eq", self.place, number), 0, self.place)
+        opening = Writer(loop.span)
+        if self.loops_in(*loop.body):
+            with opening.when(opening.op("eq", self.place, 0)):
+                opening.add(*head.body)
+        else:
+            opening = head
+        out.add(ir.Block(done, (ir.Loop((*opening.body, *self.body(loop.body), *tail.body), loop.span),)))
+
+    def counter(self, start: Writer, tail: Writer, loop: ir.For) -> ir.Var:
+        """Step a range by hand, never past the integers. Returns whether it has another element."""
+        more, last = self.kept("more", ir.BOOL), self.kept("last", ir.INT)
+        step = loop.step
+        if isinstance(step, ir.Var):
+            step = self.kept("step", ir.INT)
+            start.assign(step, "copy", loop.step)
+
+        def precedes(out: Writer, bound: ir.Value) -> None:
+            below, above = out.op("lt", loop.counter, bound), out.op("gt", loop.counter, bound)
+            out.assign(more, "select", out.op("gt", step, 0), below, above)
+
+        low, high = self.integer_range
+        stop = start.op("max", loop.stop, start.op("add", low, start.op("max", step, 0)))
+        stop = start.op("min", stop, start.op("add", high, start.op("min", step, 0)))
+        start.assign(last, "sub", stop, step)
+        start.assign(loop.counter, "copy", loop.start)
+        precedes(start, loop.stop)
+        precedes(tail, last)
+        tail.assign(loop.counter, "add", loop.counter, tail.op("select", more, step, 0))
+        return more
