@@ -33,13 +33,6 @@ def local(t: Context, name: str, dtype: Any, shape: tuple[int, ...]) -> View:
     return View(name, storage, dtype.name, (0,) * len(shape), axes, strides)
 
 
-def constant(t: Context, array: np.ndarray[Any, Any]) -> View:
-    """A small captured array, compiled in as a table."""
-    t.captures.array(array)
-    view = local(t, t.hint or "table", array.dtype, array.shape)
-    return replace(view, storage=lists.table(t, array.ravel().tolist() or [0]), read_only=True)
-
-
 def checked_index(t: Context, index: Value, length: Value, where: str) -> Value:
     """`index` with a negative one wrapped, once it is known to be within `length`."""
     index, length = known(index), known(length)

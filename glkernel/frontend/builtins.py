@@ -44,7 +44,7 @@ def use(t: Context, function: Callable[..., Any], *args: Value) -> Value:
     return calls.invoke(t, Foreign(function), list(args), {})
 
 
-def _float(t: Context, x: Value = 0.0) -> Value:
+def to_float(t: Context, x: Value = 0.0) -> Value:
     if isinstance(x, str):
         try:
             return float(x)
@@ -241,7 +241,7 @@ _FUNCTIONS: dict[object, Handler] = {
     bool: lambda t, x=False: arithmetic.truth(t, x),
     divmod: divide_with_remainder,
     enumerate: _enumerate,
-    float: _float,
+    float: to_float,
     int: to_int,
     isinstance: _isinstance,
     len: _len,

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from .. import _intrinsics, ir
 from .._errors import CompileError
-from . import builtins, control, expressions, library, maths, names, statements
+from . import builtins, control, expressions, library, maths, names, special, statements
 from .context import Context, Edge, Frame
 from .diagnostics import closest
 from .joins import join
@@ -152,6 +152,14 @@ def _call_function(
     if not frame.hidden:
         t.captures.function(function)
 
+    return _inline(t, node, frame, bind_function(t, function, args, kwargs), discard)
+
+
+def bind_function(
+    t: Context, function: FunctionType, args: list[Value], kwargs: Keywords
+) -> dict[str, Value]:
+    node = source_of(function).node
+
     def default(name: str) -> Value:
         if any(name == parameter.arg for parameter in node.args.kwonlyargs):
             return names.lift(t, t.captures.entry(t.captures.attribute(function, "__kwdefaults__"), name))
@@ -159,12 +167,14 @@ def _call_function(
         defaults = t.captures.attribute(function, "__defaults__")
         return names.lift(t, defaults[positional.index(name) - len(positional)])
 
-    return _inline(t, node, frame, _bind(t, frame.name, node, default, args, kwargs), discard)
+    return _bind(t, function.__code__.co_name, node, default, args, kwargs)
 
 
 def frame_for(function: FunctionType, caller: ir.Span | None) -> Frame:
     source = source_of(function)
-    hidden = caller is not None and any(function.__globals__ is vars(m) for m in (library, _intrinsics))
+    hidden = caller is not None and any(
+        function.__globals__ is vars(m) for m in (library, special, _intrinsics)
+    )
     return Frame(function.__code__.co_name, source, function, _local_names(source.node), None, caller, hidden)
 
 
@@ -185,7 +195,7 @@ def _defaults(node: FunctionNode) -> dict[str, ast.expr]:
 
 
 @functools.lru_cache(maxsize=128)
-def signature_of(node: FunctionNode) -> inspect.Signature:
+def _signature(node: FunctionNode) -> inspect.Signature:
     arguments, optional = node.args, _defaults(node)
     groups = [
         (Parameter.POSITIONAL_ONLY, arguments.posonlyargs),
@@ -211,7 +221,7 @@ def _bind(
     args: list[Value],
     kwargs: Keywords,
 ) -> dict[str, Value]:
-    signature = signature_of(node)
+    signature = _signature(node)
     try:
         given = signature.bind(*args, **kwargs).arguments
     except TypeError as error:

@@ -62,9 +62,6 @@ class Captures:
     def entry(self, mapping: Any, key: Hashable) -> Any:
         return self._once(mapping, ("entry", key), partial(mapping.get, key, MISSING))
 
-    def array(self, array: np.ndarray[Any, Any]) -> None:
-        self._once(array, "array", lambda: (array.shape, array.dtype.str, array.tobytes()))
-
     def function(self, function: FunctionType) -> None:
         """Tools that reload modules swap a function's code in place."""
         self.attribute(function, "__code__")

@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 
 from .. import ir
 from . import arithmetic
+from .carried import Carried
 from .context import Context, Edge, Target, Unreachable
 from .draft import Draft, flatten
-from .joins import Carried, guard_missing, join
+from .joins import guard_missing, join
 from .values import Range, Value, is_constant, is_number, known
 
 Action = Callable[[], Value]

@@ -15,14 +15,12 @@ class Dialect:
 
     # The kernel stores into its arrays, returns nothing and has no `thread`.
     writes_arrays = False
-    # A captured numpy array is a read-only table, rather than a mistake.
-    captures_arrays = False
 
     def begin(self, t: Context) -> None:
         """Called at the start of each pass. Translation starts over whenever a type has to widen."""
 
     def lift(self, t: Context, obj: Any) -> Any:
-        """The Python object to use in place of a captured one."""
+        """The Python object, or the View, to use in place of a captured one."""
         return obj
 
     def attribute(self, t: Context, obj: Any, name: str) -> Value:

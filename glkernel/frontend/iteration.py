@@ -109,7 +109,7 @@ def items(t: Context, value: Value, action: str) -> list[Value]:
         if t.scope is not scope:
             t.fail(
                 "the length of a list or tuple must be known when the kernel is compiled",
-                "use a range with constant bounds and no 'if', or pass the generator to sum(), min() or max().",
+                "use constant bounds and no 'if', or give sum(), min() or max() a generator.",
             )
         found.append(item)
         if len(found) > limits.LIST_LENGTH:

@@ -1,4 +1,4 @@
-"""Built-in functions that are written in the kernel language, and compiled like any helper."""
+"""Functions on sequences and ints that are written in the kernel language, and compiled like any helper."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 LONGEST_NETWORK = 25
-_LARGEST = float(np.finfo(np.float32).max)
-_SMALLEST = 2.0**-126
 
 
 def total(items: Any, start: Any) -> Any:
@@ -245,136 +243,3 @@ def comb(n: int, k: int) -> int:
         common = gcd(result, step + 1)
         result = _times(result // common, (n - step) // ((step + 1) // common))
     return result
-
-
-def degrees(x: float) -> float:
-    return x * (180.0 / math.pi)
-
-
-def radians(x: float) -> float:
-    return x * (math.pi / 180.0)
-
-
-def isposinf(x: float) -> bool:
-    return math.isinf(x) and x > 0.0
-
-
-def isneginf(x: float) -> bool:
-    return math.isinf(x) and x < 0.0
-
-
-def reciprocal(x: float) -> float:
-    return 1.0 / x if isinstance(x, float) else (1 // x if abs(x) <= 1 else 0)
-
-
-def fmin(x: float, y: float) -> float:
-    return y if y < x or math.isnan(x) else x
-
-
-def fmax(x: float, y: float) -> float:
-    return y if y > x or math.isnan(x) else x
-
-
-def heaviside(x: float, at_zero: float) -> float:
-    return x if math.isnan(x) else at_zero if x == 0.0 else float(x > 0.0)
-
-
-def logaddexp(x: float, y: float) -> Any:
-    return x + math.log(2.0) if x == y else np.maximum(x, y) + math.log1p(math.exp(-abs(x - y)))
-
-
-def logaddexp2(x: float, y: float) -> Any:
-    return x + 1.0 if x == y else np.maximum(x, y) + math.log1p(np.exp2(-abs(x - y))) / math.log(2.0)
-
-
-def modf(x: float) -> Any:
-    whole = np.trunc(x)
-    return math.copysign(0.0 if math.isinf(x) else x - whole, x), whole
-
-
-def remainder(x: float, y: float) -> float:
-    size = abs(y)
-    left = abs(x) if size > _LARGEST / 2 else math.fmod(abs(x), 2.0 * size)
-    if left > 0.5 * size:
-        left -= size
-        if left >= 0.5 * size:
-            left -= size
-    return math.nan if math.isinf(x) else left * math.copysign(1.0, x)
-
-
-def _power_of_two(exponent: int) -> float:
-    """Exact, for an exponent from -126 to 127."""
-    result, size = 1.0, abs(exponent)
-    for bit in (1, 2, 4, 8, 16, 32, 64):
-        if size // bit % 2 == 1:
-            result *= 2.0**bit if exponent > 0 else 2.0**-bit
-    return result
-
-
-def ldexp(x: float, exponent: int) -> float:
-    x = float(x)
-    for _ in range(3):
-        part = min(max(exponent, -126), 126)
-        x *= _power_of_two(part)
-        exponent -= part
-    return x
-
-
-def frexp(x: float) -> Any:
-    if abs(x) < _SMALLEST or not math.isfinite(x):
-        return x, 0
-    exponent = 0
-    for bit in (64, 32, 16, 8, 4, 2, 1):
-        if abs(x) >= 2.0**bit:
-            x, exponent = x * 2.0**-bit, exponent + bit
-        elif abs(x) < 2.0**-bit:
-            x, exponent = x * 2.0**bit, exponent - bit
-    return (x * 0.5, exponent + 1) if abs(x) >= 1.0 else (x, exponent)
-
-
-def nextafter(x: float, y: float) -> float:
-    if x == y or math.isnan(x) or math.isnan(y):
-        return x if math.isnan(x) else y
-    if math.isinf(x):
-        return math.copysign(_LARGEST, x)
-    if x == 0.0:
-        return math.copysign(2.0**-149, y)
-    fraction, exponent = frexp(x)
-    step = 2.0**-25 if abs(fraction) == 0.5 and (y < x) == (x > 0.0) else 2.0**-24
-    return ldexp(fraction + (step if y > x else -step), exponent)
-
-
-def _sin_pi(x: float) -> Any:
-    """sin(pi x), exact at whole numbers and accurate beside them."""
-    whole = np.rint(x)
-    return math.sin(math.pi * (x - whole)) * (1.0 - 2.0 * (whole % 2.0))
-
-
-def sinc(x: float) -> Any:
-    return 1.0 if abs(x) < 1e-5 else _sin_pi(x) / (math.pi * x)
-
-
-def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    gap = abs(float(a) - b)
-    return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
-
-
-def numpy_isclose(
-    a: float, b: float, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
-) -> bool:
-    close = a == b or (math.isfinite(b) and abs(float(a) - b) <= atol + rtol * abs(b))
-    return close or (equal_nan and math.isnan(a) and math.isnan(b))
-
-
-def nan_to_num(x: float, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    if not isinstance(x, float):
-        return x
-    high, low = _LARGEST if posinf is None else posinf, -_LARGEST if neginf is None else neginf
-    return nan if math.isnan(x) else (high if x > 0.0 else low) if math.isinf(x) else x
-
-
-def dist(p: Any, q: Any) -> float:
-    length = 0.0
-    for a, b in zip(p, q, strict=True):
-        length = math.hypot(length, a - b)
-    return length

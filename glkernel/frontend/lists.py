@@ -110,7 +110,7 @@ def store(t: Context, target: ListValue, index: Value, value: Value) -> None:
         for item in [value, *target.items]:
             if not is_number(item):
                 t.fail(
-                    f"a list that is changed in a loop or a branch can hold only numbers, not {describe(item)}",
+                    f"a list that changes in a loop or a branch holds only numbers, not {describe(item)}",
                     "change the numbers inside it one at a time, or keep a separate list for each part.",
                 )
         kind = t.facts.stored[target.key] = max(t.kind(value), *map(t.kind, target.items))

@@ -11,27 +11,28 @@ from typing import Any
 import numpy as np
 
 from .. import ir
-from . import arithmetic, builtins, library, operators
+from . import arithmetic, builtins, calls, library, operators, special
 from .arithmetic import apply, require_int, require_number
 from .context import Context
-from .values import Value, is_constant, type_of
+from .values import Foreign, Value, is_constant, type_of
 
 Handler = Callable[..., Value]
 
 _HANDLERS: dict[int, Handler] = {}
+_ABSTRACT_TYPES = (np.number, np.integer, np.signedinteger, np.unsignedinteger, np.inexact, np.floating)
 
 
 def handler_for(obj: object) -> Handler | None:
     if isinstance(obj, type) and issubclass(obj, np.number | np.bool_):
-        return _cast(obj)
+        return _cast(np.dtype(obj).name) if obj not in _ABSTRACT_TYPES else None
     return _HANDLERS.get(id(obj))
 
 
 @functools.cache
-def _cast(scalar_type: type) -> Handler:
+def _cast(dtype: str) -> Handler:
     def handler(t: Context, x: Value = 0) -> Value:
-        number = builtins.handler_for(float)(t, x) if isinstance(x, str) else x  # type: ignore[misc]
-        return arithmetic.cast(t, number, np.dtype(scalar_type).name)
+        number = builtins.to_float(t, x) if isinstance(x, str) else x
+        return arithmetic.cast(t, number, dtype)
 
     return handler
 
@@ -78,7 +79,7 @@ def _on_floats(op: str) -> Handler:
     return lambda t, *numbers: apply(t, op, *numbers, least=ir.FLOAT)
 
 
-def _from_library(function: Callable[..., Any], *, floats: bool = False) -> Handler:
+def _from_library(function: Any, *, floats: bool = False) -> Handler:
     def handler(t: Context, *numbers: Value) -> Value:
         return builtins.use(t, function, *[t.operand(n, ir.FLOAT) if floats else n for n in numbers])
 
@@ -105,6 +106,12 @@ def _extreme(op: str) -> Handler:
 def _operator(symbol: str) -> Handler:
     apply_to = operators.compare if symbol in ("==", "!=", "<", "<=", ">", ">=") else operators.binary
     return lambda t, x, y: apply_to(t, symbol, x, y)
+
+
+def _keeping_bools(symbol: str, on_bools: str) -> Handler:
+    return lambda t, x, y: arithmetic.binary(
+        t, on_bools if type_of(x) is type_of(y) is ir.BOOL else symbol, x, y
+    )
 
 
 def _logical(combine: Handler) -> Handler:
@@ -170,9 +177,6 @@ def _where(t: Context, condition: Value, x: Value, y: Value) -> Value:
 
 def _named(function: Callable[..., Any]) -> Handler:
     """A function of `library` that takes its arguments just as they are written."""
-    from . import calls
-    from .values import Foreign
-
     return lambda t, *args, **kwargs: calls.invoke(t, Foreign(function), list(args), kwargs)
 
 
@@ -203,9 +207,9 @@ for _op in ("floor", "ceil", "trunc"):
     _define(f"np.{_op}", 1, _rounding(_op, to_int=False))
     _define(f"math.{_op}", 1, _rounding(_op, to_int=True))
 for _names, _symbol in {
-    "np.add operator.add": "+",
+    "operator.add": "+",
     "np.subtract operator.sub": "-",
-    "np.multiply operator.mul": "*",
+    "operator.mul": "*",
     "np.divide operator.truediv": "/",
     "np.floor_divide operator.floordiv": "//",
     "np.remainder operator.mod": "%",
@@ -224,6 +228,8 @@ for _names, _symbol in {
 }.items():
     _define(_names, 2, _operator(_symbol), fold=False)
 
+_define("np.add", 2, _keeping_bools("+", "|"), fold=False)
+_define("np.multiply", 2, _keeping_bools("*", "&"), fold=False)
 _define("np.fix", 1, _rounding("trunc", to_int=False))
 _define("np.absolute operator.abs", 1, lambda t, x: builtins.absolute(t, x))
 _define("np.negative operator.neg", 1, lambda t, x: arithmetic.unary(t, "-", x))
@@ -242,25 +248,27 @@ _define("np.divmod", 2, lambda t, x, y: builtins.divide_with_remainder(t, x, y),
 _define("np.where", 3, _where, fold=False)
 
 for _names, _function in {
-    "np.degrees np.rad2deg math.degrees": library.degrees,
-    "np.radians np.deg2rad math.radians": library.radians,
-    "np.isposinf": library.isposinf,
-    "np.isneginf": library.isneginf,
-    "np.sinc": library.sinc,
-    "np.modf math.modf": library.modf,
-    "np.frexp math.frexp": library.frexp,
-    "np.logaddexp": library.logaddexp,
-    "np.logaddexp2": library.logaddexp2,
-    "np.heaviside": library.heaviside,
-    "math.remainder": library.remainder,
-    "np.nextafter math.nextafter": library.nextafter,
+    "np.degrees np.rad2deg math.degrees": special.degrees,
+    "np.radians np.deg2rad math.radians": special.radians,
+    "np.isposinf": special.isposinf,
+    "np.isneginf": special.isneginf,
+    "np.sinc": special.sinc,
+    "np.modf math.modf": special.modf,
+    "np.frexp math.frexp": special.frexp,
+    "math.gamma": special.gamma,
+    "math.lgamma": special.lgamma,
+    "np.logaddexp": special.logaddexp,
+    "np.logaddexp2": special.logaddexp2,
+    "np.heaviside": special.heaviside,
+    "math.remainder": special.remainder,
+    "np.nextafter math.nextafter": special.nextafter,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_library(_function, floats=True))
 for _names, _function in {
-    "np.reciprocal": library.reciprocal,
-    "np.fmin": library.fmin,
-    "np.fmax": library.fmax,
-    "np.ldexp math.ldexp": library.ldexp,
+    "np.reciprocal": special.reciprocal,
+    "np.fmin": special.fmin,
+    "np.fmax": special.fmax,
+    "np.ldexp math.ldexp": special.ldexp,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_library(_function))
 for _names, _function in {
@@ -283,11 +291,12 @@ _HANDLERS.update(
         id(np.clip): _clip,
         id(np.round): _round,
         id(np.around): _round,
-        id(math.isclose): _named(library.isclose),
-        id(np.isclose): _named(library.numpy_isclose),
-        id(np.nan_to_num): _named(library.nan_to_num),
+        id(math.isclose): _named(special.isclose),
+        id(np.isclose): _named(special.numpy_isclose),
+        id(np.nan_to_num): _named(special.nan_to_num),
+        id(math.fsum): _named(special.fsum),
         id(math.prod): _named(library.prod),
-        id(math.dist): _named(library.dist),
+        id(math.dist): _named(special.dist),
         id(functools.reduce): _named(library.reduce),
     }
 )

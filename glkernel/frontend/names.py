@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 import inspect
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from types import FunctionType, MethodType, ModuleType
@@ -14,7 +15,7 @@ import numpy as np
 
 from .. import ir
 from .._intrinsics import thread
-from . import arithmetic, arrays, sequences
+from . import arithmetic, calls, sequences
 from .captures import MISSING
 from .context import Context, Frame
 from .diagnostics import closest, count
@@ -42,6 +43,7 @@ _IMPORTS = {
     "cuda": "from glkernel import cuda",
 }
 _TUPLE_PROTOCOL = ("__getitem__", "__len__", "__iter__", "__bool__", "__contains__", "__getattribute__")
+_AS_AN_ARRAY = {"shape": (), "ndim": 0, "size": 1}
 _METHODS = {
     "list": ("append", "extend", "copy", "sort", "reverse", "count", "index"),
     "tuple": ("count", "index"),
@@ -77,7 +79,7 @@ def _refuse_name(t: Context, name: str) -> NoReturn:
     guess = closest(name, t.frame.local_names) or closest(name, [*function.__globals__, *vars(builtins)])
     if name in _IMPORTS:
         fix = f"add '{_IMPORTS[name]}' at the top of the file."
-    elif hasattr(__import__("math"), name) and not name.startswith("_"):
+    elif hasattr(math, name) and not name.startswith("_"):
         fix = f"write math.{name}, after 'import math'."
     else:
         fix = f"did you mean '{guess}'?" if guess else "make it a parameter, or define it before the call."
@@ -96,7 +98,7 @@ def usable(t: Context, value: Value, name: str) -> Value:
 def lift(t: Context, obj: Any) -> Value:
     """The value that a captured Python object stands for."""
     obj = t.dialect.lift(t, obj)
-    if obj is None or obj is Ellipsis:
+    if obj is None or obj is Ellipsis or isinstance(obj, View):
         return obj
     if isinstance(obj, np.float32 | np.float16):
         return t.operand(float(obj))
@@ -113,8 +115,6 @@ def lift(t: Context, obj: Any) -> Value:
         return slice(*lift(t, (obj.start, obj.stop, obj.step)))
     if isinstance(obj, MethodType) and isinstance(obj.__func__, FunctionType):
         return Method(lift(t, obj.__self__), Foreign(obj.__func__))
-    if isinstance(obj, np.ndarray) and t.dialect.captures_arrays:
-        return arrays.read(t, arrays.constant(t, obj))
     if type(obj) in (tuple, list, set, frozenset) or (isinstance(obj, tuple) and is_record(type(obj))):
         if ("lifted", id(obj)) not in t.cache:
             t.cache["lifted", id(obj)] = obj, _lift_container(t, obj)
@@ -151,12 +151,12 @@ def attribute(t: Context, value: Value, name: str) -> Value:
         return value[fields.index(name)]
     if fields and name not in _METHODS["tuple"] and hasattr(type(value), name):
         return _record_member(t, value, name)
-    sort = "number" if is_number(value) else "tuple" if fields else describe(value).split()[-1]
-    sort = "list" if isinstance(value, ListValue) else "tuple" if isinstance(value, tuple) else sort
+    sorts = {"list": ListValue, "tuple": tuple, "dict": dict}
+    sort = "number" if is_number(value) else next((k for k in sorts if isinstance(value, sorts[k])), "")
     if name in _METHODS.get(sort, ()):
         return Method(value, name)
-    if sort == "number" and name in ("shape", "ndim", "size", "dtype"):
-        t.fail(f"{describe(value)} has no attribute '{name}'", "ask the array, or pass an array here.")
+    if sort == "number" and name in _AS_AN_ARRAY:
+        return _AS_AN_ARRAY[name]
     if sort == "list" and hasattr(list, name):
         t.fail(
             f"a kernel's lists have no method '{name}'",
@@ -166,8 +166,6 @@ def attribute(t: Context, value: Value, name: str) -> Value:
 
 
 def _record_member(t: Context, record: Value, name: str) -> Value:
-    from . import calls
-
     member = inspect.getattr_static(type(record), name)
     if name == "_replace":
         return Method(record, name)

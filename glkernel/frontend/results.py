@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import ir
-from . import lists
+from . import iteration
 from .arithmetic import is_array, refuse_captured_array
 from .context import Context
 from .values import Choice, Foreign, Kind, ListValue, Value, View, describe, is_number
@@ -33,7 +33,7 @@ def _refuse(t: Context, value: Value, inside: bool) -> None:
     if isinstance(value, Foreign) and is_array(value.obj):
         refuse_captured_array(t)
     if isinstance(value, View):
-        fix = "give an index for every axis, or return several elements as a list: [a[y, x, c] for c in range(3)]."
+        fix = "give an index for every axis, or return a list, as in [a[y, x, c] for c in range(3)]."
     elif value is None:
         fix = "return this thread's element of the output."
     else:
@@ -49,11 +49,6 @@ def build(t: Context, value: Value) -> tuple[ir.Result, ...]:
 
 
 def _result(t: Context, value: Value) -> ir.Result:
-    from . import iteration
-
-    if isinstance(value, ListValue):
-        items = lists.contents(t, value)
-    else:
-        items = iteration.items(t, value, "return") if isinstance(value, Choice) else [value]
+    items = [value] if is_number(value) else iteration.items(t, value, "return")
     kind = max(map(t.kind, items))
     return ir.Result(_DTYPES[kind], tuple(t.operand(item, kind.type) for item in items), not is_number(value))

@@ -153,6 +153,8 @@ def subscript(t: Context, value: Value, index: Value) -> Value:
         return _each_option(t, value, lambda option: subscript(t, option, index))
     if isinstance(value, dict) or (isinstance(value, Foreign) and isinstance(value.obj, Mapping)):
         return _entry(t, value, index)
+    if is_number(value) and index in ((), Ellipsis):
+        return value
     if not isinstance(value, tuple | ListValue | Choice | Range | str):
         refuse(t, value, "index")
     if isinstance(index, slice):
@@ -194,7 +196,9 @@ def _position(t: Context, value: Value, index: Value) -> Value:
     if is_constant(index) and is_constant(size) and not -size <= index < size and t.region == t.start:
         t.fail(
             f"index {index} is out of range for a {sort} of {count(size, 'item')}",
-            f"use an index from 0 to {size - 1}." if size else "give it some items.",
+            f"use an index from 0 to {size - 1}."
+            if size
+            else "if this is a shape, pass an array, not a number.",
         )
     return arrays.checked_index(t, index, size, f"a {sort}")
 

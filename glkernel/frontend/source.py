@@ -5,7 +5,6 @@ function's own bytecode.
 """
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -184,13 +183,13 @@ class _Parsed:
 
     def locate(self, code: CodeType) -> FunctionNode | None:
         """The definition that compiles to `code`, preferring one that is still on the same line."""
-        for compiled in (lambda: self.codes, self._one_by_one):
-            matches = [other for other in compiled() if _same_code(code, other)]
-            if matches:
-                line = min(matches, key=lambda other: abs(other.co_firstlineno - code.co_firstlineno))
-                nodes = [node for node in self.nodes if _heading(node) == (line.co_name, line.co_firstlineno)]
-                return nodes[0] if len(nodes) == 1 else self._locate_lambda(code)
-        return None
+        matches = [other for other in self.codes if _same_code(code, other)]
+        matches = matches or [other for other in self._one_by_one() if _same_code(code, other)]
+        if not matches:
+            return None
+        nearest = min(matches, key=lambda other: abs(other.co_firstlineno - code.co_firstlineno))
+        nodes = [node for node in self.nodes if _heading(node) == (nearest.co_name, nearest.co_firstlineno)]
+        return nodes[0] if len(nodes) == 1 else self._locate_lambda(code)
 
     def _one_by_one(self) -> list[CodeType]:
         """A notebook compiles each statement alone, which changes how a module's functions are called."""

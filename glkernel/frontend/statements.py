@@ -10,8 +10,9 @@ from typing import Any
 
 from .. import ir
 from . import arithmetic, calls, control, expressions, iteration, names, operators, results, sequences
+from .carried import Carried
 from .context import Context, Edge, Target, Unreachable
-from .joins import Carried, join
+from .joins import join
 from .scopes import assigned_names, grows_a_list
 from .values import Foreign, Text, Value, describe, is_constant, is_number, type_of
 
@@ -204,7 +205,8 @@ def _message(t: Context, node: ast.expr | None, default: str) -> tuple[str, list
     if node is None:
         return default, []
     value = expressions.evaluate(t, node)
-    text, numbers = "", []
+    text = ""
+    numbers: list[Value] = []
     for part in value.parts if isinstance(value, Text) else [value]:
         floats = [number for number in [*numbers, part] if is_number(number) and type_of(number) is ir.FLOAT]
         if is_constant(part) or isinstance(part, str):

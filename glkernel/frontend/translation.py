@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -17,7 +18,7 @@ from .captures import Captures
 from .context import Context, Facts, Unreachable
 from .diagnostics import report
 from .dialect import Dialect
-from .values import Kind, Value
+from .values import Kind, Value, like
 
 _STACK_FOR_DEEP_KERNELS = 4000
 _deep_lock = threading.RLock()
@@ -140,18 +141,24 @@ class _Job:
         )
 
     def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
-        parameters = calls.signature_of(t.frame.source.node).parameters
-        if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters.values()):
+        # Under a decorator, these are the parameters of the function that it wraps.
+        parameters = inspect.signature(self.function).parameters.values()
+        if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
             t.fail("a kernel cannot take '**' parameters", "name each parameter.")
-        if len(parameters) != len(self.argument_types):
-            raise TypeError(
-                f"{t.frame.name}() has {len(parameters)} parameters, not {len(self.argument_types)}"
-            )
         values: list[Value] = []
-        for position, (name, argument_type) in enumerate(zip(parameters, self.argument_types, strict=True)):
-            earlier = self.aliases.get(position)
-            values.append(_argument(t, name, argument_type, inputs) if earlier is None else values[earlier])
-        return dict(zip(parameters, values, strict=True))
+        args: list[Value] = []
+        kwargs: dict[str, Value] = {}
+        for parameter, argument_type in zip(parameters, self.argument_types, strict=True):
+            earlier = self.aliases.get(len(values))
+            value = (
+                _argument(t, parameter.name, argument_type, inputs) if earlier is None else values[earlier]
+            )
+            values.append(value)
+            if parameter.kind is Parameter.KEYWORD_ONLY:
+                kwargs[parameter.name] = value
+            else:
+                args += value if parameter.kind is Parameter.VAR_POSITIONAL else [value]
+        return calls.bind_function(t, self.function, args, kwargs)
 
 
 def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
@@ -163,7 +170,8 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer 
         inputs.append(ir.Scalar(name, argument_type))
         return inputs[-1]
     if isinstance(argument_type, tuple):
-        return tuple(
-            _argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)
+        return like(
+            argument_type,
+            [_argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)],
         )
     return argument_type
