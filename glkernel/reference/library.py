@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _random
-from .numbers import CheckedArray, Number, compute, literal, variable
+from .numbers import CheckedArray, Number, cast, compute, literal, variable
 
 Function = Callable[..., Any]
 
@@ -48,24 +48,46 @@ def _len(sized: Any) -> Number:
     return Number(len(sized), constant=not isinstance(sized, CheckedArray | _Range))
 
 
-def _int(value: Any = 0) -> Any:
-    return math.trunc(value) if isinstance(value, Number) else Number(int(value))
+class _Conversion:
+    """Takes the place of a class of numbers, such as `float` or `np.uint8`."""
+
+    def __init__(self, original: type) -> None:
+        self.__wrapped__ = original
+
+    def __call__(self, value: Any = 0) -> Any:
+        value = literal(float(value)) if isinstance(value, str) else value
+        if self.__wrapped__ is float:
+            return compute(float, value, floats=True)
+        if self.__wrapped__ is int:
+            return math.trunc(value) if isinstance(value, Number) else Number(int(value))
+        return cast(value, self.__wrapped__)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.__wrapped__ == original(other))
+
+    def __or__(self, other: Any) -> tuple[Any, Any]:
+        return self, other
+
+    __ror__ = __or__
 
 
-def _float(value: Any = 0.0) -> Any:
-    return literal(float(value)) if isinstance(value, str) else compute(float, value, floats=True)
+def original(thing: Any) -> Any:
+    """What a stand-in for a class stands for."""
+    return tuple(map(original, thing)) if type(thing) is tuple else getattr(thing, "__wrapped__", thing)
 
 
-def _cast(kind: type[np.generic]) -> Function:
-    def cast(value: Any = 0) -> Any:
-        if kind is np.bool_:
-            return bool(value)
-        if issubclass(kind, np.floating):
-            return variable(_float(value).value)
-        whole = _int(value).value
-        return Number(whole & 255, byte=True) if kind is np.uint8 else variable(whole)
+def _isinstance(value: Any, classes: Any) -> bool:
+    """A variable counts both as Python's kind of number and as numpy's."""
+    forms = [value]
+    if isinstance(value, Number):
+        forms = [value.value] if value.constant else [value.value, value.numpy()]
+    elif isinstance(value, CheckedArray):
+        forms = [np.empty(0)]
+    return any(isinstance(form, original(classes)) for form in forms)
 
-    return cast
+
+def _type(value: Any) -> Any:
+    return BUILTINS[type(value.value).__name__] if isinstance(value, Number) else type(value)
 
 
 def _log(value: float, base: float | None = None) -> Any:
@@ -76,6 +98,8 @@ def _math(function: Function) -> Function:
     name = function.__name__
     if name in ("floor", "ceil", "trunc", "prod"):
         return function
+    if name in ("factorial", "comb", "perm", "isqrt"):
+        return lambda *args: compute(function, *args)
     if name == "log" or name in _NUMPY_NAMES:
         replacement = _log if name == "log" else getattr(np, _NUMPY_NAMES[name])
         return lambda *args: compute(replacement, *args, floats=True)
@@ -85,7 +109,7 @@ def _math(function: Function) -> Function:
 def _ufunc(ufunc: np.ufunc) -> Function:
     def on_values(*values: Any) -> Any:
         kinds = {type(value) for value in values}
-        if kinds == {bool} and any(signature.startswith("?") for signature in ufunc.types):
+        if kinds == {bool} and ufunc.__name__.startswith(("logical", "bitwise", "invert", "min", "max")):
             return ufunc(*values)
         if float in kinds:
             return ufunc(*values)
@@ -114,11 +138,12 @@ def plain(value: Any, rounded: bool = False) -> Any:
         return (variable(value.value) if rounded else value).value
     if isinstance(value, tuple | list | CheckedArray):
         return (tuple if isinstance(value, tuple) else list)(plain(item, rounded) for item in value)
-    return value
+    return value.__wrapped__ if isinstance(value, _Conversion) else value
 
 
 BUILTINS: dict[str, Any] = {
-    **vars(builtins), "range": _Range, "enumerate": _enumerate, "len": _len, "int": _int, "float": _float,
+    **vars(builtins), "range": _Range, "enumerate": _enumerate, "len": _len,
+    "int": _Conversion(int), "float": _Conversion(float), "isinstance": _isinstance, "type": _type,
 }  # fmt: skip
 
 
@@ -128,13 +153,13 @@ def stand_in(function: Any) -> Function | None:
     if isinstance(function, np.ufunc):
         return _ufunc(function)
     if isinstance(function, type) and issubclass(function, np.generic):
-        return _cast(function)
+        return _Conversion(function)
     if getattr(builtins, name, None) is function:
         builtin: Function = BUILTINS[name]
         return builtin
     if module == "math":
         return _math(function)
-    if module in ("operator", "_operator"):
+    if module in ("operator", "_operator", "_functools", "itertools"):
         unchanged: Function = function
         return unchanged
     if module.partition(".")[0] == "numpy" or function is _random.random:

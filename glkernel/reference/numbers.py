@@ -191,12 +191,47 @@ class Number:
     def __format__(self, specification: str) -> str:
         return format(self.value, specification) if specification else repr(self)
 
+    @property
+    def dtype(self) -> Any:
+        return self.numpy().dtype
+
+    @property
+    def real(self) -> Number:
+        return self
+
+    def item(self) -> Number:
+        return self
+
+    def astype(self, dtype: Any) -> Any:
+        return cast(self, np.dtype(getattr(dtype, "__wrapped__", dtype)).type)
+
+    def is_integer(self) -> bool:
+        return float(self).is_integer()
+
+    def bit_length(self) -> Any:
+        return compute(int.bit_length, self)
+
+    def bit_count(self) -> Any:
+        return compute(int.bit_count, self)
+
     def numpy(self) -> Any:
         if isinstance(self.value, float):
             return np.float32(float32(self.value))
         if -(1 << 31) <= self.value < 1 << 31:
             return np.uint8(self.value) if self.byte else np.int32(self.value)
         return np.float32(float32(self.value))
+
+
+def cast(value: Any, kind: type[np.generic]) -> Any:
+    """`kind(value)`, with 32 bits standing in for 64. Narrower ints wrap."""
+    if kind is np.bool_:
+        return bool(value)
+    if issubclass(kind, np.floating):
+        return Number(float32(float(value)))
+    whole = operator.index(math.trunc(value))
+    if np.dtype(kind).itemsize >= 4:
+        return variable(whole)
+    return Number(np.array(whole).astype(kind).item(), byte=kind is np.uint8)
 
 
 class CheckedArray:

@@ -51,7 +51,7 @@ class _Nudged(Machine):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.random = np.random.default_rng(0)
-        self.failed = np.zeros(0, bool)
+        self.failed: NDArray[np.bool_] = np.zeros(0, bool)
         self.iterations_unnudged = 0
 
     def spread(self, threads: NDArray[Any]) -> list[NDArray[np.float64]]:

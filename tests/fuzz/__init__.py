@@ -1,0 +1,1 @@
+"""Random kernels, run by CPython, the interpreter and a device. `python -m fuzz --help` runs many."""

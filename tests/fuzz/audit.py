@@ -1,0 +1,69 @@
+"""Finds out, thread by thread, what a device owes us: an exact value, a close one, or a fault."""
+
+import math
+
+import numpy as np
+
+from glkernel import ir
+from glkernel.ir import walk
+from glkernel.ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel.reference.masked import Frame, Machine
+
+FLOAT_INTEGER_LIMIT = 1 << 24
+
+
+class Audit(Machine):
+    """Runs every thread of a call, going on past faults.
+
+    `faults` maps a thread to its (kind, line). A thread is `rounded` if any of its float operations
+    lost a bit: in every other thread, no fusing or reordering can change a result. It is `large` if
+    an int passed 2**24, where a device with float integers may raise.
+    """
+
+    def __init__(self, call):
+        super().__init__(call)
+        total = math.prod(call.shape)
+        self.faults = {}
+        self.rounded, self.large = np.zeros(total, bool), np.zeros(total, bool)
+        self.operands = []
+        frame = Frame(np.arange(total))
+        self.tables = [np.stack([frame.spread(v) for v in values], axis=-1) for values in self.run(frame)]
+        values = [v for s in walk.statements(call.kernel.body) for v in walk.operands(s)]
+        values += [v for result in call.kernel.results for v in result.values]
+        uniforms = [
+            call.uniform(v) for v in values if isinstance(v, ir.Const | ir.Scalar) and v.type is ir.INT
+        ]
+        self.large |= any(abs(int(value)) > FLOAT_INTEGER_LIMIT for value in uniforms)
+
+    def fail(self, frame, lanes, cause):
+        for thread in frame.threads[frame.spread(lanes)]:
+            self.faults[int(thread)] = getattr(cause, "kind", "loop"), cause.span.line
+
+    def apply(self, frame, op, operands):
+        result = OPERATIONS[op](*operands)
+        self.operands = [op, *(operand.astype(np.float64) for operand in operands)]
+        return result
+
+    def write(self, frame, active, var, value):
+        op, *operands = self.operands or ["load"]
+        self.operands = []
+        true = value
+        if op in ("add", "sub", "mul", "div", "pow", "floordiv", "mod"):
+            true = np.power(*operands) if op == "pow" else OPERATIONS[op](*operands)
+        elif op == "to_float":
+            true = operands[0]
+        elif op == "shl":
+            true = operands[0] * 2.0 ** operands[1]
+        if var.type is ir.INT:
+            self.large[frame.threads] |= active & (np.abs(true.astype(np.float64)) > FLOAT_INTEGER_LIMIT)
+        elif var.type is ir.FLOAT:
+            lost = (true != value) & ~np.isnan(value)
+            if op in ("add", "sub"):
+                # float64 itself loses an addend that is small enough.
+                lost = lost | (np.isfinite(value) & (np.abs(value) > 2.0**30))
+            elif op == "div":
+                lost = lost | (np.abs(np.frexp(operands[1])[0]) != 0.5)
+            elif op in APPROXIMATE and not (op == "pow" and (operands[1] == 2).all()):
+                lost = np.True_
+            self.rounded[frame.threads] |= active & lost
+        super().write(frame, active, var, value)
