@@ -24,6 +24,8 @@ _DEFAULTS = Options()
 #: Beyond this many nodes, four copies of a thread cost the driver more than they save.
 _LARGEST_VECTOR_BODY = 1500
 _MOST_VARIANTS = 6
+#: A loop must use up its allowance before its GLSL counter reaches the end of int32.
+_MOST_ITERATIONS = (1 << 31) - 64
 _CUT_SHORT = (
     "the driver stopped a loop early: it allows a shader only so many iterations in all "
     "(65,535 on Mesa 22). Do less work in each thread, or use a newer driver"
@@ -95,7 +97,7 @@ class _Compilation:
         diagnose: bool,
     ) -> None:
         self._kernel, self._target, self._options, self._diagnose = kernel, target, options, diagnose
-        self._host = Host(kernel, target, inputs)
+        self._host = Host(kernel, target, inputs, options.stretch)
         self._formula = f.FormulaBuilder(self._host.input_count)
         self._textures = list(kernel.buffers)
         self._passes: list[Pass] = []
@@ -143,7 +145,7 @@ class _Compilation:
             returns_tuple=kernel.returns_tuple,
             passes=tuple(self._passes),
             sites=self._sites,
-            max_iterations=kernel.max_iterations,
+            max_iterations=min(kernel.max_iterations, _MOST_ITERATIONS),
             threads_per_fragment=1
             if kernel.results[0].trailing or not kernel.rank
             else first.encoding.lanes * rows,
@@ -154,7 +156,7 @@ class _Compilation:
 
     def _surface(self, dtype: ir.DType, shape: tuple[f.Expr, ...]) -> ir.Buffer:
         buffer = ir.Buffer("result", dtype, len(shape))
-        self._host.add_surface(buffer, shape, self._options.stretch)
+        self._host.add_surface(buffer, shape)
         self._textures.append(buffer)
         return buffer
 

@@ -26,6 +26,7 @@ _COMPARISONS = {
 }
 _SPECIAL = {
     "one": "float {} = gk_special.x;",
+    "also_one": "float {} = abs(gk_special.x);",
     "zero": "float {} = gk_special.y;",
     "inf": "float {} = gk_special.z;",
     "nan": "float {} = gk_special.w;",
@@ -41,12 +42,12 @@ class Expressions:
     Every expression is safe as an operand: a name, a call, or in parentheses.
     """
 
-    def __init__(self, target: Target, namer: Namer) -> None:
+    def __init__(self, target: Target, namer: Namer, has_loops: bool) -> None:
         self._namer = namer
         self._syntax = SYNTAX[target.dialect]
         self._native_ints = target.integers == "int"
         self._specials: dict[str, str] = {}
-        self.library = Library(target)
+        self.library = Library(target, spare_loops=not has_loops)
         self.prologue: list[str] = []
         self.samplers: dict[ir.Buffer, str] = {}
         self.floats: dict[Expr, int] = {}
@@ -97,6 +98,8 @@ class Expressions:
                 return f"(-{args[0]})"
             case "pin" if node.type is ir.FLOAT:
                 return f"({args[0]} * {self.special('one')})"
+            case "pin_apart":
+                return f"({args[0]} * {self.special('also_one')})"
             case "pin":
                 truth = self.special("true")
                 return (

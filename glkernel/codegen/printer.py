@@ -38,7 +38,7 @@ class _Printer:
         self._schedule = schedule
         self._syntax = SYNTAX[target.dialect]
         self._namer = Namer()
-        self._expressions = Expressions(target, self._namer)
+        self._expressions = Expressions(target, self._namer, has_loops=bool(schedule.cycles))
         self._texts: dict[Node, str] = {}
         self._counters: dict[Cycle, str] = {}
         self._roots = {*shader.colours, shader.discard}
@@ -137,7 +137,8 @@ class _Printer:
         copies = [(r, value) for r, value in exits.items() if texts[r] not in (texts[n] for n in carried)]
 
         counter = self._counters[cycle] = self._namer.fresh("trip")
-        self._line(f"for (int {counter} = 0; {counter} < 2147483647; {counter}++) {{")
+        step = f"{counter}++" if cycle.copies == 1 else f"{counter} += {cycle.copies}"
+        self._line(f"for (int {counter} = 0; {counter} < 2147483647; {step}) {{")
         self._indent += 1
         self._items((i for i in schedule.body[cycle] if i in before), held=cycle.stop if early else None)
         self._advance(cycle, early)

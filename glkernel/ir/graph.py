@@ -13,7 +13,7 @@ Besides the operations of `ops`, and the cheaper forms that passes choose, a nod
     fetch                      the texel of buffer `data` at texture coordinates (u, v)
     vector, swizzle            join the arguments' components; take the components `data`
     any                        whether any component is true
-    pin                        its argument, hidden from the driver's optimiser
+    pin, pin_apart             its argument, hidden from the driver's optimiser
     as_int, as_float           change of type of a whole number that both types hold exactly
 """
 
@@ -62,7 +62,8 @@ class Cycle:
     """A loop. Carried nodes start as `initial`, then become `following` until `stop` holds.
 
     The result for a key is the value of `exits[key]` in that last iteration. `trips` is the host's
-    bound on the iterations, or None if the loop is open-ended.
+    bound on the iterations, or None if the loop is open-ended. Each of its iterations uses up
+    `copies` of the allowance.
 
     Until lanes are assigned, a thread for which `entry` is false gets arbitrary results, and one
     for which `abort` holds may leave early. Afterwards both are None and `stop` has width 1.
@@ -70,6 +71,7 @@ class Cycle:
 
     parent: Cycle | None
     trips: Any
+    copies: int = 1
     initial: dict[Node, Node] = field(default_factory=dict)
     following: dict[Node, Node] = field(default_factory=dict)
     exits: dict[Hashable, Node] = field(default_factory=dict)

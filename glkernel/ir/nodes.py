@@ -209,10 +209,11 @@ class Exit:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Loop:
-    """Repeat `body` until an `Exit` leaves it."""
+    """Repeat `body` until an `Exit` leaves it. Once unrolled, it holds several `copies` of the user's."""
 
     body: Body
     span: Span
+    copies: int = 1
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -26,6 +26,6 @@ def estimate(schedule: Schedule, scope: Cycle | None = None) -> tuple[f.Expr, f.
         if isinstance(cycle, Cycle):
             inner_work, inner_iterations = estimate(schedule, cycle)
             trips = f.ONE if cycle.trips is None else cycle.trips + 1
-            work += trips * inner_work
+            work += trips * (inner_work if cycle.copies == 1 else f.ceil_div(inner_work, cycle.copies))
             iterations += trips * (inner_iterations + 1)
     return work, iterations

@@ -89,7 +89,9 @@ class Known:
         if self.base in facts:
             low, high = facts[self.base]
             bounds = bounds.narrow(Range(low + self.offset, high + self.offset))
-        return self if bounds is self.range or isinstance(self.value, ir.Const) else replace(self, range=bounds)
+        return (
+            self if bounds is self.range or isinstance(self.value, ir.Const) else replace(self, range=bounds)
+        )
 
     def given(self, truth: bool) -> Facts:
         return {**self.implies[truth], self.number: Range.of(int(truth), int(truth))}

@@ -260,7 +260,11 @@ class _Flattener:
 
     def _loop(self, loop: ir.Loop | ir.For, bounds: tuple[Node, ...], path: _Path) -> _Path | None:
         g = self._g
-        cycle = Cycle(self._cycle, loop.trips if isinstance(loop, ir.For) else None)
+        cycle = (
+            Cycle(self._cycle, loop.trips)
+            if isinstance(loop, ir.For)
+            else Cycle(self._cycle, None, loop.copies)
+        )
         cycle.entry = g.every(path.guard.since())
         slots: list[Slot] = list(_FAULT)
         for item in walk.written(loop.body):

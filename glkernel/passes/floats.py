@@ -14,6 +14,8 @@ from ..ir.graph import Graph, Node
 
 _SUMS = ("add", "sub")
 _ORDERINGS = ("lt", "le", "gt", "ge")
+#: Operations that are printed as they stand. The library's functions guard their own arguments.
+_EXPOSED = (*_SUMS, *_ORDERINGS, "eq", "ne", "mul", "div", "neg")
 
 
 def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
@@ -27,7 +29,11 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         return g("rsqrt", b.args[0])
     if op == "div" and b.op == "const" and math.frexp(abs(b.data))[0] == 0.5 and 1e-30 < abs(b.data) < 1e30:
         return apply(g, "mul", (a, g.const(1 / b.data, FLOAT)))
-    node = g(op, *(g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)))
+    pinned = [g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)]
+    if op in _SUMS and all(arg.op == "pin" for arg in pinned):
+        # Mesa factors a common 1.0 out of a sum, which would undo both pins.
+        pinned[1] = g("pin_apart", pinned[1].args[0])
+    node = g(op, *pinned)
     return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
 
 
@@ -37,7 +43,7 @@ def _has_constant(node: Node) -> bool:
 
 def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
     arg, other = args[position], args[position - 1]
-    if op in ("copy", "select"):
+    if op not in _EXPOSED:
         return False
     if arg.op == "const":
         # Division by a literal becomes multiplication by a rounded reciprocal.

@@ -9,6 +9,7 @@ from .. import ir
 from ..ir.graph import Cycle, Graph, Node, Shader
 from ..ir.schedule import Schedule
 from ..target import formula as f
+from ..target.profile import FLOAT_INTEGER_LIMIT
 from ..target.program import Question
 from . import lanes
 from .flatten import Thread
@@ -72,10 +73,10 @@ class _Fragment:
             outcome = self._in_turn(leading, g("mul", position, 4), exists)
 
         cut_short = self._cut_short() if self._schedule.cycles else g.false
-        if self._diagnose:
-            return Shader((self._report(outcome, cut_short),), padding, False)
         results = [result for result, _ in job.results] * job.rows
         colours = tuple(self._texel(r, v, position) for r, v in zip(results, outcome.values, strict=True))
+        if self._diagnose:
+            return Shader((self._report(outcome, cut_short, colours),), padding, False)
         failed = g("or", outcome.failed, cut_short)
         return Shader(colours, g("or", padding, failed), failed is not g.false)
 
@@ -87,14 +88,18 @@ class _Fragment:
         if (
             extents
             and not place.row_texels.is_constant
-            and host.assume(f.equal(place.width, place.row_texels))
+            and host.prefer(f.equal(place.width, place.row_texels))
         ):
             padding, row, position = g.false, g("as_int", y), g("as_int", x)
         else:
-            width = g.uniform(place.width, ir.INT, "width")
-            number = g("add", g("mul", g("as_int", y), width), g("as_int", x))
+            if host.target.integers == "float" or host.assume(f.at_most(place.texels, FLOAT_INTEGER_LIMIT)):
+                type, column, line = ir.FLOAT, x, y
+            else:
+                type, column, line = ir.INT, g("as_int", x), g("as_int", y)
+            number = g("add", g("mul", line, g.uniform(place.width, type, "width")), column)
             number.name = "texel"
-            padding = g("ge", number, g.uniform(place.texels, ir.INT, "texels"))
+            padding = g("ge", number, g.uniform(place.texels, type, "texels"))
+            number = number if type is ir.INT else g("as_int", number)
             row, position = g.const(0), number
             if extents:
                 row, position = divide(g, host, number, place.texels, place.row_texels, "row_texels")
@@ -102,7 +107,9 @@ class _Fragment:
         for extent in reversed(extents[1:]):
             row, along = divide(g, host, row, place.texels, extent, "shape")
             index.insert(0, along)
-        return padding, [row, *index][: len(extents)], position
+        leading = [row, *index][: len(extents)]
+        self._storage.note_pixel(place, [*leading, position], x, y)
+        return padding, leading, position
 
     def _extent(self, axis: int) -> Node:
         return self._g.uniform(self._host.shape[axis], ir.INT, "shape")
@@ -204,8 +211,11 @@ class _Fragment:
             answer = g("select", g("eq", self._question, Question.FLOAT), self._bytes(of_first(real)), answer)
         return g("select", g("any", failing), answer, later) if later else answer
 
-    def _report(self, outcome: _Outcome, cut_short: Node) -> Node:
+    def _report(self, outcome: _Outcome, cut_short: Node, colours: Sequence[Node]) -> Node:
         """Loops that were cut short leave nonsense, so that comes before any other fault."""
-        g = self._g
+        g, answer = self._g, outcome.answer
+        # Questions that nobody asks keep the results' loops alive, to use up a driver's budget again.
+        for number, colour in enumerate(colours if self._schedule.cycles else ()):
+            answer = g("select", g("eq", self._question, -1 - number), colour, answer)
         overrules = g("and", cut_short, g("eq", self._question, Question.SITE))
-        return g("select", overrules, self._bytes(g.const(self._job.cut_short)), outcome.answer)
+        return g("select", overrules, self._bytes(g.const(self._job.cut_short)), answer)

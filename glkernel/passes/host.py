@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -11,6 +12,12 @@ from ..target import formula as f
 from ..target.layout import Encoding, encoding, rows_and_texels, texture_size
 from ..target.profile import Target
 from ..target.program import Site
+
+BEYOND_FLOAT_INTEGERS = (
+    'beyond +-2**24 (16777216), the most that integers="float" holds exactly. '
+    'Use a device with integers="int", or compute with floats'
+)
+_LARGE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,15 @@ class Host:
     example, the variant depends on it, and the host tests it again for each later call.
     """
 
-    def __init__(self, kernel: ir.Kernel, target: Target, example: Sequence[f.Number] | None) -> None:
+    def __init__(
+        self, kernel: ir.Kernel, target: Target, example: Sequence[f.Number] | None, stretch: int = 1
+    ) -> None:
         self.target = target
         self.assumed: dict[f.Expr, None] = {}
         self.missed: dict[f.Expr, None] = {}
         self.requirements: dict[f.Expr, tuple[f.Expr, Site]] = {}
         self._span = kernel.span
+        self._stretch = stretch
         self._largest = min(target.integer_range[1], 1 << 30)
 
         slots = count()
@@ -66,12 +76,26 @@ class Host:
         self._values = None if example is None else list(example)
         self._scratch = f.FormulaBuilder(self.input_count)
 
+        # Arrays that lie exactly as the result will then share its uniforms and coordinates.
+        for buffer, place in self.placements.items():
+            if buffer.rank == kernel.rank > 0:
+                twin = self._lay_out(place.encoding, self.shape)
+                sizes = zip((*place.shape, place.width), (*twin.shape, twin.width), strict=True)
+                if self.prefer(
+                    math.prod((f.equal(a, b) for a, b in sizes), start=f.equal(place.height, twin.height))
+                ):
+                    self.placements[buffer] = twin
+
     def assume(self, condition: f.Expr) -> bool:
         if condition.low > 0 or condition.high <= 0 or self._values is None:
             return condition.low > 0
         holds = bool(self._scratch.value(condition, self._values))
         (self.assumed if holds else self.missed)[condition] = None
         return holds
+
+    def prefer(self, condition: f.Expr) -> bool:
+        """Assume a condition that only makes for speed. Small launches do without, and share a variant."""
+        return self.assume(f.at_most(_LARGE, math.prod(self.shape))) and self.assume(condition)
 
     def extent(self, extent: ir.Extent) -> f.Expr:
         return (self.shape if extent.buffer is None else self.placements[extent.buffer].shape)[extent.axis]
@@ -87,16 +111,18 @@ class Host:
             self._require(f.at_most(f.maximum(value, -value), high), value, "overflow", message)
         return f.given(slot, low, high)
 
-    def add_surface(self, buffer: ir.Buffer, shape: tuple[f.Expr, ...], stretch: int) -> Placement:
+    def add_surface(self, buffer: ir.Buffer, shape: tuple[f.Expr, ...]) -> None:
         """Lay out an array that the program draws."""
-        stored = encoding(buffer.dtype, self.target.float_textures)
-        size = texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, stretch)
-        return self._place(buffer, Placement(stored, shape, *size))
+        self._place(buffer, self._lay_out(encoding(buffer.dtype, self.target.float_textures), shape))
 
-    def _place(self, buffer: ir.Buffer, placement: Placement) -> Placement:
+    def _lay_out(self, stored: Encoding, shape: tuple[f.Expr, ...]) -> Placement:
+        return Placement(
+            stored, shape, *texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, self._stretch)
+        )
+
+    def _place(self, buffer: ir.Buffer, placement: Placement) -> None:
         self.placements[buffer] = placement
         self._countable(placement.texels, f"'{buffer.name}' takes {{value}} texels")
-        return placement
 
     def _extent(self, slot: int, least: int, owner: str) -> f.Expr:
         self._countable(f.given(slot), f"an axis of {owner} is {{value}} long")
@@ -113,9 +139,3 @@ class Host:
         if holds is not f.ONE:
             span = self._span
             self.requirements.setdefault(holds, (value, Site(kind, message, span.file, span.line, span.text)))
-
-
-BEYOND_FLOAT_INTEGERS = (
-    'beyond +-2**24 (16777216), the most that integers="float" holds exactly. '
-    'Use a device with integers="int", or compute with floats'
-)

@@ -121,7 +121,9 @@ class Integers:
         if not _is_power_of_two(b.constant):  # for which the library has its own form
             if a.range.within(-_SMALL, _SMALL) is f.ONE and b.range.high.high <= _SMALL:
                 op += "_small"
-            elif self._assume(a.range.within(0, FLOAT_INTEGER_LIMIT) * b.range.within(1, FLOAT_INTEGER_LIMIT)):
+            elif self._assume(
+                a.range.within(0, FLOAT_INTEGER_LIMIT) * b.range.within(1, FLOAT_INTEGER_LIMIT)
+            ):
                 op += "_narrow"
         return self._emit(op, a, b, bounds=bounds)
 

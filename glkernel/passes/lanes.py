@@ -118,7 +118,7 @@ class _Spreader:
     def _cycle(self, old: Cycle, parent: Cycle | None, active: Sequence[Node]) -> None:
         g, rows, carried = self._g, self._rows, self._schedule.carried[old]
         assert old.entry
-        new = Cycle(parent, old.trips)
+        new = Cycle(parent, old.trips, old.copies)
         for node in carried:
             for row in rows:
                 if row is rows[0] or node in self._by_row:

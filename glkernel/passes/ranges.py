@@ -163,7 +163,11 @@ class _Analysis:
         if isinstance(condition.value, ir.Const):
             return yes if condition.value.value else no
         if no.value.type is ir.BOOL and isinstance(no.value, ir.Const):
-            return self.apply("or", self.apply("not", condition), yes) if no.value.value else self.apply("and", condition, yes)
+            return (
+                self.apply("or", self.apply("not", condition), yes)
+                if no.value.value
+                else self.apply("and", condition, yes)
+            )
         if yes.value.type is ir.BOOL and isinstance(yes.value, ir.Const):
             return self._select(self.apply("not", condition), no, yes)
         bounds = None

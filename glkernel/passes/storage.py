@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .. import ir
 from ..ir.graph import Graph, Node
 from ..target import formula as f
-from .host import Host
+from .host import Host, Placement
 
 #: Below this, a float holds a texel's number and the half that points at its centre.
 _EXACT_TEXELS = 1 << 23
@@ -27,6 +27,11 @@ class Storage:
     def __init__(self, g: Graph, host: Host) -> None:
         self._g = g
         self._host = host
+        self._own: tuple[Placement, list[Node], Node, Node] | None = None
+
+    def note_pixel(self, place: Placement, texel: list[Node], x: Node, y: Node) -> None:
+        """The texel with this index, in any array placed like the target, is at the fragment's pixel."""
+        self._own = place, texel, x, y
 
     def load(self, buffer: ir.Buffer, half: str, indices: Sequence[Node], ramp: Ramp | None) -> Node:
         """An element for each lane. `ramp` describes the last index, if anything does."""
@@ -114,10 +119,24 @@ class Storage:
         def centre(whole: Node, size: f.Expr, name: str) -> Node:
             return g("mul", g("add", whole, 0.5), scale(1, size, name))
 
+        def at(column: Node, line: Node) -> tuple[Node, Node]:
+            return centre(column, place.width, "u_scale"), centre(line, place.height, "v_scale")
+
+        def flattened(indices: Sequence[Node], extents: Sequence[f.Expr]) -> Node:
+            number = g.const(0)
+            for index, extent in zip(indices, extents, strict=True):
+                number = g("add", g("mul", number, g.uniform(extent, ir.INT, f"{buffer.name}_shape")), index)
+            return number
+
+        if self._own and self._own[:2] == (place, [*leading, position]):
+            return at(*self._own[2:])
+        one_row_a_line = f.equal(place.width, place.row_texels)
+        if leading and self._host.prefer(one_row_a_line):
+            return at(g("as_float", position), g("as_float", flattened(leading, place.shape[:-1])))
+
         # Number the texels as if each line of the texture were `wrap` long, a power of two. Scaled
         # by 1 / wrap, which is exact, the whole part is then the line and the fraction the column.
         wrap = f.power_of_two(place.width)
-        one_row_a_line = f.equal(place.width, place.row_texels)
         pitch = f.choose(one_row_a_line, wrap, place.row_texels)
         regular = f.maximum(one_row_a_line, f.equal(wrap, place.width))
         if self._host.assume(regular * f.at_most(pitch * place.rows, _EXACT_TEXELS)):
@@ -134,13 +153,9 @@ class Storage:
             u = g("mul", g("sub", total, line), scale(wrap, place.width, "u_scale"))
             return u, centre(line, place.height, "v_scale")
 
-        number = g.const(0)
-        for index, extent in zip((*leading, position), (*place.shape[:-1], place.row_texels), strict=True):
-            number = g("add", g("mul", number, g.uniform(extent, ir.INT, f"{buffer.name}_shape")), index)
+        number = flattened([*leading, position], [*place.shape[:-1], place.row_texels])
         line, column = divide(g, self._host, number, place.texels, place.width, f"{buffer.name}_width")
-        return centre(g("as_float", column), place.width, "u_scale"), centre(
-            g("as_float", line), place.height, "v_scale"
-        )
+        return at(g("as_float", column), g("as_float", line))
 
 
 def divide(

@@ -43,7 +43,7 @@ def choose_rows(kernel: ir.Kernel, schedule: Schedule, host: Host, wanted: int |
     for enclosing in (cycle, cycle.parent):
         trips *= enclosing.trips if enclosing else 1
     return (
-        rows if host.assume(f.at_most(_FEWEST_ROWS, host.shape[-2]) * f.at_most(_FEWEST_TRIPS, trips)) else 1
+        rows if host.prefer(f.at_most(_FEWEST_ROWS, host.shape[-2]) * f.at_most(_FEWEST_TRIPS, trips)) else 1
     )
 
 

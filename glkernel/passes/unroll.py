@@ -12,7 +12,8 @@ _MOST_TRIPS = 32
 _MOST_STATEMENTS = 2500
 _MOST_LIST_STATEMENTS = 10_000
 _MOST_IN_KERNEL = 20_000
-_SMALL_BODY = 120
+_SMALL_BODY = 40
+_LENIENT_LIMIT = 1 << 24
 
 
 def _size(body: ir.Body) -> int | None:
@@ -51,47 +52,45 @@ def worth_unrolling_whole(body: ir.Body, trips: int, emitted: int) -> bool:
 
 
 def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
-    """Split innermost counted loops into one that takes `factor` steps at a time, and the rest.
+    """Make small innermost loops take `factor` steps at a time, or by default four.
 
-    With no factor given, that is four for loops that walk along an array's last axis: the position
-    within the texel is then a constant, and four loads are one fetch.
+    That shares out the cost of looping, which on llvmpipe equals some 50 operations. And along an
+    array's last axis the position within the texel becomes a constant, so four loads are one fetch.
     """
+    budget = _MOST_IN_KERNEL // 10
 
     def rewrite(body: ir.Body) -> ir.Body:
+        nonlocal budget
         rewritten: list[ir.Statement] = []
         for statement in body:
-            if isinstance(statement, ir.For) and _can_split(statement):
-                copies = factor or (4 if _walks_last_axis(statement) else 1)
-                rewritten += _split(statement, copies) if copies > 1 else [statement]
-            else:
-                rewritten.append(walk.map_children(statement, rewrite))
+            if isinstance(statement, ir.For | ir.Loop) and factor != 1 and budget > 0:
+                inside = list(walk.statements(statement.body))
+                if _is_small_and_innermost(inside, factor) and (
+                    repeated := _repeat(kernel, statement, factor or 4)
+                ):
+                    budget -= len(inside) * (factor or 4)
+                    rewritten += repeated
+                    continue
+            rewritten.append(walk.map_children(statement, rewrite))
         return tuple(rewritten)
 
     return replace(kernel, body=rewrite(kernel.body))
 
 
-def _can_split(loop: ir.For) -> bool:
-    inside = list(walk.statements(loop.body))
-    return (
-        loop.trips is not None
-        and isinstance(loop.step, ir.Const)
-        and loop.step.value == 1
-        and len(inside) <= _SMALL_BODY
-        and not any(isinstance(s, ir.Loop | ir.For) or _uses_list(s) for s in inside)
+def _is_small_and_innermost(inside: list[ir.Statement], factor: int | None) -> bool:
+    operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
+    return operations <= _SMALL_BODY * (4 if factor else 1) and not any(
+        isinstance(s, ir.Loop | ir.For) or _uses_list(s) for s in inside
     )
 
 
-def _walks_last_axis(loop: ir.For) -> bool:
-    if not isinstance(loop.start, ir.Const):
-        return False
-    moving: set[ir.Value] = {loop.counter}
-    for statement in walk.statements(loop.body):
-        if isinstance(statement, ir.Assign) and statement.op in ("copy", "add", "sub"):
-            if moving.intersection(statement.args):
-                moving.add(statement.target)
-        elif isinstance(statement, ir.Load) and moving.intersection(statement.indices[-1:]):
-            return True
-    return False
+def _repeat(kernel: ir.Kernel, loop: ir.For | ir.Loop, copies: int) -> list[ir.Statement]:
+    if isinstance(loop, ir.Loop):
+        # It may overrun max_iterations by a few steps, which a small limit would show.
+        lenient = kernel.max_iterations >= _LENIENT_LIMIT
+        return [replace(loop, body=loop.body * copies, copies=copies)] if lenient else []
+    counted = loop.trips is not None and isinstance(loop.step, ir.Const) and loop.step.value == 1
+    return _split(loop, copies) if counted else []
 
 
 def _split(loop: ir.For, copies: int) -> list[ir.Statement]:
