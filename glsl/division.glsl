@@ -54,7 +54,7 @@ float gk_fmod(float a, float b) {
     float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
     r = gk_odd(gk_ldexp(abs(r < 0.0 ? r + m : r) * 1.1920928955078125e-7, bottom.y), a);
     r = abs(a) < abs(b) ? a : r;
-    return abs(b) < SMALLEST_NORMAL || b != b || !gk_isfinite(a) ? NAN : r;
+    return abs(b) < SMALLEST_NORMAL || gk_isnan(b) || !gk_isfinite(a) ? NAN : r;
 }
 
 // Python's % and //, step for step as numpy derives them from r = fmod(a, b).

@@ -16,5 +16,5 @@ float gk_erfc(float x) {
     float p = -0.00805551931 + q * (0.00865405332 + q * (0.00131550909 + q * (-0.00125595764 + q * -0.000415102055)));
     p = 1.27697837 + q * (-0.0927638933 + q * (-0.16603072 + q * (0.164053991 + q * (-0.0542107746 + q * p))));
     float tail = gk_exp_scaled(-head * head, (head - size) * (head + size), 0.0) * gk_div(p, 1.0 + 2.0 * size);
-    return x > 0.0 ? tail : x < 0.0 ? 2.0 - tail : 1.0 + x;
+    return x > ZERO ? tail : x < ZERO ? 2.0 - tail : 1.0 + x;
 }

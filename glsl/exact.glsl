@@ -23,14 +23,15 @@ float gk_head(float x) {
     return (gk_pin(x + big) - big) * floor(ONE);
 }
 
-// 2^k for a whole k from -120 to 114. GLSL does not promise that exp2 is exact even there.
+// 2^k for a whole k from -120 to 114. GLSL does not promise that exp2 is exact even there, so aim
+// a little high and round.
 float gk_pow2(float k) {
 #if ES300
     return intBitsToFloat((int(k) + 127) << 23);
 #elif TRUST_POW2
     return exp2(k);
 #else
-    return gk_head(exp2(k));
+    return gk_head(exp2(k + 0.0001));
 #endif
 }
 

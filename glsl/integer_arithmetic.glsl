@@ -37,7 +37,8 @@ int gk_ipow(int a, int n) {
 inline float gk_to_int(float x) { return gk_trunc(x); }
 
 // A whole float may be -0.0, as 0 * -1 is. Adding a zero that the optimiser cannot see repairs it.
-inline float gk_to_float(float n) { return n + ZERO; }
+// The factor keeps integer sums from being regrouped with the float sums that follow.
+inline float gk_to_float(float n) { return n * ceil(ONE) + ZERO; }
 
 inline float gk_imin(float a, float b) { return min(a, b); }
 inline float gk_imax(float a, float b) { return max(a, b); }

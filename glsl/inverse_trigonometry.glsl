@@ -41,5 +41,5 @@ float gk_atan2(float y, float x) {
     float angle = gk_atan_small(large == 0.0 ? 0.0 : small == large ? 1.0 : ratio);
     angle = abs(y) > abs(x) ? HALF_PI - angle : angle;
     angle = gk_copysign(gk_signbit(x) ? PI - angle : angle, y);
-    return x != x || y != y ? NAN : angle;
+    return gk_isnan(x) || gk_isnan(y) ? NAN : angle;
 }

@@ -62,7 +62,7 @@ vec4 gk_encode_float(float x) {
     parts = vec2(gk_pin(parts.x - 1.0) * 128.0, (parts.y + 127.0) * 128.0);
     parts = size < SMALLEST_NORMAL ? vec2(0.0) : parts;
     parts = size == INF ? vec2(0.0, 32640.0) : parts;
-    parts = x != x ? vec2(64.0, 32640.0) : parts;
+    parts = gk_isnan(x) ? vec2(64.0, 32640.0) : parts;
     float high = floor(parts.x) + parts.y + (gk_signbit(x) ? 32768.0 : 0.0);
     return gk_encode_halves(fract(parts.x) * 65536.0, high);
 }

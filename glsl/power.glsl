@@ -2,7 +2,8 @@
 
 #if TRUST_SQRT
 
-inline float gk_sqrt(float x) { return sqrt(x); }
+// Sealed, or Mesa turns sqrt(x) * sqrt(x) into abs(x).
+inline float gk_sqrt(float x) { return sqrt(x) * ceil(ONE); }
 
 #else
 
@@ -78,6 +79,6 @@ float gk_pow(float x, float y) {
     bool edge = size < SMALLEST_NORMAL || size == INF;
     result = edge ? ((size < 1.0) == (y < 0.0) ? INF : ZERO) : result;
     result *= gk_signbit(x) && gk_is_odd(n) ? -1.0 : 1.0;
-    bool invalid = x != x || y != y || x < 0.0 && !edge && floor(n) != n;
+    bool invalid = gk_isnan(x) || gk_isnan(y) || x < 0.0 && !edge && floor(n) != n;
     return x == 1.0 || y == 0.0 ? 1.0 : invalid ? NAN : result;
 }

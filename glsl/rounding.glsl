@@ -1,11 +1,13 @@
 // Signs, classes and rounding of floats. Only == and != are relied on to treat NaN properly:
-// min, max and clamp swallow it, and optimisers turn !(x < y) into x >= y.
+// min, max and clamp swallow it, and optimisers turn !(x < y) into x >= y. Mesa also turns
+// abs(x) > 0.0 into x != 0.0, which comparing with ZERO prevents.
 
-bool gk_isnan(float x) { return x != x; }
+// A compiler that assumes there are no NaNs would fold x != x.
+bool gk_isnan(float x) { return x != gk_seal(x); }
 
 bool gk_isinf(float x) { return abs(x) == INF; }
 
-bool gk_isfinite(float x) { return x == x && abs(x) != INF; }
+bool gk_isfinite(float x) { return !gk_isnan(x) && abs(x) != INF; }
 
 // Without bit casts, only its reciprocal tells -0.0 from 0.0, and nothing tells the sign of a NaN.
 bool gk_signbit(float x) {
@@ -19,15 +21,21 @@ bool gk_signbit(float x) {
 float gk_copysign(float x, float y) { return abs(x) * (gk_signbit(y) ? -ONE : ONE); }
 
 // f(x), given size = f(|x|), for an odd function. It keeps a zero's sign and a NaN.
-float gk_odd(float size, float x) { return x > 0.0 ? size : x < 0.0 ? -size : x; }
+float gk_odd(float size, float x) { return x > ZERO ? size : x < ZERO ? -size : x; }
 
 float gk_sign(float x) { return x == 0.0 ? ZERO : gk_odd(ONE, x); }
 
 inline float gk_abs(float x) { return abs(x); }
 
-float gk_min(float a, float b) { return a < b || a != a ? a : b; }
+float gk_min(float a, float b) {
+    bool nan = gk_isnan(a);
+    return a < b || nan ? a : b;
+}
 
-float gk_max(float a, float b) { return a > b || a != a ? a : b; }
+float gk_max(float a, float b) {
+    bool nan = gk_isnan(a);
+    return a > b || nan ? a : b;
+}
 
 inline float gk_floor(float x) { return floor(x); }
 

@@ -1,7 +1,6 @@
 """The forms of the shader library, each on a device that can run it."""
 
 import pytest
-
 from support.shader_library import Rig
 
 #: Name, then the device and how the library is built for it.

@@ -4,7 +4,6 @@ import operator
 
 import numpy as np
 import pytest
-
 from support.shader_library import assert_same, assert_same_floats
 
 LIMIT = 1 << 24
@@ -116,3 +115,9 @@ def test_abs_and_conversions(rig, width):
 
 def test_a_float_integer_zero_becomes_positive(float_integer_rig):
     assert_same_floats(float_integer_rig.call("to_float", np.float32([-0.0, 0])), [0, 0])
+
+
+def test_an_integer_sum_is_not_regrouped_with_the_float_sum_after_it(float_integer_rig):
+    library, n = float_integer_rig.library(), np.arange(1_000_000, 1_000_009)
+    body = f"colour = {library.call('to_float', 4, ['in0 - 1000000.0'])} + 0.1;"
+    assert_same_floats(float_integer_rig.run(library, body, [n]), np.float32(n - 1_000_000) + np.float32(0.1))

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from support.shader_library import assert_same, assert_same_floats
 
 from benchmarks.accuracy import EDGES
-from support.shader_library import assert_same, assert_same_floats
 
 RNG = np.random.default_rng(0)
 P, Q, R = RNG.random((3, 4001)) < 0.5

@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from support.shader_library import assert_same, assert_same_floats, describe
 
 from benchmarks.accuracy import EDGES, FUNCTIONS, TINY, arguments, floats, true_values, ulp_errors
-from support.shader_library import assert_same, assert_same_floats, describe
 
 
 def assert_within_8_ulp(rig, name, *args):
@@ -179,3 +179,27 @@ def test_a_callers_sum_is_not_regrouped_with_the_functions_own(maths_rig, name):
     library = maths_rig.library()
     found = maths_rig.run(library, f"colour = {library.call(name, 4, ['in0 - 100000.0'])};", [x])
     assert ulp_errors(found, true_values(name, x - 100_000)).max() <= 8
+
+
+UNARY = [name for name in FUNCTIONS if len(arguments(name, 1)) == 1]
+
+
+@pytest.mark.parametrize("name", [*UNARY, "sign", "rint", "trunc"])
+@pytest.mark.parametrize("form", ["portable", "webgl2"])
+def test_arguments_whose_sign_the_optimiser_knows(open_rig, form, name):
+    """Mesa simplifies comparisons of such values as if they could not be NaN."""
+    rig, x = open_rig(form), EDGES
+    library = rig.library()
+    call = library.call(name, 4, ["vec4(abs(in0.x), -abs(in0.y), in0.z * in0.z, -in0.w)"])
+    with np.errstate(all="ignore"):
+        args = np.stack([abs(x), -abs(x), x * x, -x], axis=1).ravel()
+    true = true_values(name, args) if name in FUNCTIONS else getattr(np, name)(args.astype(np.float64))
+    found = rig.run(library, f"colour = {call};", [x.repeat(4)])
+    wrong = ulp_errors(found, true) > 8
+    assert not wrong.any(), describe(wrong, found, true, [args])
+
+
+def test_the_square_of_a_negative_numbers_root_is_nan(maths_rig):
+    library = maths_rig.library()
+    body = f"vec4 root = {library.call('sqrt', 4, ['in0'])}; colour = root * root;"
+    assert_same_floats(maths_rig.run(library, body, [[-4, 4]]), [np.nan, 4])

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from support.shader_library import assert_same, assert_same_floats
 
 from benchmarks.accuracy import EDGES, TINY
-from support.shader_library import assert_same, assert_same_floats
 
 
 @pytest.fixture(scope="module")

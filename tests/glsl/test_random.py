@@ -5,9 +5,9 @@ Each statistic is turned into a standard normal score, and must stay within 5.
 
 import numpy as np
 import pytest
+from support.shader_library import assert_same_floats
 
 from glkernel._random import random
-from support.shader_library import assert_same_floats
 
 N = 1 << 19
 COUNT = np.arange(N, dtype=np.int32)

@@ -18,7 +18,8 @@ _WIDTH = 61
 # reciprocal that flushes. Powers of two have exact reciprocals, as they do in constant folding.
 _ROUGH = """
 float rough(float exact, float x) {
-    return exact * (1.0 + 1.1920929e-7 * (abs(x) > 0.0 && abs(x) < 3e38 ? floor(fract(x * 7919.0) * 2.0) * 2.0 - 1.0 : 0.0));
+    float error = floor(fract(x * 7919.0) * 5.0 - 2.0) * 5.9604645e-8;
+    return abs(x) > 0.0 && abs(x) < 3e38 ? exact * (1.0 + error) : exact;
 }
 float rough_inverse(float x) {
     float mantissa = fract(log2(abs(x)));
