@@ -98,7 +98,7 @@ class CudaDialect(Dialect):
         if id(obj) not in self._views:
             if obj.dtype.kind not in "fiub":
                 t.fail(f"a constant array of {obj.dtype} is not supported", "use floats, integers or bools.")
-            t.captures.array(obj)
+            t.captures.watch(lambda: (obj.shape, obj.dtype.str, obj.tobytes()))
             name = t.node.id if isinstance(t.node, ast.Name) else "constant"
             buffer = ir.Buffer(name, host.device_dtype(obj.dtype), obj.ndim, shape=obj.shape)
             self.tables[buffer] = obj.copy()
