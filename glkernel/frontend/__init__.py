@@ -8,7 +8,7 @@ expression can stand for, `joins` what happens where paths meet, and `translatio
 from .captures import Captures
 from .dialect import Dialect
 from .source import Source, function_from_source, read_source
-from .translation import ArrayType, Translation, translate
+from .translation import ArrayType, Translation, signature, translate
 
 __all__ = [
     "ArrayType",
@@ -18,5 +18,6 @@ __all__ = [
     "Translation",
     "function_from_source",
     "read_source",
+    "signature",
     "translate",
 ]

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import ir
+from .._intrinsics import thread
 from . import limits
 from .context import Context
 from .values import (
@@ -18,6 +19,7 @@ from .values import (
     Foreign,
     Kind,
     ListValue,
+    Maybe,
     Method,
     Value,
     View,
@@ -76,6 +78,8 @@ def require_number(t: Context, value: Value, what: str) -> None:
         fix = "work on one item at a time: index it, unpack it or loop over it."
     elif isinstance(sample, Closure | Method) or (isinstance(sample, Foreign) and callable(sample.obj)):
         fix = "call it, with brackets."
+    elif isinstance(sample, Foreign) and sample.obj is thread:
+        fix = "name an axis, as in thread.x, or use thread.index for all of them."
     elif sample is None:
         fix = "give it a number; if it comes from a helper, make the helper return one."
     else:
@@ -197,6 +201,8 @@ def truth(t: Context, value: Value) -> Value:
     """`bool(value)`: a Python bool where that is known already."""
     if isinstance(value, ListValue):
         return len(value) > 0
+    if isinstance(value, Maybe):
+        return both(t, value.present, truth(t, value.value))
     value = known(value)
     if is_constant(value) or value is None or isinstance(value, str | tuple | dict):
         return bool(value)

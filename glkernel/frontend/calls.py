@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from .. import _intrinsics, ir
 from .._errors import CompileError
-from . import builtins, control, expressions, library, maths, names, special, statements
+from . import builtins, control, expressions, library, limits, maths, names, special, statements
 from .context import Context, Edge, Frame
 from .diagnostics import closest
 from .joins import join
@@ -35,7 +35,7 @@ def call(t: Context, node: ast.Call, discard: bool = False) -> Value:
     args = expressions.elements(t, node.args)
     kwargs: Keywords = {}
     for keyword in node.keywords:
-        value = expressions.evaluate(t, keyword.value)
+        value = expressions.hold(t, keyword.value)
         if keyword.arg is None and not isinstance(value, dict):
             t.fail(f"'**' cannot unpack {describe(value)} in a kernel", "write out the keywords.", keyword)
         added = {keyword.arg: value} if keyword.arg else value
@@ -107,7 +107,8 @@ def _handle(
         _handler_signature(handler).bind(t, *args, **kwargs)
     except TypeError as error:
         _refuse_arguments(t, name, error, list(_handler_signature(handler).parameters.values())[1:], kwargs)
-    return handler(t, *args, **kwargs)
+    args = [names.definite(t, arg) for arg in args]
+    return handler(t, *args, **{key: names.definite(t, value) for key, value in kwargs.items()})
 
 
 _handler_signature = functools.lru_cache(maxsize=512)(inspect.signature)
@@ -238,6 +239,12 @@ def _inline(
 ) -> Value:
     if node in t.calls and not frame.hidden:
         t.fail(f"'{frame.name}' calls itself, and a kernel cannot use recursion", "write it as a loop.")
+    t.inlined += not frame.hidden
+    if t.inlined > limits.CALLS:
+        t.exceed(
+            f"with its helpers inlined, the kernel makes more than {limits.CALLS:,} calls, the limit",
+            "call helpers from a loop rather than many times over, or split the kernel in two.",
+        )
     t.calls.append(node)
     try:
         with t.instance(), t.at(node, frame):
@@ -254,7 +261,7 @@ def run(t: Context, node: FunctionNode, arguments: dict[str, Value], discard: bo
     for name, value in arguments.items():
         t.bind(name, value)
     if isinstance(node, ast.Lambda):
-        return expressions.evaluate(t, node.body)
+        return expressions.hold(t, node.body)
 
     def body() -> Value:
         statements.execute(t, node.body)
@@ -285,5 +292,5 @@ def _refuse_mixed_returns(t: Context, edges: list[Edge], problem: Unusable) -> N
     odd = next(
         (edge for edge in edges if describe(edge.value) in problem.message.partition(" and ")[2]), edges[-1]
     )
-    message = problem.message.replace("'{}' is", f"'{t.frame.name}' returns")
+    message = problem.message.replace("{} is", f"'{t.frame.name}' returns")
     t.fail(message, "return the same form from every path; only numbers can differ.", odd.node)

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from .. import ir
 from . import lists
 from .context import Context
-from .joins import UNASSIGNED, conflict, identical, same_form, view_from, view_parts
-from .values import Guarded, Kind, ListValue, Unusable, Value, View, is_number, like
+from .joins import UNASSIGNED, as_guarded, conflict, identical, same_form, view_from, view_parts
+from .values import Guarded, Kind, ListValue, Maybe, Unusable, Value, View, is_number, like
 
 
 class Carried:
@@ -43,14 +43,15 @@ class Carried:
 
     def _enter(self, value: Value, name: str, key: tuple[Hashable, ...]) -> Value:
         t = self.t
+        if key in t.facts.optional:
+            value = as_guarded(Maybe, value, t.facts.optional[key]) if type(value) is not Guarded else value
         if is_number(value):
             target = t.variable(name, max(t.kind(value), t.facts.kinds.get(key, Kind.BOOL)))
             t.copy(target, value)
             return target
         if isinstance(value, Guarded):
-            return Guarded(
-                self._enter(value.value, name, key), self._enter(value.assigned, "", (*key, "set"))
-            )
+            inner = self._enter(value.value, name, (*key, "value"))
+            return type(value)(inner, self._enter(value.present, "", (*key, "present")))
         if isinstance(value, tuple):
             return like(value, self._enter_items(value, name, key))
         if isinstance(value, View):
@@ -94,7 +95,7 @@ class Carried:
             return target
         if isinstance(value, Guarded):
             inner = self._snapshot(value.value, name)
-            return inner if inner is UNASSIGNED else Guarded(inner, self._snapshot(value.assigned, ""))
+            return inner if inner is UNASSIGNED else type(value)(inner, self._snapshot(value.present, ""))
         if isinstance(value, tuple):
             items = [self._snapshot(item, name) for item in value]
             return UNASSIGNED if any(item is UNASSIGNED for item in items) else like(value, items)
@@ -108,9 +109,13 @@ class Carried:
         if isinstance(value, Unusable):
             return value
         if isinstance(head, Guarded):
-            value = value if isinstance(value, Guarded) else Guarded(value, True)
-            self._pass_on(head.assigned, value.assigned, (*key, "set"))
-            return self._pass_on(head.value, value.value, key)
+            value = as_guarded(type(head), value, head.value)
+            self._pass_on(head.present, value.present, (*key, "present"))
+            return self._pass_on(head.value, value.value, (*key, "value"))
+        if (head is None or value is None or type(value) is Maybe) and key not in t.facts.optional:
+            t.facts.optional[key] = _blank(value if head is None else head)
+            t.outdated = True
+            return None
         if isinstance(head, ir.Var) and is_number(value):
             self.keys[head] = key
             self.moves.append((head, value))
@@ -185,12 +190,19 @@ class Carried:
         variables = variables.copy()
         for name, value in self.last.items():
             if isinstance(variables.get(name, UNASSIGNED), Unusable):
-                if isinstance(value, Guarded):
-                    value = Guarded(value.value, self.t.op("and", value.assigned, repeated))
+                if type(value) is Guarded:
+                    value = Guarded(value.value, self.t.op("and", value.present, repeated))
                 elif repeated is not True and value is not UNASSIGNED:
                     value = Guarded(value, repeated)
                 variables[name] = value
         return variables
+
+
+def _blank(value: Value) -> Value:
+    """Something of the same form as `value`, to hold its place while the variable is None."""
+    if isinstance(value, Guarded):
+        return _blank(value.value)
+    return like(value, map(_blank, value)) if isinstance(value, tuple) else False
 
 
 def _akin(a: ListValue, b: ListValue) -> bool:

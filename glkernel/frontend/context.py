@@ -73,6 +73,7 @@ class Facts:
 
     kinds: dict[Hashable, Kind] = field(default_factory=dict)  # Of loop variables.
     stored: dict[Hashable, Kind] = field(default_factory=dict)  # Of lists that need storage.
+    optional: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that may be None.
     conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
     aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
     paths: dict[Hashable, int] = field(default_factory=dict)
@@ -101,7 +102,7 @@ class Context:
         self.scope = object()  # A token for the innermost branch or loop body.
         self.open_jumps = 0
         self.start = self.region  # Every thread runs the code in this region.
-        self.steps = self.depth = self.expression_depth = 0
+        self.steps = self.inlined = self.depth = self.expression_depth = 0
 
         self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
         self.lists: dict[Hashable, ListValue] = {}

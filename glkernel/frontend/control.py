@@ -25,7 +25,7 @@ def choose(
     """Run the action of the first (test, action) whose test is true, and return what it returns.
 
     A test that is known already leaves the other side untranslated. With `guard`, a variable that only
-    the first of two paths assigns may be read afterwards.
+    one of two paths assigns may be read afterwards.
     """
     frame, outer = t.frame, (t.draft, t.scope)
     label = ir.Label("chosen")
@@ -70,6 +70,7 @@ def choose(
             return _select(t, condition, edges[0].value, edges[1].value)
         if guard:
             guard_missing(edges[1], edges[0], names)
+            guard_missing(edges[0], edges[1], names)
     return join(t, edges, names, fork)
 
 
@@ -89,6 +90,8 @@ def _harmless(draft: Draft) -> bool:
 def _select(t: Context, condition: Value, chosen: Value, other: Value) -> Value:
     if other is False and arithmetic.widest(chosen, least=ir.BOOL) is ir.BOOL:
         return arithmetic.both(t, condition, chosen)
+    if chosen is True and arithmetic.widest(other, least=ir.BOOL) is ir.BOOL:
+        return arithmetic.either(t, condition, other)
     return arithmetic.select(t, condition, chosen, other)
 
 

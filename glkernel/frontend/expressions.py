@@ -10,7 +10,7 @@ from typing import Any
 from .. import ir
 from . import arithmetic, calls, control, iteration, limits, lists, names, operators, sequences
 from .context import Context
-from .values import Foreign, Text, Value, is_constant, is_number, type_of
+from .values import Foreign, Maybe, Text, Value, is_constant, is_number, type_of
 
 SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -31,7 +31,17 @@ _REFUSALS: dict[type[ast.AST], tuple[str, str]] = {
 }
 
 
-def evaluate(t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] | None = None) -> Value:
+def evaluate(t: Context, node: ast.expr) -> Value:
+    """The value of an expression that is about to be used."""
+    value = hold(t, node)
+    if type(value) is Maybe:
+        with t.at(node):
+            return names.definite(t, value)
+    return value
+
+
+def hold(t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] | None = None) -> Value:
+    """The value of an expression that is only passed on or tested, so it may be None in some threads."""
     outer, t.node = t.node, node
     t.expression_depth += 1
     try:
@@ -49,7 +59,7 @@ def evaluate(t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] 
 
 def condition(t: Context, node: ast.expr) -> Value:
     """The truth of an expression: a Python bool where that is known already."""
-    return evaluate(t, node, _truth)
+    return hold(t, node, _truth)
 
 
 def _truth(t: Context, node: ast.expr) -> Value:
@@ -89,7 +99,7 @@ def _unary(t: Context, node: ast.UnaryOp) -> Value:
     return arithmetic.unary(t, symbol, value)
 
 
-def _bool_op(t: Context, node: ast.BoolOp, operand: Callable[[Context, ast.expr], Value] = evaluate) -> Value:
+def _bool_op(t: Context, node: ast.BoolOp, operand: Callable[[Context, ast.expr], Value] = hold) -> Value:
     value = operand(t, node.values[0])
     for following in node.values[1:]:
         value = _short_circuit(t, value, isinstance(node.op, ast.And), partial(operand, t, following))
@@ -100,12 +110,17 @@ def _short_circuit(t: Context, left: Value, is_and: bool, right: control.Action)
     truth = arithmetic.truth(t, left)
     if is_number(left) and type_of(left) is ir.BOOL:
         left = not is_and  # What it must be whenever the right side is skipped.
-    proceed = truth if is_and else arithmetic.negate(t, truth)
-    return names.usable(t, control.when(t, proceed, right, lambda: left), "the result")
+    if is_and:
+        return names.usable(t, control.when(t, truth, right, lambda: left), "the result")
+    kept = left.value if type(left) is Maybe else left
+    return names.usable(t, control.when(t, truth, lambda: kept, right), "the result")
 
 
 def _compare(t: Context, node: ast.Compare) -> Value:
-    operands = [evaluate(t, node.left)]
+    if isinstance(node.ops[0], ast.Is | ast.IsNot | ast.Eq | ast.NotEq) and _is_none(node.comparators[0]):
+        operands = [hold(t, node.left)]
+    else:
+        operands = [evaluate(t, node.left)]
 
     def link(op: ast.cmpop, right: ast.expr) -> Value:
         if isinstance(right, ast.Set) and isinstance(op, ast.In | ast.NotIn):
@@ -120,16 +135,20 @@ def _compare(t: Context, node: ast.Compare) -> Value:
     return value
 
 
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
 def _conditional(t: Context, node: ast.expr) -> Value:
     arms = []
     while isinstance(node, ast.IfExp):
-        arms.append((partial(condition, t, node.test), partial(evaluate, t, node.body)))
+        arms.append((partial(condition, t, node.test), partial(hold, t, node.body)))
         node = node.orelse
-    return names.usable(t, control.choose(t, arms, partial(evaluate, t, node)), "the result")
+    return names.usable(t, control.choose(t, arms, partial(hold, t, node)), "the result")
 
 
 def _walrus(t: Context, node: ast.NamedExpr) -> Value:
-    value = evaluate(t, node.value)
+    value = hold(t, node.value)
     t.bind(node.target.id, value)
     return value
 
@@ -140,7 +159,7 @@ def elements(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
         if isinstance(node, ast.Starred):
             values += iteration.items(t, evaluate(t, node.value), "unpack")
         else:
-            values.append(evaluate(t, node))
+            values.append(hold(t, node))
     return values
 
 

@@ -15,6 +15,7 @@ from .values import (
     Foreign,
     Guarded,
     ListValue,
+    Maybe,
     Unusable,
     Value,
     View,
@@ -24,21 +25,24 @@ from .values import (
 )
 
 UNASSIGNED = Unusable(
-    "'{}' may not have a value here: some paths to this line do not assign it",
-    "give '{}' a value before the branch or loop, or on every path through it.",
+    "{} may not have a value here: some paths to this line do not assign it",
+    "give {} a value before the branch or loop, or on every path through it.",
 )
 # Stands for the value on a path where the guard is false.
 _ABSENT = object()
 
 
 def conflict(first: Value, second: Value) -> Unusable:
-    if first is None or second is None:
-        fix = "use a number to mean 'nothing yet', such as math.inf or -1, or keep a separate bool."
-    else:
-        fix = "give it the same form on every path; only numbers can differ from thread to thread."
-    names = [describe(value).replace("{}", "{ }") for value in (first, second)]
+    fix = "give it the same form on every path; only numbers can differ from thread to thread."
+    names = [describe(value) for value in (first, second)]
     other = "another" if names[0] == names[1] else names[1]
-    return Unusable(f"'{{}}' is {names[0]} on one path and {other} on another", fix)
+    return Unusable(f"{{}} is {names[0]} on one path and {other} on another", fix)
+
+
+def as_guarded(cls: type[Guarded], value: Value, filler: Value) -> Guarded:
+    if cls is Maybe and value is None:
+        return Maybe(filler, False)
+    return value if type(value) is cls else cls(value, True)
 
 
 def identical(a: Value, b: Value) -> bool:
@@ -95,8 +99,10 @@ class _Joiner:
         for value in values:
             if isinstance(value, Unusable):
                 return value
-        if any(isinstance(value, Guarded) for value in values):
-            return self._guarded(values, tails, name, key)
+        if any(type(value) is Guarded for value in values):
+            return self._guarded(Guarded, values, tails, name, key)
+        if any(value is None or type(value) is Maybe for value in values):
+            return self._guarded(Maybe, values, tails, name, key)
         if all(map(is_number, values)):
             target = self.t.variable(name, max(map(self.t.kind, values)))
             for value, tail in zip(values, tails, strict=True):
@@ -123,14 +129,19 @@ class _Joiner:
         return next((item for item in items if isinstance(item, Unusable)), items)
 
     def _guarded(
-        self, values: list[Value], tails: list[Draft], name: str, key: tuple[Hashable, ...]
+        self,
+        cls: type[Guarded],
+        values: list[Value],
+        tails: list[Draft],
+        name: str,
+        key: tuple[Hashable, ...],
     ) -> Value:
-        guarded = [value if isinstance(value, Guarded) else Guarded(value, True) for value in values]
-        present = [(g.value, tail) for g, tail in zip(guarded, tails, strict=True) if g.value is not _ABSENT]
-        value = self.merge([value for value, _ in present], [tail for _, tail in present], name, key)
+        guarded = [as_guarded(cls, value, _ABSENT) for value in values]
+        held = [(g.value, tail) for g, tail in zip(guarded, tails, strict=True) if g.value is not _ABSENT]
+        value = self.merge([value for value, _ in held], [tail for _, tail in held], name, key)
         if isinstance(value, Unusable):
             return value
-        return Guarded(value, self.merge([g.assigned for g in guarded], tails, "", key))
+        return cls(value, self.merge([g.present for g in guarded], tails, "", key))
 
     def _lists(
         self, values: list[ListValue], tails: list[Draft], name: str, key: tuple[Hashable, ...]

@@ -24,6 +24,7 @@ from .values import (
     Foreign,
     Guarded,
     ListValue,
+    Maybe,
     Method,
     Range,
     Unusable,
@@ -58,7 +59,7 @@ def variable(t: Context, name: str) -> Value:
         if name in frame.local_names:
             if name not in frame.variables:
                 t.fail(f"'{name}' is read before it is given a value", f"assign '{name}' above this line.")
-            return usable(t, frame.variables[name], name)
+            return usable(t, frame.variables[name], f"'{name}'")
         frame = frame.parent
     function = t.frame.function
     if name in function.__code__.co_freevars and function.__closure__:
@@ -86,11 +87,19 @@ def _refuse_name(t: Context, name: str) -> NoReturn:
     t.fail(f"name '{name}' is not defined", fix)
 
 
-def usable(t: Context, value: Value, name: str) -> Value:
+def usable(t: Context, value: Value, subject: str) -> Value:
     if isinstance(value, Unusable):
-        t.fail(value.message.replace("{}", name), value.fix.replace("{}", name))
-    if isinstance(value, Guarded):
-        t.check(value.assigned, "other", f"'{name}' is read before it is given a value")
+        t.fail(value.message.replace("{}", subject, 1), value.fix.replace("{}", subject))
+    if type(value) is Guarded:
+        t.check(value.present, "other", f"{subject} is read before it is given a value")
+        return value.value
+    return value
+
+
+def definite(t: Context, value: Value) -> Value:
+    """`value`, checked not to be None where that depends on the thread."""
+    if type(value) is Maybe:
+        t.check(value.present, "other", "a value is None where it is used")
         return value.value
     return value
 

@@ -15,6 +15,7 @@ from .values import (
     Foreign,
     Generator,
     ListValue,
+    Maybe,
     Method,
     Range,
     Value,
@@ -89,9 +90,9 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("in", "not in"):
         found = contains(t, right, left)
         return found if symbol == "in" else negate(t, found)
-    if symbol in ("is", "is not"):
+    if symbol in ("is", "is not") or (type(left) is Maybe and right is None):
         found = _is(t, left, right)
-        return found if symbol == "is" else negate(t, found)
+        return found if symbol in ("is", "==") else negate(t, found)
     if is_number(left) and is_number(right):
         return arithmetic.compare(t, symbol, left, right)
     if method := overload(left, _SPECIAL_METHODS[symbol]):
@@ -128,7 +129,8 @@ def _compare_items(t: Context, symbol: str, left: list[Value], right: list[Value
 
 def _is(t: Context, left: Value, right: Value) -> Value:
     if left is None or right is None:
-        return left is right
+        other = right if left is None else left
+        return negate(t, other.present) if type(other) is Maybe else other is None
     if isinstance(left, Foreign) or isinstance(right, Foreign):
         return identical(left, right)
     if not (is_constant(left) and is_constant(right) and bool in (type(left), type(right))):

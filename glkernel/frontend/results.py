@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import ir
-from . import iteration
+from . import iteration, lists, names
 from .arithmetic import is_array, refuse_captured_array
 from .context import Context
 from .values import Choice, Foreign, Kind, ListValue, Value, View, describe, is_number
@@ -17,16 +17,25 @@ _DTYPES: dict[Kind, ir.DType] = {
 }
 
 
-def require_returnable(t: Context, value: Value) -> None:
+def returnable(t: Context, value: Value) -> Value:
     if t.dialect.writes_arrays:
         if value is not None:
             t.fail("a CUDA kernel cannot return a value", "store it in an array argument.")
-        return
+        return None
+    value = _definite(t, value)
     for part in value if isinstance(value, tuple) and value else [value]:
         part = part.options[0] if isinstance(part, Choice) else part
+        if isinstance(part, ListValue):
+            lists.note_read(t, part)
         for item in part.items if isinstance(part, ListValue) and len(part) else [part]:
             if not is_number(item):
                 _refuse(t, item, inside=item is not value and not isinstance(value, Choice))
+    return value
+
+
+def _definite(t: Context, value: Value) -> Value:
+    value = names.definite(t, value)
+    return tuple(_definite(t, item) for item in value) if isinstance(value, tuple) else value
 
 
 def _refuse(t: Context, value: Value, inside: bool) -> None:
@@ -42,7 +51,7 @@ def _refuse(t: Context, value: Value, inside: bool) -> None:
 
 
 def build(t: Context, value: Value) -> tuple[ir.Result, ...]:
-    require_returnable(t, value)
+    value = returnable(t, value)
     if t.dialect.writes_arrays:
         return ()
     return tuple(_result(t, part) for part in (value if isinstance(value, tuple) else [value]))

@@ -196,9 +196,7 @@ def _position(t: Context, value: Value, index: Value) -> Value:
     if is_constant(index) and is_constant(size) and not -size <= index < size and t.region == t.start:
         t.fail(
             f"index {index} is out of range for a {sort} of {count(size, 'item')}",
-            f"use an index from 0 to {size - 1}."
-            if size
-            else "if this is a shape, pass an array, not a number.",
+            "use a smaller index. If this is a shape, the argument has fewer axes than the kernel expects.",
         )
     return arrays.checked_index(t, index, size, f"a {sort}")
 

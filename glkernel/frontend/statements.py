@@ -54,6 +54,7 @@ def assign(t: Context, target: ast.expr, value: Value) -> None:
         t.bind(target.id, value)
         return
     with t.at(target):
+        value = names.definite(t, value)
         if isinstance(target, ast.Subscript):
             container = expressions.evaluate(t, target.value)
             sequences.store(t, container, expressions.evaluate(t, target.slice), value)
@@ -72,7 +73,7 @@ def _assign(t: Context, node: ast.Assign | ast.AnnAssign) -> None:
         return
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
     t.hint = targets[0].id if isinstance(targets[0], ast.Name) else ""
-    value = expressions.evaluate(t, node.value)
+    value = expressions.hold(t, node.value)
     t.hint = ""
     for target in targets:
         assign(t, target, value)
@@ -95,7 +96,7 @@ def _augmented_assign(t: Context, node: ast.AugAssign) -> None:
 
 def _expression(t: Context, node: ast.Expr) -> None:
     discard = partial(calls.call, discard=True) if isinstance(node.value, ast.Call) else None
-    expressions.evaluate(t, node.value, discard)
+    expressions.hold(t, node.value, discard)
 
 
 def _if(t: Context, node: ast.If) -> None:
@@ -193,10 +194,10 @@ def _while(t: Context, node: ast.While) -> None:
 
 
 def _return(t: Context, node: ast.Return) -> None:
-    value = expressions.evaluate(t, node.value) if node.value else None
+    value = expressions.hold(t, node.value) if node.value else None
     if len(t.calls) == 1:
         with t.at(node.value or node):
-            results.require_returnable(t, value)
+            value = results.returnable(t, value)
     t.jump(t.frame.returns, value)
 
 

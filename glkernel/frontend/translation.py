@@ -69,6 +69,13 @@ def translate(
     raise failure  # A new one, so that the traceback has none of the compiler's frames.
 
 
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """A kernel's parameters. A decorator's wrapper that just passes `*args` on has those of what it wraps."""
+    own = inspect.signature(function, follow_wrapped=False)
+    passes_on = any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in own.parameters.values())
+    return inspect.signature(function) if passes_on else own
+
+
 def _with_deep_stack(action: Callable[[], Translation]) -> Translation:
     with _deep_lock:
         limit = sys.getrecursionlimit()
@@ -120,8 +127,10 @@ class _Job:
             value = calls.run(t, node, arguments, discard=self.dialect.writes_arrays)
         except Unreachable:
             if t.last_raise and not self.dialect.writes_arrays:
-                message = f"no thread can return a value: {t.last_raise[0]}"
-                raise CompileError(report(message, t.last_raise[1], "correct what raises it.")) from None
+                message = f"every thread would raise {t.last_raise[0]}"
+                raise CompileError(
+                    report(message, t.last_raise[1], "change the values that lead here.")
+                ) from None
             # An endless loop, which the launch reports.
             value = None if self.dialect.writes_arrays else 0.0
         outputs = results.build(t, value)
@@ -141,8 +150,7 @@ class _Job:
         )
 
     def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
-        # Under a decorator, these are the parameters of the function that it wraps.
-        parameters = inspect.signature(self.function).parameters.values()
+        parameters = signature(self.function).parameters.values()
         if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
             t.fail("a kernel cannot take '**' parameters", "name each parameter.")
         values: list[Value] = []

@@ -163,10 +163,14 @@ class Text:
 
 @dataclass(frozen=True, eq=False)
 class Guarded:
-    """What a variable holds if `assigned` is true; otherwise reading it is a fault."""
+    """What a variable holds if `present` is true; otherwise reading it is a fault."""
 
     value: Value
-    assigned: Value
+    present: Value
+
+
+class Maybe(Guarded):
+    """`value` if `present` is true, otherwise None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,6 +220,8 @@ def describe(value: Value) -> str:
             return f"a {len(value.axes)}-D array"
         case Choice():
             return describe(value.options[0])
+        case Maybe():
+            return f"{describe(value.value)} or None"
         case Guarded():
             return describe(value.value)
         case Iterator():

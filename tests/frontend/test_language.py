@@ -336,7 +336,13 @@ def other_callables(a):
 
     x = a[thread.x]
     red, green, blue = colorsys.rgb_to_hsv(thread.x / 16, 0.5, 1.0)
-    return _quadruple(x=x), _half_blend(x), floor(x), [red, green, blue], functools.reduce(operator.mul, (x, 2))
+    return (
+        _quadruple(x=x),
+        _half_blend(x),
+        floor(x),
+        [red, green, blue],
+        functools.reduce(operator.mul, (x, 2)),
+    )
 
 
 class Mode(enum.Enum):
@@ -403,6 +409,29 @@ def constants_leave_branches_untranslated(a):
     return _optional(a[thread.x]), _optional(a[thread.x], 1.0), isinstance(a[0], float), isinstance(1, float)
 
 
+def _first_above(row, limit):
+    for i, x in enumerate(row):
+        if x > limit:
+            return i, x
+    return None
+
+
+@program
+def none_means_nothing_yet(m):
+    best = where = None
+    previous, rises = 0, 0
+    for i, x in enumerate(m[thread.x]):
+        if best is None or x < best:
+            best, where = x, (i, x)
+        rises += previous is not None and x > previous
+        previous = None if x < 0 else x
+    hit = _first_above(m[thread.x], 5)
+    if hit:
+        _, size = hit
+        best += size
+    return best, where[0], rises, previous or -1.0, -1 if hit is None else hit[0], _optional(1, previous)
+
+
 @program
 def matching(n):
     i = n[thread.x]
@@ -428,7 +457,8 @@ def builtins(a, n, m):
     x, i, row = a[thread.x], n[thread.x], m[thread.x]
     return (
         min(x, 1, i), max(i, 2), max(row), min(v * v for v in row), abs(i), round(x), round(x, 1),
-        round(i * 5, -1), divmod(i, 4)[1], pow(x, 2), pow(i, 77, 10007), sum(row, 1), int(x), float(i), bool(i),
+        round(i * 5, -1), divmod(i, 4)[1], pow(x, 2), pow(i, 77, 10007), sum(row, 1), int(x), float(i),
+        bool(i),
         any(v > 6 for v in row), all(row), max(range(5), key=lambda j: row[j]), min((x, 0), (0.0, 1))[1],
         max((v for v in row if v < -6), default=0.5), sum(map(abs, row)), i.bit_length(), i.bit_count(),
         sum(u * v for u in row for v in a if v > u), float("inf"), x.is_integer(),

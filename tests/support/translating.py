@@ -61,7 +61,9 @@ def agree(function, *arguments, shape=1):
         function = frontend.function_from_source(function)
     found, expected = run(function, *arguments, shape=shape), in_python(function, *arguments, shape=shape)
     assert isinstance(found, tuple) == isinstance(expected, tuple)
-    for ours, theirs in zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]:
+    for ours, theirs in (
+        zip(found, expected, strict=True) if isinstance(found, tuple) else [(found, expected)]
+    ):
         assert (ours.shape, ours.dtype.kind) == (theirs.shape, theirs.dtype.kind)
         if ours.dtype.kind == "f":
             np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
