@@ -17,7 +17,6 @@ import numpy as np
 from . import ir
 from ._errors import KernelError, LimitError, LoopLimitError
 from ._launcher import Launcher, result_shape
-from .ir import walk
 from .passes.resumable.slices import FINISHED, for_one_thread, slice_loops
 from .runtime.array import Array, upload
 from .runtime.device import Device
@@ -40,11 +39,7 @@ class _Slice(Launcher):
 
 class _Resumable:
     def __init__(self, kernel: ir.Kernel, device: Device) -> None:
-        read = {s.source for s in walk.statements(kernel.body) if isinstance(s, ir.Load)}
-        spare = device.limits.texture_units - len(read & set(kernel.buffers))
-        # Each array also takes about two uniform vectors, for its shape and its texture's size.
-        spare = min(spare, device.limits.uniform_vectors // 2 - len(read) - 2)
-        sliced = slice_loops(kernel, spare, device._target.integer_range)
+        sliced = slice_loops(kernel, device._target.integer_range)
         self.advance = _Slice(replace(sliced.advance, max_iterations=2 * _ALLOWANCE))
         self.collect = Launcher(sliced.collect)
 
@@ -98,25 +93,21 @@ class _Job:
         if key not in self.known:
             self.known[key] = _Resumable(for_one_thread(self.kernel) if alone else self.kernel, device)
         advance, collect = self.known[key].advance, self.known[key].collect
-        state = tuple(
-            upload(device, np.zeros(result_shape(result, shape), result.dtype), "the state")
-            for result in advance.kernel.results
-        )
+        state = upload(device, np.zeros(result_shape(advance.kernel.results[0], shape), "f"), "the state")
         running = math.prod(shape)
         allowance, spent, patience = _ALLOWANCE, 0, _PATIENCE
         while running:
             granted = min(allowance, max(patience // running, 64))
             try:
-                state = advance.launch(device, [*self.arrays, *state], [*scalars, granted], shape)
+                (state,) = advance.launch(device, [*self.arrays, state], [*scalars, granted], shape)
             except _CutShort:
                 allowance = granted // 4
                 if not allowance:
                     raise
                 continue
-            places = state[0].numpy().reshape(math.prod(shape), -1)[:, 0]
-            waiting = np.flatnonzero(places != FINISHED)
+            waiting = np.flatnonzero(state.numpy()[..., 0] != FINISHED)
             spent, running = spent + granted * running, len(waiting)
             if spent >= patience // 2 and running > 8:
                 patience *= 4
                 self.try_alone(tuple(int(n) for n in np.unravel_index(waiting[running // 2], shape)))
-        return () if alone else collect.launch(device, state, [], shape)
+        return () if alone else collect.launch(device, [state], [], shape)

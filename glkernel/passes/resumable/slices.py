@@ -8,30 +8,33 @@ every statement that does not hold that loop, and clears `place` when it gets th
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import count, groupby
 
 from ... import ir
 from ...ir import walk
+from ...target.profile import FLOAT_INTEGER_LIMIT
 from .liveness import Liveness, Name
-from .writer import DTYPE, Writer, renamed
+from .regions import width
+from .writer import Writer, renamed
 
 FINISHED = -1
 
 
 @dataclass(frozen=True)
 class Sliced:
-    """`advance` maps state arrays, all zero at first, to later ones. `collect` reads the results.
+    """`advance` maps a state array, all zero at first, to a later one. `collect` reads the results.
 
     `advance` takes the kernel's arrays, then the state. It takes the kernel's scalars, then the
-    iterations that a thread may spend. The state's first array, or its first column, is `place`.
+    iterations that a thread may spend. The state's first column is `place`.
     """
 
     advance: ir.Kernel
     collect: ir.Kernel
 
 
-def slice_loops(kernel: ir.Kernel, spare_samplers: int, integer_range: tuple[int, int]) -> Sliced:
+def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
     rewriter = _Rewriter(kernel, integer_range)
     out = Writer(kernel.span)
     answers = [[ir.Var("result", value.type) for value in result.values] for result in kernel.results]
@@ -42,22 +45,17 @@ def slice_loops(kernel: ir.Kernel, spare_samplers: int, integer_range: tuple[int
                 out.assign(variable, "copy", value)
         out.assign(rewriter.place, "copy", FINISHED)
 
-    state = _State([*rewriter.saved, *(v for group in answers for v in group)], kernel, spare_samplers)
+    names = [*rewriter.saved, *(variable for group in answers for variable in group)]
+    state = _State(names, names if integer_range[1] <= FLOAT_INTEGER_LIMIT else rewriter.small, kernel)
     allowance = ir.Scalar("allowance", ir.INT)
     step = state.restore()
     step.assign(rewriter.fuel, "copy", allowance)
     step.add(ir.Block(rewriter.pause, out.body))
     saved = state.save(step)
-    advance = replace(
-        kernel,
-        buffers=(*kernel.buffers, *state.buffers),
-        scalars=(*kernel.scalars, allowance),
-        body=step.body,
-        results=saved,
-        returns_tuple=True,
-    )
+    buffers, scalars = (*kernel.buffers, state.buffer), (*kernel.scalars, allowance)
+    advance = replace(kernel, buffers=buffers, scalars=scalars, body=step.body, results=(saved,))
     results = tuple(replace(r, values=tuple(v)) for r, v in zip(kernel.results, answers, strict=True))
-    collect = replace(kernel, buffers=state.buffers, scalars=(), body=state.restore().body, results=results)
+    collect = replace(kernel, buffers=(state.buffer,), scalars=(), body=state.restore().body, results=results)
     return Sliced(advance, collect)
 
 
@@ -72,48 +70,44 @@ def for_one_thread(kernel: ir.Kernel) -> ir.Kernel:
 
 
 class _State:
-    """Where the saved names lie: an array for each, or, if samplers are short, one for each dtype."""
+    """One float array with a trailing axis, which takes one sampler and the fewest draws.
 
-    def __init__(self, names: list[Name], kernel: ir.Kernel, spare_samplers: int) -> None:
-        self.kernel = kernel
-        self.packed = len(names) > spare_samplers
-        self.groups = [[name] for name in names]
-        if self.packed:
-            floats = [name for name in names if name.type is ir.FLOAT]
-            self.groups = [g for g in ([name for name in names if name.type is not ir.FLOAT], floats) if g]
-        self.buffers = tuple(
-            ir.Buffer("saved", DTYPE[group[0].type], kernel.rank + self._trailing(group))
-            for group in self.groups
-        )
+    An int takes two columns, of 16 bits each, unless it is among those that are `small`.
+    """
 
-    def _trailing(self, group: list[Name]) -> bool:
-        return self.packed or isinstance(group[0], ir.LocalList)
+    def __init__(self, names: list[Name], small: Container[Name], kernel: ir.Kernel) -> None:
+        self.kernel, self.buffer = kernel, ir.Buffer("saved", "float32", kernel.rank + 1)
+        self.elements = [
+            (name, index, name.type is ir.INT and name not in small)
+            for name in names
+            for index in range(width(name))
+        ]
 
     def restore(self) -> Writer:
         out = Writer(self.kernel.span)
         thread = [ir.ThreadIndex(axis) for axis in range(self.kernel.rank)]
-        for buffer, group in zip(self.buffers, self.groups, strict=True):
-            for column, (name, index) in enumerate(_elements(group)):
-                value = out.load(buffer, *thread, *[column] * self._trailing(group))
-                if value.type is not name.type:
-                    value = out.op("ne", value, 0)
-                if isinstance(name, ir.Var):
-                    out.assign(name, "copy", value)
-                else:
-                    out.store(name, index, value)
+        columns = (out.load(self.buffer, *thread, column) for column in count())
+        for name, index, halved in self.elements:
+            value = next(columns)
+            if name.type is not ir.FLOAT:
+                value = out.op("to_int", value)
+            if halved:
+                value = out.op("add", out.op("mul", value, 1 << 16), out.op("to_int", next(columns)))
+            elif name.type is ir.BOOL:
+                value = out.op("ne", value, 0)
+            if isinstance(name, ir.Var):
+                out.assign(name, "copy", value)
+            else:
+                out.store(name, index, value)
         return out
 
-    def save(self, out: Writer) -> tuple[ir.Result, ...]:
-        results = []
-        for buffer, group in zip(self.buffers, self.groups, strict=True):
-            read = [n if isinstance(n, ir.Var) else out.load(n, index) for n, index in _elements(group)]
-            values = tuple(v if v.type is buffer.type else out.op("to_int", v) for v in read)
-            results.append(ir.Result(buffer.dtype, values, self._trailing(group)))
-        return tuple(results)
-
-
-def _elements(names: list[Name]) -> list[tuple[Name, int]]:
-    return [(n, index) for n in names for index in range(n.length if isinstance(n, ir.LocalList) else 1)]
+    def save(self, out: Writer) -> ir.Result:
+        columns = []
+        for name, index, halved in self.elements:
+            value = name if isinstance(name, ir.Var) else out.load(name, index)
+            parts = [out.op("shr", value, 16), out.op("bitand", value, 0xFFFF)] if halved else [value]
+            columns += [part if part.type is ir.FLOAT else out.op("to_float", part) for part in parts]
+        return ir.Result("float32", tuple(columns), trailing=True)
 
 
 def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:
@@ -144,7 +138,7 @@ class _Rewriter:
     def __init__(self, kernel: ir.Kernel, integer_range: tuple[int, int]) -> None:
         self.kernel, self.integer_range = kernel, integer_range
         self.place, self.fuel = ir.Var("place", ir.INT), ir.Var("fuel", ir.INT)
-        self.pause = ir.Label("pause")
+        self.pause, self.small = ir.Label("pause"), {self.place}
         loops = [s for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For)]
         self.numbers: dict[ir.Statement, int] = {loop: n for n, loop in enumerate(loops, 1)}
         self.recomputed = _recomputable(kernel)
@@ -195,23 +189,24 @@ class _Rewriter:
 
     def loop(self, out: Writer, loop: ir.Loop | ir.For) -> None:
         number, limit = self.numbers[loop], min(self.kernel.max_iterations, self.integer_range[1])
-        count, done = self.kept("iterations", ir.INT), ir.Label("done")
+        spent, done = self.kept("iterations", ir.INT), ir.Label("done")
+        if limit <= FLOAT_INTEGER_LIMIT:
+            self.small.add(spent)
         head, tail = Writer(loop.span), Writer(loop.span)
         with out.when(out.op("eq", self.place, 0)):
-            out.assign(count, "copy", 0)
+            out.assign(spent, "copy", 0)
             if isinstance(loop, ir.For):
                 more = self.counter(out, tail, loop)
                 head.add(ir.If(more, (), (ir.Exit(done),)))
-        with head.when(head.op("le", self.fuel, 0)):
-            head.assign(self.place, "copy", number)
-            head.add(ir.Exit(self.pause))
         message = (
             f"this loop did not finish within {limit} iterations. "
             "If it is meant to run longer, raise max_iterations in @gk.kernel(...)"
         )
-        with head.when(head.op("ge", count, limit)):
-            head.add(ir.Check(ir.Const(False, ir.BOOL), "loop", message, (), loop.span), ir.Exit(self.pause))
-        head.assign(count, "add", count, 1)
+        with head.when(head.op("or", head.op("le", self.fuel, 0), head.op("ge", spent, limit))):
+            head.add(ir.Check(head.op("lt", spent, limit), "loop", message, (), loop.span))
+            head.assign(self.place, "copy", number)
+            head.add(ir.Exit(self.pause))
+        head.assign(spent, "add", spent, 1)
         head.assign(self.fuel, "sub", self.fuel, 1)
 
         out.assign(self.place, "select", out.op("eq", self.place, number), 0, self.place)
