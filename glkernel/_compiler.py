@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from . import ir
 from ._errors import LimitError
@@ -11,12 +13,12 @@ from .codegen.dialects import SYNTAX
 from .codegen.printer import Printed, print_shader
 from .ir.graph import Node
 from .ir.schedule import Schedule
-from .passes import cost, fragment, ranges, tiles
+from .passes import cost, fragment, ranges, staging, tiles
+from .passes.facts import Range
 from .passes.flatten import Thread, flatten
 from .passes.host import Host
 from .passes.unroll import unroll
 from .target import formula as f
-from .target.layout import encoding
 from .target.profile import Target
 from .target.program import Options, Pass, Program, Requirement, Site, Surface
 
@@ -87,6 +89,14 @@ class Variants:
             return None, program, program.formula.evaluate(inputs)
 
 
+class _Output(NamedTuple):
+    """Something that threads compute, and the surface that it is drawn to."""
+
+    result: ir.Result
+    values: tuple[Node, ...]
+    surface: ir.Buffer
+
+
 class _Compilation:
     def __init__(
         self,
@@ -99,65 +109,63 @@ class _Compilation:
         self._kernel, self._target, self._options, self._diagnose = kernel, target, options, diagnose
         self._host = Host(kernel, target, inputs, options.stretch)
         self._formula = f.FormulaBuilder(self._host.input_count)
-        self._textures = list(kernel.buffers)
+        self._surfaces: list[ir.Buffer] = []
         self._passes: list[Pass] = []
-        self._sites: tuple[Site, ...] = ()
+        self._threads_per_fragment = 1
+
+        self._thread, self._bounds = self._lower(kernel)
+        span = self._thread.first_loop or kernel.span
+        cut_short = Site("loop", _CUT_SHORT, span.file, span.line, span.text, driver_limit=True)
+        self._sites = (*self._thread.sites, cut_short)
+        self._schedule = Schedule(
+            [self._thread.failed, *(v for values in self._thread.results for v in values)]
+        )
+        small = len(self._schedule.users) <= _LARGEST_VECTOR_BODY
+        self._vectors = options.lanes == 4 if options.lanes else small
 
     def run(self) -> Program:
         kernel, host, options, slot = self._kernel, self._host, self._options, self._formula.slot
-        thread = self._thread(kernel)
-        span = thread.first_loop or kernel.span
-        self._sites = (
-            *thread.sites,
-            Site("loop", _CUT_SHORT, span.file, span.line, span.text, driver_limit=True),
-        )
-        schedule = Schedule([thread.failed, *(value for values in thread.results for value in values)])
-        vectors = options.lanes == 4 if options.lanes else len(schedule.users) <= _LARGEST_VECTOR_BODY
-        rows = tiles.choose_rows(kernel, schedule, host, options.rows) if vectors else 1
-
         outputs = [
-            self._surface(r.dtype, host.shape + (f.lift(len(r.values)),) * r.trailing) for r in kernel.results
+            _Output(
+                result,
+                values,
+                self._surface(result.dtype, host.shape + (f.lift(len(values)),) * result.trailing),
+            )
+            for result, values in zip(kernel.results, self._thread.results, strict=True)
         ]
-        results = list(zip(kernel.results, thread.results, strict=True))
-        if rows > 1:
-            shape = (*host.shape[:-2], f.ceil_div(host.shape[-2], rows), host.shape[-1])
-            parts = [self._surface("float32", shape) for _ in range(rows)]
-            self._draw(thread, results, parts, vectors, rows)
-            merge = self._thread(tiles.interleave(kernel, parts))
-            self._draw(merge, [(kernel.results[0], merge.results[0])], outputs, vectors)
+        if self._vectors and (rows := tiles.choose_rows(kernel, self._schedule, host, options.rows)) > 1:
+            self._draw_tiles(outputs[0], rows)
+        elif self._vectors and staging.worthwhile(kernel, self._schedule, host, wanted=options.lanes == 4):
+            self._draw_staged(outputs)
         else:
-            for group in self._groups():
-                self._draw(thread, [results[i] for i in group], [outputs[i] for i in group], vectors)
+            self._draw_all(outputs)
 
-        surfaces = tuple(self._describe(buffer) for buffer in self._textures[len(kernel.buffers) :])
-        first = host.placements[outputs[0]]
         return Program(
             name=kernel.name,
             vertex=SYNTAX[self._target.dialect].vertex,
+            surfaces=tuple(map(self._describe, self._surfaces)),
             assumes=tuple(map(slot, host.assumed)),
             missed=tuple(map(slot, host.missed)),
             requirements=tuple(
                 Requirement(slot(ok), slot(v), site) for ok, (v, site) in host.requirements.items()
             ),
             formula=self._formula.build(),
-            surfaces=surfaces,
             results=tuple(range(len(outputs))),
             returns_tuple=kernel.returns_tuple,
             passes=tuple(self._passes),
             sites=self._sites,
             max_iterations=min(kernel.max_iterations, _MOST_ITERATIONS),
-            threads_per_fragment=1
-            if kernel.results[0].trailing or not kernel.rank
-            else first.encoding.lanes * rows,
+            threads_per_fragment=self._threads_per_fragment,
         )
 
-    def _thread(self, kernel: ir.Kernel) -> Thread:
-        return flatten(unroll(ranges.analyse(kernel, self._host), self._options.unroll), self._host)
+    def _lower(self, kernel: ir.Kernel) -> tuple[Thread, list[Range]]:
+        analysed, bounds = ranges.analyse(kernel, self._host)
+        return flatten(unroll(analysed, self._options.unroll), self._host), bounds
 
     def _surface(self, dtype: ir.DType, shape: tuple[f.Expr, ...]) -> ir.Buffer:
         buffer = ir.Buffer("result", dtype, len(shape))
         self._host.add_surface(buffer, shape)
-        self._textures.append(buffer)
+        self._surfaces.append(buffer)
         return buffer
 
     def _describe(self, buffer: ir.Buffer) -> Surface:
@@ -165,37 +173,63 @@ class _Compilation:
         sizes = map(slot, (place.row_texels, place.texels, place.width, place.height))
         return Surface(buffer.dtype, place.encoding, tuple(map(slot, place.shape)), *sizes)
 
-    def _groups(self) -> list[list[int]]:
-        """The results that each draw computes: draw buffers must agree in size and format."""
-        alike: dict[object, list[int]] = {}
-        for number, result in enumerate(self._kernel.results):
-            stored = encoding(result.dtype, self._target.float_textures)
-            alike.setdefault((stored, result.trailing, len(result.values)), []).append(number)
+    def _draw_all(self, outputs: Sequence[_Output]) -> None:
+        """As few draws as there can be: draw buffers must agree in size and format."""
+        alike: dict[object, list[_Output]] = {}
+        for output in outputs:
+            alike.setdefault((self._host.placements[output.surface], output.result.trailing), []).append(
+                output
+            )
         most = max(self._target.draw_buffers, 1)
-        return [group[i : i + most] for group in alike.values() for i in range(0, len(group), most)]
+        for group in alike.values():
+            for first in range(0, len(group), most):
+                self._draw(self._thread, group[first : first + most])
 
-    def _draw(
-        self,
-        thread: Thread,
-        results: Sequence[tuple[ir.Result, tuple[Node, ...]]],
-        targets: Sequence[ir.Buffer],
-        vectors: bool,
-        rows: int = 1,
-    ) -> None:
+    def _draw_tiles(self, output: _Output, rows: int) -> None:
+        *leading, height, width = self._host.shape
+        parts = [self._surface("float32", (*leading, f.ceil_div(height, rows), width)) for _ in range(rows)]
+        self._draw(self._thread, [output._replace(surface=part) for part in parts], rows)
+        self._finish(tiles.interleave(self._kernel, parts), output)
+
+    def _draw_staged(self, outputs: Sequence[_Output]) -> None:
+        first: list[_Output] = []
+        finishing = []
+        for output, bounds in zip(outputs, self._bounds, strict=True):
+            staged = staging.is_candidate(output.result)
+            floats = staging.split(self._thread.graph, output.values[0], bounds, self._host) if staged else []
+            as_float = replace(output.result, dtype="float32")
+            parts = [
+                _Output(as_float, (value,), self._surface("float32", self._host.shape)) for value in floats
+            ]
+            first += parts or [output]
+            if parts:
+                finishing.append((staging.pack(self._kernel, [part.surface for part in parts]), output))
+        self._draw_all(first)
+        for kernel, output in finishing:
+            self._finish(kernel, output)
+
+    def _finish(self, kernel: ir.Kernel, output: _Output) -> None:
+        thread, _ = self._lower(kernel)
+        self._draw(thread, [output._replace(values=thread.results[0])])
+
+    def _draw(self, thread: Thread, outputs: Sequence[_Output], rows: int = 1) -> None:
+        results = tuple((output.result, output.values) for output in outputs[::rows])
+        place = self._host.placements[outputs[0].surface]
+        if not self._passes and self._kernel.rank and not outputs[0].result.trailing:
+            self._threads_per_fragment = place.encoding.lanes * rows
         # The first draw runs every check. A later one repeats them only to learn if its loops ended.
-        checked = not self._passes or _is_open_ended(Schedule(v for _, values in results for v in values))
-        place = self._host.placements[targets[0]]
-        job = fragment.Job(tuple(results), place, vectors, rows, checked, cut_short=len(self._sites))
+        checked = not self._passes or _is_open_ended(Schedule(v for output in outputs for v in output.values))
+        job = fragment.Job(results, place, self._vectors, rows, checked, cut_short=len(self._sites))
         shader = fragment.build(thread, job, self._host, self._diagnose)
         schedule = Schedule([*shader.colours, shader.discard])
         printed = print_shader(shader, schedule, self._target)
         self._require_room(printed)
-        slot, number = self._formula.slot, self._textures.index
+        slot, textures = self._formula.slot, [*self._kernel.buffers, *self._surfaces]
         self._passes.append(
             Pass(
                 printed.source,
-                tuple((name, number(buffer)) for buffer, name in printed.samplers.items()),
-                tuple(number(buffer) - len(self._kernel.buffers) for buffer in targets),
+                tuple((name, textures.index(buffer)) for buffer, name in printed.samplers.items()),
+                tuple(self._surfaces.index(output.surface) for output in outputs),
                 tuple(map(slot, printed.floats)),
                 tuple(map(slot, printed.ints)),
                 shader.can_fail,

@@ -209,10 +209,14 @@ class Exit:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Loop:
-    """Repeat `body` until an `Exit` leaves it. Once unrolled, it holds several `copies` of the user's."""
+    """Repeat `body` until an `Exit` leaves it.
+
+    Passes set the rest: `trips` as for `For`, and the `copies` of the user's body once it is unrolled.
+    """
 
     body: Body
     span: Span
+    trips: object = None
     copies: int = 1
 
 

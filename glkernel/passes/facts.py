@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..target import formula as f
+from ..target.profile import FLOAT_INTEGER_LIMIT
 
 
 class Range(NamedTuple):
@@ -18,6 +19,15 @@ class Range(NamedTuple):
     @staticmethod
     def of(low: f.Expr | int, high: f.Expr | int) -> Range:
         return Range(f.lift(low), f.lift(high))
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether an end is only that of the integers, as for a value that was loaded."""
+        ends = [end.constant for end in self if end.is_constant]
+        return (
+            any(abs(end) >= FLOAT_INTEGER_LIMIT - 4 for end in ends)
+            and (self.high - self.low).high >= 1 << 22
+        )
 
     def narrow(self, other: Range) -> Range:
         return (

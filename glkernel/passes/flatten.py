@@ -34,6 +34,7 @@ Slot = ir.Var | tuple[ir.LocalList, int]
 class Thread:
     """What one thread computes. `answers` go with the questions SITE, FIRST, SECOND and FLOAT."""
 
+    graph: Graph
     results: tuple[tuple[Node, ...], ...]
     failed: Node
     answers: tuple[Node, ...]
@@ -106,7 +107,7 @@ class _Flattener:
         results = tuple(tuple(self._read(value, path) for value in r.values) for r in kernel.results)
         failed, *answers = (self._get(var, path) for var in _FAULT)
         loops = (s.span for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For))
-        return Thread(results, failed, tuple(answers), tuple(self._sites), next(loops, None))
+        return Thread(self._g, results, failed, tuple(answers), tuple(self._sites), next(loops, None))
 
     # Values
 
@@ -260,11 +261,7 @@ class _Flattener:
 
     def _loop(self, loop: ir.Loop | ir.For, bounds: tuple[Node, ...], path: _Path) -> _Path | None:
         g = self._g
-        cycle = (
-            Cycle(self._cycle, loop.trips)
-            if isinstance(loop, ir.For)
-            else Cycle(self._cycle, None, loop.copies)
-        )
+        cycle = Cycle(self._cycle, loop.trips, loop.copies if isinstance(loop, ir.Loop) else 1)
         cycle.entry = g.every(path.guard.since())
         slots: list[Slot] = list(_FAULT)
         for item in walk.written(loop.body):
@@ -293,11 +290,16 @@ class _Flattener:
         for slot, node in carried.items():
             if cycle.following[node] is node is exits[slot]:
                 exits[slot] = cycle.initial[node]
+        # A thread that has failed goes on with nonsense, for which no bound on the loop holds.
+        if exits[FAILED] is cycle.initial[carried[FAILED]]:
+            cycle.entry = g("and", cycle.entry, g("not", exits[FAILED]))
+        else:
+            cycle.abort = carried[FAILED]
         results = g.close(cycle, g.every(leaving.guard.since()), exits)
         route = results.pop(_ROUTE)
         path.variables.update(results)
         if cycle.trips is None:
-            self._limit(cycle, carried[FAILED], loop.span, path)
+            self._limit(cycle, loop.span, path)
 
         after = None
         for number, label in enumerate(labels):
@@ -331,12 +333,9 @@ class _Flattener:
         self._set(loop.counter, counter, inside)
         return inside
 
-    def _limit(self, cycle: Cycle, failed: Node, span: ir.Span, path: _Path) -> None:
-        """An open-ended loop ends for a thread that has failed, and fails one that it cannot finish."""
+    def _limit(self, cycle: Cycle, span: ir.Span, path: _Path) -> None:
+        """Fail a thread that is still in an open-ended loop when its allowance is spent."""
         g = self._g
-        cycle.abort = (
-            None if cycle.following[failed] is failed and cycle.initial[failed] is g.false else failed
-        )
         unfinished = g.unfinished(cycle)
         message = (
             f"the loop did not finish within {self._kernel.max_iterations} iterations. "

@@ -33,6 +33,8 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     if op in _SUMS and all(arg.op == "pin" for arg in pinned):
         # Mesa factors a common 1.0 out of a sum, which would undo both pins.
         pinned[1] = g("pin_apart", pinned[1].args[0])
+    elif a is b and op in ("sub", "div"):  # not 0 and 1 for every x
+        pinned[1] = g("pin_apart", b)
     node = g(op, *pinned)
     return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
 
@@ -52,8 +54,6 @@ def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
         arg = arg.args[0]
     if arg.op in _SUMS:
         return op in _SUMS or _has_constant(arg) or other in arg.args or other.op in _SUMS and op != "mul"
-    if position == 1 and arg is other and op in ("add", "sub", "div", "eq", "ne"):
-        return True
     if arg.op in ("mul", "div") and op in ("mul", "div"):
         return op == "div" or arg.op == "div" or (_has_constant(arg) and other.op == "const")
     return False

@@ -24,7 +24,8 @@ from .unroll import worth_unrolling_whole
 _HOST = 0
 
 
-def analyse(kernel: ir.Kernel, host: Host) -> ir.Kernel:
+def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Range]]:
+    """The rewritten kernel, and the range of each result's first value."""
     return _Analysis(kernel, host).run()
 
 
@@ -53,14 +54,15 @@ class _Analysis:
         self._span = kernel.span
         self._emitted = 0
 
-    def run(self) -> ir.Kernel:
+    def run(self) -> tuple[ir.Kernel, list[Range]]:
         self._statements(self._kernel.body)
         self._span = self._kernel.span
         results = tuple(
             replace(result, values=self._operands(*map(self._read, result.values)))
             for result in self._kernel.results
         )
-        return replace(self._kernel, body=tuple(self._out), results=results)
+        bounds = [self._read(result.values[0]).range for result in self._kernel.results]
+        return replace(self._kernel, body=tuple(self._out), results=results), bounds
 
     # Values
 
@@ -227,9 +229,7 @@ class _Analysis:
                 self._exits[statement.label].append(self._path)
                 self._reachable = False
             case ir.Loop():
-                self._forget(statement.body)
-                self._out.append(replace(statement, body=self._nested(statement.body, self._path)[0]))
-                self._reachable = False
+                self._loop(statement)
             case ir.For():
                 self._for(statement, *args)
             case _:
@@ -278,6 +278,49 @@ class _Analysis:
             if isinstance(var, ir.Var) and var in self._mutable:
                 self._path.variables[var] = self._unknown(var)
 
+    def _loop(self, loop: ir.Loop) -> None:
+        """A `while` is read twice if it has counters: once to find their bounds, and once to use them."""
+        before, earlier = self._path.fork({}), {label: len(paths) for label, paths in self._exits.items()}
+        self._forget(loop.body)
+        top = self._path
+        body, ends = self._nested(loop.body, top.fork({}))
+        trips = None
+        if ends and not any(isinstance(s, ir.Loop) for s in walk.statements(loop.body)):
+            counters = self._counters(before, top, ends[0])
+            for var, (bounds, step) in counters.items():
+                top.variables[var] = replace(top.variables[var], range=bounds)
+                length = (bounds.high - bounds.low) // abs(step)
+                if trips is None and not bounds.is_vague and self._within_limit(length):
+                    trips = length
+            if counters:
+                for label, kept in earlier.items():
+                    del self._exits[label][kept:]
+                body, _ = self._nested(loop.body, top)
+        self._out.append(replace(loop, body=body, trips=trips))
+        self._reachable = False
+
+    def _counters(self, before: _Path, top: _Path, end: _Path) -> dict[ir.Var, tuple[Range, int]]:
+        """The ints that every iteration moves by a fixed step, with their bounds and that step."""
+        found = {}
+        for var, known in top.variables.items():
+            last = self._read(var, end)
+            if (
+                known is not before.variables.get(var)
+                and last.base == known.number
+                and last.offset.is_constant
+            ):
+                first, step = self._read(var, before).range, last.offset.constant
+                widest = first.widen(last.range)
+                if step:
+                    found[var] = (
+                        Range(first.low, widest.high) if step > 0 else Range(widest.low, first.high),
+                        step,
+                    )
+        return found
+
+    def _within_limit(self, trips: f.Expr) -> bool:
+        return self._host.assume(f.at_most(trips, self._kernel.max_iterations))
+
     def _for(self, loop: ir.For, start: Known, stop: Known, step: Known) -> None:
         distance = stop.offset - start.offset if start.origin == stop.origin else None
         if distance is not None and distance.is_constant and step.constant:
@@ -295,12 +338,7 @@ class _Analysis:
                 bounds, stride = Range(stop.range.low + 1, start.range.high), -step.range.high
             length = bounds.high - bounds.low + 1 if distance is None else distance * (1 if rising else -1)
             trips = f.ceil_div(f.maximum(length, 0), stride)
-            from_data = (
-                distance is None
-                and length.high >= 1 << 22
-                and any(b.is_constant and abs(b.constant) >= 1 << 22 for b in bounds)
-            )
-            if from_data or not self._host.assume(f.at_most(trips, self._kernel.max_iterations)):
+            if (distance is None and bounds.is_vague) or not self._within_limit(trips):
                 trips = None
 
         first, last, stride_value = self._operands(start, stop, step)

@@ -65,7 +65,7 @@ def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
         for statement in body:
             if isinstance(statement, ir.For | ir.Loop) and factor != 1 and budget > 0:
                 inside = list(walk.statements(statement.body))
-                if _is_small_and_innermost(inside, factor) and (
+                if _suits_unrolling(inside, bool(factor)) and (
                     repeated := _repeat(kernel, statement, factor or 4)
                 ):
                     budget -= len(inside) * (factor or 4)
@@ -77,15 +77,22 @@ def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
     return replace(kernel, body=rewrite(kernel.body))
 
 
-def _is_small_and_innermost(inside: list[ir.Statement], factor: int | None) -> bool:
+def _suits_unrolling(inside: list[ir.Statement], asked: bool) -> bool:
+    if any(isinstance(s, ir.Loop | ir.For) or _uses_list(s) for s in inside):
+        return False
     operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
-    return operations <= _SMALL_BODY * (4 if factor else 1) and not any(
-        isinstance(s, ir.Loop | ir.For) or _uses_list(s) for s in inside
-    )
+    if asked:
+        return operations <= 4 * _SMALL_BODY
+    # A search that leaves early would pay for the fetches of the steps that it no longer needs.
+    own = {s.label for s in inside if isinstance(s, ir.Block)}
+    leaves = any(isinstance(s, ir.Exit) and s.label not in own for s in inside)
+    return operations <= _SMALL_BODY and not (leaves and any(isinstance(s, ir.Load) for s in inside))
 
 
 def _repeat(kernel: ir.Kernel, loop: ir.For | ir.Loop, copies: int) -> list[ir.Statement]:
     if isinstance(loop, ir.Loop):
+        if isinstance(loop.trips, f.Expr):
+            return [replace(loop, body=loop.body * copies, trips=loop.trips // copies)]
         # It may overrun max_iterations by a few steps, which a small limit would show.
         lenient = kernel.max_iterations >= _LENIENT_LIMIT
         return [replace(loop, body=loop.body * copies, copies=copies)] if lenient else []
