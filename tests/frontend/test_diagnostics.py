@@ -43,7 +43,7 @@ MISTAKES = {
     "returns of different forms": "if n > 2:\n    return 0.0\nreturn [s, s, s]",
     "a maybe-unassigned variable": "if a[thread.x] > 0:\n    sign = 1\nreturn sign",
     "a sum with no start": "for x in a:\n    total += x\nreturn total",
-    "a number or a tuple": "best = 0\nfor i, x in enumerate(a):\n    best = i, x\nreturn best",
+    "a number or a tuple": "best = 0\nif s > 0:\n    best = n, s\nreturn best",
     "too many indices": "return a[thread.x, 0]",
     "too many brackets": "return a[thread.x][0]",
     "too few indices": "return m[thread.x] * 2",
