@@ -37,6 +37,7 @@ class Pipeline:
         self._body: Callable[..., Any] = function
         self._parameters = Parameters(function)
         self._recorded: list[_Recorded] = []
+        self._captures_unchanged: Callable[[], bool] = lambda: True
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run it, and return a numpy array or a tuple of them."""
@@ -62,6 +63,8 @@ class Pipeline:
     def _find(self, device: Device, arguments: Arguments) -> tuple[_Recorded, list[Any]]:
         shapes = [array.shape for array in arguments.arrays]
         signature = device._serial, arguments.key, shapes
+        if not self._captures_unchanged():
+            self._recorded = []
         for recorded in self._recorded:
             if recorded.signature == signature:
                 if not recorded.is_current():
@@ -69,7 +72,9 @@ class Pipeline:
                 elif (values := recorded.recording.values(shapes, arguments.scalars)) is not None:
                     return recorded, values
         recording = Recorder(self.__name__, device).record(self._body, self._parameters, arguments)
-        recorded = _Recorded(signature, recording, captures.watch(self._body))
+        # Watched from here on, so that what the function itself changes does not count as a change.
+        self._captures_unchanged = captures.watch(self._body)
+        recorded = _Recorded(signature, recording)
         self._recorded = [recorded, *self._recorded[: _MOST_RECORDINGS - 1]]
         values = recording.values(shapes, arguments.scalars)
         assert values is not None
@@ -92,10 +97,9 @@ class Pipeline:
 class _Recorded:
     """A recording for one device, with its constants and layouts there."""
 
-    def __init__(self, signature: object, recording: Recording, unchanged: Callable[[], bool]) -> None:
+    def __init__(self, signature: object, recording: Recording) -> None:
         self.signature, self.recording = signature, recording
-        launchers = dict.fromkeys(command.launcher for command in recording.commands)
-        self._tests = [unchanged, *(launcher.is_current for launcher in launchers)]
+        self._launchers = {command.launcher for command in recording.commands}
         whole = {
             slot: f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
             for command in recording.commands
@@ -107,7 +111,7 @@ class _Recorded:
         self._replays: dict[tuple[object, ...], Replay] = {}
 
     def is_current(self) -> bool:
-        return all(test() for test in self._tests)
+        return all(launcher.is_current() for launcher in self._launchers)
 
     def run(self, device: Device, arrays: Sequence[Operand], values: list[Any]) -> tuple[Array, ...]:
         for slot, what in self._whole:

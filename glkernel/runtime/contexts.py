@@ -34,6 +34,10 @@ def is_software(renderer: str) -> bool:
     return any(word in renderer.lower() for word in _SOFTWARE)
 
 
+def is_discrete(renderer: str) -> bool:
+    return any(word in renderer.lower() for word in _DISCRETE)
+
+
 class Context:
     """A moderngl context. `with` makes it this thread's, and afterwards puts back what was there.
 
@@ -113,9 +117,7 @@ class Context:
 
 
 def _rank(adapter: Adapter) -> int:
-    if adapter.software:
-        return 2
-    return 0 if any(word in adapter.renderer.lower() for word in _DISCRETE) else 1
+    return 2 if adapter.software else 0 if is_discrete(adapter.renderer) else 1
 
 
 @cache

@@ -103,13 +103,20 @@ class _Inquiry:
 
     def _describe(self, site: Site, texel: Rect, allowance: int) -> Verdict:
         def ask(question: int, *needed_for: str) -> NDArray[np.int32]:
-            if needed_for and not any(field in site.message for field in needed_for):
+            if not any(field in site.message for field in needed_for):
                 return np.zeros((1, 1), np.int32)
             return self._ask(question, texel, allowance)
 
         first, second = ask(Question.FIRST, "{first}", "{wide}"), ask(Question.SECOND, "{second}", "{wide}")
         real = ask(Question.FLOAT, "{float}").view(np.float32)[0, 0]
-        thread = tuple(ask(Question.THREAD + axis).item() for axis in range(self._launch.rank))
+        # Running an endless loop to its limit again is slow. A single iteration fails in this texel
+        # too, though perhaps in another of its threads, which differ only along the last axis or two.
+        rank, threads = self._launch.rank, self._launch.program.threads_per_fragment
+        shared = rank - 1 - (threads > 4) if site.kind == "loop" and not site.driver_limit else 0
+        thread = tuple(
+            self._ask(Question.THREAD + axis, texel, 1 if axis < shared else allowance).item()
+            for axis in range(rank)
+        )
         message = site.describe(first.item(), second.item(), float(str(real)))
         return Verdict(
             kernel_error(site.kind, message, site.file, site.line, site.source, thread), site.driver_limit

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from time import perf_counter
 
-from .contexts import is_software
+from .contexts import is_discrete, is_software
 from .executor import Executor, Rect
 from .launch import Step
 from .pool import Shader
@@ -30,11 +30,12 @@ class Pacer:
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
         self._queued = 0.0
-        if is_software(executor.capabilities.renderer):
+        # About the most work a second that this kind of device can do.
+        if is_software(renderer := executor.capabilities.renderer):
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-            self.peak = 1.5e10 * min(cores or 1, 8)
+            self.peak = 5e10 * min(cores or 1, 8)
         else:
-            self.peak = 4e12
+            self.peak = 1e13 if is_discrete(renderer) else 1e12
         self._guess = self.peak / 16
 
     def seconds(self, step: Step, shader: Shader, allowance: int = 1) -> float:
@@ -97,7 +98,7 @@ class Pacer:
 
     def _area(self, step: Step, shader: Shader, work: int) -> int:
         # Cheap slices say little about the next one, whose threads may loop for longer.
-        cautious = SLICE_SECONDS * self.peak / work
+        cautious = 2 * SLICE_SECONDS * self.peak / work
         if not step.source.open_ended:
             cautious = max(cautious, step.target.texels / _MOST_CAUTIOUS_SLICES)
         return int(min(cautious, SLICE_SECONDS * (shader.rate or self._guess) / work))

@@ -223,7 +223,7 @@ def test_open_ended_loops_replay_and_fail_too(device):
         (lambda u, n: u.numpy(), "read an array"),
         (lambda u, n: np.asarray(u), "read an array"),
         (lambda u, n: float(ops.sum(u)), "read an array"),
-        (lambda u, n: ops.flatnonzero(u), "cannot"),
+        (lambda u, n: ops.flatnonzero(u), "being recorded"),
         (lambda u, n: u.write(np.zeros(3)), "write to an array"),
         (lambda u, n: roll_and_add(u, 1.0, shape=3), r"roll_and_add\.launch"),
         (lambda u, n: range(n), "argument 'n' as a count"),
