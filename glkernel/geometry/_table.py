@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Array, asarray, kernel, ops, thread
+from .. import Array, asarray, kernel, thread
+from ..ops._compaction import nonzero_indices
 from ._inputs import LARGEST_COORDINATE, Floats
 
 # What a kernel says of a row.
@@ -23,7 +24,7 @@ _ROWS_IN_CHUNK = 1 << 22
 
 @kernel
 def _is_doubtful(verdicts: Any, rows: Any) -> Any:
-    return verdicts[rows[thread.x]] == DOUBTFUL
+    return verdicts[int(rows[thread.x])] == DOUBTFUL
 
 
 def _centre(points: Floats) -> Floats:
@@ -63,15 +64,15 @@ class Table:
         with self.device:
             for number, keys in enumerate(self._chunks):
                 verdicts = classify(keys)
-                candidates = ops.flatnonzero(verdicts)
+                candidates = nonzero_indices(verdicts)
                 if not candidates.size:
                     continue
                 doubts = _is_doubtful.launch(verdicts, candidates, shape=candidates.shape)
                 rows, doubtful = candidates.numpy(), np.flatnonzero(doubts.numpy())
                 if number:
-                    rows = rows + np.intp(number * self.capacity)
-                pieces += _without(rows, doubtful[~decide(self.rows[rows[doubtful]])])
-        return np.concatenate(pieces, dtype=np.intp) if pieces else np.empty(0, np.intp)
+                    rows = rows.astype(np.intp) + number * self.capacity
+                pieces += _without(rows, doubtful[~decide(self.rows[rows[doubtful].astype(np.intp)])])
+        return np.concatenate([np.empty(0), *pieces], dtype=np.intp, casting="unsafe")
 
 
 def _without(rows: NDArray[Any], places: NDArray[np.intp]) -> list[NDArray[Any]]:

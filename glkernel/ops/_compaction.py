@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from .. import Array, asarray, kernel, thread
 from ._lines import along, blocks_of, element, position, replaced_axis, resized
 from ._scan import scan
-from ._values import counting_zero, full, operation, refuse_out
+from ._values import as_dtype, counting_zero, full, operation, refuse_out
 
 _BLOCK = 16
 _STRIDE = 16
@@ -58,7 +58,7 @@ def _milestones(ends: Any, steps: int) -> float:
 
 
 @kernel(checks=False)
-def _locate(masks: Any, ends: Any, milestones: Any, steps: int) -> int:
+def _locate(masks: Any, ends: Any, milestones: Any, steps: int, zero: Any) -> Any:
     milestone = thread.x // _STRIDE
     block = _block_of(thread.x, ends, int(milestones[milestone]), int(milestones[milestone + 1]), steps)
     # The wanted bit and those after it in the block, which are the mask's lower bits.
@@ -70,17 +70,34 @@ def _locate(masks: Any, ends: Any, milestones: Any, steps: int) -> int:
             offset -= 1.0
         wanted -= mask - 2.0 * half
         mask = half
-    return _BLOCK * block + int(offset)
+    return zero + (_BLOCK * block + int(offset))
 
 
 @kernel
 def _take(view: Any, indices: Any) -> Any:
-    return element(view, indices[position()])
+    return element(view, int(indices[position()]))
 
 
 @kernel
 def _take_bytes(view: Any, indices: Any) -> Any:
-    return np.uint8(element(view, indices[position()]))
+    return np.uint8(element(view, int(indices[position()])))
+
+
+def nonzero_indices(a: Array) -> Array:
+    """`flatnonzero`, in float32 where that is exact and twice as fast."""
+    flags = along(a, None)
+    if flags.size == 0:
+        return full((0,), 0, np.int32)
+    zero = counting_zero(flags.size) if a.device.limits.float_textures else 0
+    masks, counts = _pack.launch(flags, zero, shape=blocks_of(flags, _BLOCK))
+    ends = scan(counts)
+    total = int(_last.launch(ends, shape=()))
+    if total == 0:
+        return full((0,), 0, np.int32)
+    steps = ends.size.bit_length()
+    milestones = _milestones.launch(ends, steps, shape=-(-total // _STRIDE) + 1)
+    indices: Array = _locate.launch(masks, ends, milestones, steps, zero, shape=total)
+    return indices
 
 
 @operation
@@ -89,18 +106,7 @@ def flatnonzero(a: ArrayLike) -> Array:
 
     It reads their count back from the device, so it cannot be recorded in a pipeline.
     """
-    flags = along(asarray(a), None)
-    if flags.size == 0:
-        return full((0,), 0, np.int32)
-    masks, counts = _pack.launch(flags, counting_zero(flags.size), shape=blocks_of(flags, _BLOCK))
-    ends = scan(counts)
-    total = int(_last.launch(ends, shape=()))
-    if total == 0:
-        return full((0,), 0, np.int32)
-    steps = ends.size.bit_length()
-    milestones = _milestones.launch(ends, steps, shape=-(-total // _STRIDE) + 1)
-    indices: Array = _locate.launch(masks, ends, milestones, steps, shape=total)
-    return indices
+    return as_dtype(nonzero_indices(asarray(a)), np.int32)
 
 
 @operation
@@ -115,7 +121,7 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: N
         raise ValueError(f"condition must be a 1-d array, not one of shape {flags.shape}")
     view = along(array, axis)
     length = view.shape[1]
-    indices = flatnonzero(flags)
+    indices = nonzero_indices(flags)
     if flags.size > length and indices.size:
         last = int(_last.launch(along(indices, None), shape=()))
         if last >= length:

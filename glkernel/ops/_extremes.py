@@ -8,7 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import Array, Kernel, asarray, kernel
-from ._lines import FAN_IN, Axes, along, blocks_of, check_as_numpy, element, normalised, position, reduce, reduced_shape
+from ._lines import (
+    FAN_IN,
+    Axes,
+    along,
+    blocks_of,
+    check_as_numpy,
+    element,
+    normalised,
+    position,
+    reduce,
+    reduced_shape,
+)
 from ._values import as_dtype, full, operation, refuse_out
 
 

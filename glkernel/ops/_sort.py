@@ -22,16 +22,15 @@ def _before(a: Any, b: Any) -> Any:
     return a < b or (b != b and a == a)
 
 
-def _partner(span: int, mirrored: bool) -> int:
-    offset = position() % (2 * span)
-    if mirrored:
-        return (position() - offset) + (2 * span - 1 - offset)
-    return position() + (span if offset < span else -span)
+def _partner(i: int, span: int, mirrored: bool) -> int:
+    offset = i % (2 * span)
+    across = 2 * span - 1 - offset if mirrored else (offset + span if offset < span else offset - span)
+    return abs(i - offset + across)  # it is never negative, and saying so spares an index check
 
 
 def _texel_partner(texels: int) -> int:
     """`_partner` along a row, written so that four threads visibly read one texel."""
-    return thread.x + 4 * (texels if thread.x // 4 % (2 * texels) < texels else -texels)
+    return 4 * _partner(thread.x // 4, texels, False) + thread.x % 4
 
 
 def _exchanged(keys: Any, partner: int) -> Any:
@@ -55,23 +54,22 @@ def _exchanged_pair(keys: Any, tags: Any, partner: int) -> tuple[Any, Any]:
     return (other_key, other_tag) if swap else (key, tag)
 
 
-# These only move values that a checked kernel has copied, so they need no checks of their own.
-@kernel(checks=False)
+@kernel
 def _exchange(keys: Any, span: int, mirrored: bool) -> Any:
-    return _exchanged(keys, _partner(span, mirrored))
+    return _exchanged(keys, _partner(position(), span, mirrored))
 
 
-@kernel(checks=False)
+@kernel
 def _exchange_texels(keys: Any, texels: int) -> Any:
     return _exchanged(keys, _texel_partner(texels))
 
 
-@kernel(checks=False)
+@kernel
 def _exchange_pairs(keys: Any, tags: Any, span: int, mirrored: bool) -> tuple[Any, Any]:
-    return _exchanged_pair(keys, tags, _partner(span, mirrored))
+    return _exchanged_pair(keys, tags, _partner(position(), span, mirrored))
 
 
-@kernel(checks=False)
+@kernel
 def _exchange_texel_pairs(keys: Any, tags: Any, texels: int) -> tuple[Any, Any]:
     return _exchanged_pair(keys, tags, _texel_partner(texels))
 
@@ -89,7 +87,7 @@ def _network(view: Array) -> Iterator[tuple[int, bool, bool]]:
 
 
 def sort_lines(keys: Array) -> Array:
-    """Sort the lines of a float32 or int32 view that a checked kernel has written."""
+    """Sort the lines of a float32 or int32 view."""
     for span, mirrored, by_texel in _network(keys):
         if by_texel:
             keys = _exchange_texels.launch(keys, span // 4, shape=keys.shape)
