@@ -12,9 +12,11 @@ float gk_erf(float x) {
 // erfc(x) exp(x^2) (1 + 2 x) is nearly constant, and a polynomial in q. x^2 is kept in two pieces,
 // since exp would magnify its rounding error 87 times.
 float gk_erfc(float x) {
-    float size = min(abs(x), 9.3), q = (size - 2.0) / (size + 2.0), head = gk_head(size);
-    float p = -0.00805551931 + q * (0.00865405332 + q * (0.00131550909 + q * (-0.00125595764 + q * -0.000415102055)));
-    p = 1.27697837 + q * (-0.0927638933 + q * (-0.16603072 + q * (0.164053991 + q * (-0.0542107746 + q * p))));
-    float tail = gk_exp_scaled(-head * head, (head - size) * (head + size), 0.0) * gk_div(p, 1.0 + 2.0 * size);
+    float size = min(abs(x), 9.35), q = (size - 2.0) / (size + 2.0), head = gk_head(size);
+    float p = 0.00865405332 + q * (0.00131550909 + q * (-0.00125595764 + q * -0.000415102055));
+    p = 0.164053991 + q * (-0.0542107746 + q * (-0.00805551931 + q * p));
+    p = 1.27697837 + q * (-0.0927638933 + q * (-0.16603072 + q * p));
+    float gauss = gk_exp_scaled(-head * head, (head - size) * (head + size), 0.0);
+    float tail = gauss * gk_div(p, 1.0 + 2.0 * size);
     return x > ZERO ? tail : x < ZERO ? 2.0 - tail : 1.0 + x;
 }

@@ -40,7 +40,9 @@ float gk_decode_float(vec4 texel) {
     return uintBitsToFloat(b.x | b.y << 8 | b.z << 16 | b.w << 24);
 }
 
-vec4 gk_encode_float(float x) { return vec4(uvec4(floatBitsToUint(x)) >> uvec4(0, 8, 16, 24) & 255u) / 255.0; }
+vec4 gk_encode_float(float x) {
+    return vec4(uvec4(floatBitsToUint(x)) >> uvec4(0, 8, 16, 24) & 255u) / 255.0;
+}
 
 #else
 
@@ -58,7 +60,7 @@ float gk_decode_float(vec4 texel) {
 vec4 gk_encode_float(float x) {
     float size = abs(x);
     vec2 parts = gk_frexp(size);
-    // The upper 16 bits without the sign, with the lower 16 as a fraction added at the end.
+    // The mantissa and the exponent, in units of bit 16.
     parts = vec2(gk_pin(parts.x - 1.0) * 128.0, (parts.y + 127.0) * 128.0);
     parts = size < SMALLEST_NORMAL ? vec2(0.0) : parts;
     parts = size == INF ? vec2(0.0, 32640.0) : parts;

@@ -64,7 +64,8 @@ vec2 gk_log2_extended(float x) {
 float gk_exp2_extended(float large, float small) {
     float total = gk_pin(large + small), k = floor(total + 0.5), f = gk_pin(large - k), g = f + small;
     float head = floor(g * 2048.0 + 0.5) * 0.00048828125;
-    float p = 0.240226477 + g * (0.0555036217 + g * (0.00961851049 + g * (0.00133902556 + g * 0.000153247369)));
+    float p = 0.0555036217 + g * (0.00961851049 + g * (0.00133902556 + g * 0.000153247369));
+    p = 0.240226477 + g * p;
     float rest = gk_seal(head * 3.19461849e-5 + (gk_pin(f - head) + small) * LN2 + g * g * p);
     float result = gk_ldexp(gk_pin(1.0 + head * 0.693115234375) + rest, k);
     return total > 129.0 ? INF : total < -127.0 ? 0.0 : result;

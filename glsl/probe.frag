@@ -16,7 +16,8 @@ DECLARE_COLOUR
 
 // A 24-bit mantissa in rgb and an exponent in alpha, put together by multiplication alone.
 float number(vec2 pixel, float band) {
-    vec4 bytes = floor(FETCH(samples, (pixel + vec2(0.0, band * ROWS)) / vec2(COLUMNS, 3.0 * ROWS)) * 255.0 + 0.5);
+    vec2 place = (pixel + vec2(0.0, band * ROWS)) / vec2(COLUMNS, 3.0 * ROWS);
+    vec4 bytes = floor(FETCH(samples, place) * 255.0 + 0.5);
     float value = dot(bytes.rgb, vec3(1.0, 256.0, 65536.0)) / 8388608.0;
     float exponent = abs(bytes.a - 127.0), factor = bytes.a < 127.0 ? 0.5 : 2.0;
     for (int bit = 0; bit < 7; bit++) {

@@ -203,3 +203,15 @@ def test_the_square_of_a_negative_numbers_root_is_nan(maths_rig):
     library = maths_rig.library()
     body = f"vec4 root = {library.call('sqrt', 4, ['in0'])}; colour = root * root;"
     assert_same_floats(maths_rig.run(library, body, [[-4, 4]]), [np.nan, 4])
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_subnormal_argument_counts_as_itself_or_as_zero(maths_rig, name):
+    small = [1e-45, -1e-45, 3e-41, -3e-41, 1.1e-38, -1.1e-38]
+    other = [2, -3, 0.5, 1e20]
+    args = [np.float32(small)] if name in UNARY else np.hstack([pairs(small, other), pairs(other, small)])
+    flushed = [np.where(abs(arg) < TINY, np.copysign(0, arg), arg) for arg in args]
+    found, true, of_zero = maths_rig.call(name, *args), true_values(name, *args), true_values(name, *flushed)
+    wrong = (ulp_errors(found, true) > 8) & (ulp_errors(found, of_zero) > 8)
+    wrong &= ~((of_zero == 0) & (abs(found) < TINY))
+    assert not wrong.any(), describe(wrong, found, true, args)
