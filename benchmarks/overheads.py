@@ -46,7 +46,7 @@ def long_source(lines):
 
 def nested_source(depth):
     helpers = [f"def f0(v):\n    return v * 0.5 + {next(_salts)}.5"]
-    helpers += [f"def f{i + 1}(v):\n    return f{i}(v) * 0.25 + f{i}(v + 1.0)" for i in range(depth)]
+    helpers += [f"def f{i + 1}(v):\n    return f{i}(v) * 0.25 + f{i}(v * 0.75 + {i}.5)" for i in range(depth)]
     return "\n".join(
         ["from glkernel import thread", *helpers, f"def nested(a):\n    return f{depth}(a[thread.x])"]
     )

@@ -12,9 +12,7 @@ OPERATIONS = {"total": ops.sum, "compaction": ops.compress}
 
 
 def verify(contender, got, expected, job):
-    tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
-    wrong = np.mean(~(np.abs(np.asarray(got, float) - expected) <= tolerance))
-    if np.shape(got) != expected.shape or wrong > job.chaotic:
+    if (wrong := job.share_wrong(got, expected)) > job.chaotic:
         raise SystemExit(f"{contender} differs from numpy in {wrong:.3%} of the elements at size {job.size}")
 
 

@@ -22,6 +22,13 @@ class Job:
     #: The share of elements that may differ, for a result that depends chaotically on rounding.
     chaotic: float = 0
 
+    @staticmethod
+    def share_wrong(got, expected):
+        if np.shape(got) != expected.shape:
+            return 1.0
+        tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
+        return np.mean(~(np.abs(np.asarray(got, float) - expected) <= tolerance))
+
 
 def floats(*shape):
     return np.random.default_rng(shape).random(shape, np.float32)

@@ -69,6 +69,10 @@ class Expressions:
     def spell(self, node: Node, args: Sequence[str]) -> str:
         op, width = node.op.removesuffix("_wrapping"), node.width
         own_type = self.type(node.type, width)
+        if not self._native_ints and op not in (*_COMPARISONS, "select", "vector", "swizzle"):
+            args = [
+                self._sealed(arg, text, i) for i, (arg, text) in enumerate(zip(node.args, args, strict=True))
+            ]
         match op:
             case "const":
                 return self._literal(node)
@@ -125,6 +129,12 @@ class Expressions:
         elif node.args[0].type is ir.INT and op not in _UNPREFIXED:
             op = f"i{op}"
         return self.library.call(op, width, [bare(text) for text in wide])
+
+    def _sealed(self, arg: Node, text: str, position: int) -> str:
+        """Drivers regroup float sums, and another grouping of whole numbers may pass 2**24 and round."""
+        if arg.type is ir.INT and arg.op in ("add", "sub"):
+            return f"({text} * {self.special('also_one' if position else 'one')})"
+        return text
 
     def _literal(self, node: Node) -> str:
         value = node.data

@@ -98,7 +98,9 @@ class _Fragment:
                 type, column, line = ir.INT, g("as_int", x), g("as_int", y)
             number = g("add", g("mul", line, g.uniform(place.width, type, "width")), column)
             number.name = "texel"
-            padding = g("ge", number, g.uniform(place.texels, type, "texels"))
+            # Even a discard that never happens makes llvmpipe read the target before it writes.
+            full = host.prefer(f.equal(place.texels, place.width * place.height))
+            padding = g.false if full else g("ge", number, g.uniform(place.texels, type, "texels"))
             number = number if type is ir.INT else g("as_int", number)
             row, position = g.const(0), number
             if extents:

@@ -16,7 +16,7 @@ from ..target.profile import FLOAT_INTEGER_LIMIT
 from .facts import Range
 from .host import Host
 
-_FEWEST_TRIPS = 16
+_FEWEST_TRIPS = 4  # of a body that is large, or unrolled until it is
 _HALF = 1 << 16
 
 
