@@ -14,7 +14,7 @@ from . import ir
 from ._errors import LimitError
 from ._launcher import Operand
 from ._symbols import Symbol
-from .frontend import ArrayType
+from .frontend import ArrayType, signature
 from .runtime import host
 from .runtime.array import Array
 from .runtime.device import Device, current_device
@@ -33,7 +33,7 @@ class Parameters:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function_name = function.__name__
-        self._signature = inspect.signature(function, follow_wrapped=False)
+        self._signature = signature(function)
         parameters = list(self._signature.parameters.values())
         self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
         plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)

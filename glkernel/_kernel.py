@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from . import frontend
 from ._arguments import Arguments, Parameters, launch_shape
-from ._errors import CompileError
+from ._errors import CompileError, LimitError
 from ._explain import Explanation, explain
 from ._launcher import Launcher, localise, placements
+from ._pickling import Portable
 from .runtime import host
 from .runtime.array import Array, recorder
 
@@ -65,10 +66,7 @@ class Kernel:
             recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
-            device = arguments.device()
-            arrays = localise(device, arguments.arrays)
-            with device._hold():
-                results = [a.numpy() for a in launcher.launch(device, arrays, arguments.scalars, extents)]
+            results = launcher.compute(arguments.device(), arguments.arrays, arguments.scalars, extents)
         except CompileError as error:
             raise error.with_traceback(None) from None
         return tuple(results) if launcher.kernel.returns_tuple else results[0]
@@ -173,7 +171,7 @@ class Kernel:
                 checks=self._checks,
                 max_iterations=self._max_iterations,
             )
-        except CompileError as error:
+        except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
         launcher = Launcher(translation.kernel, translation.captures.unchanged)
         earlier = self._translations.pop(key, [])[: _MOST_CAPTURES - 1]
@@ -183,8 +181,6 @@ class Kernel:
         return launcher, arguments, extents
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ._pickling import Portable
-
         return _unpickle, (Portable(self._function), self._checks, self._max_iterations)
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from ._compiler import Variants
 from ._errors import KernelError, LoopLimitError
 from ._tuning import stored_options
 from .runtime import drawing, host
-from .runtime.array import Array, empty, recorder, unsettled, upload
+from .runtime.array import Array, empty, recorder, unsettled, upload_to
 from .runtime.device import Device
 from .runtime.launch import Launch, Placement
 from .target.formula import Number
@@ -57,20 +57,39 @@ class Launcher:
             return recorded
         arrays = localise(device, arrays)
         with device._hold():
-            if 0 in shape:
-                return self._launch_nothing(device, arrays, shape)
-            # Planned first, so that a job beyond a limit is refused before anything is allocated.
-            launch = self.plan(device, placements(device, arrays), scalars, shape, options)
-            resident = self.upload(device, arrays)
-            results = drawing.run(device, launch, resident, scalars)
-            verdict = results[0]._verdict
-            if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
-                assert isinstance(verdict.error, LoopLimitError)
-                try:
-                    return self._finish_long_loops(device, resident, scalars, shape, verdict.error)
-                except KernelError as error:  # on any other driver it would travel with the results too
-                    verdict.error, verdict.driver_limit = copy.copy(error), False
-            return results
+            return self._launch(device, arrays, scalars, shape, options)
+
+    def compute(
+        self, device: Device, arrays: Sequence[Operand], scalars: Sequence[Number], shape: tuple[int, ...]
+    ) -> list[NDArray[Any]]:
+        """Launch and download, binding the context only once."""
+        arrays = localise(device, arrays)
+        with device._hold():
+            return [array._download() for array in self._launch(device, arrays, scalars, shape, None)]
+
+    def _launch(
+        self,
+        device: Device,
+        arrays: Sequence[Operand],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        options: Options | None,
+    ) -> tuple[Array, ...]:
+        if 0 in shape:
+            return self._launch_nothing(device, arrays, shape)
+        # Planned first, so that a job beyond a limit is refused before anything is allocated.
+        placed = placements(device, arrays)
+        launch = self.plan(device, placed, scalars, shape, options)
+        resident = self._upload(device, arrays, placed)
+        results = drawing.run(device, launch, resident, scalars)
+        verdict = results[0]._verdict
+        if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
+            assert isinstance(verdict.error, LoopLimitError)
+            try:
+                return self._finish_long_loops(device, resident, scalars, shape, verdict.error)
+            except KernelError as error:  # on any other driver it would travel with the results too
+                verdict.error, verdict.driver_limit = copy.copy(error), False
+        return results
 
     def plan(
         self,
@@ -128,12 +147,16 @@ class Launcher:
 
     def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
         """`arrays`, with the numpy ones copied to the device."""
+        with device._hold():
+            return self._upload(device, arrays, placements(device, arrays))
+
+    def _upload(self, device: Device, arrays: Sequence[Operand], placed: Sequence[Placement]) -> list[Array]:
         resident: list[Array] = []
         uploaded: dict[int, Array] = {}
-        for array, name in zip(arrays, self._names, strict=True):
+        for index, array in enumerate(arrays):
             if not isinstance(array, Array):
                 if id(array) not in uploaded:
-                    uploaded[id(array)] = upload(device, array, name)
+                    uploaded[id(array)] = upload_to(device, placed[index], array, self._names[index])
                 array = uploaded[id(array)]
             resident.append(array)
         return resident

@@ -9,11 +9,10 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-import sys
 import sysconfig
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,11 @@ from ..frontend.captures import MISSING, Captures
 from ..runtime.array import Array
 from ..runtime.device import Device
 
-_OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_PATHS = sysconfig.get_paths()
+_INSTALLED = (
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+    "<frozen",
+    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib")),
+)
 _INERT = (bool, int, float, complex, str, bytes, range, type(None), np.generic, np.dtype, Array, Device)
 #: Methods that run without being named.
 _IMPLICIT = ("__call__", "__init__", "__getitem__", "__iter__", "__len__", "__getattr__", "__wrapped__")
@@ -41,7 +43,7 @@ class _Walk:
         self._seen: dict[int, object] = {}
         self._owners: list[tuple[object, int]] = []  # with how many of the names each has been asked for
         self._pending: list[object] = []
-        self._root = function
+        self._package = _package(function)
         self._visit(function)
         while True:
             while self._pending:
@@ -66,8 +68,6 @@ class _Walk:
             self._pending += value.func, value.args, value.keywords
         elif isinstance(value, property | classmethod | staticmethod):
             self._pending.append(value.fget if isinstance(value, property) else value.__func__)
-        elif isinstance(value, np.ndarray):
-            self.captures.array(value)
         elif isinstance(value, Mapping):
             self.captures.items(value)
             self._pending += self.captures.watch(lambda: tuple(value.values()))
@@ -78,13 +78,16 @@ class _Walk:
         elif type(value).__module__.startswith("glkernel."):
             # A kernel watches its own captures. A pipeline that is called from this one is part of it.
             self._pending.append(getattr(value, "_body", None))
-        elif not isinstance(value, ModuleType) or not _is_library(
-            value.__name__, getattr(value, "__file__", None)
-        ):
+        else:
             self._owners.append((value, 0))
 
+    def _is_library(self, function: FunctionType) -> bool:
+        """Whether it is ours, or installed in a package other than the pipeline's. Those are not followed."""
+        file = function.__code__.co_filename
+        return file.startswith(_INSTALLED) and _package(function) != self._package
+
     def _function(self, function: FunctionType) -> None:
-        if function is not self._root and _is_library(function.__module__, function.__code__.co_filename):
+        if self._is_library(function):
             self._pending.append(getattr(function, "__wrapped__", None))
             return
         captures = self.captures
@@ -112,8 +115,15 @@ class _Walk:
             self._pending.append(self.captures.attribute(owner, name))
 
 
+def _package(function: Callable[..., Any]) -> str:
+    return (function.__module__ or "").partition(".")[0]
+
+
 def _contents(value: Any) -> tuple[object, ...]:
-    array = np.asarray(value)
+    try:
+        array = np.asanyarray(value)
+    except (TypeError, RuntimeError):  # such as a tensor on a GPU, which only its identity stands for
+        return ()
     return array.shape, array.dtype.str, tuple(array.flat) if array.dtype.hasobject else array.tobytes()
 
 
@@ -122,13 +132,3 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
-
-
-def _is_library(module: str | None, file: str | None) -> bool:
-    """Whether it is ours, numpy's or Python's own. Any other package may be the user's, installed."""
-    if (module or "").partition(".")[0] == "numpy" or (file or "").startswith(_OURS):
-        return True
-    if file is None:
-        return module in sys.builtin_module_names
-    installed = file.startswith((_PATHS["purelib"], _PATHS["platlib"]))
-    return file.startswith("<frozen") or (file.startswith(_PATHS["stdlib"]) and not installed)

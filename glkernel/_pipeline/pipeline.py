@@ -10,6 +10,7 @@ from typing import Any
 from .. import ir
 from .._arguments import Arguments, Parameters
 from .._launcher import Operand, localise, placements
+from .._pickling import Portable
 from ..runtime import host
 from ..runtime.array import Array, recorder, upload
 from ..runtime.device import Device
@@ -86,8 +87,6 @@ class Pipeline:
         return Recorder(self.__name__, None).record(self._body, self._parameters, arguments), arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .._pickling import Portable
-
         return Pipeline, (Portable(self._body),)
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ import operator
 import os
 import traceback
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any, NamedTuple, NoReturn
 
 from numpy.typing import NDArray
@@ -76,6 +77,8 @@ class Recorder:
             self._tape.input(next(positions), value, label)
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
         ]
+        if self._any_size:
+            function = _with_symbolic_len(function)
         token = recorder.set(self)
         try:
             returned = parameters.call(function, arguments.nested(arrays, scalars))
@@ -165,6 +168,24 @@ class Recorder:
         bool(math.prod(wanted) == source.size)  # for other sizes, a guard
         launcher = reshaper(source._placement.dtype, source.ndim, len(wanted))
         return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
+
+
+def _with_symbolic_len(function: Any) -> FunctionType:
+    """The function and its module's others, with a `len` that can return a symbol, as Python's cannot."""
+
+    def length(value: Any) -> Any:
+        return value.shape[0] if isinstance(value, Placeholder) and value.ndim else len(value)
+
+    def moved(original: FunctionType) -> FunctionType:
+        twin = FunctionType(original.__code__, namespace, None, original.__defaults__, original.__closure__)
+        twin.__kwdefaults__, twin.__dict__ = original.__kwdefaults__, original.__dict__
+        return twin
+
+    namespace = {"len": length, **function.__globals__}
+    for name, value in namespace.items():
+        if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            namespace[name] = moved(value)
+    return moved(function)
 
 
 def _example(extent: Any) -> int:

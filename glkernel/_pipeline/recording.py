@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +44,11 @@ class Recording:
         """The value of every slot for this call, or None if a guard fails."""
         values = evaluate(self.terms, [*(extent for shape in shapes for extent in shape), *scalars])
         return values if all(values[slot] == expected for slot, expected in self.guards) else None
+
+    def with_dead_arrays(self) -> Iterator[tuple[Command, list[int]]]:
+        """Each command, with the arrays that nothing needs after it."""
+        used = [dict.fromkeys((*command.arrays, *command.results)) for command in self.commands]
+        last = {number: index for index, numbers in enumerate(used) for number in numbers}
+        last |= dict.fromkeys(self.results, -1)
+        for index, command in enumerate(self.commands):
+            yield command, [number for number in used[index] if last[number] == index]

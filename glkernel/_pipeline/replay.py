@@ -69,7 +69,7 @@ class Replay:
             self._sizes.append(size)
             return len(given) + len(self._sizes) - 1
 
-        for command, dead in _with_dead_arrays(self._recording):
+        for command, dead in self._recording.with_dead_arrays():
             arrays = [placements[number] for number in command.arrays]
             inputs = tuple(buffers[number] for number in command.arrays)
             shape = tuple(values[slot] for slot in command.shape)
@@ -191,26 +191,13 @@ def _runs(prepared: list[_Prepared], order: list[int]) -> Iterator[tuple[list[Dr
         yield run, duration
 
 
-def _with_dead_arrays(recording: Recording) -> Iterator[tuple[Command, list[int]]]:
-    """Each command, with the arrays that nothing needs after it."""
-    last = {
-        number: index
-        for index, command in enumerate(recording.commands)
-        for number in (*command.arrays, *command.results)
-    }
-    for number in recording.results:
-        last[number] = -1
-    for index, command in enumerate(recording.commands):
-        yield command, [n for n in dict.fromkeys((*command.arrays, *command.results)) if last[n] == index]
-
-
 def _launch_each(
     recording: Recording, device: Device, given: dict[int, Array], values: list[Any]
 ) -> tuple[Array, ...]:
     """The way for long draws and open-ended loops, which have to be waited for anyway."""
     arrays = dict(given)
     verdict = device._docket.inherit(unsettled(list(given.values())))
-    for command, dead in _with_dead_arrays(recording):
+    for command, dead in recording.with_dead_arrays():
         arrays.update(zip(command.results, _launch(command, device, arrays, values), strict=True))
         latest = arrays[command.results[0]]._verdict
         if latest is not None:
@@ -231,3 +218,6 @@ def _launch(
     if command.reshape:
         return (inputs[0].reshape(shape),)
     return command.launcher.launch(device, inputs, [values[slot] for slot in command.scalars], shape)
+
+
+_with_dead_arrays = Recording.with_dead_arrays

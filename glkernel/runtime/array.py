@@ -75,14 +75,20 @@ class Array:
 
     def numpy(self) -> NDArray[Any]:
         """Download it into a new numpy array, waiting for the launches that make it."""
-        device = self._device
         if (recording := recorder.get()) is not None:
             recording.refuse("read an array")
-        with device._hold():
-            self._settle()
-            out = np.empty(self._placement.shape, self.dtype)
-            transfer.download(device._executor, self._texture.handle, self._placement.layout, out)
-            device._pacer.idle()
+        with self._device._hold():
+            return self._download()
+
+    def _download(self) -> NDArray[Any]:
+        """The caller holds the device."""
+        device, placement = self._device, self._placement
+        if self._verdict is not None:
+            device._docket.settle(self._verdict)
+            self._verdict.raise_error()
+        out = np.empty(placement.shape, host.NUMPY_DTYPES[placement.dtype])
+        transfer.download(device._executor, self._texture.handle, placement.layout, out)
+        device._pacer.idle()
         return out
 
     def write(self, data: ArrayLike) -> None:
@@ -193,12 +199,17 @@ def empty(device: Device, shape: tuple[int, ...], dtype: DType, verdict: Verdict
 def upload(device: Device, values: NDArray[Any], what: str, dtype: DType | None = None) -> Array:
     """`values` come from `host.as_host`, and `what` names them in errors."""
     placement = device._place(values.shape, dtype or host.device_dtype(values.dtype))
+    with device._hold():
+        return upload_to(device, placement, values, what)
+
+
+def upload_to(device: Device, placement: Placement, values: NDArray[Any], what: str) -> Array:
+    """As `upload`, for a caller that holds the device and knows the placement."""
     if placement.dtype == "int32":
         host.require_range(values, what)
-    with device._hold():
-        texture = device._texture(placement.size)
-        stored = host.NUMPY_DTYPES[placement.dtype]
-        transfer.upload(device._executor, texture.handle, placement.layout, values, stored)
+    texture = device._texture(placement.size)
+    stored = host.NUMPY_DTYPES[placement.dtype]
+    transfer.upload(device._executor, texture.handle, placement.layout, values, stored)
     return Array._make(device, placement, texture)
 
 

@@ -218,6 +218,8 @@ def current_device(fallback: Device | None = None) -> Device:
         return entered[-1]
     if fallback is not None:
         return fallback
+    if _default is not None and not _default._closed:
+        return _default
     forks.refuse_after_fork()
     with _default_lock:
         if _default is None or _default._closed:

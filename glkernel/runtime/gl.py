@@ -193,7 +193,7 @@ class GLExecutor:
 
     def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
         query = None
-        if any(draw.texels is not None for draw in draws):
+        if draws and draws[0].texels is not None:
             query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
             query.begin()
         try:

@@ -14,6 +14,8 @@ Size = tuple[int, int, Format]
 SPARE_BYTES = 256 << 20
 SPARE_TEXTURES = 128
 MOST_SHADERS = 256
+#: So many dropped textures may wait to be taken again before they are counted as spare.
+_RECENT = 4
 
 
 def size_in_bytes(size: Size) -> int:
@@ -45,6 +47,8 @@ class TexturePool:
 
     def take(self, size: Size) -> Texture:
         """A texture that holds anything."""
+        if 0 < len(self._returns) <= _RECENT and self._returns[0][1] == size:  # as in most loops
+            return Texture(self._returns.popleft()[0], size, self._returns)
         self._collect()
         handles = self._spare.get(size)
         texture = Texture(self._remove(size, -1), size, self._returns) if handles else None

@@ -24,12 +24,16 @@ def upload(
 ) -> None:
     if not array.size:
         return
+    direct = array.dtype == dtype and array.flags.c_contiguous
     if at.texels <= _SMALL:
-        whole = np.zeros(at.width * at.height * at.encoding.lanes, dtype)
-        _elements(whole, at, array.shape)[...] = array
+        room = at.width * at.height * at.encoding.lanes
+        if direct and array.size == room:
+            whole = array.ravel()
+        else:
+            whole = np.zeros(room, dtype)
+            _elements(whole, at, array.shape)[...] = array
         executor.write(texture, (0, 0, at.width, at.height), _channels(whole, at))
         return
-    direct = array.dtype == dtype and array.flags.c_contiguous
     for start, texels, chunk in _chunks(array, at, direct):
         if direct and chunk.size == texels * at.encoding.lanes:
             staged = chunk.reshape(-1)
@@ -45,9 +49,11 @@ def download(executor: Executor, texture: Handle, at: Layout, out: NDArray[Any])
     if not out.size:
         return
     if at.texels <= _SMALL:
-        whole = np.empty(at.width * at.height * at.encoding.lanes, out.dtype)
+        room = at.width * at.height * at.encoding.lanes
+        whole = out.ravel() if out.size == room else np.empty(room, out.dtype)
         executor.read(texture, (0, 0, at.width, at.height), _channels(whole, at))
-        out[...] = _elements(whole, at, out.shape)
+        if out.size != room:
+            out[...] = _elements(whole, at, out.shape)
         return
     for start, texels, chunk in _chunks(out, at, True):
         direct = chunk.size == texels * at.encoding.lanes
@@ -64,9 +70,9 @@ def _channels(staged: NDArray[Any], at: Layout) -> NDArray[Any]:
 
 def _elements(staged: NDArray[Any], at: Layout, shape: tuple[int, ...]) -> NDArray[Any]:
     """The view of flat texels that leaves their padding out."""
+    if len(shape) < 2:
+        return staged[: shape[0]] if shape else staged[0, ...]
     strides = [step := staged.itemsize]
-    if not shape:
-        return np.ndarray((), staged.dtype, staged)
     step *= shape[-1] + -shape[-1] % at.encoding.lanes
     for extent in shape[-2::-1]:
         strides.append(step)

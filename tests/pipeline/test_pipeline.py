@@ -266,7 +266,7 @@ def test_a_recording_for_any_size_holds_where_python_would_do_the_same():
     @gk.pipeline
     def run(u, n):
         flat = u.reshape(-1)
-        return roll_and_add.launch(flat, n / len(u.shape), shape=flat.size // 2 if flat.size > 10 else n)
+        return roll_and_add.launch(flat, n / len(u.shape), shape=len(flat) // 2 if flat.size > 10 else n)
 
     recording, _ = run._record_for_any_size(np.zeros((4, 5)), 3)
     values, last = recording.values([(7, 9)], [5]), recording.commands[-1]
