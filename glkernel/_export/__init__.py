@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import os
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,12 @@ from ..target.profile import PROFILES
 from .pipelines import ExportedPipeline
 from .plan import build_plan
 from .signature import Signature
-from .tiers import Usage, compile_tiers
+from .tiers import Usage, compile_tiers, ever_leaner
 
 _BUNDLES = Path(__file__).parent.parent / "runtime" / "js" / "bundles"
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
+#: Tuning for rarer devices is left out of a module where that brings it under this size, gzipped.
+_SMALL_BYTES = 15_000
 
 
 def export(
@@ -51,10 +55,19 @@ def export(
         signature, usages, extra = _describe_pipeline(kernel_or_pipeline, example_args, shape)
     else:
         raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
-    plan = build_plan(compile_tiers(usages, PROFILES[profile]), PROFILES[profile])
+    tiers = compile_tiers(usages, PROFILES[profile])
     parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
+    versions = (
+        _module_text(signature.to_json() | extra | build_plan(kept, PROFILES[profile], squeezed), parts)
+        for kept in ever_leaner(tiers)
+        for squeezed in (False, True)
+    )
+    fullest = next(versions)
+    small = (
+        text for text in chain([fullest], versions) if len(gzip.compress(text.encode(), 6)) < _SMALL_BYTES
+    )
     texts = {
-        module: _module_text(signature.to_json() | extra | plan, parts),
+        module: next(small, fullest),
         module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
     }
     module.parent.mkdir(parents=True, exist_ok=True)
@@ -91,9 +104,20 @@ def _describe_pipeline(
     return signature, steps.usages, {"pipeline": steps.to_json()}
 
 
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    """`value` with the keys that the minified runtime knows."""
+    if isinstance(value, dict):
+        return {names.get(key, key): _renamed(item, names) for key, item in value.items()}
+    return [_renamed(item, names) for item in value] if isinstance(value, list) else value
+
+
 def _module_text(plan: dict[str, Any], parts: list[str]) -> str:
     # The user's words appear only inside JSON strings. Escaping these two lets a page inline the module.
-    data = json.dumps(plan, separators=(",", ":"), allow_nan=False)
+    data = json.dumps(
+        _renamed(plan, json.loads((_BUNDLES / "names.json").read_bytes())),
+        separators=(",", ":"),
+        allow_nan=False,
+    )
     data = data.replace("</", "<\\/").replace("<!--", "\\u003c!--")
     runtime = "".join((_BUNDLES / f"{name}.js").read_text("utf-8") for name in ["module", *parts])
     features = ", ".join(f"{name}: gk_{name}" for name in parts)

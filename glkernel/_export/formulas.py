@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..target.formula import Formula
+from ..target.formula import Formula, Step
 
-OPERATION_CODES = ("add", "mul", "min", "max", "le", "floordiv", "div", "root2")
+OPERATION_CODES = ("add", "mul", "min", "max", "le", "floordiv", "div", "root2", "sub")
+_INPUT: Step = ("input", 0, 0)
 _LARGEST_EXACT_DOUBLE = 1 << 53
 
 
@@ -19,6 +20,22 @@ class _Constant:
 
 #: An input's slot, a constant, or the number of a step in a 1-tuple.
 _Term = int | _Constant | tuple[int]
+
+
+def _with_subtraction(formula: Formula) -> dict[int, Step]:
+    """Each slot's step, with `a + b * -1` as one step and `a - b <= 0` as `a <= b`: a third fewer."""
+    steps: dict[int, Step] = {}
+    for slot, (op, a, b) in enumerate(formula.steps, formula.inputs):
+        if op == "add":
+            for kept, other in ((a, b), (b, a)):
+                inner, negated, factor = steps.get(other, _INPUT)
+                if inner == "mul" and steps.get(factor) == ("const", -1, 0):
+                    op, a, b = "sub", kept, negated
+                    break
+        elif op == "le" and steps.get(a, _INPUT)[0] == "sub" and steps.get(b) == ("const", 0, 0):
+            _, a, b = steps[a]
+        steps[slot] = op, a, b
+    return steps
 
 
 class MergedFormula:
@@ -37,7 +54,7 @@ class MergedFormula:
             self._add(formula, set(slots))
 
     def _add(self, formula: Formula, needed: set[int]) -> None:
-        steps = list(enumerate(formula.steps, formula.inputs))
+        steps = list(_with_subtraction(formula).items())
         for slot, (op, a, b) in reversed(steps):
             if slot in needed and op != "const":
                 needed |= {a, b}

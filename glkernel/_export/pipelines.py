@@ -11,7 +11,6 @@ import numpy as np
 from .._arguments import Arguments
 from .._launcher import Launcher, result_shape
 from .._pipeline.recording import Recording
-from .._pipeline.replay import _with_dead_arrays
 from ..frontend import ArrayType
 from ..runtime import host
 from .plan import Json, Table, number_text
@@ -53,7 +52,7 @@ class ExportedPipeline:
         registers = {number: register for register, number in enumerate(self._given)}
         count, free = len(registers), list[int]()
         commands, order = Table(), []
-        for command, dead in _with_dead_arrays(recording):
+        for command, dead in recording.with_dead_arrays():
             for number in command.results:
                 registers[number] = heapq.heappop(free) if free else count
                 count = max(count, registers[number] + 1)

@@ -13,6 +13,7 @@ from ..target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
 from ..target.profile import Profile
 from ..target.program import Pass, Program, Site, Surface
 from .formulas import MergedFormula
+from .squeeze import squeeze
 from .tiers import Tier, programs
 
 #: js/module.js refuses any other.
@@ -41,8 +42,8 @@ def number_text(value: Any) -> str:
     return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")
 
 
-def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
-    """Everything but what a call looks like."""
+def build_plan(tiers: Sequence[Tier], profile: Profile, squeezed: bool) -> Json:
+    """Everything but what a call looks like. `squeezed` shaders are shorter, and harder to read."""
     writer = _Writer()
     formulas = [
         MergedFormula(
@@ -54,6 +55,8 @@ def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
     described = [writer.tier(tier, formulas) for tier in tiers]
+    passes = [step for tier in tiers for program in programs(tier) for step in program.passes]
+    samplers = {name for step in passes for name, _ in step.samplers}
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
         "version": PLAN_VERSION,
@@ -63,8 +66,9 @@ def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
         "formulas": [formula.to_json() for formula in formulas],
         "tiers": described,
         "programs": writer.programs.items,
+        "sites": writer.sites.items,
         "shaders": writer.shaders.items,
-        "pieces": writer.pieces.items,
+        "pieces": squeeze(writer.pieces.items, samplers) if squeezed else writer.pieces.items,
     }
 
 
@@ -81,7 +85,7 @@ def _slots_read(program: Program) -> Iterator[int]:
 
 class _Writer:
     def __init__(self) -> None:
-        self.programs, self.shaders, self.pieces = Table(), Table(), Table()
+        self.programs, self.sites, self.shaders, self.pieces = Table(), Table(), Table(), Table()
 
     def tier(self, tier: Tier, formulas: Sequence[MergedFormula]) -> Json:
         target = tier.target
@@ -122,11 +126,11 @@ class _Writer:
             "max_iterations": program.max_iterations,
         }
         if diagnostic:
-            return common | {"sites": list(map(_site, program.sites))}
+            return common | {"sites": [self.sites.position(_site(site)) for site in program.sites]}
         return common | {
             "assumes": list(map(slot, program.assumes)),
             "requirements": [
-                {"holds": slot(needed.holds), "value": slot(needed.value), "site": _site(needed.site)}
+                [slot(needed.holds), slot(needed.value), self.sites.position(_site(needed.site))]
                 for needed in program.requirements
             ],
             "results": program.results,

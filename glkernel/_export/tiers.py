@@ -21,6 +21,7 @@ Shape = tuple[int, ...]
 
 _WEAKEST = Target()
 _ROOMY = Target(texture_units=32, uniform_vectors=221)
+_SHORT = Options(unroll=1)
 _USUAL_TEXTURE_SIZE = 8192
 #: The fast variant is compiled for at least this many elements, however small the example.
 _LARGE = 1 << 18
@@ -56,11 +57,10 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
     if not profile.extensions:
         return [_compile(usages, _WEAKEST)]
     native = replace(_ROOMY, dialect=profile.dialect, integers="int")
-    best = _compile(usages, replace(native, float_textures=True, draw_buffers=4))
-    tiers = [best]
+    tiers = [_compile(usages, replace(native, float_textures=True, draw_buffers=4))]
     if profile.dialect == "es300":
-        return [best, _compile(usages, replace(native, draw_buffers=4))]
-    if any(len(step.targets) > 1 for program in programs(best) for step in program.passes):
+        return [*tiers, _compile(usages, replace(native, draw_buffers=4))]
+    if _needs_draw_buffers(programs(tiers[0])):
         tiers.append(_compile(usages, replace(native, float_textures=True)))
     try:
         return [*tiers, _compile(usages, _WEAKEST)]
@@ -69,10 +69,26 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
         return [*tiers, _compile(usages, native)]
 
 
+def ever_leaner(tiers: list[Tier]) -> Iterator[list[Tier]]:
+    """The tiers, then with one fast variant fewer each time, from the rarest kind of device up."""
+
+    def untuned(tier: Tier) -> Tier:
+        return Tier(tier.target, tuple(replace(one, variants=one.variants[-1:]) for one in tier.kernels))
+
+    for tuned in range(len(tiers), 0, -1):
+        yield [*tiers[:tuned], *map(untuned, tiers[tuned:])]
+    if len(tiers) > 2:
+        yield [tiers[1], *map(untuned, tiers[2:])]
+
+
 def programs(tier: Tier) -> Iterator[Program]:
     for compiled in tier.kernels:
         yield from compiled.variants
         yield compiled.diagnostic
+
+
+def _needs_draw_buffers(found: Iterator[Program]) -> bool:
+    return any(len(step.targets) > 1 for program in found for step in program.passes)
 
 
 def _compile(usages: Sequence[Usage], target: Target) -> Tier:
@@ -81,8 +97,8 @@ def _compile(usages: Sequence[Usage], target: Target) -> Tier:
 
 def _compile_kernel(usage: Usage, target: Target) -> Compiled:
     kernel = usage.kernel
-    general = compile_kernel(kernel, target, Options(), None)
-    diagnostic = compile_kernel(kernel, target, Options(), None, diagnose=True)
+    general = compile_kernel(kernel, target, _SHORT, None)
+    diagnostic = compile_kernel(kernel, target, _SHORT, None, diagnose=True)
     candidates = []
     for likely in _likely_calls(usage):
         # The general variant fits the target, so one that does not is only a lost chance.

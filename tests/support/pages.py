@@ -22,8 +22,8 @@ _WRAPPER = """async (given) => {
     if (Array.isArray(value)) return value.map(pack);
     if (!ArrayBuffer.isView(value?.data)) return value;
     const dtype = value.data.constructor.name.match(/Float32|Int32|Uint8/)[0].toLowerCase();
-    const base64 = btoa(Array.from(new Uint8Array(value.data.buffer), (b) => String.fromCharCode(b)).join(""));
-    return { base64, dtype, shape: value.shape };
+    const letters = Array.from(new Uint8Array(value.data.buffer), (byte) => String.fromCharCode(byte));
+    return { base64: btoa(letters.join("")), dtype, shape: value.shape };
   };
   const load = async (name) => (await import(`./${name}.js`)).default;
   const thrown = (action) => {

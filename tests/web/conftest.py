@@ -5,13 +5,13 @@ from support.pages import Page
 
 import glkernel as gk
 
-# The profile to export for, and how a visitor with that kind of device creates the module.
+# The profile to export for, and the context that stands for a visitor's kind of device.
 VISITORS = {
-    "webgl1": ("webgl1", "create()"),
-    "no-draw-buffers": ("webgl1", "create(hiding(/draw_buffers/))"),
-    "no-extensions": ("webgl1", "create(hiding(/./))"),
-    "minimal": ("webgl1-minimal", "create()"),
-    "webgl2": ("webgl2", "create()"),
+    "webgl1": ("webgl1", ""),
+    "no-draw-buffers": ("webgl1", "hiding(/draw_buffers/)"),
+    "no-extensions": ("webgl1", "hiding(/./)"),
+    "minimal": ("webgl1-minimal", ""),
+    "webgl2": ("webgl2", ""),
 }
 HIDING = """
 const hiding = (pattern, kind = "webgl") => {
@@ -29,7 +29,7 @@ class Visit:
 
     def __init__(self, page, visitor):
         self.page = page
-        self.profile, self._creation = VISITORS[visitor]
+        self.profile, self._context = VISITORS[visitor]
         self._modules = {}
 
     def export(self, kernel, *examples, name=None, **options):
@@ -39,7 +39,7 @@ class Visit:
 
     def run(self, body, **given):
         opening = "".join(
-            f"const create_{name} = await load('{file}'), {name} = ((create) => {self._creation})(create_{name});"
+            f"const create_{name} = await load('{file}'), {name} = create_{name}({self._context});"
             for name, file in self._modules.items()
         )
         closing = "".join(f"{name}.dispose();" for name in self._modules)

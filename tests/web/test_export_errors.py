@@ -33,7 +33,8 @@ def test_one_stray_index_among_many(any_visit):
     error, after = any_visit.run("""
         const order = new Int32Array(100003);
         order[77777] = -6;
-        return [thrown(() => gather([1, 2, 3, 4, 5], order, { shape: 100003 })), gather([7], [-1], { shape: 1 })];
+        const error = thrown(() => gather([1, 2, 3, 4, 5], order, { shape: 100003 }));
+        return [error, gather([7], [-1], { shape: 1 })];
     """)
     assert (error["name"], error["kind"], error["thread"]) == ("KernelError", "index", [77777])
     assert (error["file"], error["line"]) == ("test_export_errors.py", line_of(gather, "return"))
@@ -113,7 +114,7 @@ def test_wrong_arguments(visit):
         "gather([1], [0], { shape: [1, 1] })": "TypeError: shape must be 1 whole",
         "gather([1], [0], { shape: -1 })": "TypeError: shape must be",
         "gather([1], [0], { shape: 0.5 })": "TypeError: shape must be",
-        "gather([1], [0], { shape: 2e9 })": "LimitError: .* needs 500000000 texels",
+        "gather([1], [0], { shape: 1e9 })": "LimitError: .* needs 250000000 texels",
         "gather([1], [0], { shape: 2 ** 40 })": "TypeError: shape must be",
         "gather(1, [0], { shape: 1 })": "TypeError: a must be { data, shape }",
         "gather(null, [0], { shape: 1 })": "TypeError: a must be { data, shape }",
@@ -126,7 +127,7 @@ def test_wrong_arguments(visit):
         "gather([1], gather.launch([0], [0], { shape: 1 }), { shape: 1 })": "TypeError: order must be int32",
         "gather.draw([1], [0], { shape: 1 })": "TypeError: draw needs",
         "create_gather('canvas')": "TypeError: create takes",
-        "{ const x = gather.launch([0], [0], { shape: 1 }); x.dispose(); x.read(); }": "TypeError: .*disposed",
+        "{ let x = gather.launch([], [], { shape: 0 }); x.dispose(); x.read(); }": "TypeError: .*disposed",
     }
     calls = ", ".join(f"thrown(() => {call})" for call in cases)
     *errors, after = visit.run(f"return [{calls}, gather([3, 4], [1], {{ shape: 1 }})];")
@@ -144,7 +145,8 @@ def test_a_lost_context_throws_even_once_restored(each_visit):
             happened.preventDefault();
             setTimeout(resolve);
         }));
-        const attempts = () => [x.read, () => double([1], { shape: 1 }), () => double.launch([1], { shape: 1 })].map(thrown);
+        const calls = [double, double.launch].map((call) => () => call([1], { shape: 1 }));
+        const attempts = () => [x.read, ...calls].map(thrown);
         control.loseContext();
         const errors = attempts();
         await event("webglcontextlost");
@@ -188,3 +190,13 @@ def test_dispose_frees_everything(each_visit):
     assert made > 10
     assert alive == 0
     assert (error["name"], "dispose" in error["message"]) == ("DeviceError", True)
+
+
+def test_disposed_kernels_do_not_crowd_out_a_live_one(visit):
+    visit.export(double, FLOATS, shape=5)
+    result = visit.run("""
+        const disposed = [];
+        for (let i = 0; i < 20; i++) disposed[disposed.push(create_double()) - 1].dispose();
+        return double([4], { shape: 1 });
+    """)
+    assert_array_equal(result, [8])

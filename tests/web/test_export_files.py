@@ -13,7 +13,8 @@ from numpy.testing import assert_array_equal
 
 import glkernel as gk
 from glkernel import thread
-from glkernel._export.formulas import OPERATION_CODES, MergedFormula
+from glkernel._export.formulas import MergedFormula
+from glkernel._export.squeeze import squeeze
 from glkernel.target.formula import OPERATIONS, Formula
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +65,15 @@ def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
     large = np.zeros((512, 512))
     gk.export(matmul, tmp_path / "tiny.js", np.zeros((1, 2)), np.zeros((1, 1)), shape=(3, 3))
     gk.export(matmul, tmp_path / "large.js", large, large, shape=large.shape)
+    assert "gl_FragData[3]" in "".join(plan_of(tmp_path / "tiny.js")["pieces"])
     assert plan_of(tmp_path / "tiny.js")["pieces"] == plan_of(tmp_path / "large.js")["pieces"]
+
+
+def test_squeezing_keeps_every_token():
+    source = "#version 100\nint a_1; // note\n#extension E : require\nfloat A = - -t_2 + +a_1\n  * 1.0e-3;"
+    assert squeeze([source], keep={"a_1"}) == [
+        "#version 100\nint a_1;\n#extension E : require\nfloat A= - -C2+ +a_1 *1.0e-3;"
+    ]
 
 
 def test_a_plan_of_another_version_is_refused(page):
@@ -79,7 +88,8 @@ def test_the_users_words_stay_text(page):
     gk.export(awkward, path, IMAGE, (1.0, 2), 1.0, shape=(1, 1))
     assert not re.search("</script|<!--", path.read_text())
     result, error, leaked = page.run("""
-        const kernel = (await load("awkward"))(), call = (last) => kernel(new ImageData(1, 1), [1, 2], 4, last, { shape: [1, 1] });
+        const kernel = (await load("awkward"))();
+        const call = (last) => kernel(new ImageData(1, 1), [1, 2], 4, last, { shape: [1, 1] });
         return [call(), thrown(() => call(2)), "leaked" in globalThis];
     """)
     assert_array_equal(result, [[[0, 5, 0.5]]])
@@ -102,7 +112,7 @@ def test_the_declarations_accept_right_calls_only(tmp_path):
 
         const saxpy = createSaxpy(), awkward = createAwkward(saxpy.gl), both = createBoth();
         const [floats, ints] = both.launch([1, 2]);
-        const data: Float32Array = saxpy(2, floats, { data: new Float32Array(2), shape: [2] }, { shape: 2 }).data;
+        const data: Float32Array = saxpy(2, floats, { data: [1, 2], shape: [2] }, { shape: 2 }).data;
         const whole: Int32Array = ints.read().data;
         awkward.draw(document.createElement("video"), [1, 2], 3);
         awkward(new ImageData(1, 1), [1, 2], 3, 0.5, { shape: [1, 1] });
@@ -129,7 +139,6 @@ def test_the_declarations_accept_right_calls_only(tmp_path):
 
 
 def test_formulas_mean_the_same_in_javascript(page):
-    assert set(OPERATION_CODES) == set(OPERATIONS)
     rng = random.Random(7)
     edges = [0, 1, 2, 3, 7, 16, 17, 2**31, 2**53 + 1, 4**30, 4**30 + 1]
     steps = [(op, 0, 1) for op in OPERATIONS if op not in ("root2", "div")]
@@ -139,6 +148,8 @@ def test_formulas_mean_the_same_in_javascript(page):
         ("const", 2**60 + 1, 0),
         ("add", 3, len(steps) + 4),
     ]
+    at = len(steps) + 2
+    steps += [("const", -1, 0), ("mul", 1, at), ("add", at + 1, 0), ("const", 0, 0), ("le", at + 2, at + 3)]
     formula = Formula(2, tuple(steps))
     slots = range(2, 2 + len(steps))
     merged = MergedFormula([(formula, slots)])
@@ -146,7 +157,8 @@ def test_formulas_mean_the_same_in_javascript(page):
     (page.folder / "formula.js").write_text((ROOT / "glkernel/runtime/js/formula.js").read_text())
     results = page.run(
         """const { evaluate } = await import("./formula.js");
-        return calls.map((call) => evaluate(formula, call.map(BigInt))).map((all) => slots.map((i) => `${all[i]}`));""",
+        const values = calls.map((call) => evaluate(formula, call.map(BigInt)));
+        return values.map((all) => slots.map((i) => `${all[i]}`));""",
         formula=merged.to_json(),
         slots=list(map(merged.slots_of(formula), slots)),
         calls=[list(map(str, call)) for call in calls],

@@ -21,11 +21,11 @@ const snapshot = (canvas) => {
 SPOIL = """
 const spoil = (gl) => {
     const webgl2 = "texStorage2D" in gl;
-    for (const name of ["BLEND", "CULL_FACE", "DEPTH_TEST", "SCISSOR_TEST", "STENCIL_TEST"]) gl.enable(gl[name]);
+    for (const name of "BLEND CULL_FACE DEPTH_TEST SCISSOR_TEST STENCIL_TEST".split(" ")) gl.enable(gl[name]);
     gl.blendFunc(gl.ZERO, gl.ONE); gl.cullFace(gl.FRONT_AND_BACK); gl.depthFunc(gl.NEVER);
     gl.scissor(1, 1, 1, 1); gl.viewport(2, 2, 3, 3);
     gl.colorMask(false, true, false, false); gl.clearColor(0.25, 0.5, 0.75, 1);
-    for (const name of ["UNPACK_FLIP_Y_WEBGL", "UNPACK_PREMULTIPLY_ALPHA_WEBGL"]) gl.pixelStorei(gl[name], true);
+    gl.pixelStorei(gl.UNPACK_FLIP_Y_WEBGL, true); gl.pixelStorei(gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, true);
     for (const name of ["PACK_ALIGNMENT", "UNPACK_ALIGNMENT"]) gl.pixelStorei(gl[name], 8);
     gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
     gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
@@ -93,7 +93,7 @@ def test_a_shared_context_is_neither_relied_on_nor_changed(visit, profile, kind)
         const before = stateOf(gl);
         const result = create_same(gl)(picture, { shape });
         kernel.draw(new ImageData(new Uint8ClampedArray(opaque.data), 37), { shape });
-        const differs = (a, b) => (a?.length ? String(a) !== String(b) : a !== b);
+        const differs = (a, b) => (a?.length >= 0 ? String(a) !== String(b) : a !== b);
         const changed = [...stateOf(gl)].filter(([name, value]) => differs(value, before.get(name)));
         return [result, snapshot(gl.canvas), changed.map(([name]) => name)];
         """,
@@ -146,11 +146,7 @@ def test_images_canvases_and_video_frames_are_inputs(each_visit):
         const canvas = Object.assign(document.createElement("canvas"), { width: 37, height: 131 });
         canvas.getContext("2d").putImageData(data, 0, 0);
         const frame = new VideoFrame(canvas, { timestamp: 0 });
-        const video = Object.assign(document.createElement("video"), { muted: true, srcObject: canvas.captureStream() });
-        const playing = video.play();
-        canvas.getContext("2d").putImageData(data, 0, 0);
-        await playing;
-        const sources = [image, data, canvas, await createImageBitmap(data), frame, video];
+        const sources = [image, data, canvas, await createImageBitmap(data), frame];
         const results = sources.map((source) => same(source, { shape: [131, 37] }));
         frame.close();
         return results;
@@ -158,7 +154,25 @@ def test_images_canvases_and_video_frames_are_inputs(each_visit):
         opaque=opaque,
     )
     assert_array_equal(translucent, PICTURE)
-    assert_array_equal(others, [opaque] * 5)
+    assert_array_equal(others, [opaque] * 4)
+
+
+def test_a_playing_video_is_an_input(visit):
+    # Grey, because video keeps colour at half resolution. It also rescales levels to 16..235.
+    grey = PICTURE[:130, :36, [0, 0, 0, 3]] | np.uint8([0, 0, 0, 255])
+    visit.export(same, PICTURE, shape=(1, 1))
+    result = visit.run(
+        """
+        const canvas = Object.assign(document.createElement("canvas"), { width: 36, height: 130 });
+        const context = canvas.getContext("2d"), video = document.createElement("video");
+        const playing = Object.assign(video, { muted: true, srcObject: canvas.captureStream() }).play();
+        context.putImageData(new ImageData(new Uint8ClampedArray(grey.data), 36), 0, 0);
+        await playing;
+        return same(video, { shape: [130, 36] });
+        """,
+        grey=grey,
+    )
+    assert_allclose(result, grey, atol=2)
 
 
 def test_an_image_that_cannot_be_used_says_why(visit):
@@ -179,6 +193,7 @@ def test_a_module_runs_in_a_worker(page):
     )
     result = page.run("""
         const worker = new Worker("worker.js", { type: "module" });
-        return new Promise((resolve, reject) => Object.assign(worker, { onmessage: ({ data }) => resolve(data), onerror: reject }));
+        const reply = new Promise((onmessage, onerror) => Object.assign(worker, { onmessage, onerror }));
+        return (await reply).data;
     """)
     assert_array_equal(result, [[[0, -1, 0.25], [0.5, -1, 0.25]]])

@@ -97,3 +97,11 @@ def test_the_plugin_is_registered_and_cheap_to_load():
         "import sys, glkernel.pytest_plugin; print({'moderngl', 'numpy', 'playwright'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_project_in_the_manual_passes_everywhere(run_pytest, tmp_path):
+    manual = (ROOT / "docs" / "testing.md").read_text()
+    for name, text in re.findall(r"`(\w+\.py)`:\n\n```\w+\n(.*?)```", manual, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    code, output = run_pytest("test_kernels.py", *re.search(r"run: pytest (.*)", manual)[1].split())
+    assert (code, "24 passed" in output) == (0, True), output

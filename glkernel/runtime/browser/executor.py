@@ -7,7 +7,7 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
@@ -151,6 +151,10 @@ class BrowserExecutor:
         for ticket in tickets:
             ticket.with_others = reply
         return reply
+
+    def measure(self, run: Callable[[], object]) -> None:
+        """Browsers blur their timer queries, so the caller's own clock is better."""
+        run()
 
     def finish(self) -> None:
         self._ask("finish")

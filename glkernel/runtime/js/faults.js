@@ -5,8 +5,7 @@ import { deviceError, failure } from "./errors.js";
 // `Question` in target/program.py.
 const [SITE, FIRST, SECOND, FLOAT, THREAD] = [0, 1, 2, 3, 4];
 
-export function siteError({ kind, message, file, line, source }, answer, thread) {
-  const text = message.replace(/\{(value|first|second|float|wide)\}/g, (all, name) => answer(name) ?? all);
+export function siteError({ kind, file, line, source }, text, thread) {
   const name = kind === "loop" ? "LoopLimitError" : "KernelError";
   const place = `File "${file}", line ${line}, thread (${thread.join(", ")})`;
   return failure(name, `${text}\n  ${place}\n    ${source}`, { kind, file, line, thread });
@@ -34,15 +33,19 @@ export function diagnose(runner, job) {
         for (let i = 0; i < sites.length; i++) {
           // The band's loops had a small allowance, so this texel may only have been slow.
           const texel = sites[i] && [i % width, y + Math.floor(i / width), 1, 1];
-          const site = texel && program.sites[ask(texel, SITE)[0] - 1];
+          const site = texel && runner.plan.sites[program.sites[ask(texel, SITE)[0] - 1]];
           if (!site) continue;
           const answer = (name) => {
             if (name === "float") return +ask(texel, FLOAT, undefined, Float32Array)[0].toPrecision(8);
             if (name === "wide") return answer("first") * 65536 + answer("second");
-            if (name !== "value") return ask(texel, name === "first" ? FIRST : SECOND)[0];
+            return ask(texel, name === "first" ? FIRST : SECOND)[0];
           };
           const thread = job.shape.map((_, axis) => ask(texel, THREAD + axis)[0]);
-          return siteError(site, answer, thread);
+          return siteError(
+            site,
+            site.message.replace(/\{(first|second|float|wide)\}/g, (_, name) => answer(name)),
+            thread,
+          );
         }
       }
     } finally {

@@ -10,6 +10,7 @@ const OPERATIONS = [
   (a, b) => b && a / b - BigInt((a % b) * b < 0),
   (a, b) => (b ? Number(a) / Number(b) : 0),
   (a, b) => 1n << ((BigInt(a > 1 ? (a - 1n).toString(2).length : 0) + b - 1n) / b),
+  (a, b) => a - b,
 ];
 
 // The slots are the inputs, the constants and then one for each step. A step is an operation and

@@ -9,6 +9,8 @@ import { Runner } from "./runner.js";
 import { withCleanState } from "./state.js";
 
 const PLAN_VERSION = 1;
+// Marks a context that we made, until another module uses it or its canvas shows a picture.
+const UNSHARED = Symbol.for("glkernel.unshared");
 
 function openContext(given, es300) {
   const canvas = given ?? globalThis.document?.createElement("canvas") ?? new OffscreenCanvas(1, 1);
@@ -34,6 +36,7 @@ function chooseTier(context, { tiers }) {
 function openSession(plan, given) {
   const gl = openContext(given, plan.profile.es300);
   const context = new Context(gl, plan.profile);
+  gl[UNSHARED] = !given;
   const onLost = () => (context.broken ??= LOST);
   const run = (action) => {
     if (gl.isContextLost()) onLost();
@@ -47,6 +50,8 @@ function openSession(plan, given) {
   };
   const dispose = () => {
     context.dispose();
+    // A page may have only so many contexts, and the browser would end one that is still wanted.
+    if (gl[UNSHARED]) context.extension("WEBGL_lose_context")?.loseContext();
     context.broken = "dispose() has been called";
     gl.canvas.removeEventListener("webglcontextlost", onLost);
   };
@@ -82,7 +87,7 @@ function newHandle(session, array) {
     },
     // Another module cannot check our draws later, so they are checked as it takes the array.
     [HANDLE](taker) {
-      if (taker !== session) run(() => runner.require([held()]));
+      if (taker !== session) run(() => runner.vouchFor([held()]));
       return held();
     },
   };
@@ -120,7 +125,8 @@ export function instantiate(plan, given, { pixels, replay } = {}) {
     runner.read(results).map((data, i) => ({ data, shape: [...results[i].shape] }));
   const keep = (results) => results.map((array) => newHandle(session, array.retain()));
   const paint = (results) => {
-    runner.require(results);
+    runner.vouchFor(results);
+    gl[UNSHARED] = false;
     pixels.paint(session, results[0]);
     session.context.verify();
   };

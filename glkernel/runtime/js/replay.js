@@ -79,7 +79,7 @@ function view(array, shape) {
 export function replay(runner, arrays, scalars) {
   const { pipeline } = runner.plan;
   const values = evaluate(pipeline, [...arrays.flatMap((array) => array.shape.map(BigInt)), ...scalars]);
-  runner.require(arrays);
+  runner.vouchFor(arrays);
   runner.fault = null;
   runner.constants ??= pipeline.constants.map(({ dtype, shape, base64 }) => {
     const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));

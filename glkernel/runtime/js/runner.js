@@ -31,11 +31,17 @@ export class Runner {
       programs[variants.find((variant) => programs[variant].assumes.every((slot) => values[slot]))];
     const numbers = (slots) => slots.map((slot) => Number(values[slot]));
     const empty = !product(shape);
-    for (const { holds, value, site } of empty ? [] : program.requirements) {
-      const answer = (name) => (name === "value" ? values[value] : null);
+    for (const [holds, value, number] of empty ? [] : program.requirements) {
       if (values[holds]) continue;
-      const error = siteError(site, answer, Array(shape.length).fill(0));
-      throw site.kind === "other" ? failure("LimitError", error.message.split("\n")[0]) : error;
+      const site = this.plan.sites[number];
+      const message = site.message.replace("{value}", values[value]);
+      throw site.kind === "other"
+        ? failure("LimitError", message)
+        : siteError(
+            site,
+            message,
+            shape.map(() => 0),
+          );
     }
 
     const surfaces = [];
@@ -143,11 +149,11 @@ export class Runner {
       for (const job of this.pending) job.checks = job.checks.filter((draw) => !clean(draw));
       return elements;
     });
-    this.require(arrays);
+    this.vouchFor(arrays);
     return all;
   }
 
-  require(arrays) {
+  vouchFor(arrays) {
     this.settle();
     for (const array of arrays) if (array.error) throw array.error;
   }

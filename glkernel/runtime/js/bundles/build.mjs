@@ -2,11 +2,38 @@
 // installing nor exporting needs Node. Run `npm run bundle` after changing the sources.
 
 import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
 import { buildSync } from "esbuild";
+import { minify } from "terser";
 
+// Each file, and the name that it gives to a module as `gk_<name>`.
 const PARTS = { module: "instantiate", pixels: "pixels", replay: "replay" };
+
+// WebGL's constants are shorter as numbers, and TypeScript's declarations list them all.
+const declarations = readFileSync(
+  createRequire(import.meta.url).resolve("typescript/lib/lib.dom.d.ts"),
+  "utf8",
+);
+const webgl = declarations.match(/^interface WebGL2?RenderingContextBase \{[^]*?^\}/gm).join("");
+const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((found) => found.slice(1)));
+
+// Properties that may be renamed, because no caller and no other module's handle has one of them.
+// names.json tells `gk.export` what the plan's keys have become.
+const PRIVATE = `allocate allowance assumes bindTargets broken can_fail canary checks colour constants context
+  describe diagnostic download drawPass encoding encodings enqueue extension extensions failed fault floats formulas
+  fragment helper helpers ints kernels layout linkFailure locations max_iterations maxSize multiple needs numbers
+  open_ended owned packing parameters passes pending plan preset profile programs recycle requirements results
+  returns_tuple row_texels runner samplers settle sites slots stages steps storage surfaces targets tier
+  transfer triangle units upload variants verify vertex vertexArray vouchFor webgl2 work`;
+const options = {
+  ecma: 2020,
+  module: true,
+  compress: { passes: 3, pure_getters: true },
+  mangle: { properties: { builtins: true, regex: new RegExp(`^(${PRIVATE.split(/\s+/).join("|")})$`) } },
+  nameCache: {},
+};
 
 for (const [part, name] of Object.entries(PARTS)) {
   const { outputFiles } = buildSync({
@@ -14,17 +41,24 @@ for (const [part, name] of Object.entries(PARTS)) {
       contents: `import { ${name} } from "./${part}.js"; gk_${name} = ${name};`,
       resolveDir: fileURLToPath(new URL("..", import.meta.url)),
     },
-    banner: { js: `let gk_${name};` },
     bundle: true,
-    minify: true,
-    target: "es2021",
     write: false,
   });
-  const path = new URL(`${part}.js`, import.meta.url);
+  const source = outputFiles[0].text
+    .replace(/^ +/gm, "")
+    .replace(/\b(?:\w+\.)?gl\.(\w+)/g, (all, key) => constants.get(key) ?? all);
+  const { code } = await minify(source, options);
+  save(`${part}.js`, `let gk_${name};${code}`);
+}
+const names = Object.entries(options.nameCache.props.props).map(([key, short]) => [key.slice(1), short]);
+save("names.json", JSON.stringify(Object.fromEntries(names)));
+
+function save(file, text) {
+  const path = new URL(file, import.meta.url);
   if (!process.argv.includes("--check")) {
-    writeFileSync(path, outputFiles[0].text);
-  } else if (readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== outputFiles[0].text) {
-    console.error(`bundles/${part}.js is older than its sources. Run: npm run bundle`);
+    writeFileSync(path, text + "\n");
+  } else if (readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== text + "\n") {
+    console.error(`bundles/${file} is older than its sources. Run: npm run bundle`);
     process.exitCode = 1;
   }
 }

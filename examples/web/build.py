@@ -1,0 +1,70 @@
+"""An interactive page from two Python kernels: a fractal to zoom into, and an image filter.
+
+python examples/web/build.py
+python -m http.server --bind 127.0.0.1 --directory out/web
+"""
+
+import math
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import glkernel as gk
+from glkernel import thread
+
+
+@gk.kernel
+def fractal(centre, span, limit):
+    """The Mandelbrot set around `centre`, `span` wide, with up to `limit` steps for each pixel."""
+    height, width = thread.shape
+    cx = centre[0] + (thread.x - width / 2) * span / width
+    cy = centre[1] - (thread.y - height / 2) * span / width
+    x = y = 0.0
+    steps = 0
+    while steps < limit and x * x + y * y < 256.0:
+        x, y = x * x - y * y + cx, 2.0 * x * y + cy
+        steps += 1
+    if steps == limit:
+        return [0.02, 0.02, 0.06]
+    # How far the point overshot fills in the colours between whole steps.
+    phase = 0.8 * math.sqrt(max(steps + 3.0 - math.log2(math.log2(x * x + y * y)), 0.0))
+    return [0.5 - 0.5 * math.cos(phase - 1.1), 0.5 - 0.5 * math.cos(phase - 0.6), 0.5 - 0.5 * math.cos(phase)]
+
+
+def brightness(image, y, x):
+    y = min(max(y, 0), image.shape[0] - 1)
+    x = min(max(x, 0), image.shape[1] - 1)
+    return (0.299 * image[y, x, 0] + 0.587 * image[y, x, 1] + 0.114 * image[y, x, 2]) / 255
+
+
+@gk.kernel
+def sketch(image, ink, wash):
+    """Draws an image's edges in `ink`, over its own colours thinned to `wash`."""
+    y, x = thread.index
+    across = down = 0.0
+    for offset in range(-1, 2):
+        weight = 2 - abs(offset)
+        across += weight * (brightness(image, y + offset, x + 1) - brightness(image, y + offset, x - 1))
+        down += weight * (brightness(image, y + 1, x + offset) - brightness(image, y - 1, x + offset))
+    paper = max(1.0 - ink * math.sqrt(across * across + down * down), 0.0)
+    red, green, blue = image[y, x, 0] / 255, image[y, x, 1] / 255, image[y, x, 2] / 255
+    return [
+        paper * (1 - wash + wash * red),
+        paper * (1 - wash + wash * green),
+        paper * (1 - wash + wash * blue),
+    ]
+
+
+def build(folder):
+    gk.export(fractal, folder / "fractal.js", (-0.6, 0.0), 3.0, 300, shape=(420, 560))
+    gk.export(sketch, folder / "sketch.js", np.zeros((420, 560, 4), np.uint8), 1.0, 0.5, shape=(420, 560))
+    for name in ("index.html", "page.js"):
+        shutil.copy(Path(__file__).with_name(name), folder)
+
+
+if __name__ == "__main__":
+    destination = Path(sys.argv[1] if len(sys.argv) > 1 else "out/web")
+    build(destination)
+    print(f"Built. Serve it with: python -m http.server --bind 127.0.0.1 --directory {destination}")
