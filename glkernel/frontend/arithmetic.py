@@ -132,6 +132,8 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
             return folded
     if symbol in _ON_BOOLS and type_of(left) is type_of(right) is ir.BOOL:
         return t.op(_ON_BOOLS[symbol], left, right)
+    if symbol == "%" and wanted is ir.INT and is_constant(right) and right == 2**31:
+        return binary(t, "&", left, right - 1)
     if symbol == "/" or (symbol == "**" and is_constant(right) and right < 0):
         wanted = ir.FLOAT
     first, second = t.operand(left, wanted), t.operand(right, wanted)

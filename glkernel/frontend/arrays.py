@@ -53,7 +53,7 @@ def narrow(t: Context, view: View, index: Value) -> View:
     for axis, item in zip(view.axes, indices, strict=False):
         if isinstance(item, slice):
             start, length, step = _slice(t, item, axis.length)
-            axes.append(Axis(axis.along, length, axis.step * step))
+            axes.append(Axis(axis.along, length, axis.step * step, _longest(item)))
         else:
             _require_index(t, item)
             start = checked_index(t, item, axis.length, f"axis {axis.along} of '{view.name}'")
@@ -107,6 +107,23 @@ def _slice(t: Context, bounds: slice, length: Value) -> tuple[Value, Value, int]
     if bounds.start is None and bounds.stop is None and abs(step) == 1:
         return start, length, step
     return start, range_length(t, start, stop, step), step
+
+
+def _longest(bounds: slice) -> int | None:
+    start, stop, step = (known(part) for part in (bounds.start or 0, bounds.stop, bounds.step or 1))
+    if all(is_constant(part) and part >= 0 for part in (start, stop, step)):
+        return len(range(start, stop, step))
+    return None
+
+
+def with_fixed_length(t: Context, value: Value) -> Value:
+    """Lets a slice such as `row[:3]` stand where a constant length is needed, by checking that it is full."""
+    if not isinstance(value, View) or value.axes[0].longest is None or is_constant(value.axes[0].length):
+        return value
+    axis = value.axes[0]
+    message = f"this slice of '{value.name}' must have {axis.longest} items, but has {{0}}"
+    t.check(compare(t, "==", axis.length, axis.longest), "index", message, axis.length)
+    return replace(value, axes=(replace(axis, length=axis.longest), *value.axes[1:]))
 
 
 def range_length(t: Context, start: Value, stop: Value, step: Value) -> Value:

@@ -110,7 +110,23 @@ def _extreme(which: str) -> Handler:
             return functools.reduce(functools.partial(arithmetic.extreme, t, which), items)
         if isinstance(items, tuple) and items:
             return use(t, library.extreme_of_tuple, items, key, which == "min")
-        return use(t, library.extreme, items, key, which == "min", None if default is MISSING else default)
+        return use(t, library.extreme, items, key, which == "min", None if default is MISSING else (default,))
+
+    return handler
+
+
+def _next(t: Context, iterator: Value, default: Value = MISSING) -> Value:
+    if not isinstance(iterator, Generator | Iterator):
+        t.fail(f"next() needs a generator, not {describe(iterator)}", "index it instead.")
+    return use(t, library.first, iterator, None if default is MISSING else (default,))
+
+
+def _limits_of(describer: Callable[[str], object]) -> Handler:
+    def handler(t: Context, dtype: Value) -> Value:
+        try:
+            return Foreign(describer(dtype_name(t, dtype)))
+        except ValueError as error:
+            t.fail(str(error), "use np.finfo for floats and np.iinfo for ints.")
 
     return handler
 
@@ -249,6 +265,7 @@ _FUNCTIONS: dict[object, Handler] = {
     map: _map,
     max: _extreme("max"),
     min: _extreme("min"),
+    next: _next,
     pow: _pow,
     range: _range,
     reversed: _reversed,
@@ -259,6 +276,9 @@ _FUNCTIONS: dict[object, Handler] = {
     type: lambda t, obj: Foreign(_python_type(obj)),
     zip: _zip,
     itertools.product: _product,
+    itertools.pairwise: lambda t, iterable: use(t, library.neighbours, iterable),
+    np.finfo: _limits_of(np.finfo),
+    np.iinfo: _limits_of(np.iinfo),
     random: _random,
 }
 _HANDLERS = {id(function): handler for function, handler in _FUNCTIONS.items()}
@@ -378,7 +398,7 @@ def refuse(t: Context, obj: Any) -> NoReturn:
     if not callable(obj):
         t.fail(f"cannot call {describe(Foreign(obj))}", "name a function.")
     name = getattr(obj, "__name__", type(obj).__name__)
-    if isinstance(obj, type) and obj.__module__ != "builtins":
+    if isinstance(obj, type) and obj.__module__ not in ("builtins", "itertools"):
         t.fail(f"a kernel cannot make an instance of {name}", "use a tuple or a NamedTuple.")
     t.fail(
         f"{name}() cannot be used in a kernel",

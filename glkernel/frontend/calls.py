@@ -18,7 +18,7 @@ from .diagnostics import closest
 from .joins import join
 from .scopes import local_names
 from .source import FunctionNode, source_of
-from .values import Closure, Foreign, Method, Unusable, Value, describe, like
+from .values import Closure, Foreign, Maybe, Method, Unusable, Value, describe, like
 
 Keywords = dict[str, Value]
 
@@ -78,6 +78,8 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
     value = t.dialect.call(t, obj, args, kwargs)
     if value is not NotImplemented:
         return value
+    if obj is library.present:
+        return args[0].value if isinstance(args[0], Maybe) else args[0]
     handler = builtins.handler_for(obj) or maths.handler_for(obj)
     if handler:
         return _handle(t, getattr(obj, "__name__", "the function"), handler, args, kwargs)

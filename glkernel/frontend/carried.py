@@ -126,7 +126,7 @@ class Carried:
             if isinstance(head, tuple):
                 return self._pass_on_items(head, value, key)
             if head.stale and head not in self.own_lists:
-                return conflict(head, value)
+                return Unusable(*lists.SHARED)
             items = lists.contents(t, value)
             self.copies.append((head, {0: value}))
             if head.storage is None:

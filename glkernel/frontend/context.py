@@ -105,6 +105,7 @@ class Context:
         self.steps = self.inlined = self.depth = self.expression_depth = 0
 
         self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
+        self.spare: set[Value] = set()  # Worked out only in case something reads them.
         self.lists: dict[Hashable, ListValue] = {}
         self.cache: dict[Hashable, Any] = {}
         self.last_raise: tuple[str, ir.Span] | None = None
@@ -234,7 +235,7 @@ class Context:
             wrapped = (number + 2**31) % 2**32 - 2**31
             self.fail(
                 f"{number if abs(number) < 10**30 else 'this constant'} does not fit in a 32-bit int",
-                f"use a float, or for the same low 32 bits write {wrapped}.",
+                f"use a float. Or, since ints are signed and wrap, write {wrapped} for the same 32 bits.",
             )
         return ir.Const(int(number) if wanted is ir.INT else bool(number), wanted)
 
@@ -265,7 +266,10 @@ class Context:
         return Edge(self.gap(), self.frame.variables.copy(), value, self.node)
 
     def jump(self, target: Target, value: Value = None) -> NoReturn:
-        target.edges.append(self.edge(value))
+        edge = self.edge(value)
+        if target is self.frame.returns and target.edges:
+            edge.variables = {}  # Nothing reads them after a second return, and there may be thousands.
+        target.edges.append(edge)
         self.emit(ir.Exit(target.label))
         self.open_jumps += 1
         raise Unreachable

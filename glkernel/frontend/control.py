@@ -128,14 +128,25 @@ def repeating(t: Context, head: ir.Loop | ir.For, carried: Carried) -> Iterator[
         t.loops.pop()
 
 
-def count(t: Context, bounds: Range, names: Iterable[str], body: Callable[[Value], None]) -> None:
-    """A run-time loop over a range, whose `body` may assign the variables `names`."""
+def count(t: Context, bounds: Range, names: Iterable[str], body: Callable[[Value], None]) -> Value:
+    """A run-time loop over a range, whose `body` may assign the variables `names`.
+
+    Returns whether the body runs at all, or None if that cannot be told beforehand.
+    """
     start, stop, step = (known(bound) for bound in (bounds.start, bounds.stop, bounds.step))
     runs = arithmetic.compare(t, "<" if step > 0 else ">", start, stop) if is_constant(step) else None
     if runs is False:
-        return
+        return False
     carried, counter = Carried(t, names), ir.Var("", ir.INT)
     operands = [t.operand(bound, ir.INT) for bound in (start, stop, step)]
+    counters: set[str] = set()
     with repeating(t, ir.For(counter, operands[0], operands[1], operands[2], (), t.span), carried):
         body(counter)
+        if runs is not None and abs(step) == 1:
+            # The counter's last value is known, so no copy of it need go round the loop.
+            counters = {name for name in carried.names if t.frame.variables.get(name) is counter}
+    for name in counters & carried.last.keys():
+        carried.last[name] = arithmetic.binary(t, "-", stop, step)
+        t.spare.add(carried.last[name])
     t.frame.variables = carried.leave(carried.variables, carried.repeated if runs is None else runs)
+    return runs

@@ -6,7 +6,7 @@ every path to the same place is known.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Union
 
@@ -36,13 +36,14 @@ def flatten(draft: Draft) -> Iterator[ir.Statement | Nested]:
             yield entry
 
 
-def finish(draft: Draft, results: Iterable[ir.Value]) -> ir.Body:
+def finish(draft: Draft, results: Sequence[ir.Value], spare: Container[ir.Value]) -> ir.Body:
     """The IR for `draft`, without the copies, jumps and blocks that turned out to be needless."""
-    return _Finisher(draft, results).body(draft, frozenset())
+    return _Finisher(draft, results, spare).body(draft, frozenset())
 
 
 class _Finisher:
-    def __init__(self, draft: Draft, results: Iterable[ir.Value]) -> None:
+    def __init__(self, draft: Draft, results: Sequence[ir.Value], spare: Container[ir.Value]) -> None:
+        self.spare = spare
         self.copies: dict[ir.Value, list[ir.Value]] = {}
         self.open_counters: set[ir.Value] = set()
         self.exited: set[ir.Label] = set()
@@ -62,13 +63,16 @@ class _Finisher:
                 reads.extend(walk.operands(entry.head))
                 for body in entry.bodies:
                     self._find_reads(body, reads)
-            elif isinstance(entry, ir.Assign) and entry.op in _BOOKKEEPING:
+            elif isinstance(entry, ir.Assign) and self._is_optional(entry):
                 self.copies.setdefault(entry.target, []).extend(entry.args)
             else:
                 reads.extend(walk.operands(entry))
 
+    def _is_optional(self, statement: ir.Assign) -> bool:
+        return statement.op in _BOOKKEEPING or statement.target in self.spare
+
     def _is_dead(self, entry: object) -> bool:
-        return isinstance(entry, ir.Assign) and entry.op in _BOOKKEEPING and entry.target not in self.live
+        return isinstance(entry, ir.Assign) and self._is_optional(entry) and entry.target not in self.live
 
     def _find_escapes(self, draft: Draft) -> None:
         """Collect what is read anywhere but inside a loop that it is the counter of."""

@@ -204,7 +204,7 @@ _VISITORS: dict[type[ast.AST], Callable[[Context, Any], Value]] = {
     ast.IfExp: _conditional,
     ast.JoinedStr: _f_string,
     ast.Lambda: lambda t, node: calls.closure(t, node),
-    ast.List: lambda t, node: lists.make(t, elements(t, node.elts)),
+    ast.List: lambda t, node: lists.make(t, [names.definite(t, item) for item in elements(t, node.elts)]),
     ast.ListComp: lambda t, node: lists.make(t, iteration.items(t, iteration.generator(t, node), "list")),
     ast.Name: lambda t, node: names.variable(t, node.id),
     ast.NamedExpr: _walrus,

@@ -6,7 +6,7 @@ import ast
 import functools
 from collections.abc import Callable, Sequence
 
-from . import arithmetic, control, expressions, limits, lists, sequences, statements
+from . import arithmetic, arrays, control, expressions, limits, lists, sequences, statements
 from .context import Context, Frame
 from .diagnostics import count
 from .scopes import assigned_names
@@ -17,20 +17,21 @@ Visit = Callable[[Value], None]
 _LONGEST_UNROLLED = 64
 
 
-def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unroll: bool = False) -> None:
+def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unroll: bool = False) -> Value:
     """Emit `visit(item)` for every item. It may assign the variables `names`.
 
     With `unroll`, a length that is known already always gives one copy of the code for each item.
+    If it emits just one run-time loop, it returns what `control.count` does.
     """
     sequences.consume(t, iterable)
     if isinstance(iterable, Generator):
         _clause(t, iterable, 0, names, visit, unroll)
-        return
+        return None
     if isinstance(iterable, Range):
         bounds = [known(bound) for bound in (iterable.start, iterable.stop, iterable.step)]
         if not (unroll and all(map(is_constant, bounds))):
-            control.count(t, iterable, names, visit)
-            return
+            return control.count(t, iterable, names, visit)
+    iterable = arrays.with_fixed_length(t, iterable) if unroll else iterable
     size = known(sequences.length(t, iterable, "loop over"))
     if is_constant(size) and (unroll or _is_better_unrolled(iterable)):
         position = 0
@@ -39,8 +40,8 @@ def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unr
             with t.instance(position):
                 visit(sequences.item(t, iterable, position))
             position += 1
-    else:
-        control.count(t, Range(0, size, 1), names, lambda index: visit(sequences.item(t, iterable, index)))
+        return None
+    return control.count(t, Range(0, size, 1), names, lambda index: visit(sequences.item(t, iterable, index)))
 
 
 def _is_better_unrolled(iterable: Value) -> bool:
@@ -100,6 +101,7 @@ def items(t: Context, value: Value, action: str) -> list[Value]:
         return list(value)
     if isinstance(value, ListValue):
         return lists.contents(t, value)
+    value = arrays.with_fixed_length(t, value)
     if not isinstance(value, Generator):
         lists.require_length(t, sequences.static_length(t, value, action))
     found: list[Value] = []
@@ -109,7 +111,7 @@ def items(t: Context, value: Value, action: str) -> list[Value]:
         if t.scope is not scope:
             t.fail(
                 "the length of a list or tuple must be known when the kernel is compiled",
-                "use constant bounds and no 'if', or give sum(), min() or max() a generator.",
+                "go through constant bounds, as in range(3) or row[:3], with no 'if'.",
             )
         found.append(item)
         if len(found) > limits.LIST_LENGTH:

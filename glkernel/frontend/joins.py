@@ -188,5 +188,8 @@ def view_parts(view: View) -> list[Value]:
 
 def view_from(model: View, parts: list[Value]) -> View:
     rank = len(model.origin)
-    axes = tuple(replace(axis, length=length) for axis, length in zip(model.axes, parts[rank:], strict=True))
+    axes = tuple(
+        replace(axis, length=length, longest=None)
+        for axis, length in zip(model.axes, parts[rank:], strict=True)
+    )
     return replace(model, origin=tuple(parts[:rank]), axes=axes)

@@ -67,19 +67,34 @@ def in_range(value: int, numbers: range) -> bool:
     return inside and (abs(numbers.step) == 1 or (value - numbers.start) % numbers.step == 0)
 
 
+def present(value: Any) -> Any:
+    """Compiles to `value` without a check that it is not None."""
+    return value
+
+
 def extreme(items: Any, key: Any, smallest: bool, default: Any) -> Any:
-    # False is the narrowest kind of number, so both take the type of the items.
-    best = best_rank = found = False
+    best = None
     for item in items:
         rank = item if key is None else key(item)
-        if not found or (rank < best_rank if smallest else rank > best_rank):
-            best, best_rank = item, rank
-        found = True
-    if default is not None:
-        return best if found else default
-    if not found:
+        if best is None or (rank < present(best)[0] if smallest else rank > present(best)[0]):
+            best = rank, item
+    if best is not None:
+        return present(best)[1]
+    if default is None:
         raise ValueError("min() or max() of an empty sequence")
-    return best
+    return default[0]
+
+
+def first(items: Any, default: Any) -> Any:
+    for item in items:
+        return item
+    if default is None:
+        raise RuntimeError("next() found no item")
+    return default[0]
+
+
+def neighbours(items: Any) -> Any:
+    return zip(items, items[1:], strict=False)
 
 
 def extreme_of_tuple(items: Any, key: Any, smallest: bool) -> Any:

@@ -10,7 +10,6 @@ the lists is then changed and another read, so the others are marked stale and r
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import NoReturn
 
 from .. import ir
 from . import limits
@@ -19,6 +18,11 @@ from .context import Context
 from .values import Kind, ListValue, Value, describe, is_constant, is_number
 
 _LONGEST_FILL = 16
+
+SHARED = (
+    "on some paths this list is shared with another variable, and is changed through one of the two",
+    "copy it with list() where it is assigned, or change it through one name only.",
+)
 
 
 def require_length(t: Context, length: int) -> None:
@@ -70,7 +74,7 @@ def table(t: Context, constants: Sequence[Value]) -> ir.LocalList:
 
 def note_read(t: Context, source: ListValue) -> None:
     if source.stale:
-        _refuse_alias(t)
+        t.fail(*SHARED)
     source.read_in.update(t.loops[source.loops :])
 
 
@@ -141,14 +145,7 @@ def _note_change(t: Context, target: ListValue) -> None:
     for alias in target.aliases:
         alias.stale = True
         if not alias.read_in.isdisjoint(t.loops):  # The next iteration would read it.
-            _refuse_alias(t)
-
-
-def _refuse_alias(t: Context) -> NoReturn:
-    t.fail(
-        "a list that is changed here may be shared with another variable, depending on the path taken",
-        "copy it with list() where it is assigned, or change it through one name only.",
-    )
+            t.fail(*SHARED)
 
 
 def link(first: ListValue, second: ListValue) -> None:

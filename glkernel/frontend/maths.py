@@ -146,6 +146,12 @@ def _log(t: Context, x: Value, base: Value = None) -> Value:
     return arithmetic.binary(t, "/", _call(t, np.log, x), _call(t, np.log, base))
 
 
+def _permutations(t: Context, n: Value, k: Value = None) -> Value:
+    for number in (n, n if k is None else k):
+        require_int(t, number, "math.perm()")
+    return builtins.use(t, library.perm, n, n if k is None else k)
+
+
 def _variadic(function: object, start: Value) -> Handler:
     def handler(t: Context, *numbers: Value) -> Value:
         numbers = numbers if len(numbers) > 1 else (start, *numbers)
@@ -245,6 +251,7 @@ _define("np.minimum", 2, _extreme("min"), fold=False)
 _define("np.maximum", 2, _extreme("max"), fold=False)
 _define("np.fmod", 2, _fmod, fold=False)
 _define("np.divmod", 2, lambda t, x, y: builtins.divide_with_remainder(t, x, y), fold=False)
+_define("np.nextafter math.nextafter", 2, _from_library(special.nextafter, floats=True), fold=False)
 _define("np.where", 3, _where, fold=False)
 
 for _names, _function in {
@@ -261,7 +268,6 @@ for _names, _function in {
     "np.logaddexp2": special.logaddexp2,
     "np.heaviside": special.heaviside,
     "math.remainder": special.remainder,
-    "np.nextafter math.nextafter": special.nextafter,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_library(_function, floats=True))
 for _names, _function in {
@@ -277,7 +283,6 @@ for _names, _function in {
     "math.isqrt": library.isqrt,
     "math.factorial": library.factorial,
     "math.comb": library.comb,
-    "math.perm": library.perm,
     "np.bitwise_count": library.bit_count,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_library(_function), fold=False, ints=True)
@@ -285,6 +290,7 @@ for _names, _function in {
 _HANDLERS.update(
     {
         id(math.log): _log,
+        id(math.perm): _permutations,
         id(math.hypot): _variadic(np.hypot, 0.0),
         id(math.gcd): _variadic(np.gcd, 0),
         id(math.lcm): _variadic(np.lcm, 1),

@@ -254,7 +254,5 @@ def _array_attribute(t: Context, view: View, name: str) -> Value:
 
 def whole_array_fix(name: str) -> str:
     if name in ("sum", "min", "max", "any", "all"):
-        return (
-            f"use Python's {name}() on one row, or work it out before the launch and pass it as an argument."
-        )
+        return f"use Python's {name}() on a row or a tuple, or work it out before the launch and pass it in."
     return "loop over the elements, or work it out before the launch and pass it as an argument."

@@ -141,7 +141,7 @@ def static_length(t: Context, value: Value, action: str) -> int:
     if not is_constant(size):
         t.fail(
             f"cannot {action} {describe(value)} whose length is known only when the kernel runs",
-            "use a range with constant bounds, as in [a[i, c] for c in range(3)].",
+            "slice it with constant bounds, as in row[:3], or loop over it.",
         )
     return int(size)
 

@@ -15,9 +15,11 @@ import linecache
 import math
 import sys
 import textwrap
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -37,6 +39,7 @@ TEXTS = "__glkernel_texts__"
 
 _FROM_SOURCE = "pass the function's text to gk.from_source(), or define it in a file."
 _sources: dict[int, Source] = {}
+_warnings_lock = threading.Lock()
 _serials = itertools.count(1)
 
 
@@ -110,6 +113,8 @@ def _candidate_texts(function: FunctionType) -> Iterator[str]:
             linecache.checkcache(file)
         if lines := linecache.getlines(file, function.__globals__):
             yield "".join(lines)
+    with suppress(OSError):  # From Python 3.13, this knows what was typed at the prompt.
+        yield "".join(inspect.findsource(function.__code__)[0])
     if file == "<string>":  # Before Python 3.13, the text of `python -c` is only in the command line.
         for flag, argument in itertools.pairwise([*sys.orig_argv, ""]):
             if flag.startswith("-") and "c" in flag:
@@ -166,7 +171,7 @@ def _too_deep() -> LimitError:
 
 
 def _compile(source: str | ast.Module, flags: int) -> Any:
-    with warnings.catch_warnings():
+    with _warnings_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Python has already given them once.
         return compile(source, "<kernel>", "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
 

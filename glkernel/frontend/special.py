@@ -149,7 +149,7 @@ def gamma(x: float) -> float:
     if math.isnan(x) or (x < 0.0 and x == whole):
         return math.nan
     if x < -40.0:
-        return 0.0
+        return math.copysign(0.0, _sin_pi(x))
     z = x - whole
     result = 1.0 + z * _polynomial(z, _GAMMA_NEAR_2)
     product = 1.0
@@ -174,6 +174,8 @@ def lgamma(x: float) -> float:
         result = z * _polynomial(z, _LGAMMA_NEAR_2) + math.log(product)
     if math.isinf(x):
         return math.inf
+    if x == 1.0:
+        return 0.0
     return math.log(math.pi / abs(_sin_pi(x))) - math.log(size) - result if x < 0.0 else result
 
 

@@ -9,19 +9,19 @@ from functools import partial
 from typing import Any
 
 from .. import ir
+from .._errors import CompileError
 from . import arithmetic, calls, control, expressions, iteration, names, operators, results, sequences
 from .carried import Carried
 from .context import Context, Edge, Target, Unreachable
 from .joins import join
 from .scopes import assigned_names, grows_a_list
-from .values import Foreign, Text, Value, describe, is_constant, is_number, type_of
+from .values import Foreign, Guarded, Text, Unusable, Value, describe, is_constant, is_number, type_of
 
 _REFUSALS: dict[str, tuple[str, str]] = {
     "Try": ("'try'", "test for the bad case with 'if' instead."),
     "TryStar": ("'try'", "test for the bad case with 'if' instead."),
     "With": ("'with'", "put the 'with' around the call to the kernel."),
     "ClassDef": ("a class definition", "define a NamedTuple outside the kernel."),
-    "Delete": ("'del'", "remove it: a kernel's variables need no freeing."),
 }
 _FAULTS: dict[type[BaseException], ir.FaultKind] = {
     IndexError: "index",
@@ -167,7 +167,13 @@ def _for(t: Context, node: ast.For) -> None:
     def run() -> None:
         with t.at(node.iter):
             assigned = assigned_names([node.target, *node.body])
-            iteration.each(t, iterable, assigned, visit, unroll=grows_a_list(node.body))
+            runs = iteration.each(t, iterable, assigned, visit, unroll=grows_a_list(node.body))
+        # A thread that breaks has run the body too. Saying so leaves one guard for every path.
+        for name, value in ((name, t.frame.variables.get(name)) for name in assigned):
+            if type(value) is Guarded and value.present is runs:
+                for edge in leave.edges:
+                    if is_number(edge.variables.get(name)):
+                        edge.variables[name] = Guarded(edge.variables[name], runs)
         execute(t, node.orelse)
 
     control.block(t, leave, run)
@@ -205,7 +211,10 @@ def _message(t: Context, node: ast.expr | None, default: str) -> tuple[str, list
     """A fault's text, and the run-time numbers for its {0} and {1}."""
     if node is None:
         return default, []
-    value = expressions.evaluate(t, node)
+    try:
+        value = expressions.evaluate(t, node)
+    except CompileError:  # Such as str() or '%', which should not stop the kernel from compiling.
+        return ast.unparse(node), []
     text = ""
     numbers: list[Value] = []
     for part in value.parts if isinstance(value, Text) else [value]:
@@ -275,6 +284,15 @@ def _import(t: Context, node: ast.Import | ast.ImportFrom) -> None:
         t.fail(str(error), "check the name, and that the package is installed.")
 
 
+def _delete(t: Context, node: ast.Delete) -> None:
+    for target in node.targets:
+        if not isinstance(target, ast.Name):
+            t.fail(
+                "'del' can remove only a variable in a kernel", "keep a count of the items in use.", target
+            )
+        t.bind(target.id, Unusable("{} has been deleted", "remove the 'del'."))
+
+
 def _declare(t: Context, node: ast.Global | ast.Nonlocal) -> None:
     for name in node.names:
         if name in t.frame.local_names:
@@ -291,6 +309,7 @@ _VISITORS: dict[type[ast.AST], Callable[[Context, Any], None]] = {
     ast.AugAssign: _augmented_assign,
     ast.Break: lambda t, node: t.jump(t.frame.loops[-1][0]),
     ast.Continue: lambda t, node: t.jump(t.frame.loops[-1][1]),
+    ast.Delete: _delete,
     ast.Expr: _expression,
     ast.For: _for,
     ast.FunctionDef: _define,

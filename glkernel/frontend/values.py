@@ -59,6 +59,7 @@ class Axis:
     along: int
     length: Value
     step: int = 1
+    longest: int | None = None  # The length that a slice with constant bounds asks for.
 
 
 @dataclass(frozen=True, eq=False)

@@ -466,6 +466,24 @@ def builtins(a, n, m):
 
 
 @program
+def searching(m, n):
+    row = m[thread.x]
+    gap, where = min((abs(x - 1), i) for i, x in enumerate(row))
+    steps = sum(abs(y - x) for x, y in itertools.pairwise(row))
+    found = next((i for i, x in enumerate(row) if x > 5), None)
+    return gap, where, steps, -1 if found is None else found, (n[thread.x] - 9) % 2**31
+
+
+@program
+def slices_with_constant_bounds_make_lists(m):
+    row = m[thread.x]
+    unused = 1
+    del unused
+    assert len(row) > 3, "only " + str(len(row))
+    return [1 - x for x in row[:3]], math.hypot(*row[1:4]), float(np.finfo(np.float32).eps)
+
+
+@program
 def lists(a, n):
     counts = [0] * 7
     for i in range(thread.x):
