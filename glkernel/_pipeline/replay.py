@@ -218,6 +218,3 @@ def _launch(
     if command.reshape:
         return (inputs[0].reshape(shape),)
     return command.launcher.launch(device, inputs, [values[slot] for slot in command.scalars], shape)
-
-
-_with_dead_arrays = Recording.with_dead_arrays
