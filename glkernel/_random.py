@@ -33,7 +33,7 @@ def random(seed: ArrayLike, counter: ArrayLike) -> Any:
     # The top bytes do not fit in the state, and join it once the rest is mixed.
     keys = {4: counters >> 24, 5: seeds >> 24}
     for number, (first, second) in enumerate(_OFFSETS):
-        product = (c - first) * (d - second)
+        product: Any = (c - first) * (d - second)
         a, b, c, d = b, c, d, (a + keys.get(number, 0) + product + (product >> 12) * _FOLD) & 4095
     return np.float32((d * 4096 + c) / 16777216)
 
