@@ -16,8 +16,9 @@ number of cells. No division or library function is used, and fusing only remove
    is off by at most 4 u (|dy| G_x + |dx| G_y), so adding 4 u G to each margin covers it, and any cross
    that passes this test has the right sign.
 
-That comes to u (R / 2 + 6 G). `margin` is u (R + 16 G), with a floor far above what flushing a
-subnormal key changes. Vertices are at least 2**-19 from zero, so no product of differences underflows.
+That comes to u (R / 2 + 6 G), or u R more if a driver regroups `(k - corner) * scale - vertex`.
+`margin` is u (2 R + 16 G), with a floor far above what flushing a subnormal key changes. Vertices are
+at least 2**-9 from zero, so no product of their differences underflows.
 """
 
 from __future__ import annotations
@@ -67,7 +68,7 @@ def build(edges: Floats, origin: Floats, points: int, capacity: int) -> Grid:
     while True:
         scale = 2.0 ** np.floor(np.log2(np.minimum(side / extent, 1 / (8 * blur))))
         size = np.ceil(extent * scale).clip(1, side).astype(np.intp)
-        margin = blur * scale + 16 * _ROUNDING * size
+        margin = 2 * blur * scale + 16 * _ROUNDING * size
         moved = ((vertices - corner) * scale).astype(np.float32).reshape(-1, 4)
         cells_crossed = np.abs(moved[:, 2:] - moved[:, :2]).sum()
         if side == 1 or cells_crossed + len(edges) <= budget:

@@ -9,12 +9,12 @@ from glkernel import ops
 
 @examples(25)
 @given(a=arrays())
-def test_flatnonzero_follows_numpy(device, a):
+def test_flatnonzero_follows_numpy(unlike_device, a):
     assert_like_numpy("flatnonzero", a)
 
 
 @pytest.mark.parametrize("share", [0, 0.0002, 0.03, 0.5, 0.99, 1])
-def test_every_density(device, share):
+def test_every_density(unlike_device, share):
     assert_like_numpy("flatnonzero", np.random.default_rng(3).random(100_003) < share)
 
 
@@ -26,7 +26,7 @@ def test_clusters_far_apart(device):
 
 @examples(25)
 @given(a=arrays(min_rank=1), extra=st.sampled_from([0, -1, 2]), seed=st.integers(0, 99), data=st.data())
-def test_compress_follows_numpy(device, a, extra, seed, data):
+def test_compress_follows_numpy(unlike_device, a, extra, seed, data):
     axis = data.draw(single_axes(a))
     length = a.size if axis is None else a.shape[axis]
     assert_like_numpy(

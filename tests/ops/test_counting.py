@@ -16,7 +16,7 @@ from glkernel import ops
     weighted=st.booleans(),
     seed=st.integers(0, 99),
 )
-def test_bincount_follows_numpy(device, n, bins, minlength, weighted, seed):
+def test_bincount_follows_numpy(unlike_device, n, bins, minlength, weighted, seed):
     keys = np.random.default_rng(seed).integers(bins, size=n)
     weights = filled(n, np.float32, seed, special=seed % 2) if weighted and n else None
     assert_like_numpy("bincount", keys, weights=weights, minlength=minlength)
@@ -58,13 +58,13 @@ def test_bincount_errors(default_device, values, options):
     bins=st.sampled_from([10, 1, 7, 300, [-3, -0.25, 0, 0, 0.1, 4], [-np.inf, 0, np.inf], [2.5, 1e30]]),
     span=st.sampled_from([None, (-2, 3), (0.1, 0.7), (1, 1), (-1e12, 1e12)]),
 )
-def test_histogram_follows_numpy(device, a, bins, span):
+def test_histogram_follows_numpy(unlike_device, a, bins, span):
     assert_like_numpy("histogram", a, bins, span)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("bins", [37, 301])
-def test_values_on_and_beside_the_edges(device, dtype, bins):
+def test_values_on_and_beside_the_edges(unlike_device, dtype, bins):
     edges = np.linspace(-0.3, 1.1, bins + 1)
     near = np.concatenate([edges, np.linspace(dtype(-0.3), dtype(1.1), bins + 1, dtype=dtype)]).astype(dtype)
     a = np.concatenate([near, np.nextafter(near, dtype(9)), np.nextafter(near, dtype(-9))])
@@ -85,7 +85,7 @@ def test_integers_that_float32_cannot_tell_apart(default_device):
     assert_like_numpy("histogram", a, 5)
 
 
-def test_histogram_weights_and_density(device):
+def test_histogram_weights_and_density(unlike_device):
     a = filled((37, 29), np.float32, 8)
     for dtype in (np.float32, np.int32):
         weights = np.abs(filled(a.shape, dtype, 9))

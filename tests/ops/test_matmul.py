@@ -12,7 +12,7 @@ from glkernel import ops
 @given(
     shapes=mutually_broadcastable_shapes(signature=np.matmul.signature, min_side=0, max_side=7, max_dims=2)
 )
-def test_vectors_matrices_and_stacks(device, shapes):
+def test_vectors_matrices_and_stacks(unlike_device, shapes):
     a, b = (filled(shape, np.float32, seed) for seed, shape in enumerate(shapes.input_shapes))
     assert_like_numpy("matmul", a, b)
 
@@ -32,7 +32,7 @@ def test_dtypes(default_device, dtypes):
         ((37, 1), (1, 41)),
     ],
 )
-def test_inner_axes_beyond_a_drivers_loop_budget(device, left, right):
+def test_inner_axes_beyond_a_drivers_loop_budget(unlike_device, left, right):
     assert_like_numpy("matmul", filled(left, np.float32, 0), filled(right, np.float32, 1))
 
 
@@ -46,7 +46,7 @@ def test_a_long_dot_product_is_accurate(default_device):
     np.testing.assert_allclose(float(ops.matmul(a, b)), a.astype(float) @ b.astype(float), rtol=5e-7)
 
 
-def test_integers_are_exact_or_raise(device):
+def test_integers_are_exact_or_raise(unlike_device):
     assert_like_numpy("matmul", filled((3, 3001), np.int32, 0), filled((3001, 5), np.int32, 1))
     assert_like_numpy("matmul", np.full((3, 3001), 255, np.uint8), np.full((3001, 5), 255, np.uint8))
     for value, inner in [(2**16, 1), (2**15, 4), (2**10, 4096), (2**23, 7)]:

@@ -13,14 +13,14 @@ REDUCTIONS = ["sum", "mean", "min", "max", "argmin", "argmax"]
 @pytest.mark.parametrize("name", REDUCTIONS)
 @examples(25)
 @given(a=arrays(), keepdims=st.booleans(), data=st.data())
-def test_reductions_follow_numpy(device, name, a, keepdims, data):
+def test_reductions_follow_numpy(unlike_device, name, a, keepdims, data):
     axis = data.draw(single_axes(a) if name.startswith("arg") else any_axes(a))
     assert_like_numpy(name, a, axis=axis, keepdims=keepdims, rtol=5e-7 if name == "mean" else 0)
 
 
 @examples(30)
 @given(a=arrays(), data=st.data())
-def test_cumsum_follows_numpy(device, a, data):
+def test_cumsum_follows_numpy(unlike_device, a, data):
     assert_like_numpy("cumsum", a, axis=data.draw(single_axes(a)))
 
 
@@ -58,7 +58,7 @@ def test_first_extreme_and_first_nan_win_across_blocks(device):
 
 
 @pytest.mark.parametrize("shape", [(1_000_003,), (333_337, 3)])
-def test_float_sums_are_as_accurate_as_pairwise(device, shape):
+def test_float_sums_are_as_accurate_as_pairwise(unlike_device, shape):
     for a in (np.full(shape, 0.1, np.float32), np.random.default_rng(1).lognormal(0, 3, shape).astype("f4")):
         exact = np.cumsum(a, axis=0, dtype=np.float64)
         pairwise = np.ascontiguousarray(a.T).sum(axis=-1)
@@ -96,9 +96,9 @@ def test_cumsum_whose_blocks_wrap_but_whose_prefixes_fit(default_device):
 
 
 @pytest.mark.parametrize("name", ["min", "argmax", "sort", "argsort", "mean"])
-def test_wide_integers_are_exact_or_raise(device, name):
+def test_wide_integers_are_exact_or_raise(unlike_device, name):
     a = np.array([2**30 + 1, 2**30 + 2, 2**30, 2**30 + 3] * 5)
-    if device.integers == "int":
+    if unlike_device.integers == "int":
         assert_like_numpy(
             name, a, rtol=2e-7 * (name == "mean"), **({"kind": "stable"} if "sort" in name else {})
         )

@@ -39,26 +39,22 @@ def test_counts_beyond_float32(default_device):
     assert np.array_equal(ops.flatnonzero(flags).numpy(), np.flatnonzero(flags))
 
 
-@pytest.mark.parametrize("profile", ["webgl1", "webgl1-minimal", "webgl2"])
-@pytest.mark.browser
-def test_every_operation_in_a_browser(profile):
+def test_every_operation_on_every_device(any_device):
     a, keys = filled((13, 41), np.float32, 0), np.abs(filled(1031, np.int32, 1))
     gaps = np.where(a == 1, np.nan, a)
-    with gk.Device(profile, backend="browser") as device:
-        assert_like_numpy("sum", a, axis=0)
-        assert_like_numpy("mean", keys, rtol=5e-7)
-        assert_like_numpy("min", gaps, axis=1)
-        assert_like_numpy("argmax", gaps)
-        assert_like_numpy("cumsum", a)
-        assert_like_numpy("compress", a.ravel() > 0, a)
-        assert_like_numpy("sort", gaps)
-        assert_like_numpy("argsort", gaps, kind="stable")
-        assert_like_numpy("bincount", keys, weights=keys / 4)
-        assert_like_numpy("histogram", a)
-        assert_like_numpy("matmul", a, a.T)
-        with pytest.raises(OverflowError):
-            ops.sum(np.full(1031, 2**23)).numpy()
-    device.close()
+    assert_like_numpy("sum", a, axis=0)
+    assert_like_numpy("mean", keys, rtol=5e-7)
+    assert_like_numpy("min", gaps, axis=1)
+    assert_like_numpy("argmax", gaps)
+    assert_like_numpy("cumsum", a)
+    assert_like_numpy("compress", a.ravel() > 0, a)
+    assert_like_numpy("sort", gaps)
+    assert_like_numpy("argsort", gaps, kind="stable")
+    assert_like_numpy("bincount", keys, weights=keys / 4)
+    assert_like_numpy("histogram", a)
+    assert_like_numpy("matmul", a, a.T)
+    with pytest.raises(OverflowError):
+        ops.sum(np.full(1031, 2**23)).numpy()
 
 
 def test_fixed_size_operations_replay_in_a_pipeline(default_device):

@@ -10,7 +10,7 @@ from glkernel import ops
 @pytest.mark.parametrize("name", ["sort", "argsort"])
 @examples(20)
 @given(a=arrays(min_rank=1), data=st.data())
-def test_sorts_follow_numpy(device, name, a, data):
+def test_sorts_follow_numpy(unlike_device, name, a, data):
     options = {"kind": "stable"} if name == "argsort" else {}
     assert_like_numpy(name, a, axis=data.draw(single_axes(a)), **options)
 
