@@ -59,6 +59,7 @@ class CudaDialect(Dialect):
     """After a translation, its attributes hold what the kernel needs beyond its arguments."""
 
     writes_arrays = True
+    allows_unassigned = True
 
     def __init__(self) -> None:
         self.builtins = {

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from .. import ir
 from ..passes.resumable.graph import Node
@@ -37,7 +38,7 @@ class Launch(Lockstep):
         super().__init__(program, passes.graph, uniforms)
         self.passes, self.memories, self.races, self.most_rounds = passes, memories, races, most_rounds
         self.axes = list(passes.grid.axes)
-        self.checking = True
+        self.checking, self.finished = True, set[Memory]()
 
     def run(self) -> None:
         self.body(State(self.passes.anywhere, {}), self.program.kernel.body)
@@ -70,13 +71,25 @@ class Launch(Lockstep):
             memory, value = self.memories[s.destination], self.read(state, s.value)
             indices = self._access(state, s, s.destination)
             if isinstance(s, ir.Store):
-                memory.store(scope, indices, value, self.axes)
+                self.store(memory, scope, indices, value)
             else:
                 fetch = s.target in self.program.liveness.after[s]
                 state.values[s.target] = atomic(memory, scope, s.op, indices, value, self.axes, fetch)
 
+    def store(self, memory: Memory, scope: Scope | None, indices: tuple[Node, ...], value: Node) -> None:
+        if scope is not None and memory not in self.finished:
+            memory.store(scope, indices, value, self.axes)
+
+    @contextmanager
+    def repeating(self, finished: Iterable[Memory]) -> Iterator[None]:
+        """Go through statements again whose checks, and whose stores to some memories, are done."""
+        before = self.checking, self.finished
+        self.checking, self.finished = False, self.finished.union(finished)
+        yield
+        self.checking, self.finished = before
+
     def check(self, scope: Scope, check: ir.Check, ok: Node, *values: Node) -> None:
-        if self.checking and scope.where(scope.negate(ok)) is not None:
+        if (self.checking or check.kind == "loop") and scope.where(scope.negate(ok)) is not None:
             passed = scope.op("or", scope.negate(scope.mask), ok)
             self.passes.owed[self.graph.node("check", ir.BOOL, (passed, *values), check)] = scope
 

@@ -41,20 +41,23 @@ def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
         if trial and counted.applies(trial.scope.bounds(launch.read(trial, counted.loop.step))):
             launch.labels[counted.done].arrive(run(launch, trial, counted.loop))
             return None
-    survey = Survey(launch, launch.memories, launch.axes, state, loop)
-    if not crowded and (registers := survey.registers()) is not None:
-        stand_ins = [b for b in outline.loaded | outline.stored if launch.memories[b] in registers]
-        if len(stand_ins) == len(registers):  # Else one array goes by two names.
-            return _in_shader(launch, state, loop, registers)
-    if isinstance(loop, ir.For) and not outline.exits and survey.stores_in_parallel():
-        if program.liveness.head[loop].isdisjoint(walk.written(loop.body)):
+    survey = Survey(launch, state, loop)
+    registers = survey.registers()
+    others = [memory for memory in survey.accesses if memory not in registers]
+    if not crowded and not others:
+        return _in_shader(launch, state, loop, registers)
+    if isinstance(loop, ir.For) and not outline.exits:
+        if program.liveness.head[loop].isdisjoint(walk.written(loop.body)) and survey.stores_in_parallel():
             return _all_at_once(launch, state, loop)
-        if not crowded and not survey.reads_own_stores():
-            # The shader's loop does the checks and whatever carries over. The stores need neither.
-            after = _in_shader(launch, State(state.scope, dict(state.values)), loop, {})
-            checking, launch.checking = launch.checking, False
-            _all_at_once(launch, state, loop)
-            launch.checking = checking
+        if (
+            not crowded
+            and survey.stores_in_parallel(registers)
+            and not any(map(survey.reads_own_stores, others))
+        ):
+            # The shader's loop does the checks and whatever carries over. The other stores need neither.
+            after = _in_shader(launch, State(state.scope, dict(state.values)), loop, registers)
+            with launch.repeating(registers):
+                _all_at_once(launch, state, loop)
             return after
     return _from_host(launch, state, loop)
 
@@ -85,8 +88,7 @@ def _in_shader(
         state.values[name] = outputs if isinstance(name, ir.LocalList) else outputs[0]
     for buffer, register in registers.items():
         value, stored = state.values.pop(register.value), state.values.pop(register.stored)
-        if writers := scope.where(stored):
-            memories[buffer].store(writers, addresses[buffer], value, launch.axes)
+        launch.store(memories[buffer], scope.where(stored), addresses[buffer], value)
     remaining: State | None = state
     for number, (label, flag) in enumerate(region.exits.items(), 1):
         # Every thread leaves a `Loop` by some exit, so the last one needs no flag.
@@ -169,11 +171,9 @@ def _give_up(launch: Launch, scope: Scope, loop: AnyLoop, limit: int) -> None:
         f"this loop did not finish within {limit} iterations. "
         "If it is meant to run longer, raise max_iterations in @cuda.jit(...)"
     )
-    checking, launch.checking = launch.checking, True
     launch.check(
         scope, ir.Check(ir.Const(False, ir.BOOL), "loop", message, (), loop.span), launch.graph.false
     )
-    launch.checking = checking
     launch.passes.save([])
 
 

@@ -1,10 +1,11 @@
-"""Looks at one typical iteration of a loop with stores, to choose how to run it. Draws nothing."""
+"""Looks at one typical iteration of a loop with stores, to choose how to run it."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from .. import ir
 from ..ir import walk
@@ -15,29 +16,29 @@ from ..passes.resumable.writer import DTYPE
 from ._lockstep import Lockstep, Meeting, Range, State, elements
 from ._memory import Memory
 
+if TYPE_CHECKING:
+    from ._launch import Launch
+
 #: Stands for a number of iterations that is not known.
 _MANY = 1 << 20
 
 
 class Survey(Lockstep):
-    """Whatever one iteration takes from earlier ones depends on a made-up axis, `carried`."""
+    """Made-up axes trace where values come from.
 
-    def __init__(
-        self,
-        owner: Lockstep,
-        memories: Mapping[ir.Buffer, Memory],
-        outer: Iterable[Node],
-        state: State,
-        loop: AnyLoop,
-    ) -> None:
-        super().__init__(owner.program, owner.graph, owner.uniforms)
-        self.memories, self.outer = memories, frozenset(outer)
+    What an iteration takes from earlier ones depends on `carried`, and what it reads from a memory
+    that the loop stores to depends on that memory's axis in `stored`.
+    """
+
+    def __init__(self, launch: Launch, state: State, loop: AnyLoop) -> None:
+        super().__init__(launch.program, launch.graph, launch.uniforms)
+        self.launch, self.outer, memories = launch, frozenset(launch.axes), launch.memories
         outline = self.program.outline((loop,))
-        self.stored = dict.fromkeys(memories[buffer] for buffer in outline.stored)
+        self.stored = {memories[buffer]: self.graph.axis(2, "loop") for buffer in outline.stored}
         self.accesses: dict[Memory, list[Access]] = defaultdict(list)
         self.labels = {label: Meeting(state.scope, (), counted=False) for label in outline.exits}
         self.carried = self.graph.axis(2, "loop")
-        self.depth = 0
+        self.subject, self.depth = loop, 0
         self.iteration = self.iterate(State(state.scope, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[Node]) -> Node:
@@ -62,6 +63,8 @@ class Survey(Lockstep):
         head = self.program.liveness.head[loop]
         self.forget(state, (name for name in walk.written(loop.body) if name in head), sources)
         running = state.where(span.includes(state.scope, iteration) if span else self.graph.true)
+        if running and self.program.outline((loop,)).exits:
+            running = running.where(self.unknown(ir.BOOL, sources))  # Those who have not left yet.
         if running and span and isinstance(loop, ir.For):
             running.values[loop.counter] = span.at(running.scope, iteration)
         self.body(running, loop.body)
@@ -71,6 +74,7 @@ class Survey(Lockstep):
         used = {v for s in walk.statements((loop,)) for v in walk.operands(s) if isinstance(v, ir.Var)}
         inputs = [v for name, v in state.values.items() if name in used or isinstance(name, ir.LocalList)]
         inputs += [state.values[name] for name in walk.written(loop.body) if name in state.values]
+        inputs += [self.stored.get(self.launch.memories[b], ()) for b in self.program.outline((loop,)).loaded]
         sources = [self.graph.axis(2, "loop"), *chain.from_iterable(map(elements, inputs))]
         self.depth += 1
         self.iterate(state, loop, sources)
@@ -85,12 +89,12 @@ class Survey(Lockstep):
 
     def note(self, state: State, buffer: ir.Buffer, kind: str, s: ir.Load | ir.Store | ir.Atomic) -> Node:
         """Returns what the access reads."""
-        memory, indices = self.memories[buffer], tuple(self.read(state, index) for index in s.indices)
+        memory, indices = self.launch.memories[buffer], tuple(self.read(state, index) for index in s.indices)
         if memory not in self.stored:
-            return state.scope.load(Table(buffer.dtype, (0,) * buffer.rank, serial=-id(memory)), indices)
+            return memory.load(state.scope, self.launch.address(buffer, indices))
         value = None if isinstance(s, ir.Load) else self.read(state, s.value)
         self.accesses[memory].append(Access(kind, state.scope, indices, value, self.depth > 0))
-        return self.unknown(buffer.type, [self.graph.axis(2, "loop"), *indices])
+        return self.unknown(buffer.type, [self.stored[memory], *indices])
 
     def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> Node:
         return self.note(state, buffer, "load", statement)
@@ -104,30 +108,35 @@ class Survey(Lockstep):
         elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.Buffer):
             self.note(state, statement.destination, "store", statement)
 
-    def registers(self) -> dict[Memory, tuple[Node, ...]] | None:
-        """If each thread stores to only one element of each array, and reads no other: their indices."""
-        found = {}
-        for memory, accesses in self.accesses.items():
-            indices = found[memory] = accesses[0].indices
-            plain = all(a.kind in ("load", "store") and a.indices == indices for a in accesses)
-            if not (plain and memory.limits is None and axes_of(indices) <= self.outer):
-                return None
-        return found
+    def registers(self) -> dict[Memory, tuple[Node, ...]]:
+        """The stored memories in which each thread uses only one element, and that element's indices."""
+        outline = self.program.outline((self.subject,))
+        names = Counter(self.launch.memories[buffer] for buffer in outline.loaded | outline.stored)
+        return {
+            memory: accesses[0].indices
+            for memory, accesses in self.accesses.items()
+            if all(a.kind in ("load", "store") and a.indices == accesses[0].indices for a in accesses)
+            and axes_of(accesses[0].indices) <= self.outer
+            and names[memory] == 1
+            and memory.limits is None
+        }
 
-    def stores_in_parallel(self) -> bool:
+    def stores_in_parallel(self, leaving_out: Collection[Memory] = ()) -> bool:
+        """Whether all iterations' stores can be made at once, but for those to some memories."""
+        unavailable = {self.carried, *(self.stored[memory] for memory in leaving_out)}
         for memory, accesses in self.accesses.items():
             parts = [n for a in accesses if a.value for n in (a.scope.mask, *a.indices, a.value)]
             shape = memory.shape[-len(accesses[0].indices) :]  # Less a shared array's axis of blocks.
-            if self.carried in axes_of(parts) or not independent(accesses, shape, self.iteration, self.outer):
+            if memory not in leaving_out and (
+                unavailable & axes_of(parts) or not independent(accesses, shape, self.iteration, self.outer)
+            ):
                 return False
         return True
 
-    def reads_own_stores(self) -> bool:
+    def reads_own_stores(self, memory: Memory) -> bool:
         """Whether an iteration may use what it has itself stored."""
-        for accesses in self.accesses.values():
-            kinds = [access.kind for access in accesses]
-            first = next((n for n, kind in enumerate(kinds) if kind != "load"), len(kinds))
-            repeated = "load" in kinds and any(a.in_inner_loop and a.value for a in accesses)
-            if repeated or "fetch" in kinds or "load" in kinds[first:]:
-                return True
-        return False
+        accesses = self.accesses[memory]
+        kinds = [access.kind for access in accesses]
+        first = next((n for n, kind in enumerate(kinds) if kind != "load"), len(kinds))
+        repeated = "load" in kinds and any(a.in_inner_loop and a.value for a in accesses)
+        return repeated or "fetch" in kinds or "load" in kinds[first:]

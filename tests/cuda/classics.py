@@ -7,6 +7,7 @@ It returns what the kernel gave and what numpy gives.
 import math
 
 import numpy as np
+from numba import int32
 
 from glkernel import cuda
 
@@ -686,7 +687,7 @@ def tiled_n_body(rng, small):
 
 @cuda.jit
 def reverse_kernel(values):
-    staged = cuda.shared.array(0, np.int32)
+    staged = cuda.shared.array(0, int32)
     staged[cuda.threadIdx.x] = values[cuda.threadIdx.x]
     cuda.syncthreads()
     values[cuda.threadIdx.x] = staged[values.size - 1 - cuda.threadIdx.x]
