@@ -59,5 +59,5 @@ def measure(device, workload, round_size, awkward_size):
         row["tuned"] = report.best
         row["untuned ratio"] = report.timings["default"] / report.timings[report.best]
     times |= race({"numba": lambda: jitted(*job.args)})
-    times |= race({"numpy": lambda: job.numpy(*job.args)})
+    times |= race({"numpy": lambda: job.numpy(*job.args)}, warm=True)
     return row

@@ -77,11 +77,12 @@ def matmul(n):
 
 def nbody(n):
     def with_numpy(bodies):
-        pulls = []
-        for some in np.array_split(bodies, max(1, len(bodies) // 64)):
-            offsets = bodies[:, :3].T[:, None] - some[:, :3].T[..., None]
-            pulls.append((offsets * (bodies[:, 3] * ((offsets**2).sum(0) + 0.01) ** -1.5)).sum(-1).T)
-        return np.concatenate(pulls)
+        positions, pulls = bodies[:, :3].T.copy(), []
+        for here in bodies[:, :3]:
+            offsets = positions - here[:, None]
+            squared = (offsets * offsets).sum(axis=0) + 0.01
+            pulls.append(offsets @ (bodies[:, 3] / (squared * np.sqrt(squared))))
+        return np.array(pulls)
 
     bodies = floats(n, 4)
     shaders = {"hand-written": lambda: Handwritten("nbody", 128, n // 128, bodies=bodies)}

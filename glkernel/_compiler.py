@@ -10,7 +10,7 @@ from typing import NamedTuple
 from . import ir
 from ._errors import LimitError
 from .codegen.dialects import SYNTAX
-from .codegen.printer import Printed, print_shader
+from .codegen.printer import LOOP_BOUND, Printed, print_shader
 from .ir.graph import Node
 from .ir.schedule import Schedule
 from .passes import cost, fragment, ranges, staging, tiles
@@ -26,8 +26,8 @@ _DEFAULTS = Options()
 #: Beyond this many nodes, four copies of a thread cost the driver more than they save.
 _LARGEST_VECTOR_BODY = 1500
 _MOST_VARIANTS = 6
-#: A loop must use up its allowance before its GLSL counter reaches the end of int32.
-_MOST_ITERATIONS = (1 << 31) - 64
+#: A loop must use up its allowance before its GLSL counter reaches its bound.
+_MOST_ITERATIONS = LOOP_BOUND - 16
 _CUT_SHORT = (
     "the driver stopped a loop early: it allows a shader only so many iterations in all "
     "(65,535 on Mesa 22). Do less work in each thread, or use a newer driver"

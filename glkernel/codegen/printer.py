@@ -16,6 +16,8 @@ from .names import Namer
 
 #: Longer expressions get a variable. That keeps lines readable, and browsers reject very deep ones.
 _LONGEST_OPERAND = 48
+#: NVIDIA refuses a loop whose bound plus its step would overflow.
+LOOP_BOUND = 2_147_483_600
 _NEEDS_NO_VARIABLE = ("const", "swizzle", "pixel", "question", "spent")
 
 
@@ -138,7 +140,7 @@ class _Printer:
 
         counter = self._counters[cycle] = self._namer.fresh("trip")
         step = f"{counter}++" if cycle.copies == 1 else f"{counter} += {cycle.copies}"
-        self._line(f"for (int {counter} = 0; {counter} < 2147483647; {step}) {{")
+        self._line(f"for (int {counter} = 0; {counter} < {LOOP_BOUND}; {step}) {{")
         self._indent += 1
         self._items((i for i in schedule.body[cycle] if i in before), held=cycle.stop if early else None)
         self._advance(cycle, early)
