@@ -1,7 +1,8 @@
 """Pickling a function together with its source, its helpers and the values that it captures.
 
 The user's own functions travel by value, with those of their globals that they name, so that a worker
-needs none of the user's files and sees each captured value as it was. Installed libraries travel by name.
+needs none of the user's files and sees each captured value as it was. Installed libraries travel by name,
+and so does a class that can be imported.
 """
 
 from __future__ import annotations
@@ -118,7 +119,8 @@ class _Pickler(pickle.Pickler):
         text = None
         with suppress(Error):  # A pipeline's helpers only run, so they need no source.
             text = source_of(function).text
-        state = self._variables(function, list(cells.values())), cells, attributes, text
+        variables = self._variables(function, list(cells.values()))
+        state = variables, _submodules(function), cells, attributes, text
         # The state comes after the function itself, so that the two may refer to each other.
         made_from = self._scope(function.__globals__), marshal.dumps(code, 2)
         return _new_function, made_from, state, None, None, _fill_function
@@ -146,6 +148,14 @@ def _global_names(codes: list[Any]) -> list[str]:
     """The names that are read as globals, unlike the `shape` of `a.shape`."""
     instructions = (instruction for code in codes for instruction in dis.get_instructions(code))
     return sorted({step.argval for step in instructions if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")})
+
+
+def _submodules(function: FunctionType) -> list[ModuleType]:
+    """Those that the function may name, as in `xml.dom`, which importing `xml` alone does not load."""
+    names = sorted({name for code in nested_code(function.__code__) for name in code.co_names})
+    packages = [value for name in names if isinstance(value := function.__globals__.get(name), ModuleType)]
+    found = (sys.modules.get(f"{package.__name__}.{name}") for package in packages for name in names)
+    return [module for module in found if module and is_installed(vars(module))]
 
 
 def _is_importable(obj: Any) -> bool:
@@ -202,7 +212,7 @@ def _new_function(module: ModuleType, marshalled: bytes) -> FunctionType:
 
 
 def _fill_function(function: FunctionType, state: tuple[Any, ...]) -> None:
-    variables, cells, attributes, text = state
+    variables, _, cells, attributes, text = state
     for module, values in variables:
         vars(module).update(values)
     for position, value in cells.items():

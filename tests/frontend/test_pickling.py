@@ -11,7 +11,7 @@ from glkernel import _pickling
 
 SETTINGS = "GAIN = 1\ndef scaled(x):\n    return GAIN * x\n"
 SCRIPT = """
-import enum, functools, math, pickle, threading
+import enum, functools, math, pickle, threading, xml.dom
 from dataclasses import dataclass
 from typing import NamedTuple
 import glkernel as gk, numpy as np, user_settings
@@ -36,7 +36,7 @@ user_settings.GAIN = 1000
 
 @functools.lru_cache
 def root(x, unit=1):
-    return math.isqrt(x) * unit
+    return math.isqrt(x) * unit * xml.dom.INDEX_SIZE_ERR
 
 def make(extra):
     @gk.kernel
