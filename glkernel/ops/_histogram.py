@@ -22,9 +22,9 @@ _WORD = 1 << 22
 
 
 def _words(values: Any) -> Any:
-    if values.ndim == 2:
-        return values[0, thread.x], values[1, thread.x], values[2, thread.x]
-    value = values[thread.x]
+    if len(values) == 3:
+        return values[0][thread.x], values[1][thread.x], values[2][thread.x]
+    value = values[0][thread.x]
     if isinstance(value, float):
         return (value,)
     return float(value // _WORD), float(value % _WORD)
@@ -140,12 +140,12 @@ def histogram(
         raise ValueError(f"weights have shape {amounts.shape}, but the values have shape {data.shape}")
     edges = _edges(data, bins, range).astype(np.float64)
 
-    values: Any
+    values: tuple[Any, ...]
     if wide is None:
-        values = data.reshape((data.size,))
+        values = (data.reshape((data.size,)),)
         thresholds = (_float32_thresholds if data.dtype == np.float32 else _integer_thresholds)(edges)
     else:
-        values, thresholds = _ordinal_words(_ordinals(wide.ravel())), _float64_thresholds(edges)
+        values, thresholds = tuple(_ordinal_words(_ordinals(wide.ravel()))), _float64_thresholds(edges)
     keys = _bin_numbers.launch(values, thresholds, edges.size.bit_length(), shape=data.size)
     counts = tally(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
     if density:
