@@ -8,7 +8,7 @@ from .. import ir
 from . import lists
 from .context import Context
 from .joins import UNASSIGNED, as_guarded, conflict, identical, same_form, view_from, view_parts
-from .values import Guarded, Kind, ListValue, Maybe, Unusable, Value, View, is_number, like
+from .values import Guarded, Kind, ListValue, Maybe, Unusable, Value, View, is_number, like, type_of
 
 
 class Carried:
@@ -28,6 +28,8 @@ class Carried:
         self.repeated = t.variable("", Kind.BOOL)
         t.copy(self.repeated, False)
         for name in self.names:
+            if (self.site, name) in t.facts.unset:
+                t.frame.variables.setdefault(name, Guarded(t.facts.unset[self.site, name], False))
             value = t.facts.conflicts.get((self.site, name)) or t.frame.variables.get(name)
             if name in t.frame.variables:
                 self.heads[name] = self._enter(value, name, (self.site, name))
@@ -73,6 +75,10 @@ class Carried:
             value, head = t.frame.variables.get(name, UNASSIGNED), self.heads.get(name, UNASSIGNED)
             if isinstance(head, Unusable):
                 self.last[name] = self._snapshot(value, name)
+                is_new = name not in self.heads and self.last[name] is not UNASSIGNED
+                if t.dialect.allows_unassigned and is_new:
+                    t.facts.unset[self.site, name] = _blank(value)
+                    t.outdated = True
             elif problem := self._pass_on(head, value, (self.site, name)):
                 t.facts.conflicts[self.site, name] = self.variables[name] = problem
                 t.outdated = True
@@ -194,15 +200,17 @@ class Carried:
                     value = Guarded(value.value, self.t.op("and", value.present, repeated))
                 elif repeated is not True and value is not UNASSIGNED:
                     value = Guarded(value, repeated)
-                variables[name] = value
+                variables[name] = variables.get(name, value) if value is UNASSIGNED else value
         return variables
 
 
 def _blank(value: Value) -> Value:
-    """Something of the same form as `value`, to hold its place while the variable is None."""
+    """Something of the same form as `value`, to hold its place while the variable is None or unassigned."""
     if isinstance(value, Guarded):
         return _blank(value.value)
-    return like(value, map(_blank, value)) if isinstance(value, tuple) else False
+    if isinstance(value, tuple):
+        return like(value, map(_blank, value))
+    return {ir.BOOL: False, ir.INT: 0, ir.FLOAT: 0.0}[type_of(value)] if is_number(value) else False
 
 
 def _akin(a: ListValue, b: ListValue) -> bool:

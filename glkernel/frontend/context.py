@@ -74,6 +74,7 @@ class Facts:
     kinds: dict[Hashable, Kind] = field(default_factory=dict)  # Of loop variables.
     stored: dict[Hashable, Kind] = field(default_factory=dict)  # Of lists that need storage.
     optional: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that may be None.
+    unset: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that start unassigned.
     conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
     aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
     paths: dict[Hashable, int] = field(default_factory=dict)

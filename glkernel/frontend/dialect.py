@@ -15,6 +15,8 @@ class Dialect:
 
     # The kernel stores into its arrays, returns nothing and has no `thread`.
     writes_arrays = False
+    # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
+    allows_unassigned = False
 
     def begin(self, t: Context) -> None:
         """Called at the start of each pass. Translation starts over whenever a type has to widen."""

@@ -64,6 +64,8 @@ def join(t: Context, edges: Sequence[Edge], names: Iterable[str], fork: Edge | N
     joiner, tails = _Joiner(t), [edge.tail for edge in edges]
     for name in dict.fromkeys(names):
         values = [edge.variables.get(name, UNASSIGNED) for edge in edges]
+        if t.dialect.allows_unassigned and any(value is not UNASSIGNED for value in values):
+            values = [Guarded(_ABSENT, False) if value is UNASSIGNED else value for value in values]
         places = tails
         before = fork.variables.get(name) if fork else None
         if fork and is_number(before) and sum(value is before for value in values) > 2:
