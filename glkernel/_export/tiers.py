@@ -23,8 +23,10 @@ _WEAKEST = Target()
 _ROOMY = Target(texture_units=32, uniform_vectors=221)
 _SHORT = Options(unroll=1)
 _USUAL_TEXTURE_SIZE = 8192
-#: The fast variant is compiled for at least this many elements, however small the example.
+#: The large variant is compiled for at least this many elements, however small the example.
 _LARGE = 1 << 18
+_MODEST = 1 << 12
+_USUAL_COUNT = 64
 _MOST_CHANNELS = 4
 
 
@@ -40,10 +42,21 @@ class Usage:
 
 @dataclass(frozen=True)
 class Compiled:
-    """`variants` go from the fastest to the one that assumes nothing."""
+    """`large` is tuned for large calls, `modest` suits any size, and `general` assumes nothing."""
 
-    variants: tuple[Program, ...]
+    large: Program | None
+    modest: Program | None
+    general: Program
     diagnostic: Program
+
+    @property
+    def variants(self) -> list[Program]:
+        """In the order to try them, without any that has the shaders of a later one."""
+        kept = [self.general]
+        for program in filter(None, (self.modest, self.large)):
+            if _shaders(program) != _shaders(kept[0]):
+                kept.insert(0, program)
+        return kept
 
 
 @dataclass(frozen=True)
@@ -70,21 +83,34 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
 
 
 def ever_leaner(tiers: list[Tier]) -> Iterator[list[Tier]]:
-    """The tiers, then with one fast variant fewer each time, from the rarest kind of device up."""
+    """The tiers, and then with less and less tuning. The rarest kind of device loses its first."""
 
-    def untuned(tier: Tier) -> Tier:
-        return Tier(tier.target, tuple(replace(one, variants=one.variants[-1:]) for one in tier.kernels))
+    def keeping(tier: Tier, large: bool = False, modest: bool = False) -> Tier:
+        kernels = (
+            replace(one, large=one.large if large else None, modest=one.modest if modest else None)
+            for one in tier.kernels
+        )
+        return Tier(tier.target, tuple(kernels))
 
-    for tuned in range(len(tiers), 0, -1):
-        yield [*tiers[:tuned], *map(untuned, tiers[tuned:])]
-    if len(tiers) > 2:
-        yield [tiers[1], *map(untuned, tiers[2:])]
+    tiers = list(tiers)
+    yield list(tiers)
+    for index in reversed(range(1, len(tiers))):
+        for modest in (True, False):
+            tiers[index] = keeping(tiers[index], modest=modest)
+            yield list(tiers)
+    best = tiers[0]
+    yield [keeping(best, large=True), *tiers[1:]]
+    yield [keeping(best, modest=True), *tiers[1:]]
 
 
 def programs(tier: Tier) -> Iterator[Program]:
     for compiled in tier.kernels:
         yield from compiled.variants
         yield compiled.diagnostic
+
+
+def _shaders(program: Program) -> list[str]:
+    return [step.fragment for step in program.passes]
 
 
 def _needs_draw_buffers(found: Iterator[Program]) -> bool:
@@ -99,30 +125,54 @@ def _compile_kernel(usage: Usage, target: Target) -> Compiled:
     kernel = usage.kernel
     general = compile_kernel(kernel, target, _SHORT, None)
     diagnostic = compile_kernel(kernel, target, _SHORT, None, diagnose=True)
+    large, modest = (_fastest(calls, target) for calls in (_large_calls(usage), _modest_calls(usage)))
+    return Compiled(large, modest, general, diagnostic)
+
+
+def _fastest(calls: Sequence[Usage], target: Target) -> Program | None:
+    """The variant for whichever call lets the compiler assume most."""
     candidates = []
-    for likely in _likely_calls(usage):
+    for call in calls:
         # The general variant fits the target, so one that does not is only a lost chance.
         with contextlib.suppress(LimitError):
-            candidates.append(compile_kernel(kernel, target, Options(), _inputs(likely, target)))
-    fast = min(candidates, key=lambda program: len(program.missed), default=general)
-    return Compiled((fast, general) if fast.assumes else (fast,), diagnostic)
+            candidates.append(compile_kernel(call.kernel, target, Options(), _inputs(call, target)))
+    return min(candidates, key=lambda program: len(program.missed), default=None)
 
 
-def _likely_calls(usage: Usage) -> list[Usage]:
+def _large_calls(usage: Usage) -> list[Usage]:
     """A small example says little about real calls. Those are larger, in proportion or all round."""
-    shapes = (usage.shape, *usage.array_shapes)
-    if all(usage.shape) and max(map(math.prod, shapes)) >= _LARGE:
+    if all(usage.shape) and _elements(usage) >= _LARGE:
         return [usage]
 
     def grown(grow: Callable[[int, int], int]) -> Usage:
-        factor = 1
-        while True:
-            shape, *arrays = (_resized(one, partial(grow, factor)) for one in shapes)
-            if factor > _LARGE or max(map(math.prod, (shape, *arrays))) >= _LARGE:
-                return replace(usage, shape=shape, array_shapes=tuple(arrays))
+        factor = 1  # always odd, so that nothing comes to depend on round sizes
+        while factor < _LARGE and _elements(_with_extents(usage, partial(grow, factor))) < _LARGE:
             factor = (factor + factor // 4 + 2) | 1
+        return _with_extents(usage, partial(grow, factor))
 
-    return [grown(lambda factor, extent: factor * max(extent, 1)), grown(lambda factor, _: factor)]
+    calls = [grown(lambda factor, extent: factor * max(extent, 1)), grown(lambda factor, _: factor)]
+    # An int as small as 0 or 1 may be a stand-in for a count.
+    counts = tuple(
+        _USUAL_COUNT if type(value) is int and 0 <= value < _USUAL_COUNT else value for value in usage.scalars
+    )
+    return calls + [replace(call, scalars=counts) for call in calls if counts != usage.scalars]
+
+
+def _modest_calls(usage: Usage) -> list[Usage]:
+    """Too small for the compiler to tune for a layout, so that all it assumes is what spares checks."""
+    shrunk = _with_extents(usage, lambda extent: max(extent, 1))
+    while math.prod(shrunk.shape) > _MODEST:
+        shrunk = _with_extents(shrunk, lambda extent: -(-extent // 2))
+    return [shrunk, _with_extents(usage, lambda _: 5)]
+
+
+def _elements(usage: Usage) -> int:
+    return max(map(math.prod, (usage.shape, *usage.array_shapes)))
+
+
+def _with_extents(usage: Usage, resize: Callable[[int], int]) -> Usage:
+    shape, *arrays = (_resized(one, resize) for one in (usage.shape, *usage.array_shapes))
+    return replace(usage, shape=shape, array_shapes=tuple(arrays))
 
 
 def _resized(shape: Shape, resize: Callable[[int], int]) -> Shape:
