@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import linecache
 import operator
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,6 +25,7 @@ _FAULT_KINDS: dict[type[Exception], str] = {
     ValueError: "value",
     ArithmeticError: "other",
     RuntimeError: "other",
+    TypeError: "other",
     UnboundLocalError: "other",
 }
 
@@ -65,13 +67,16 @@ class Runner:
         checks: bool = True,
         quiet: bool = False,
     ) -> None:
-        copier = Copier(quiet)
-        self.function = copier.copy(function)
+        self.function = Copier(quiet).copy(function)
         self.shape = tuple(map(Number, shape))
         self.positional: list[Any] = []
         self.keywords: dict[str, Any] = {}
-        for parameter, given in zip(inspect.signature(function).parameters.values(), arguments, strict=True):
-            value = _argument(given, checks, copier)
+        # A decorator's wrapper that passes `*args` on has the parameters of what it wraps.
+        signature = inspect.signature(
+            function, follow_wrapped=bool(function.__code__.co_flags & inspect.CO_VARARGS)
+        )
+        for parameter, given in zip(signature.parameters.values(), arguments, strict=True):
+            value = _argument(given, checks)
             if parameter.kind is parameter.KEYWORD_ONLY:
                 self.keywords[parameter.name] = value
             else:
@@ -79,7 +84,7 @@ class Runner:
 
     def run(self, position: tuple[int, ...], wrap_ints: bool = True) -> Any:
         outer_thread = _intrinsics.current_thread.set((tuple(map(Number, position)), self.shape))
-        outer_rules = rules.set(Rules(wrap_ints))
+        outer_rules = rules.set(Rules(sys._getframe(), wrap_ints))
         try:
             with np.errstate(all="ignore"):
                 return _result(self.function(*self.positional, **self.keywords))
@@ -90,9 +95,9 @@ class Runner:
             _intrinsics.current_thread.reset(outer_thread)
 
 
-def _argument(value: Any, checks: bool, copier: Copier) -> Any:
+def _argument(value: Any, checks: bool) -> Any:
     if isinstance(value, tuple):
-        return tuple.__new__(copier.copy(type(value)), [_argument(item, checks, copier) for item in value])
+        return tuple(_argument(item, checks) for item in value)
     if isinstance(value, np.ndarray):
         return CheckedArray(value, checks)
     return variable(value)

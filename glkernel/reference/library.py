@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -94,12 +95,26 @@ def _log(value: float, base: float | None = None) -> Any:
     return np.log(value) if base is None else np.log(value) / np.log(base)
 
 
+def _without_raising(function: Function, *args: Any) -> Any:
+    """The infinity or NaN that IEEE 754 gives where `math` raises."""
+    try:
+        return function(*args)
+    except OverflowError:
+        return math.copysign(math.inf, args[0]) if function is math.ldexp else math.inf
+    except ValueError:
+        if function is math.gamma and args[0] == 0:
+            return math.copysign(math.inf, args[0])
+        return math.inf if function is math.lgamma else math.nan
+
+
 def _math(function: Function) -> Function:
     name = function.__name__
     if name in ("floor", "ceil", "trunc", "prod"):
         return function
     if name in ("factorial", "comb", "perm", "isqrt"):
         return lambda *args: compute(function, *args)
+    if name in ("gamma", "lgamma", "remainder", "ldexp", "fsum"):
+        return _foreign(partial(_without_raising, function))
     if name == "log" or name in _NUMPY_NAMES:
         replacement = _log if name == "log" else getattr(np, _NUMPY_NAMES[name])
         return lambda *args: compute(replacement, *args, floats=True)

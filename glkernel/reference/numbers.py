@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -18,9 +19,13 @@ from numpy.typing import NDArray
 
 @dataclass
 class Rules:
-    """How the running thread computes. `seen` holds the operands of its constant expressions."""
+    """How the running thread computes. `seen` holds the operands of its constant expressions.
 
-    wrap_ints: bool = True
+    Without `wrap_ints`, an int that outgrows int32 becomes a float.
+    """
+
+    caller: FrameType
+    wrap_ints: bool
     seen: dict[object, tuple[float, ...]] = field(default_factory=dict)
 
 
@@ -31,10 +36,10 @@ def float32(value: float) -> float:
     return array.array("f", (value,))[0]
 
 
-def _int32(value: int) -> int:
-    if -(1 << 31) <= value < 1 << 31 or not rules.get().wrap_ints:
+def _int32(value: int) -> Any:
+    if -(1 << 31) <= value < 1 << 31:
         return value
-    return (value + (1 << 31)) % (1 << 32) - (1 << 31)
+    return (value + (1 << 31)) % (1 << 32) - (1 << 31) if rules.get().wrap_ints else float32(value)
 
 
 def variable(value: Any) -> Any:
@@ -56,14 +61,19 @@ def literal(value: Any) -> Any:
 
 
 def _is_constant(operands: Sequence[Any]) -> bool:
-    """Whether the user's current expression has only ever had these operands, all of them literal."""
+    """Whether the operands are literal, and the only ones that this place in this chain of calls has had.
+
+    That tells `1.0 - DECAY`, which a kernel works out once in Python, from `t = t + 0.1` in a loop.
+    """
     if not all(x.constant if isinstance(x, Number) else type(x) in (int, float) for x in operands):
         return False
-    frame: FrameType = sys._getframe()
-    while frame.f_globals.get("__package__") == __package__ and frame.f_back:
+    chain = []
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame is not rules.get().caller:
+        chain.append((id(frame.f_code), frame.f_lasti))
         frame = frame.f_back
     values = tuple(getattr(x, "value", x) for x in operands)
-    seen, place = rules.get().seen, (id(frame.f_code), frame.f_lasti)
+    seen, place = rules.get().seen, tuple(chain)
     if seen.setdefault(place, values) != values:
         seen[place] = ()
     return seen[place] == values
@@ -96,13 +106,13 @@ def _shift_left(value: int, count: int) -> int:
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[Number], Any]:
-    def convert(value: float) -> int:
+    def convert(number: Number, value: float) -> int:
         whole = rounding(value)
-        if isinstance(value, float) and whole != _int32(whole):
+        if not number.constant and not -(1 << 31) <= whole < 1 << 31:
             raise OverflowError(f"{value} does not fit in int32")
         return whole
 
-    return lambda number: compute(convert, number)
+    return lambda number: compute(partial(convert, number), number)
 
 
 def _binary(function: Callable[[Any, Any], Any], floats: bool = False) -> tuple[Any, Any]:

@@ -141,7 +141,7 @@ def test_index_past_two_to_the_24_does_not_hit_a_neighbour(device):
             copy_by_index(a, shape=len(a))
 
 
-@pytest.mark.parametrize("shape", [(9,), (1031,), (7, 9), (101, 5, 17)], ids=str)
+@pytest.mark.parametrize("shape", [(9,), (1031,), (7, 9), (101, 5, 13)], ids=str)
 def test_padding_texels_are_left_untouched(device, shape, monkeypatch):
     executor, draw, drawn = device._executor, device._executor.draw, []
     layout = position.launch(shape=shape)._placement.layout

@@ -15,6 +15,7 @@ _DEVICES = {
     "webgl1": {"profile": "webgl1"},
     "webgl1-float": {"profile": "webgl1", "integers": "float"},
     "webgl1-minimal": {"profile": "webgl1-minimal"},
+    "webgl1-cramped": {"profile": "webgl1", "max_texture_size": 181},
     "webgl2": {"profile": "webgl2"},
 }
 

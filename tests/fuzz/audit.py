@@ -16,15 +16,16 @@ class Audit(Machine):
     """Runs every thread of a call, going on past faults.
 
     `faults` maps a thread to its (kind, line). A thread is `rounded` if any of its float operations
-    lost a bit: in every other thread, no fusing or reordering can change a result. It is `large` if
-    an int passed 2**24, where a device with float integers may raise.
+    lost a bit, and `loose` if devices may differ over that: they all round a sum alike, but they fuse
+    and regroup products, and approximate functions. It is `large` if an int passed 2**24, where a
+    device with float integers may raise.
     """
 
     def __init__(self, call):
         super().__init__(call)
         total = math.prod(call.shape)
         self.faults = {}
-        self.rounded, self.large = np.zeros(total, bool), np.zeros(total, bool)
+        self.rounded, self.loose, self.multiplied, self.large = np.zeros((4, total), bool)
         self.operands = []
         frame = Frame(np.arange(total))
         self.tables = [np.stack([frame.spread(v) for v in values], axis=-1) for values in self.run(frame)]
@@ -66,4 +67,10 @@ class Audit(Machine):
             elif op in APPROXIMATE and not (op == "pow" and (operands[1] == 2).all()):
                 lost = np.True_
             self.rounded[frame.threads] |= active & lost
+            if op in ("mul", "pow"):
+                scales = [np.isin(np.abs(x), (0, 1, 2)) for x in operands if not x.ndim]
+                self.multiplied[frame.threads] |= active & (op == "pow" or not any(scales))
+            elif op in ("add", "sub", "to_float"):
+                lost = lost & self.multiplied[frame.threads]
+            self.loose[frame.threads] |= active & lost
         super().write(frame, active, var, value)

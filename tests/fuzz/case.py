@@ -24,21 +24,31 @@ PARAMETERS = {
 
 @dataclass(frozen=True)
 class Case:
-    """`calls` are (launch shape, seed of the arguments). Ints come near ±2**`bits`, if that is set."""
+    """`calls` are (launch shape, seed of the arguments).
+
+    Ints come near ±2**`bits`, if that is set. `specials` puts NaN and infinities among the floats, and
+    `noisy` gives them all 24 bits. `general` compiles as for export, assuming nothing about the call.
+    """
 
     source: str
     calls: tuple
     bits: int = 0
     specials: bool = False
+    noisy: bool = False
     checks: bool = True
+    general: bool = False
     options: dict = field(default_factory=dict)
 
     def arguments(self, shape, seed):
-        """Floats are small multiples of 1/4, so that most arithmetic on them is exact."""
+        """Unless noisy, floats are small multiples of 1/4, so that most arithmetic on them is exact."""
         numbers, choose = np.random.RandomState(seed), random.Random(seed)
 
         def floats(*size):
             values = numbers.randint(-24, 25, size).astype(np.float32) / 4
+            if self.noisy:
+                values += (numbers.normal(size=size) * 10.0 ** numbers.randint(-3, 4, size)).astype(
+                    np.float32
+                )
             if self.specials:
                 odd = numbers.choice(np.float32([np.nan, np.inf, -np.inf]), size)
                 values = np.where(numbers.random_sample(size) < 0.15, odd, values)

@@ -33,8 +33,9 @@ class Scope:
 class Expressions:
     """If `risky`, some expressions can fail. With `bits`, ints come near ±2**bits."""
 
-    def __init__(self, random, rank, bits, risky):
+    def __init__(self, random, rank, bits, risky, noisy):
         self.random, self.rank, self.bits, self.risky = random, rank, bits, risky
+        self.noisy = noisy
         self.helpers = []
 
     def pick(self, *options):
@@ -66,6 +67,8 @@ class Expressions:
         if kind == BOOL:
             return self.pick("True", "False")
         if kind == FLOAT:
+            if self.noisy and self.chance(0.3):
+                return self.pick("1e8", "(-1e8)", "16777216.0")
             return self.pick("0.0", "1.0", "0.5", "2.0", "(-1.0)", "1.5", "(-0.25)", "3.0", "(-2.5)")
         if self.bits and self.chance(0.3):
             top = 1 << self.bits
@@ -131,7 +134,7 @@ class Expressions:
             extent = f"{array}.shape[{axis}]"
             step = self.pick(1, 1, 1, 2, 3, 4, 5, *scope.counters, "n")
             moved = f"{own} {self.pick('+', '-')} {step}"
-            style = self.random.randrange(8) if self.chance(0.75 if own == "thread.x" else 0.3) else None
+            style = self.random.randrange(9) if self.chance(0.75 if own == "thread.x" else 0.3) else None
             if style is None:
                 indices.append(own)
             elif self.gamble():
@@ -149,6 +152,12 @@ class Expressions:
                 indices.append(
                     self.pick(f"{own} // 2", f"{own} * 2 % {extent}", f"{own} & ~3", f"{own} >> 2")
                 )
+            elif style == 7:
+                # Reductions and scans read with a stride, or from the start of a group of threads.
+                stride = self.pick(2, 3, 4, 8)
+                start = self.pick(f"{stride} * {own}", f"{own} // {stride} * {stride}", f"({own} ^ {stride})")
+                indices.append(f"{start} + {self.random.randrange(stride)}")
+                guards.append(f"{indices[-1]} < {extent}")
             else:
                 indices.append(self.index(extent, scope))
         element = f"{array}[{self.pick(', ', ', ', '][').join(indices)}]"
@@ -158,6 +167,10 @@ class Expressions:
         return f"({element} if {' and '.join(guards)} else {self.literal(kind)})"
 
     def guard(self, own, moved, step, extent):
+        if self.gamble():
+            return self.pick(
+                f"{moved} <= {extent}", f"-{extent} - 1 <= {moved} < {extent}", f"not {extent} < {moved}"
+            )
         if not isinstance(step, int):
             return self.pick(f"0 <= {moved} < {extent}", f"not ({moved} < 0 or {moved} >= {extent})")
         if "+" in moved:
@@ -185,7 +198,36 @@ class Expressions:
             lambda: f"({self.axis()} + 1)",
         )
 
+    def at_a_boundary(self, scope):
+        """An operation whose cheapest form depends on a range, behind a test that is within one of it."""
+        value, edge = (
+            self.pick(lambda: self.small(scope), lambda: self.leaf(INT, scope)),
+            self.pick(0, 1, 2, 4),
+        )
+        if self.bits and self.chance(0.4):
+            value, edge = self.leaf(INT, scope), (1 << self.bits) - self.pick(2, 3, 5)
+        uses = [
+            "({} // 3)",
+            "({} % 5)",
+            "abs({})",
+            "({} & 6)",
+            "({} ^ 5)",
+            "({} >> 1)",
+            "max({}, 0)",
+            "min({}, 0)",
+        ]
+        uses += ["int({} > 0)", "int({} != 0)", "int({} < 0)", "(7, 8, 9)[max(-3, min({}, 2))]"]
+        if self.risky:
+            uses += ["(12 // {})", "(1 << min({}, 9))"]
+        first, second = (
+            self.pick(*uses).format(f"({value} - {edge + self.pick(0, 0, 0, 1, -1)})") for _ in "ab"
+        )
+        return f"({first} if {value} {self.pick('<', '<', '<=', '>', '>=', '==', '!=')} {edge} else {second})"
+
     def whole(self, scope, depth):
+        if self.chance(0.2):
+            return self.at_a_boundary(scope)
+
         def value(kind=INT):
             return self.of(kind, scope, depth)
 
@@ -225,7 +267,24 @@ class Expressions:
             ),
         )  # fmt: skip
 
+    def cancelling(self, scope, depth):
+        """Sums that an optimiser would simplify if floats were real numbers."""
+        x, y = (
+            self.of(FLOAT, scope, depth),
+            self.pick("1e8", "12582912.0", lambda: self.operand(FLOAT, scope, 0)),
+        )
+        return self.pick(
+            f"({x} + {y})", f"({x} - {y})", f"({y} - {x})", f"({x} + {y})", f"(({x} + {y}) - {y})",
+            f"(({y} - {x}) + {x})", f"({x} - {x})", f"(-{x})", f"abs({x})",
+            f"min({x}, {y})", f"max({y}, {x})",
+            f"({x} if {x} {self.pick('<', '>=', '==', '!=')} {y} else {y})",
+            f"({x} * {self.pick(0.0, 1.0, -1.0, 2.0)})",
+        )  # fmt: skip
+
     def real(self, scope, depth):
+        if self.chance(0.9 if self.noisy else 0.1):
+            return self.cancelling(scope, depth)
+
         def value(kind=FLOAT):
             return self.of(kind, scope, depth)
 
@@ -266,7 +325,7 @@ class Expressions:
         if self.chance(0.3):
             bound = self.pick(0, 1, 2, 3, 4, "thread.shape[-1] - 1", lambda: self.small(scope))
             return f"({self.small(scope)} {self.pick(*operators)} {bound})"
-        kind = self.pick(FLOAT, INT)
+        kind = FLOAT if self.noisy else self.pick(FLOAT, INT)
         first, second = self.pair(kind, scope, depth)
         chained = f" {self.pick(*operators)} {self.operand(kind, scope, 0)}" if self.chance(0.15) else ""
         return f"({first} {self.pick(*operators)} {second}{chained})"

@@ -7,6 +7,12 @@ import re
 from .case import PARAMETERS, Case
 from .expressions import BOOL, FLOAT, INT, Expressions, Helper, Scope
 
+_LARGE_SHAPES = {
+    1: [(16384,), (16411,)],
+    2: [(128, 128), (131, 127), (34, 487), (2, 8209), (3301, 5)],
+    3: [(5, 33, 101), (61, 91, 3)],
+}
+
 
 def generate(seed, size=6):
     """The same seed always gives the same case. `size` is roughly the most statements in the kernel."""
@@ -14,17 +20,22 @@ def generate(seed, size=6):
     rank = choose.choice([1, 1, 2, 2, 2, 3])
     bits = choose.choice([0, 0, 0, 0, 12, 24, 31])
     checks = choose.random() < 0.88
-    writer = _Writer(choose, rank, bits, risky=choose.random() < (0.2 if checks else 0.5), checks=checks)
-    calls = tuple((_shape(choose, rank), choose.randrange(1000)) for _ in range(choose.choice([1, 2, 3])))
+    noisy, general = choose.random() < 0.15, choose.random() < 0.1
+    specials = choose.random() < (0.4 if noisy else 0.15)
+    writer = _Writer(choose, rank, bits, choose.random() < (0.2 if checks else 0.5), noisy, checks)
+    calls = tuple((_shape(choose, rank), choose.randrange(1000)) for _ in range(choose.choice([1, 1, 2, 3])))
     options = {}
     if choose.random() < 0.4:
         offered = {"lanes": [1, 4], "rows": [1, 2, 4], "unroll": [1, 2, 4, 8], "stretch": [2, 4]}
         options = {name: choose.choice(values) for name, values in offered.items() if choose.random() < 0.45}
-    return Case(writer.module(size), calls, bits, choose.random() < 0.15, checks, options)
+    return Case(writer.module(size), calls, bits, specials, noisy, checks, general, options)
 
 
 def _shape(choose, rank):
-    if rank > 1 and choose.random() < 0.15:
+    if choose.random() < 0.12:
+        # Large enough that the compiler specialises its addressing, and tiles rows.
+        return choose.choice(_LARGE_SHAPES[rank])
+    if rank > 1 and choose.random() < 0.1:
         # Large enough that a row of the texture is a row of the array.
         return (*[2] * (rank - 2), choose.choice([16, 17, 19]), choose.choice([61, 64, 67]))
     leading = [choose.choice([1, 2, 3, 4, 5, 7]) for _ in range(rank - 1)]
@@ -36,8 +47,8 @@ def _indented(lines):
 
 
 class _Writer(Expressions):
-    def __init__(self, choose, rank, bits, risky, checks):
-        super().__init__(choose, rank, bits, risky)
+    def __init__(self, choose, rank, bits, risky, noisy, checks):
+        super().__init__(choose, rank, bits, risky, noisy)
         self.checks = checks
         self.numbers = itertools.count()
         self.budget = 0
@@ -55,7 +66,7 @@ class _Writer(Expressions):
         return f"{stem[0]}{next(self.numbers)}"
 
     def kind(self):
-        return self.pick(FLOAT, FLOAT, INT, INT, INT, BOOL)
+        return self.pick(FLOAT, FLOAT, BOOL, *[FLOAT if self.noisy else INT] * 3)
 
     def helper(self):
         parameters = tuple(
@@ -79,6 +90,8 @@ class _Writer(Expressions):
                 *[(FLOAT, "{}")] * 3, (INT, "{}"), (INT, "{}"), (BOOL, "{}"), (INT, "np.uint8({} & 255)")
             )
 
+        if self.noisy:
+            return "{}", [(FLOAT, "{}")] * self.pick(1, 2)
         if self.chance(0.15):
             return "[{}]", [single()] * self.pick(1, 2, 3, 4, 5)
         return "{}", [single() for _ in range(self.pick(1, 1, 1, 1, 2, 3))]
@@ -102,11 +115,7 @@ class _Writer(Expressions):
         """Every variable goes into some result, so that little of the program is dead."""
         whole, parts = self.returned
         terms = [[] for _ in parts]
-        everything = [
-            *scope.variables.items(),
-            *((self.list_element(n, scope), k) for n, (k, _) in scope.lists.items()),
-        ]
-        for name, kind in everything:
+        for name, kind in self.defined_since(Scope(), scope):
             matching = [n for n, (wanted, _) in enumerate(parts) if wanted == kind] or range(len(parts))
             chosen = self.random.choice(matching)
             terms[chosen].append(_converted(name, kind, parts[chosen][0]))
@@ -117,9 +126,19 @@ class _Writer(Expressions):
         return "return " + whole.format(", ".join(values))
 
     def block(self, scope, depth):
-        scope = scope.child()
-        lines = [line for _ in range(self.pick(1, 1, 2)) for line in self.statement(scope, depth + 1)]
-        return _indented(lines), scope
+        """Indented lines, and the scope at their end. What they define goes into an outer variable."""
+        inner = scope.child()
+        lines = [line for _ in range(self.pick(1, 1, 2)) for line in self.statement(inner, depth + 1)]
+        for value, kind in self.defined_since(scope, inner) if scope.variables else ():
+            name, wanted = self.random.choice(list(scope.variables.items())[:3])
+            lines.append(f"{name} {'^=' if wanted == BOOL else '+='} {_converted(value, kind, wanted)}")
+        return _indented(lines), inner
+
+    def defined_since(self, outer, inner):
+        """An expression and its type for each variable and list that only `inner` has."""
+        found = [(name, kind) for name, kind in inner.variables.items() if name not in outer.variables]
+        lists = [(name, kind) for name, (kind, _) in inner.lists.items() if name not in outer.lists]
+        return found + [(self.list_element(name, inner), kind) for name, kind in lists]
 
     def statement(self, scope, depth):
         self.budget -= 1
@@ -205,14 +224,17 @@ class _Writer(Expressions):
         lines = _indented(lines) + self.block(inner, depth)[0]
         return lines + (["else:", *_indented(self.assign(scope.child()))] if self.chance(0.2) else [])
 
+    def few(self, scope):
+        """A count of iterations that stays low in a launch of any size."""
+        count = self.small(scope)
+        return self.pick(f"{count} % 7", f"min({count}, 9)") if count.startswith("thread") else count
+
     def counted_loop(self, scope, depth):
         def bound():
-            return self.pick(
-                self.random.randint(-2, 6), lambda: self.small(scope), f"{self.small(scope)} + 2"
-            )
+            return self.pick(self.random.randint(-2, 6), lambda: self.few(scope), f"{self.few(scope)} + 2")
 
         step = self.pick(
-            1, 2, 3, -1, -2, lambda: self.small(scope) if self.gamble() else f"({self.small(scope)} or -1)"
+            1, 2, 3, -1, -2, lambda: self.few(scope) if self.gamble() else f"({self.few(scope)} or -1)"
         )
         bounds = self.pick(
             bound, lambda: f"{bound()}, {bound()}", lambda: f"{bound()}, {bound()}, {step}", "-1, 2"
@@ -221,15 +243,27 @@ class _Writer(Expressions):
         return [f"for {counter} in range({bounds}):", *self.loop_body(scope, depth, [counter])]
 
     def while_loop(self, scope, depth):
-        fuel, most = self.fresh("turn"), self.pick(3, 6, 11, lambda: self.small(scope))
-        inner = scope.child(counters=(*scope.counters, fuel))
-        if self.chance(0.3):
-            head = ["while True:", f"    if {fuel} >= {most}:", "        break"]
-        else:
-            head = [f"while {fuel} < {most} and {self.of(BOOL, inner, 1)}:"]
-        lines = [f"{fuel} = 0", *head, f"    {fuel} += 1", *self.loop_body(scope, depth, [fuel])]
-        scope.variables[fuel] = INT
-        return lines
+        """It counts up or down to a bound, and may stop sooner."""
+        turn, most = self.fresh("turn"), self.pick(3, 6, 11, lambda: self.few(scope))
+        least, stride = self.pick(0, 0, 0, -2, lambda: self.few(scope)), self.pick(1, 1, 1, 2, 3)
+        start, going, step = self.pick(
+            (least, f"{turn} < {most}", f"{turn} += {stride}"),
+            (least, f"{turn} <= {most}", f"{turn} = {turn} + {stride}"),
+            (least, f"{most} > {turn}", f"{turn} += 1 + {self.axis()} % 2"),
+            (most, f"{turn} > {least}", f"{turn} -= {stride}"),
+        )
+        also = self.of(BOOL, scope.child(counters=(*scope.counters, turn)), 1)
+        head = self.pick(
+            [f"while {going}:"],
+            [f"while {going} and {also}:"],
+            [f"while {also} and {going}:"],
+            ["while True:", f"    if not {going}:", "        break"],
+        )
+        body = self.loop_body(scope, depth, [turn])
+        steps_last = self.chance(0.5) and not any("continue" in line or line == "else:" for line in body)
+        body.insert(len(body) if steps_last else 0, f"    {step}")
+        scope.variables[turn] = INT
+        return [f"{turn} = {start}", *head, *body]
 
     def sequence_loop(self, scope, depth):
         first, second = self.fresh("element"), self.fresh("element")

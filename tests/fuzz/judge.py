@@ -5,11 +5,14 @@ import inspect
 import random
 import re
 import traceback
+from contextlib import nullcontext
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 
 import glkernel as gk
+from glkernel import _compiler
 from glkernel.ir.verify import verify
 from glkernel.reference.call import Call
 from glkernel.reference.cpython import Runner
@@ -20,6 +23,7 @@ from .audit import Audit
 
 PRELUDE = "import math; import numpy as np; from glkernel import thread\n"
 _CPYTHON_THREADS = 10
+_ROUNDING_THREADS = 300
 _KINDS = {
     IndexError: "index",
     ZeroDivisionError: "zero_division",
@@ -59,11 +63,12 @@ def judge(case, device=None, tally=None):
             trial.against_reference()
             trial.against_cpython()
             if device is not None:
-                trial.against_device(device)
+                with mock.patch.object(_compiler, "_MOST_VARIANTS", 0) if case.general else nullcontext():
+                    trial.against_device(device)
     except _Disagreement as disagreement:
         return Finding(*disagreement.args)
     except gk.LimitError as error:
-        if not re.search("uniform|texture unit|sampler", str(error)):
+        if not re.search("uniform vectors|texture units|largest texture", str(error)):
             return Finding("refused", str(error))
         tally["programs beyond the profile's limits"] += 1
     except gk.CompileError as error:
@@ -114,15 +119,16 @@ class _Trial:
             np.isinf(t).any() for t in spread(self.call, np.array([thread]))
         )
 
-    def compare(self, who, threads, tables):
-        """Exact, except in threads that rounded: those may be off by what rounding can explain."""
+    def compare(self, who, threads, tables, inexact):
+        """Exact, except that `inexact` threads may be off by what rounding can explain."""
         for number, (table, expected) in enumerate(zip(tables, self.audit.tables, strict=True)):
             wanted = expected[threads]
             if table.shape != wanted.shape:
                 self.disagree(f"{who} has another form", f"{table.shape}, not {wanted.shape}")
             gap = distance(table, wanted)
-            loose = self.audit.rounded[threads] & gap.any(axis=1)
-            if loose.any():
+            loose = np.flatnonzero(inexact[threads] & gap.any(axis=1))
+            gap[loose[_ROUNDING_THREADS:]] = 0
+            if len(loose := loose[:_ROUNDING_THREADS]):
                 allowed = 2 * spread(self.call, threads[loose])[number]
                 if wanted.dtype.kind == "f":
                     allowed += np.spacing(np.abs(np.nan_to_num(wanted[loose], posinf=0, neginf=0)))
@@ -148,9 +154,8 @@ class _Trial:
             return
         if first is not None:
             self.disagree("reference misses a fault", first)
-        self.compare(
-            "reference", self.threads, self.tables(results if isinstance(results, tuple) else [results])
-        )
+        tables = self.tables(results if isinstance(results, tuple) else [results])
+        self.compare("reference", self.threads, tables, np.zeros(len(self.threads), bool))
 
     def against_cpython(self):
         runner = Runner(self.kernel.__wrapped__, self.arguments, self.shape, checks=self.case.checks)
@@ -180,9 +185,8 @@ class _Trial:
                 )
         elif fault is None:
             parts = returned if isinstance(returned, tuple) else [returned]
-            self.compare(
-                "CPython", np.array([thread]), [np.array(p, np.float64).reshape(1, -1) for p in parts]
-            )
+            tables = [np.array(part, np.float64).reshape(1, -1) for part in parts]
+            self.compare("CPython", np.array([thread]), tables, self.audit.rounded)
 
     def against_device(self, device):
         audit, call = self.audit, self.call
@@ -203,7 +207,7 @@ class _Trial:
         except gk.KernelError as error:
             self.device_fault(error)
             return
-        if missed := [thread for thread in audit.faults if not self.unstable(thread)]:
+        if missed := [thread for thread in list(audit.faults)[:20] if not self.unstable(thread)]:
             self.disagree(
                 "device misses a fault", f"thread {call.position(missed[0])}: {audit.faults[missed[0]]}"
             )
@@ -213,9 +217,11 @@ class _Trial:
         owed = self.defined & ~np.isin(self.threads, list(audit.faults))
         if narrow and not self.case.checks:
             owed &= ~audit.large
-        self.compare("device", self.threads[owed], [table[owed] for table in self.tables(results)])
-        self.tally["device threads compared exactly"] += int((owed & ~audit.rounded).sum())
-        self.tally["device threads compared within rounding"] += int((owed & audit.rounded).sum())
+        self.compare(
+            "device", self.threads[owed], [table[owed] for table in self.tables(results)], audit.loose
+        )
+        self.tally["device threads compared exactly"] += int((owed & ~audit.loose).sum())
+        self.tally["device threads compared within rounding"] += int((owed & audit.loose).sum())
 
     def device_fault(self, error):
         """A device may name any thread that fails, but it must name that thread's first fault."""

@@ -33,9 +33,15 @@ def _candidates(case):
         yield from (replace(case, calls=(call,)) for call in case.calls)
     for name in case.options:
         yield replace(case, options={key: value for key, value in case.options.items() if key != name})
-    yield replace(case, bits=0)
-    yield replace(case, specials=False)
-    yield replace(case, checks=True)
+    for name, plain in {
+        "bits": 0,
+        "specials": False,
+        "noisy": False,
+        "checks": True,
+        "general": False,
+    }.items():
+        if getattr(case, name) != plain:
+            yield replace(case, **{name: plain})
     tree = ast.parse(case.source)
     for edits in (_statement_edits, _expression_edits):
         for path, node in _walk(tree, ()):

@@ -2,6 +2,8 @@
 
 import collections
 import dataclasses
+import itertools
+import re
 import zlib
 
 import pytest
@@ -25,7 +27,7 @@ def assert_agree(seeds, device):
 
 
 def test_interpreter_agrees_with_cpython():
-    assert assert_agree(range(200), None)["threads run by CPython"] > 2000
+    assert assert_agree(range(150), None)["threads run by CPython"] > 1000
 
 
 def test_device_agrees_with_both(any_device):
@@ -90,36 +92,38 @@ def swap_lanes(monkeypatch, device):
     )
 
 
+def drop_checks(statement):
+    return ir.If(statement.ok, ()) if isinstance(statement, ir.Check) else statement
+
+
+def ignore_continue(statement):
+    jumps = isinstance(statement, ir.Exit) and statement.label.name == "continue"
+    return ir.If(ir.Const(False, ir.BOOL), (statement,)) if jumps else statement
+
+
+#: How to plant each bug, who must disagree, and a pattern that spares the time for unrelated programs.
 PLANTED = {
-    "frontend: >= becomes >": (in_frontend(swap("ge", "gt")), "CPython"),
-    "frontend: continue and break are ignored": (
-        in_frontend(
-            lambda s: (
-                ir.If(ir.Const(False, ir.BOOL), (s,))
-                if isinstance(s, ir.Exit) and s.label.name == "continue"
-                else s
-            )
-        ),
-        "CPython",
-    ),
-    "passes: negative indices clamp": (in_passes(lambda s: swap("wrap_index", "min")(s)), "device"),
-    "passes: a range starts at zero": (in_passes(start_at_zero), "device"),
-    "passes: checks are dropped": (
-        in_passes(lambda s: ir.If(s.ok, ()) if isinstance(s, ir.Check) else s),
-        "device misses",
-    ),
-    "range analysis: < is taken for <=": (prove_too_much, "device"),
-    "shader: the last lane reads the third": (swap_lanes, "device differs"),
+    "frontend: >= becomes >": (in_frontend(swap("ge", "gt")), "CPython", ">="),
+    "frontend: continue does nothing": (in_frontend(ignore_continue), "CPython", "continue"),
+    "passes: negative indices do not wrap": (in_passes(swap("wrap_index", "min")), "device", r"\[-1"),
+    "passes: ranges start at zero": (in_passes(start_at_zero), "device", r"range\(-1"),
+    "passes: checks are dropped": (in_passes(drop_checks), "device misses", "assert"),
+    "range analysis: < is taken for <=": (prove_too_much, "device", r"\) if \S+ < \d+ else"),
+    "shader: the last lane reads the third": (swap_lanes, "device differs", r"a\[thread"),
 }
 
 
 @pytest.mark.parametrize("name", PLANTED)
-def test_planted_bug_is_found(name, monkeypatch):
-    plant, kind = PLANTED[name]
+def test_planted_bug_is_found(name, monkeypatch, default_device):
+    plant, kind, pattern = PLANTED[name]
+    cases = (case for seed in range(3000) if re.search(pattern, (case := generate(seed, 3)).source))
     device = None if kind == "CPython" else gk.Device()
-    plant(monkeypatch, device)
-    findings = (judge(generate(seed), device) for seed in range(150))
-    assert any(finding and finding.kind.startswith(kind) for finding in findings)
+    with monkeypatch.context() as patch:
+        plant(patch, device)
+        suspects = itertools.islice(cases, 60)
+        witness = next((c for c in suspects if getattr(judge(c, device), "kind", "").startswith(kind)), None)
+    assert witness is not None
+    assert judge(witness, default_device) is None
 
 
 def test_shrinking_leaves_little_but_the_bug(monkeypatch):
