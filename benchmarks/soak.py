@@ -31,11 +31,17 @@ def pick_columns(a, columns):
     return a[thread.y, columns[thread.x]]
 
 
-def resident_bytes():
+def memory():
+    """The bytes that the process has allocated, and those that are resident.
+
+    A leak shows in both. The resident size also creeps up towards the allocated one without any leak:
+    a driver touches little of what it allocates for a shader, and different pages of it each time.
+    """
     gc.collect()
     if (status := Path("/proc/self/statm")).exists():
-        return int(status.read_text().split()[1]) * resource.getpagesize()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # the peak, in bytes on macOS
+        pages = status.read_text().split()
+        return int(pages[5]) * resource.getpagesize(), int(pages[1]) * resource.getpagesize()
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,) * 2  # the peak, in bytes on macOS
 
 
 def two_launches(rng, number):
@@ -70,11 +76,12 @@ def soak(name, work, count):
             for number in range(quarter * count // 4, (quarter + 1) * count // 4):
                 work(rng, number)
             device.synchronize()
-            sizes.append(resident_bytes())
+            sizes.append(memory())
         textures = device.memory_used
     device.close()
-    flat = sizes[3] - sizes[1] <= TOLERANCE
-    return [name, *(f"{size / 2**20:.1f}" for size in (*sizes, textures)), "flat" if flat else "GROWS"], flat
+    flat = sizes[3][0] - sizes[1][0] <= TOLERANCE
+    cells = [f"{allocated / 2**20:.1f} ({resident / 2**20:.1f})" for allocated, resident in sizes]
+    return [name, *cells, f"{textures / 2**20:.1f}", "flat" if flat else "GROWS"], flat
 
 
 def main():
@@ -87,7 +94,7 @@ def main():
         soak(f"{options.kernels:,} kernels", new_kernel, options.kernels),
         strict=True,
     )
-    print(f"Resident memory in MiB after each quarter, on {gk.Device().renderer}\n")
+    print(f"MiB allocated (and resident) after each quarter, on {gk.Device().renderer}\n")
     print(table(["Run", "1/4", "2/4", "3/4", "4/4", "Textures", "Verdict"], rows))
     return 0 if all(flat) else 1
 

@@ -1,6 +1,6 @@
 """Heat spreading through a plate with insulating walls, as a recorded pipeline.
 
-    python examples/heat.py [--size 384] [--steps 20000] [--output heat.png]
+    python examples/heat.py [--size 256] [--steps 10000] [--output heat.png]
 
 The pipeline's Python runs once. Each call after that replays its draws, and the field stays on the device.
 """
@@ -63,9 +63,9 @@ def plate(size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--size", type=int, default=384, help="cells along each side")
+    parser.add_argument("--size", type=int, default=256, help="cells along each side")
     parser.add_argument(
-        "--steps", type=int, default=20_000, help=f"rounded up to a multiple of {STEPS_PER_CALL}"
+        "--steps", type=int, default=10_000, help=f"rounded up to a multiple of {STEPS_PER_CALL}"
     )
     parser.add_argument("--output", default="heat.png")
     options = parser.parse_args()

@@ -55,7 +55,7 @@ class Parameters:
     def call(self, function: Callable[..., Any], values: Sequence[Any]) -> Any:
         """The opposite of `match`."""
         named = dict(zip(self._signature.parameters, values, strict=True))
-        bound = inspect.BoundArguments(self._signature, named)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self._signature, named)
         return function(*bound.args, **bound.kwargs)
 
 

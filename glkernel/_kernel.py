@@ -16,7 +16,7 @@ from ._arguments import Arguments, Parameters, launch_shape
 from ._errors import CompileError, LimitError
 from ._explain import Explanation, explain
 from ._launcher import Launcher, localise, placements
-from ._pickling import Portable
+from ._pickling import dumps, loads
 from .runtime import host
 from .runtime.array import Array, recorder
 
@@ -181,14 +181,16 @@ class Kernel:
         return launcher, arguments, extents
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (Portable(self._function), self._checks, self._max_iterations)
+        return _unpickle, (dumps(self._function), self._checks, self._max_iterations)
 
     def __repr__(self) -> str:
         return f"<glkernel.Kernel {self.__name__}{inspect.signature(self._function)}>"
 
 
-def _unpickle(function: Callable[..., Any], checks: bool, max_iterations: int) -> Kernel:
-    return Kernel(function, checks=checks, max_iterations=max_iterations)
+@functools.lru_cache(maxsize=32)
+def _unpickle(function: bytes, checks: bool, max_iterations: int) -> Kernel:
+    """Cached, so that a worker that is sent the kernel with every task compiles it once."""
+    return Kernel(loads(function), checks=checks, max_iterations=max_iterations)
 
 
 def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]:

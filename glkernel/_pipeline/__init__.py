@@ -1,5 +1,5 @@
 """`@gk.pipeline`: record a function's launches once, then replay them."""
 
-from .pipeline import Pipeline, pipeline
+from .decorator import Pipeline, pipeline
 
 __all__ = ["Pipeline", "pipeline"]

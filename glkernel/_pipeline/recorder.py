@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from numpy.typing import NDArray
 
-from .._arguments import Arguments, Parameters
+from .._arguments import Arguments, Parameters, launch_shape
 from .._errors import CompileError, LimitError
 from .._launcher import Launcher, Operand, result_shape
 from .._reshape import reshaper
@@ -141,7 +141,7 @@ class Recorder:
                 f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
                 "Record fewer steps, and call it in a loop."
             )
-        shape = tuple(map(self._length, shape))
+        shape = launch_shape([self._length(extent) for extent in shape])
         inputs = tuple(self.array(array).number for array in arrays)
         results = tuple(self._new(result_shape(one, shape), one.dtype) for one in launcher.kernel.results)
         slots = tuple(map(self._tape.slot, scalars)), tuple(map(self._tape.slot, shape))

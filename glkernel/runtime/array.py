@@ -209,7 +209,7 @@ def upload_to(device: Device, placement: Placement, values: NDArray[Any], what: 
         host.require_range(values, what)
     texture = device._texture(placement.size)
     stored = host.NUMPY_DTYPES[placement.dtype]
-    transfer.upload(device._executor, texture.handle, placement.layout, values, stored)
+    transfer.upload(device._executor, texture.handle, placement.layout, host.bools_as_bytes(values), stored)
     return Array._make(device, placement, texture)
 
 

@@ -31,6 +31,7 @@ def no_driver(reason: object) -> DeviceError:
     return DeviceError(f"no OpenGL 3.3 context is available ({reason}). Update the graphics driver.")
 
 
+@cache
 def _function(library: Any, name: str, result: Any = c_void_p, pointers: int = 0) -> Any:
     function = library[name]
     function.restype, function.argtypes = result, [c_void_p] * pointers

@@ -13,6 +13,7 @@ from . import binding, forks
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _DISCRETE = ("nvidia", "geforce", "radeon rx", "radeon pro", "instinct", "arc(tm) a", "arc(tm) b")
+_ALREADY_BOUND: Any = object()
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Context:
 
         self._system = binding.window_system()
         self._lock = threading.RLock()
-        self._suspended: list[binding.Restore | None | bool] = []
+        self._suspended: list[binding.Restore | None] = []  # one for each open `with`
         settings: dict[str, Any] = {}
         if binding.USES_EGL:
             settings = {"backend": "egl", "device_index": index}
@@ -64,7 +65,8 @@ class Context:
             self.gl: Any = moderngl.create_context(require=330, standalone=True, **settings)
             self._handle = self._system.current()
             self.info: dict[str, Any] = self.gl.info
-            self.gl.__exit__(None, None, None)
+            self._native: Any = self.gl.mglo
+            self._native.__exit__(None, None, None)
         except Exception as error:  # moderngl and glcontext raise nothing more specific
             raise binding.no_driver(error) from None
         finally:
@@ -72,39 +74,40 @@ class Context:
                 store.default_context = hosts_default
             if restore:
                 restore()
-        self._native = self.gl.mglo
 
     def __enter__(self) -> None:
-        with self._lock:  # so that Ctrl-C in here leaves the lock free
-            if self._native is None:
-                raise DeviceError("the device is closed")
-            if self._suspended and self._system.current() == self._handle:
-                self._suspended.append(False)
-            else:
-                restore = self._system.suspend()
-                try:
+        # Ctrl-C can strike after any call, so each change is noted before the call that makes it.
+        entered = False
+        try:
+            with self._lock:
+                nested = self._suspended != []
+                self._suspended += [_ALREADY_BOUND]
+                entered = True
+                self._lock.acquire()
+                if self._native is None:
+                    raise DeviceError("the device is closed")
+                if not nested or self._system.current() != self._handle:
+                    self._suspended[-1] = self._system.suspend()
                     self._native.__enter__()
                     if self._system.current() != self._handle:
                         raise DeviceError("the GL context is lost; open a new Device")
-                except BaseException:
-                    self._leave(restore)
-                    raise
-                self._suspended.append(restore)
-            self._lock.acquire()
+        except BaseException:
+            if entered:
+                self.__exit__()
+            raise
 
     def __exit__(self, *_: object) -> None:
+        restore = self._suspended[-1]
+        del self._suspended[-1]
         try:
-            restore = self._suspended.pop()
-            if not isinstance(restore, bool):
-                self._leave(restore)
+            if restore is not _ALREADY_BOUND and self._native is not None:
+                self._native.__exit__(None, None, None)
         finally:
-            self._lock.release()
-
-    def _leave(self, restore: binding.Restore | None) -> None:
-        if self._native is not None:
-            self._native.__exit__(None, None, None)
-        if restore:
-            restore()
+            try:
+                if restore is not None and restore is not _ALREADY_BOUND:
+                    restore()
+            finally:
+                self._lock.release()
 
     def close(self) -> None:
         """Destroy the context, and with it everything that it holds."""

@@ -53,7 +53,8 @@ class _Shader:
     def __init__(self, program: Any, vertices: Any) -> None:
         self.program, self.vertices, self.render = program, vertices, vertices.mglo.render
         self.floats, self.ints = _Uniform(program, "gk_floats"), _Uniform(program, "gk_ints")
-        self.control, self.control_value = _Uniform(program, "gk_control"), (0, 0)
+        self.control = _Uniform(program, "gk_control")
+        self.control_value: tuple[int, int] | None = None
         _Uniform(program, "gk_special").write(_SPECIAL)
         sampler_2d = 0x8B5E
         names = [name for name in program if getattr(program[name], "gl_type", 0) == sampler_2d]
@@ -195,8 +196,9 @@ class GLExecutor:
         query = None
         if draws and draws[0].texels is not None:
             query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
-            query.begin()
         try:
+            if query is not None:  # in here, so that Ctrl-C cannot leave it running
+                query.begin()
             samples = self._render(draws)
         finally:
             if query is not None:
@@ -229,6 +231,7 @@ class GLExecutor:
             if draw.ints != shader.ints.value:
                 shader.ints.write(draw.ints)
             if draw.control != shader.control_value:
+                shader.control_value = None
                 shader.control.write(np.array(draw.control, np.int32).tobytes())
                 shader.control_value = draw.control
             if draw.points is None and draw.blend is None:

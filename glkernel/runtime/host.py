@@ -79,7 +79,12 @@ def require_range(array: NDArray[Any], what: str) -> None:
         require_int32(int(array.min()), int(array.max()), what)
 
 
+def bools_as_bytes(array: NDArray[Any]) -> NDArray[Any]:
+    """Pillow's True is the byte 255. Copying bools keeps that, but a cast from bytes makes it 1."""
+    return array.view(np.uint8) if array.dtype.kind == "b" else array
+
+
 def canonical(array: NDArray[Any], what: str) -> NDArray[Any]:
     """The values that a device would hold."""
     require_range(array, what)
-    return array.astype(NUMPY_DTYPES[device_dtype(array.dtype)], copy=False)
+    return bools_as_bytes(array).astype(NUMPY_DTYPES[device_dtype(array.dtype)], copy=False)

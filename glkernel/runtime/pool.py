@@ -13,7 +13,8 @@ Size = tuple[int, int, Format]
 #: Spare textures may take this many bytes, or as many as those in use if that is more.
 SPARE_BYTES = 256 << 20
 SPARE_TEXTURES = 128
-MOST_SHADERS = 256
+#: llvmpipe takes about a megabyte for each.
+MOST_SHADERS = 128
 #: So many dropped textures may wait to be taken again before they are counted as spare.
 _RECENT = 4
 
@@ -73,16 +74,18 @@ class TexturePool:
     def _collect(self) -> None:
         while self._returns:
             handle, size = self._returns.popleft()
-            self._spare.setdefault(size, []).append(handle)
-            self._spare.move_to_end(size)
-            self._spare_bytes += size_in_bytes(size)
+            taken = size_in_bytes(size)
+            # No call between these, where Ctrl-C could leave them at odds.
+            self._spare[size] = [*self._spare.get(size, ()), handle]
+            self._spare_bytes += taken
             self._spare_count += 1
+            self._spare.move_to_end(size)
 
     def _remove(self, size: Size, position: int) -> Handle:
-        handles = self._spare[size]
+        handles, freed = self._spare[size], size_in_bytes(size)
         if len(handles) == 1:
             del self._spare[size]
-        self._spare_bytes -= size_in_bytes(size)
+        self._spare_bytes -= freed
         self._spare_count -= 1
         return handles.pop(position)
 

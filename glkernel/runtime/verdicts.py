@@ -57,8 +57,8 @@ class Docket:
         verdict = Verdict()
         verdict.is_open, verdict.parents, verdict.tickets = True, parents, tickets
         verdict.diagnose, verdict.bytes = diagnose, held
-        self._open.append(verdict)
         self._bytes += held
+        self._open.append(verdict)
         while len(self._open) > _MOST_OPEN or (len(self._open) > 1 and self._bytes > _MOST_OPEN_BYTES):
             if not self._close_oldest():
                 break
@@ -92,5 +92,6 @@ class Docket:
         finally:
             self._closing = False
         verdict.is_open, verdict.parents, verdict.diagnose = False, (), Verdict
-        self._bytes -= self._open.popleft().bytes
+        self._bytes -= verdict.bytes
+        self._open.popleft()
         return True

@@ -165,7 +165,7 @@ def test_a_scalar_may_set_a_shape(default_device):
 
     for n in (2, 4, -1, 2):
         assert_array_equal(head(np.arange(9.0), n), np.roll(np.roll(np.arange(9.0), 1)[: n + 1], 1) + 1)
-    with pytest.raises(ValueError, match="negative"):
+    with pytest.raises(ValueError, match="negative length"):
         head(np.arange(9.0), -5)
 
 

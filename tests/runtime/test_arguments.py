@@ -92,6 +92,13 @@ def test_other_holders(default_device, tmp_path):
     assert_array_equal(double(Image.fromarray(colours), shape=(2, 5, 3)), colours * 2)
 
 
+def test_a_one_bit_image_holds_ordinary_bools(device):
+    mask = np.arange(35).reshape(5, 7) % 3 == 0
+    image = Image.fromarray(mask)
+    assert_array_equal(double.check(image, shape=mask.shape), mask * 2)
+    assert gk.asarray(image).numpy().tobytes() == mask.tobytes()
+
+
 def test_wide_input_keeps_its_values(any_device):
     assert_array_equal(double(np.array([1, 2, 3, 4], np.float64), shape=4), [2, 4, 6, 8])
 

@@ -1,6 +1,7 @@
 """The methods of a Kernel."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pytest
@@ -58,6 +59,14 @@ def test_a_changed_capture_is_never_stale(default_device, monkeypatch):
     for gain in (2.0, 3.0, 2.0, 5, 7.0, 11.0, 13.0, 2.0):
         monkeypatch.setitem(globals(), "GAIN", gain)
         assert amplify([1.0], shape=1) == [gain]
+
+
+def test_a_pickle_holds_the_captures_of_its_moment_and_compiles_once(default_device, monkeypatch):
+    sent = pickle.dumps(amplify)
+    monkeypatch.setitem(globals(), "GAIN", 3.0)
+    assert pickle.loads(sent)([1.0], shape=1) == [2]
+    assert pickle.loads(pickle.dumps(amplify))([1.0], shape=1) == [3]
+    assert pickle.loads(sent) is pickle.loads(sent)
 
 
 def test_explain_shows_the_shader_that_runs(monkeypatch):

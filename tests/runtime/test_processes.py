@@ -132,6 +132,39 @@ def test_kernels_pipelines_and_arrays_from_main_run_in_a_spawned_process(tmp_pat
     assert run_script(tmp_path, PRELUDE + script).stdout.split() == ["[5.]", "[25.]", "(1,)"]
 
 
+def test_ctrl_c_at_any_moment_leaves_the_device_right(tmp_path):
+    script = """
+        import random, signal, sys
+
+        @gk.kernel
+        def gather(a, where):
+            return a[where[gk.thread.x]]
+
+        def work(n):
+            a = np.arange(n, dtype=np.float32)
+            assert (amplify(gather.launch(a, np.arange(n)[::-1], shape=n), shape=n) == 3 * a[::-1]).all()
+
+        sizes = 5, 64, 300
+        for n in sizes:
+            work(n)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        sys.unraisablehook = lambda _: None  # for one that strikes in a finaliser
+        random.seed(0)
+        interrupts = 0
+        for _ in range(1500):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 4e-4))
+                for n in sizes:
+                    work(n)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            except KeyboardInterrupt:
+                interrupts += 1
+            work(random.choice(sizes))
+        assert interrupts
+    """
+    run_script(tmp_path, PRELUDE + script)
+
+
 def test_exit_is_clean_with_arrays_alive_and_draws_under_way(tmp_path):
     script = """
         ready = threading.Event()
