@@ -96,8 +96,12 @@ class Expressions:
                 return _call(own_type, args) if self._native_ints else args[0]
             case "to_int" | "to_float" if node.args[0].type is ir.BOOL:
                 return _call(own_type, args)
+            case "add" if (
+                node.type is ir.INT and node.args[1].op == "const" and -(1 << 31) < node.args[1].data < 0
+            ):
+                return _infix(node, args[0], "-", bare(args[1])[1:])
             case "add" | "sub" | "mul":
-                return f"({args[0]} {_ARITHMETIC[op]} {args[1]})"
+                return _infix(node, args[0], _ARITHMETIC[op], args[1])
             case "neg":
                 return f"(-{args[0]})"
             case "pin" if node.type is ir.FLOAT:
@@ -156,6 +160,16 @@ class Expressions:
 def _digits(value: float) -> str:
     """Whole numbers in full; others in the fewest digits that give the same float32."""
     return f"{value:.1f}" if value < 1e10 and value == int(value) else str(np.float32(value))
+
+
+def _infix(node: Node, left: str, symbol: str, right: str) -> str:
+    """Arithmetic, without the parentheses that precedence makes needless."""
+    products = ("mul", "mul_wrapping", "pin", "pin_apart")
+    if node.args[0].op in products or (symbol != "*" and node.args[0].op in _ARITHMETIC):
+        left = bare(left)
+    if symbol != "*" and node.args[1].op in products:
+        right = bare(right)
+    return f"({left} {symbol} {right})"
 
 
 def _call(function: str, args: Sequence[str]) -> str:

@@ -98,6 +98,10 @@ def fold(op: str, operands: Iterable[tuple[Any, Type]]) -> Any:
     return np.asarray(evaluate(op, *(np.dtype(_NUMPY_TYPES[t]).type(v) for v, t in operands))).item()
 
 
+def _opposed(a: Node, b: Node) -> bool:
+    return (a.op == "not" and a.args[0] is b) or (b.op == "not" and b.args[0] is a)
+
+
 class Graph:
     """Makes nodes, simplifying as it goes. No rule here changes a float result."""
 
@@ -173,8 +177,11 @@ class Graph:
                 return first
             if first.equals(not decides):
                 return last
-            opposed = any(a.op == "not" and a.args[0] is b for a, b in (args, args[::-1]))
-            if opposed or first.equals(decides) or last.equals(decides):
+            if decides and last.op == "and" and _opposed(first, last.args[0]):
+                return self("or", first, last.args[1])
+            if decides and first.op == last.op == "not":
+                return self("not", self("and", first.args[0], last.args[0]))
+            if _opposed(first, last) or first.equals(decides) or last.equals(decides):
                 return self.const(decides, BOOL)
         elif (op, first.op) in (("not", "not"), ("as_float", "as_int"), ("as_int", "as_float")):
             return first.args[0]

@@ -37,7 +37,7 @@ def _is_power_of_two(n: int | None) -> bool:
 class Integers:
     def __init__(self, out: Emitter, host: Host) -> None:
         self._out = out
-        self._assume = host.assume
+        self._assume, self._prefer = host.assume, host.prefer
         self._floats = host.target.integers == "float"
         self._has_bit_operators = host.target.dialect == "es300" and not self._floats
         self._least, self._most = host.target.integer_range
@@ -113,6 +113,8 @@ class Integers:
         low, high = a.range
         if op == "mod":
             bounds = Range(f.ZERO, b.range.high - 1)
+            if b.constant is None and self._prefer(a.range.within(-b.range.low, 2 * b.range.low - 1)):
+                return self._wrap_once(a, b, bounds)
         else:
             bounds = Range(
                 f.minimum(low // b.range.low, low // b.range.high),
@@ -126,6 +128,22 @@ class Integers:
             ):
                 op += "_narrow"
         return self._emit(op, a, b, bounds=bounds)
+
+    def _wrap_once(self, a: Known, b: Known, bounds: Range) -> Known:
+        """`a % b` where a is less than a period out of range, as at a periodic boundary."""
+        out, result = self._out, a
+        if not self._assume(f.at_most(a.range.high + 1, b.range.low)):
+            just_b = self._assume(f.at_most(a.range.high, b.range.low))
+            lowered = out.const(0) if just_b else self._emit("sub", a, b)
+            result = self._emit(
+                "select", out.apply("ge", a, b), lowered, a, bounds=bounds if a.range.low.low >= 0 else None
+            )
+        return result if a.range.low.low >= 0 else self._raise_negative(a, result, b, bounds)
+
+    def _raise_negative(self, a: Known, otherwise: Known, period: Known, bounds: Range | None) -> Known:
+        out = self._out
+        raised = self._emit("add", out.const(-1) if a.range.low.low >= -1 else a, period)
+        return self._emit("select", out.apply("lt", a, out.const(0)), raised, otherwise, bounds=bounds)
 
     def _power(self, a: Known, b: Known) -> Known:
         if b.constant is None or not 0 <= b.constant <= 4:
@@ -190,10 +208,7 @@ class Integers:
         out = self._out
         inside = Range(f.ZERO, extent.range.high - 1)
         if not self._natural(index):
-            shifted = self._emit("add", index, extent)
-            negative = out.apply("lt", index, out.const(0))
-            wrapped = inside if op == "wrap_index" else None
-            index = self._emit("select", negative, shifted, index, bounds=wrapped)
+            index = self._raise_negative(index, index, extent, inside if op == "wrap_index" else None)
         if op == "wrap_index" or self._assume(index.range.within(0, extent.range.low - 1)):
             return index
         last = self._emit("sub", extent, out.const(1), bounds=Range(extent.range.low - 1, inside.high))

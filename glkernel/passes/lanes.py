@@ -70,7 +70,7 @@ class _Spreader:
             return row.index[node.data]
         if node.op == "load":
             buffer, half = node.data
-            return self._storage.load(buffer, half, args, row.ramps.get(args[-1]) if args else None)
+            return self._storage.load(buffer, half, args, row.ramps)
         if not args:
             return g.node(node.op, node.type, 1, (), node.data)
         spread = g(node.op, *args)

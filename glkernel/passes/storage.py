@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .. import ir
@@ -33,10 +34,39 @@ class Storage:
         """The texel with this index, in any array placed like the target, is at the fragment's pixel."""
         self._own = place, texel, x, y
 
-    def load(self, buffer: ir.Buffer, half: str, indices: Sequence[Node], ramp: Ramp | None) -> Node:
-        """An element for each lane. `ramp` describes the last index, if anything does."""
+    def load(self, buffer: ir.Buffer, half: str, indices: Sequence[Node], ramps: Mapping[Node, Ramp]) -> Node:
+        """An element for each lane."""
         g = self._g
         *leading, column = indices or [g.const(0)]
+        if self._host.placements[buffer].encoding.lanes == 1 or any(index.width > 1 for index in leading):
+            return self._load(buffer, half, leading, column, ramps.get(column))
+
+        # An index that is clamped or wrapped at the edges is a ramp elsewhere. Loading each case and
+        # choosing afterwards keeps whole-texel fetches, which a stencil's neighbours then share.
+        def by_cases(index: Node) -> Node:
+            if index.width == 1 or index in ramps:
+                return self._load(buffer, half, leading, index, ramps.get(index))
+            *condition, a, b = index.args
+            chosen = condition[0] if condition else g("lt" if index.op == "min" else "gt", a, b)
+            return g("select", chosen, by_cases(a), by_cases(b))
+
+        if self._fetches_by_cases(column, ramps) <= 4:
+            return by_cases(column)
+        return self._load(buffer, half, leading, column, None)
+
+    def _fetches_by_cases(self, index: Node, ramps: Mapping[Node, Ramp], depth: int = 4) -> float:
+        if index.width == 1:
+            return 1
+        if index in ramps:
+            return 2 if abs(ramps[index].stride) == 1 else 4
+        if depth and index.op in ("select", "min", "max"):
+            return sum(self._fetches_by_cases(arg, ramps, depth - 1) for arg in index.args[-2:])
+        return math.inf
+
+    def _load(
+        self, buffer: ir.Buffer, half: str, leading: Sequence[Node], column: Node, ramp: Ramp | None
+    ) -> Node:
+        g = self._g
         lanes = range(max(index.width for index in (*leading, column)))
         if self._host.placements[buffer].encoding.lanes == 1:
             decode = "decode_float" if buffer.dtype == "float32" else f"decode_int{half}"

@@ -198,3 +198,39 @@ def test_float_integers_address_the_largest_texture_exactly(open_device):
     a = np.arange(1 << 24, dtype=np.float32)[None]
     with open_device("minimal"):
         np.testing.assert_array_equal(strided(a, shape=1 << 20), a[0, 1::16])
+
+
+@gk.kernel
+def clamped(u):
+    y, x = thread.index
+    total = 0.0
+    for dx in range(-2, 3):
+        total += u[y, min(max(x + dx, 0), u.shape[1] - 1)]
+    return total
+
+
+@gk.kernel
+def periodic(u):
+    y, x = thread.index
+    width = u.shape[1]
+    return u[y, (x - 1) % width] + u[y, x] + u[y, (x + 1) % width]
+
+
+@gk.kernel
+def far_periodic(u):
+    y, x = thread.index
+    return u[y, (x - 3) % u.shape[1]] + u[y, (x + 7) % u.shape[1]] + u[y, x - 1]
+
+
+@pytest.mark.parametrize("shape", [(131, 257), (16411, 1), (5477, 3), (2, 8221), (3, 7)])
+def test_clamped_and_periodic_edges(device, shape):
+    u, width = np.floor(floats(*shape) * 99), shape[1]
+    padded = np.pad(u, ((0, 0), (2, 2)), "edge")
+    np.testing.assert_array_equal(clamped(u, shape=shape), sum(padded[:, i : i + width] for i in range(5)))
+    np.testing.assert_array_equal(periodic(u, shape=shape), sum(np.roll(u, i, 1) for i in (-1, 0, 1)))
+    np.testing.assert_array_equal(far_periodic(u, shape=shape), sum(np.roll(u, i, 1) for i in (3, -7, 1)))
+
+
+@pytest.mark.parametrize("kernel", [clamped, periodic])
+def test_edges_cost_a_row_two_fetches_more(default_device, kernel):
+    assert fetches(gk.kernel(kernel.__wrapped__), floats(131, 257), shape=(131, 257)) == 5
