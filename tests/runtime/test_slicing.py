@@ -124,6 +124,19 @@ def test_a_fault_is_told_from_a_spent_allowance(device):
         count_down_then_read(start, np.arange(4000.0), shape=301)
 
 
+def test_a_long_loop_finishes_in_a_later_pass_and_in_a_pipeline(device):
+    @gk.kernel
+    def both(a, n):
+        total = a[thread.x]
+        for _ in range(n):
+            total += 1
+        return a[thread.x] > 0, total
+
+    run = gk.pipeline(lambda a, n: both.launch(a, n, shape=a.shape))
+    for n in (10, 70_000):
+        assert_array_equal(run([0.0, 1.0], n), [[False, True], [n, n + 1]])
+
+
 def test_ctrl_c_between_slices_leaves_the_device_usable(default_device, monkeypatch):
     where = gk.asarray(np.arange(10_007) % 50)
     draws = []
