@@ -8,7 +8,8 @@
 #define SMALLEST_NORMAL 1.17549436e-38
 
 // x, rounded where it stands. Optimisers treat float sums as associative: they fold (x + c) - c
-// to x and regroup a - b - c. They cannot see through a uniform.
+// to x and regroup a - b - c. NVIDIA expands x * (1.0 + y) to x * y + x, which loses -0.0, inf and
+// the low bits of a tiny x. They cannot see through a uniform.
 float gk_pin(float x) { return x * ONE; }
 
 // The same, with a one that looks different. Mesa factors a * ONE + b * ONE, which would undo

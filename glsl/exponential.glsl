@@ -21,7 +21,7 @@ float gk_exp(float x) {
     // Give exp2 a 15-bit argument, and correct for what that leaves out.
     float k = min(floor(x * (256.0 * LOG2_E)), 32767.0);
     float r = gk_pin(gk_seal(x) - k * (LN2_HEAD / 256.0)) - k * (LN2_REST / 256.0);
-    float result = exp2(k * 0.00390625) * (1.0 + r * (1.0 + r * 0.5));
+    float result = exp2(k * 0.00390625) * gk_pin(1.0 + r * (1.0 + r * 0.5));
     return x < -87.33655 ? 0.0 : result;
 #else
     return gk_exp_scaled(x, 0.0, 0.0);
@@ -37,7 +37,7 @@ float gk_exp2(float x) {
 
 float gk_expm1(float x) {
     float p = 0.00833036378 + x * (0.00138962339 + x * (0.000203666816 + x * 2.47247826e-5));
-    float small = x * (1.0 + x * (0.50000006 + x * (0.166667134 + x * (0.0416662134 + x * p))));
+    float small = x * gk_pin(1.0 + x * (0.50000006 + x * (0.166667134 + x * (0.0416662134 + x * p))));
     float large = gk_exp_scaled(x, 0.0, 0.0) - 1.0;
     return abs(x) < 1.0 ? small : large;
 }

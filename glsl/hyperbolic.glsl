@@ -13,7 +13,7 @@ float gk_cosh(float x) {
 
 float gk_tanh(float x) {
     float z = x * x, p = -0.0534014851 + z * (0.0196883008 + z * -0.00478634611);
-    float small = x * (1.0 + z * (-0.33333081 + z * (0.133267343 + z * p)));
+    float small = x * gk_pin(1.0 + z * (-0.33333081 + z * (0.133267343 + z * p)));
     float large = gk_odd(1.0 - 2.0 / (gk_exp(2.0 * min(abs(x), 10.0)) + 1.0), x);
     return z < 0.5625 ? small : large;
 }

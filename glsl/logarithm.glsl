@@ -20,10 +20,11 @@ float gk_log_reduced(float f) {
     return f - s * (f - 2.0 * gk_atanh_excess(s * s));
 }
 
-// `result`, unless x is outside the positive normal numbers.
+// `result`, unless x is outside the positive normal numbers. NaN is dealt with last, because NVIDIA
+// takes -abs(x) to be below any positive literal.
 float gk_log_edges(float result, float x) {
-    result = x < INF ? result : x;
-    return x < SMALLEST_NORMAL ? (x < 0.0 ? NAN : -INF) : result;
+    result = x < SMALLEST_NORMAL ? (x < 0.0 ? NAN : -INF) : result;
+    return x < INF ? result : x;
 }
 
 float gk_log(float x) {

@@ -54,7 +54,7 @@ float gk_decode_float(vec4 texel) {
     float fraction = b.x + b.y * 256.0 + (b.z - 128.0 * odd) * 65536.0;
     float size = gk_ldexp(gk_pin(fraction) * 1.1920928955078125e-7 + 1.0, exponent - 127.0);
     size = exponent == 0.0 ? ZERO : exponent < 255.0 ? size : fraction == 0.0 ? INF : NAN;
-    return size * (1.0 - 2.0 * negative);
+    return size * (negative > 0.0 ? -ONE : ONE);
 }
 
 vec4 gk_encode_float(float x) {

@@ -20,6 +20,8 @@ float gk_sqrt(float x) {
 float gk_rsqrt(float x) {
 #if TRUST_SQRT && TRUST_DIV
     return ONE / sqrt(x);
+#elif TRUST_RSQRT
+    return gk_seal(inversesqrt(x));
 #else
     float root = inversesqrt(x), head = gk_head(root), d = 1.0 - gk_pin(x * head) * head;
     float refined = head + head * d * (0.5 + 0.375 * d), edge = x == INF ? 0.0 : ONE / x;

@@ -59,7 +59,7 @@ float gk_sin_reduced(float r, float k) {
     // The factor in front of a polynomial, then its coefficients: a cosine's, or a sine's.
     vec4 c = vec4(r, -0.166666552, 0.00833218824, -0.00019518008);
     c = abs(turns - 0.5) == 0.25 ? vec4(1.0, -0.499998927, 0.0416561589, -0.00135959289) : c;
-    return (turns < 0.5 ? c.x : -c.x) * (1.0 + z * (c.y + z * (c.z + z * c.w)));
+    return (turns < 0.5 ? c.x : -c.x) * gk_pin(1.0 + z * (c.y + z * (c.z + z * c.w)));
 }
 
 float gk_tan_reduced(float r, float k) {

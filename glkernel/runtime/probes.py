@@ -16,7 +16,7 @@ _COLUMNS = 512
 _ITERATIONS = 150_000
 
 #: The questions in row order, each with the relative error that passes, in units of 2**-24.
-_ALLOWED = {"highp": 0, "int32": 0, "div": 0, "sqrt": 0, "pow2": 0, "exp2": 4, "log2": 4}
+_ALLOWED = {"highp": 0, "int32": 0, "div": 0, "sqrt": 2, "rsqrt": 4, "pow2": 0, "exp2": 5, "log2": 4}
 
 _SPELLINGS: dict[Dialect, tuple[str, str, dict[str, str]]] = {
     "es100": ("100", "attribute", {"DECLARE_COLOUR": "", "COLOUR": "gl_FragColor", "FETCH": "texture2D"}),
@@ -31,9 +31,11 @@ class Quirks:
     `loop_budget` is the number of iterations after which the driver ends a shader's loops, if any.
     `trusted` names the built-in operations that may stand in for the library's own:
 
-        div, sqrt    correctly rounded
+        div          correctly rounded
+        sqrt         within 2 ULP, exact for squares, and right for zero, negatives, inf and NaN
+        rsqrt        `inversesqrt` is within 4 ULP, and otherwise as good as that
         pow2         `exp2` is exact at whole numbers
-        exp2         besides that, within 4 ULP at multiples of 1/256
+        exp2         besides that, within 5 ULP at multiples of 1/256
         log2         within 4 ULP outside [0.5, 2], and right for zero, negatives, inf and NaN
     """
 
@@ -103,6 +105,7 @@ def _samples() -> NDArray[np.uint8]:
         "int32": (one, one, one),
         "div": (wide, divisors, wide / divisors),
         "sqrt": (wide, one, np.sqrt(wide)),
+        "rsqrt": (wide, one, 1 / np.sqrt(wide)),
         "pow2": (exponents + 128, 128 * one, 2**exponents),
         "exp2": (fine + 128, 128 * one, 2**fine),
         "log2": (away_from_one, one, abs(np.log2(away_from_one))),

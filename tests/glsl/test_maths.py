@@ -199,10 +199,11 @@ def test_arguments_whose_sign_the_optimiser_knows(open_rig, form, name):
     assert not wrong.any(), describe(wrong, found, true, [args])
 
 
-def test_the_square_of_a_negative_numbers_root_is_nan(maths_rig):
+@pytest.mark.parametrize(("name", "square"), [("sqrt", 4), ("rsqrt", 0.25)])
+def test_the_square_of_a_negative_numbers_root_is_nan(maths_rig, name, square):
     library = maths_rig.library()
-    body = f"vec4 root = {library.call('sqrt', 4, ['in0'])}; colour = root * root;"
-    assert_same_floats(maths_rig.run(library, body, [[-4, 4]]), [np.nan, 4])
+    body = f"vec4 root = {library.call(name, 4, ['in0'])}; colour = root * root;"
+    assert_same_floats(maths_rig.run(library, body, [[-4, 4]]), [np.nan, square])
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

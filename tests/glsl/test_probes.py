@@ -28,11 +28,10 @@ def test_what_the_probe_reports_is_so(open_rig, form):
     a, b = np.random.default_rng(0).uniform(1, 1000, (2, 20_011)).astype(np.float32)
     assert ("div" in quirks.trusted) == (rig.run(rig.library(), "colour = in0 / in1;", [a, b]) == a / b).all()
     roots = rig.run(rig.library(), "colour = sqrt(in0);", [a])
-    assert ("sqrt" in quirks.trusted) == (roots == np.sqrt(a)).all()
+    if (roots == np.sqrt(a)).all():
+        assert "sqrt" in quirks.trusted
 
-    count = (
-        "colour = vec4(0); for (int i = 0; i < 2147483647; i++) { if (colour.x >= in0.x) break; colour++; }"
-    )
+    count = "colour = vec4(0); for (int i = 0; i < 1000000; i++) { if (colour.x >= in0.x) break; colour++; }"
     [reached] = rig.run(rig.library(), count, [[200_000]])
     assert reached == (quirks.loop_budget or 200_000)
 
@@ -41,7 +40,10 @@ def test_what_the_probe_reports_is_so(open_rig, form):
     ("lost", "old", "new"),
     [
         ({"div"}, "result = a / b;", "result = a * (gk_special.x / b * gk_special.x) * 0.99999994;"),
-        ({"sqrt"}, "? sqrt(a)", "? sqrt(a) * 1.0000001"),
+        ({"sqrt"}, "? sqrt(a)", "? sqrt(a) * 1.0000005"),
+        ({"sqrt"}, "sqrt(whole * whole", "sqrt(whole * whole - 2.0 * float(column == 300.0)"),
+        ({"rsqrt"}, "? inversesqrt(a)", "? inversesqrt(a) * 1.000001"),
+        ({"rsqrt"}, "inverses = inversesqrt(vec4(-", "inverses = inversesqrt(vec4("),
         ({"sqrt"}, "roots = sqrt(vec4(-", "roots = sqrt(vec4("),
         ({"exp2"}, "exp2(a - b)", "exp2(a - b) * (1.0 + 1e-6 * fract(a))"),
         ({"pow2", "exp2"}, "exp2(a - b)", "exp2(a - b) * 0.99999994"),
@@ -66,4 +68,4 @@ def test_integers_kept_in_floats_are_found(default_device, monkeypatch):
 
 
 def test_a_loop_budget_is_measured(default_device, monkeypatch):
-    assert probe_with(default_device, monkeypatch, "i < 2147483647", "i < 1000").loop_budget == 1000
+    assert probe_with(default_device, monkeypatch, "i < 1000000", "i < 1000").loop_budget == 1000
