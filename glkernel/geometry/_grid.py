@@ -44,10 +44,7 @@ class Grid:
     that cross its middle line to its right.
     """
 
-    corner: tuple[float, ...]
-    scale: tuple[float, ...]
-    size: tuple[int, ...]
-    margin: tuple[float, ...]
+    frame: tuple[tuple[float, ...], ...]  # corner, scale, size and margin, each as (x, y)
     cells: NDArray[np.float32]
     entries: NDArray[np.float32]
 
@@ -74,8 +71,8 @@ def build(edges: Floats, origin: Floats, points: int, capacity: int) -> Grid:
         if side == 1 or cells_crossed + len(edges) <= budget:
             cells, listed = _bin(moved.astype(np.float64), size, 2 * margin)
             if side == 1 or len(listed) <= capacity:
-                frame = (tuple(part.tolist()) for part in (corner, scale, size, margin))
-                return Grid(*frame, cells=cells, entries=moved[listed])
+                frame = tuple(tuple(part.tolist()) for part in (corner, scale, size, margin))
+                return Grid(frame, cells, moved[listed])
         side //= 2
 
 

@@ -103,12 +103,11 @@ class Points:
         grid = _grid.build(edges, points.origin, len(self), points.capacity)
         with points.device:
             tables = asarray(grid.cells), asarray(grid.entries)
-        frame = grid.corner, grid.scale, grid.size, grid.margin
         busiest = int(grid.cells[:, 1].max())
         passes = math.ceil(busiest / _EDGES_IN_PASS)
 
         def classify(keys: Array) -> Array:
-            launch = partial(_classify.launch, keys, *tables, *frame, shape=keys.shape[1])
+            launch = partial(_classify.launch, keys, *tables, *grid.frame, shape=keys.shape[1])
             verdicts: Array = launch(0, min(busiest, _EDGES_IN_PASS))
             for number in range(1, passes):
                 more = launch(number * _EDGES_IN_PASS, _EDGES_IN_PASS)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import Array, asarray, kernel, thread
-from ..ops._compaction import nonzero_indices
+from ..ops._compaction import Nonzeros
 from ._inputs import LARGEST_COORDINATE, Floats
+from ._runs import Indices
 
 # What a kernel says of a row.
 NO, YES, DOUBTFUL = 0, 1, 2
@@ -20,6 +21,11 @@ _LARGEST_KEY = 1e36
 _NAN_KEY = 1e37
 
 _ROWS_IN_CHUNK = 1 << 22
+
+#: Above one match in this many rows, a byte for every row downloads faster than a list of the matches.
+_SPARSE = 8
+
+Decide = Callable[[Floats], NDArray[np.bool_]]
 
 
 @kernel
@@ -56,27 +62,27 @@ class Table:
         keys: NDArray[np.float32] = offsets.clip(-_LARGEST_KEY, _LARGEST_KEY, out=offsets).astype(np.float32)
         return keys
 
-    def select(
-        self, classify: Callable[[Array], Array], decide: Callable[[Floats], NDArray[np.bool_]]
-    ) -> NDArray[np.intp]:
+    def select(self, classify: Callable[[Array], Array], decide: Decide) -> Indices:
         """The rows that `classify` accepts by their keys, or doubts and `decide` then accepts."""
         pieces = []
         with self.device:
             for number, keys in enumerate(self._chunks):
-                verdicts = classify(keys)
-                candidates = nonzero_indices(verdicts)
-                if not candidates.size:
-                    continue
-                doubts = _is_doubtful.launch(verdicts, candidates, shape=candidates.shape)
-                rows, doubtful = candidates.numpy(), np.flatnonzero(doubts.numpy())
-                if number:
-                    rows = rows.astype(np.intp) + number * self.capacity
-                pieces += _without(rows, doubtful[~decide(self.rows[rows[doubtful].astype(np.intp)])])
-        return np.concatenate([np.empty(0), *pieces], dtype=np.intp, casting="unsafe")
+                start = number * self.capacity
+                found = _accepted(classify(keys), self.rows[start:], decide)
+                pieces.append(found + start if start else found)
+        return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.intp), *pieces])
 
 
-def _without(rows: NDArray[Any], places: NDArray[np.intp]) -> list[NDArray[Any]]:
-    """`rows` less those at `places`, in pieces. Slices save copying millions of rows to drop a few."""
-    if len(places) > len(rows) // 1000:
-        return [np.delete(rows, places)]
-    return [rows[start:stop] for start, stop in zip([0, *(places + 1)], [*places, len(rows)], strict=True)]
+def _accepted(verdicts: Array, rows: Floats, decide: Decide) -> Indices:
+    candidates = Nonzeros(verdicts)
+    if not candidates.count:
+        return np.empty(0, np.intp)
+    if candidates.count > verdicts.size // _SPARSE:
+        every = verdicts.numpy()
+        accepted, doubtful = every == YES, np.flatnonzero(every == DOUBTFUL)
+        accepted[doubtful] = decide(rows[doubtful])
+        return np.flatnonzero(accepted)
+    indices = candidates.indices()
+    doubts = _is_doubtful.launch(verdicts, indices, shape=indices.shape)
+    found, doubtful = indices.numpy().astype(np.intp), np.flatnonzero(doubts.numpy())
+    return np.delete(found, doubtful[~decide(rows[found[doubtful]])])

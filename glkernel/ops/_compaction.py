@@ -83,21 +83,28 @@ def _take_bytes(view: Any, indices: Any) -> Any:
     return np.uint8(element(view, int(indices[position()])))
 
 
-def nonzero_indices(a: Array) -> Array:
-    """`flatnonzero`, in float32 where that is exact and twice as fast."""
-    flags = along(a, None)
-    if flags.size == 0:
-        return full((0,), 0, np.int32)
-    zero = counting_zero(flags.size) if a.device.limits.float_textures else 0
-    masks, counts = _pack.launch(flags, zero, shape=blocks_of(flags, _BLOCK))
-    ends = scan(counts)
-    total = int(_last.launch(ends, shape=()))
-    if total == 0:
-        return full((0,), 0, np.int32)
-    steps = ends.size.bit_length()
-    milestones = _milestones.launch(ends, steps, shape=-(-total // _STRIDE) + 1)
-    indices: Array = _locate.launch(masks, ends, milestones, steps, zero, shape=total)
-    return indices
+class Nonzeros:
+    """The nonzero elements of a flattened array: counted at once, and located on demand."""
+
+    def __init__(self, a: Array) -> None:
+        flags = along(a, None)
+        self.count = 0
+        if flags.size:
+            self._zero = counting_zero(flags.size) if a.device.limits.float_textures else 0
+            self._masks, counts = _pack.launch(flags, self._zero, shape=blocks_of(flags, _BLOCK))
+            self._ends = scan(counts)
+            self.count = int(_last.launch(self._ends, shape=()))
+
+    def indices(self) -> Array:
+        """In ascending order; as float32 where that is exact, since it is twice as fast."""
+        if not self.count:
+            return full((0,), 0, np.int32)
+        steps = self._ends.size.bit_length()
+        milestones = _milestones.launch(self._ends, steps, shape=-(-self.count // _STRIDE) + 1)
+        found: Array = _locate.launch(
+            self._masks, self._ends, milestones, steps, self._zero, shape=self.count
+        )
+        return found
 
 
 @operation
@@ -106,7 +113,7 @@ def flatnonzero(a: ArrayLike) -> Array:
 
     It reads their count back from the device, so it cannot be recorded in a pipeline.
     """
-    return as_dtype(nonzero_indices(asarray(a)), np.int32)
+    return as_dtype(Nonzeros(asarray(a)).indices(), np.int32)
 
 
 @operation
@@ -121,7 +128,7 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: N
         raise ValueError(f"condition must be a 1-d array, not one of shape {flags.shape}")
     view = along(array, axis)
     length = view.shape[1]
-    indices = nonzero_indices(flags)
+    indices = Nonzeros(flags).indices()
     if flags.size > length and indices.size:
         last = int(_last.launch(along(indices, None), shape=()))
         if last >= length:

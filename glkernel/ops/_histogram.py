@@ -109,8 +109,10 @@ def _edges(data: Array | NDArray[np.float64], bins: Any, range: Any) -> NDArray[
     bins = np.asarray(bins) if isinstance(bins, Array) else bins
     extremes: Any = []
     if range is None and np.ndim(bins) == 0 and data.size:
-        on_device = isinstance(data, Array)
-        extremes = [smallest(data).numpy(), largest(data).numpy()] if on_device else [data.min(), data.max()]
+        if isinstance(data, Array):
+            extremes = [smallest(data).numpy(), largest(data).numpy()]
+        else:
+            extremes = [data.min(), data.max()]
     dtype = np.uint8 if data.dtype == np.bool_ else data.dtype
     edges = np.histogram_bin_edges(np.array(extremes, dtype), bins, range)
     if edges.size == 0 or np.isnan(edges).any():

@@ -111,7 +111,7 @@ def mean(
     check_as_numpy(np.mean, (1,) * array.ndim, axis)
     axes = normalised(axis, array.ndim)
     shape = reduced_shape(array.shape, axes, keepdims)
-    count = float(math.prod(array.shape[one] for one in axes))
+    count = 1.0 * math.prod(array.shape[one] for one in axes)  # float() would fix an exported pipeline's size
     if count == 0:
         warnings.warn("Mean of empty slice.", RuntimeWarning, stacklevel=3)
     if array.size == 0:

@@ -20,8 +20,9 @@ def mercator_boxes(n, seed=0):
     return np.hstack([low, low + rng.uniform(0, 1e5, (n, 2))])
 
 
-def test_boxes_that_float32_gets_wrong(any_device):
-    view = np.array([-1.9e7 + 0.3, 1.1e7 + 0.7, 1.8e7 + 0.1, 1.9e7 + 0.9])
+@pytest.mark.parametrize("bottom", [1.89e7, -1.1e7], ids=["few match", "most match"])
+def test_boxes_that_float32_gets_wrong(any_device, bottom):
+    view = np.array([-1.9e7 + 0.3, bottom + 0.7, 1.8e7 + 0.1, 1.9e7 + 0.9])
     bounds = mercator_boxes(20_011)
     rng = np.random.default_rng(1)
     for side, (facing, direction) in enumerate([(2, 1), (3, 1), (0, -1), (1, -1)]):
@@ -59,7 +60,8 @@ def test_nan_rows_never_match(device):
 def test_two_million_boxes_and_a_few_doubts(default_device):
     bounds = mercator_boxes(2_000_003)
     boxes = geometry.Boxes(bounds)
-    for right in (np.nextafter(bounds[77, 0], -np.inf), bounds[77, 0], -2e7 - 1, 3e7):
+    sides = np.sort(bounds[:, 0])[[70_001, 1_500_007]]
+    for right in (*sides, *np.nextafter(sides, -np.inf), -2e7 - 1, 3e7):
         view = (-3e7, -3e7, right, 3e7)
         np.testing.assert_array_equal(boxes.intersecting(view), overlapping(bounds, view))
 

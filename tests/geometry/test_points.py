@@ -48,12 +48,13 @@ def doubts(monkeypatch):
     return counts
 
 
-def test_holes_and_parts_at_mercator_scale(any_device):
+@pytest.mark.parametrize("elsewhere", [100_003, 5003], ids=["few match", "many match"])
+def test_holes_and_parts_at_mercator_scale(any_device, elsewhere):
     rng = np.random.default_rng(0)
     centre = np.array([1.7e7, -1.2e7])
     lake, island = star(101, centre, 1e6)[::-1], star(31, centre, 3e5)
     polygon = shapely.MultiPolygon([(star(1009, centre, 3e6, 0.2), [lake]), (island[::-1], [])])
-    xy = np.concatenate([rng.uniform(-2e7, 2e7, (20_011, 2)), near_boundary(polygon, 10_007, rng, 1e4)])
+    xy = np.concatenate([rng.uniform(-2e7, 2e7, (elsewhere, 2)), near_boundary(polygon, 10_007, rng, 1e4)])
     rows = assert_like_shapely(polygon, xy)
     assert not np.array_equal(rows, expected_rows(polygon, xy.astype(np.float32)))
 

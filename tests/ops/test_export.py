@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from support.ops import filled
+from support.pages import Page
+
+import glkernel as gk
+from glkernel import ops
+
+
+def summary(xp, a, b):
+    counts = xp.histogram(a, 5, (-3, 3))[0]
+    return xp.mean(a, axis=0), xp.argmax(a), xp.cumsum(b), xp.sort(b), counts, xp.matmul(a, b)
+
+
+@pytest.mark.browser
+def test_an_exported_pipeline_of_operations_takes_similar_sizes(default_device, tmp_path):
+    @gk.pipeline
+    def summarise(a, b):
+        return summary(ops, a, b)
+
+    examples = np.zeros((19, 37), np.float32), np.zeros(37, np.float32)
+    gk.export(summarise, tmp_path / "summarise.js", *examples, profile="webgl1-minimal")
+    a, b = filled((23, 41), np.float32, 0), filled(41, np.float32, 1)
+    page = Page(tmp_path)
+    try:
+        results = page.run("return (await load('summarise'))()(a, b);", a=a, b=b)
+    finally:
+        page.close()
+    for result, expected in zip(results, summary(np, a, b), strict=True):
+        np.testing.assert_allclose(result, expected, rtol=5e-7)
