@@ -130,7 +130,7 @@ class _Writer:
         return common | {
             "assumes": list(map(slot, program.assumes)),
             "requirements": [
-                [slot(needed.holds), slot(needed.value), self.sites.position(_site(needed.site))]
+                [slot(needed.holds), slot(needed.value), self.sites.position(_requirement_site(needed.site))]
                 for needed in program.requirements
             ],
             "results": program.results,
@@ -179,3 +179,8 @@ def _site(site: Site) -> Json:
         "line": site.line,
         "source": site.source.strip(),
     }
+
+
+def _requirement_site(site: Site) -> Json:
+    """A limit is about the call, not about a line."""
+    return {"kind": site.kind, "message": site.message} if site.kind == "other" else _site(site)

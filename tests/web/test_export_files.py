@@ -61,7 +61,8 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     assert plan_of(path)["version"] == 1
 
 
-def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
+def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("glkernel._export._SMALL_BYTES", 0)
     large = np.zeros((512, 512))
     gk.export(matmul, tmp_path / "tiny.js", np.zeros((1, 2)), np.zeros((1, 1)), shape=(3, 3))
     gk.export(matmul, tmp_path / "large.js", large, large, shape=large.shape)

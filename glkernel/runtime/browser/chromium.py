@@ -109,7 +109,8 @@ class Chromium:
     def connect(self) -> Channel:
         """Start a worker. Each has its own thread and its own allowance of WebGL contexts."""
         address, arrival = self._server.expect()
-        script = "name => { new Worker('backend.js', { type: 'module', name }); }"
+        # Playwright would watch a dedicated worker's socket, and copy every array to us as base64.
+        script = "name => { new SharedWorker('backend.js', { type: 'module', name }); }"
         try:
             self.run(self._page.evaluate(script, address), _START_SECONDS)
             return arrival.result(_START_SECONDS)

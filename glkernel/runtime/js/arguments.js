@@ -40,6 +40,7 @@ function hostArray(value, { dtype, rank }, name) {
   }
   const Type = ARRAY_TYPES[dtype];
   if (data instanceof Type && dtype !== "bool") return [shape, data];
+  if (dtype === "float32" && ArrayBuffer.isView(data)) return [shape, new Type(data)];
   const elements = new Type(data.length);
   for (let i = 0; i < data.length; i++) elements[i] = checkNumber(data[i], dtype, name);
   return [shape, elements];

@@ -8,7 +8,7 @@ const [SITE, FIRST, SECOND, FLOAT, THREAD] = [0, 1, 2, 3, 4];
 export function siteError({ kind, file, line, source }, text, thread) {
   const name = kind === "loop" ? "LoopLimitError" : "KernelError";
   const place = `File "${file}", line ${line}, thread (${thread.join(", ")})`;
-  return failure(name, `${text}\n  ${place}\n    ${source}`, { kind, file, line, thread });
+  return failure(name, [text, `  ${place}`, `    ${source}`].join("\n"), { kind, file, line, thread });
 }
 
 // Runs the job's diagnostic program, whose fragments each answer a question about their first fault.

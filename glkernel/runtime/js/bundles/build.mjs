@@ -21,19 +21,26 @@ const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((
 
 // Properties that may be renamed, because no caller and no other module's handle has one of them.
 // names.json tells `gk.export` what the plan's keys have become.
-const PRIVATE = `allocate allowance assumes bindTargets broken can_fail canary checks colour constants context
-  describe diagnostic download drawPass encoding encodings enqueue extension extensions failed fault floats formulas
-  fragment helper helpers ints kernels layout linkFailure locations max_iterations maxSize multiple needs numbers
-  open_ended owned packing parameters passes pending plan preset profile programs recycle requirements results
-  returns_tuple row_texels runner samplers settle sites slots stages steps storage surfaces targets tier
-  transfer triangle units upload variants verify vertex vertexArray vouchFor webgl2 work`;
+const PRIVATE = `
+  allocate allowance arrays assumes attributes band bindTargets broken can_fail canary check checks colour
+  constants context control describe destroy diagnostic download drawPass encoding encodings enqueue es300
+  extension extensions failed fault floats formulas fragment framebuffer helper helpers ints kernels
+  layout link linkFailure locations max_iterations maxSize multiple needs numbers open_ended owned packing
+  parameters passes pending place plan points pool preset profile program programs rank rect recycle
+  requirements results returns_tuple row_texels run runner samplers settle shader sites slots stages start
+  status steps storage surfaces targets tier transfer triangle units upload values variants verify vertex
+  vertexArray vouchFor webgl2 work`;
 const options = {
   ecma: 2020,
   module: true,
   compress: { passes: 3, pure_getters: true },
-  mangle: { properties: { builtins: true, regex: new RegExp(`^(${PRIVATE.split(/\s+/).join("|")})$`) } },
+  mangle: {
+    properties: { builtins: true, regex: new RegExp(`^(${PRIVATE.trim().split(/\s+/).join("|")})$`) },
+  },
   nameCache: {},
 };
+
+const squeezeGlsl = (literal) => literal.replace(/\s*([;,(){}=<>*])\s*/g, "$1");
 
 for (const [part, name] of Object.entries(PARTS)) {
   const { outputFiles } = buildSync({
@@ -45,7 +52,7 @@ for (const [part, name] of Object.entries(PARTS)) {
     write: false,
   });
   const source = outputFiles[0].text
-    .replace(/^ +/gm, "")
+    .replace(/[`"][^`"]*void main\(\)[^`"]*[`"]/g, squeezeGlsl)
     .replace(/\b(?:\w+\.)?gl\.(\w+)/g, (all, key) => constants.get(key) ?? all);
   const { code } = await minify(source, options);
   save(`${part}.js`, `let gk_${name};${code}`);
