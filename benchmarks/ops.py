@@ -6,16 +6,19 @@ Inputs and results stay on the device. Memory is the most that the device's text
 call, inputs included. Every result is compared with numpy's before it is timed.
 """
 
-import statistics
 import sys
 import time
 
 import numpy as np
+from timing import race
 
 import glkernel as gk
 from glkernel import ops
 
 SIZES = 1_000_000, 10_000_000
+
+#: Seconds. A call this slow is timed once, compiling and download included.
+SLOW = 8
 
 
 def uniform(rng, n):
@@ -44,20 +47,14 @@ CASES = {
         lambda xp, c, a: xp.compress(c, a),
     ),
     "histogram, 32 bins": (uniform, lambda xp, a: xp.histogram(a, 32, (0, 1))[0]),
-    "bincount, 1000 bins": (integers(1000), lambda xp, a: xp.bincount(a)),
+    "bincount, 256 bins": (integers(256), lambda xp, a: xp.bincount(a)),
     "sort": (uniform, lambda xp, a: xp.sort(a)),
     "argsort": (uniform, lambda xp, a: xp.argsort(a, kind="stable")),
 }
 
 
 def median_ms(run):
-    """Up to nine runs, fewer if they are slow."""
-    times = []
-    while len(times) < 9 and sum(times) < 1.0:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return 1e3 * statistics.median(times)
+    return 1e3 * race({"only": run}, patience=0.5)["only"].median
 
 
 def measure(name, n):
@@ -66,13 +63,17 @@ def measure(name, n):
     inputs = make(np.random.default_rng(n), n)
     with gk.Device() as device:
         uploaded = [gk.asarray(array) for array in inputs]
+        start = time.perf_counter()
         result = call(ops, *uploaded).numpy()
+        first = time.perf_counter() - start
         megabytes = device.memory_used / 1e6
         if name in ("sum", "cumsum"):
             np.testing.assert_allclose(result, call(np, inputs[0].astype(np.float64)), rtol=2e-6)
         else:
             np.testing.assert_array_equal(result, call(np, *inputs))
-        ours = median_ms(lambda: (call(ops, *uploaded), device.synchronize()))
+        ours = (
+            1e3 * first if first > SLOW else median_ms(lambda: (call(ops, *uploaded), device.synchronize()))
+        )
     device.close()
     return ours, median_ms(lambda: call(np, *inputs)), megabytes
 

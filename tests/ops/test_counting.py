@@ -11,7 +11,7 @@ from glkernel import ops
 @examples(25)
 @given(
     n=st.sampled_from([5003, 0, 1, 2, 129, 1031]),
-    bins=st.sampled_from([300, 1, 2, 7, 256, 257, 10_007]),
+    bins=st.sampled_from([1025, 1, 2, 7, 257, 1024, 10_007]),
     minlength=st.sampled_from([0, 5, 400]),
     weighted=st.booleans(),
     seed=st.integers(0, 99),
@@ -26,8 +26,14 @@ def test_bincount_of_bytes_bools_and_one_value(default_device):
     for dtype in (np.uint8, np.bool_):
         assert_like_numpy("bincount", filled(3001, dtype, 0))
     assert_like_numpy("bincount", np.full(70_001, 3))
-    assert_like_numpy("bincount", np.full(70_001, 999))
+    assert_like_numpy("bincount", np.full(70_001, 1999))
     assert_like_numpy("bincount", [1, 1, 3], weights=[2, 3, 4])
+
+
+def test_bincount_that_fills_the_largest_texture():
+    with gk.Device("webgl1-minimal", max_texture_size=64) as device:
+        assert_like_numpy("bincount", np.arange(4096) % 1021)
+    device.close()
 
 
 def test_weights_add_up_accurately(default_device):
@@ -55,7 +61,7 @@ def test_bincount_errors(default_device, values, options):
 @examples(25)
 @given(
     a=arrays(dtypes=[np.float32, np.int32, np.uint8], max_rank=2),
-    bins=st.sampled_from([10, 1, 7, 300, [-3, -0.25, 0, 0, 0.1, 4], [-np.inf, 0, np.inf], [2.5, 1e30]]),
+    bins=st.sampled_from([10, 1, 7, 1031, [-3, -0.25, 0, 0, 0.1, 4], [-np.inf, 0, np.inf], [2.5, 1e30]]),
     span=st.sampled_from([None, (-2, 3), (0.1, 0.7), (1, 1), (-1e12, 1e12)]),
 )
 def test_histogram_follows_numpy(unlike_device, a, bins, span):
@@ -63,7 +69,7 @@ def test_histogram_follows_numpy(unlike_device, a, bins, span):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("bins", [37, 301])
+@pytest.mark.parametrize("bins", [37, 1031])
 def test_values_on_and_beside_the_edges(unlike_device, dtype, bins):
     edges = np.linspace(-0.3, 1.1, bins + 1)
     near = np.concatenate([edges, np.linspace(dtype(-0.3), dtype(1.1), bins + 1, dtype=dtype)]).astype(dtype)
