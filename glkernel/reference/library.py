@@ -54,6 +54,9 @@ class _Conversion:
 
     def __init__(self, original: type) -> None:
         self.__wrapped__ = original
+        self.dtype = (
+            np.dtype(original) if original in (int, float) or original in np.sctypeDict.values() else None
+        )
 
     def __call__(self, value: Any = 0) -> Any:
         value = literal(float(value)) if isinstance(value, str) else value
@@ -65,6 +68,9 @@ class _Conversion:
 
     def __eq__(self, other: object) -> bool:
         return bool(self.__wrapped__ == original(other))
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
 
     def __or__(self, other: Any) -> tuple[Any, Any]:
         return self, other
@@ -124,7 +130,7 @@ def _math(function: Function) -> Function:
 def _ufunc(ufunc: np.ufunc) -> Function:
     def on_values(*values: Any) -> Any:
         kinds = {type(value) for value in values}
-        if kinds == {bool} and ufunc.__name__.startswith(("logical", "bitwise", "invert", "min", "max")):
+        if kinds == {bool} and any(signature.startswith("?") for signature in ufunc.types):
             return ufunc(*values)
         if float in kinds:
             return ufunc(*values)
@@ -162,9 +168,25 @@ BUILTINS: dict[str, Any] = {
 }  # fmt: skip
 
 
+def _nextafter(x: float, y: float) -> Any:
+    return np.nextafter(np.float32(x), np.float32(y))
+
+
+#: Functions for which the float64 result, rounded, would not do.
+_ON_FLOAT32: dict[int, Function] = {
+    id(math.nextafter): _nextafter,
+    id(np.nextafter): _nextafter,
+    id(np.ldexp): lambda x, exponent: np.ldexp(np.float32(x), np.int32(exponent)),
+    id(np.nan_to_num): lambda x, *rest, **named: np.nan_to_num(Number(x).numpy(), *rest, **named),
+    id(np.sinc): lambda x: 0.0 if x and x % 1 == 0 else np.sinc(x),
+}
+
+
 def stand_in(function: Any) -> Function | None:
     """What takes the place of a builtin, `math` or numpy function. None for anything else."""
     name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
+    if id(function) in _ON_FLOAT32:
+        return _foreign(_ON_FLOAT32[id(function)])
     if isinstance(function, np.ufunc):
         return _ufunc(function)
     if isinstance(function, type) and issubclass(function, np.generic):

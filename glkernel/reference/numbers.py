@@ -117,8 +117,10 @@ def _whole(rounding: Callable[[float], int]) -> Callable[[Number], Any]:
 
 def _binary(function: Callable[[Any, Any], Any], floats: bool = False) -> tuple[Any, Any]:
     def forward(left: Any, right: Any) -> Any:
-        if not isinstance(left, Number | int | float) or not isinstance(right, Number | int | float):
-            return NotImplemented
+        if type(left) is not Number or type(right) is not Number:
+            left, right = (variable(x) if isinstance(x, np.generic) else x for x in (left, right))
+            if not isinstance(left, Number | int | float) or not isinstance(right, Number | int | float):
+                return NotImplemented
         return compute(function, left, right, floats=floats)
 
     return forward, lambda right, left: forward(left, right)
@@ -128,6 +130,7 @@ class Number:
     """A float32 or an int32, or a `constant` of Python's own precision. A `byte` is a uint8 result."""
 
     __slots__ = ("value", "constant", "byte")
+    __array_ufunc__ = None  # so that a numpy scalar leaves arithmetic to the methods below
 
     def __init__(self, value: Any, constant: bool = False, byte: bool = False) -> None:
         self.value, self.constant, self.byte = value, constant, byte
@@ -178,6 +181,8 @@ class Number:
     def __round__(self, digits: Any = None) -> Any:
         if digits is None:
             return _whole(round)(self)
+        if isinstance(self.value, float) and not self.constant:
+            return variable(np.round(np.float32(self.value), operator.index(digits)))
         return compute(lambda value: round(value, operator.index(digits)), self)
 
     def __bool__(self) -> bool:
@@ -204,10 +209,6 @@ class Number:
     @property
     def dtype(self) -> Any:
         return self.numpy().dtype
-
-    @property
-    def real(self) -> Number:
-        return self
 
     def item(self) -> Number:
         return self

@@ -219,7 +219,7 @@ def test_names_that_mean_something_in_glsl(any_device):
         for n, (last, name) in enumerate(zip(["uniform", *names], names, strict=False))
     )
     source = f"def attribute(a, uniform):\n    # a comment that ends in a backslash \\\n{chain}"
-    kernel = gk.from_source(f"{source}    return {' + '.join(names)}")
+    kernel = gk.from_source(f"{source}    return " + " + \\\n        ".join(names))
     assert_like_python(kernel, quarters(3), 1.5, shape=2)
 
 

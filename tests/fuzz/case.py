@@ -27,7 +27,8 @@ class Case:
     """`calls` are (launch shape, seed of the arguments).
 
     Ints come near ±2**`bits`, if that is set. `specials` puts NaN and infinities among the floats, and
-    `noisy` gives them all 24 bits. `general` compiles as for export, assuming nothing about the call.
+    `noisy` gives them all 24 bits. The `variant` "general" is compiled as for export, assuming nothing
+    about the call, and "large" with the specialisations that only large launches normally get.
     """
 
     source: str
@@ -36,7 +37,7 @@ class Case:
     specials: bool = False
     noisy: bool = False
     checks: bool = True
-    general: bool = False
+    variant: str = ""
     options: dict = field(default_factory=dict)
 
     def arguments(self, shape, seed):

@@ -20,7 +20,7 @@ def generate(seed, size=6):
     rank = choose.choice([1, 1, 2, 2, 2, 3])
     bits = choose.choice([0, 0, 0, 0, 12, 24, 31])
     checks = choose.random() < 0.88
-    noisy, general = choose.random() < 0.15, choose.random() < 0.1
+    noisy, variant = choose.random() < 0.15, choose.choice(["general", *[""] * 4, *["large"] * 5])
     specials = choose.random() < (0.4 if noisy else 0.15)
     writer = _Writer(choose, rank, bits, choose.random() < (0.2 if checks else 0.5), noisy, checks)
     calls = tuple((_shape(choose, rank), choose.randrange(1000)) for _ in range(choose.choice([1, 1, 2, 3])))
@@ -28,16 +28,16 @@ def generate(seed, size=6):
     if choose.random() < 0.4:
         offered = {"lanes": [1, 4], "rows": [1, 2, 4], "unroll": [1, 2, 4, 8], "stretch": [2, 4]}
         options = {name: choose.choice(values) for name, values in offered.items() if choose.random() < 0.45}
-    return Case(writer.module(size), calls, bits, specials, noisy, checks, general, options)
+    return Case(writer.module(size), calls, bits, specials, noisy, checks, variant, options)
 
 
 def _shape(choose, rank):
-    if choose.random() < 0.12:
+    if choose.random() < 0.04:
         # Large enough that the compiler specialises its addressing, and tiles rows.
         return choose.choice(_LARGE_SHAPES[rank])
-    if rank > 1 and choose.random() < 0.1:
+    if rank > 1 and choose.random() < 0.25:
         # Large enough that a row of the texture is a row of the array.
-        return (*[2] * (rank - 2), choose.choice([16, 17, 19]), choose.choice([61, 64, 67]))
+        return (*[2] * (rank - 2), choose.choice([16, 17, 33]), choose.choice([61, 64, 67]))
     leading = [choose.choice([1, 2, 3, 4, 5, 7]) for _ in range(rank - 1)]
     return (*leading, choose.choice([1, 2, 3, 4, 5, 7, 8, 9, 13, 16, 22, 37]))
 

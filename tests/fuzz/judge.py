@@ -14,6 +14,7 @@ import numpy as np
 import glkernel as gk
 from glkernel import _compiler
 from glkernel.ir.verify import verify
+from glkernel.passes import host
 from glkernel.reference.call import Call
 from glkernel.reference.cpython import Runner
 from glkernel.reference.rounding import distance, spread
@@ -24,6 +25,11 @@ from .audit import Audit
 PRELUDE = "import math; import numpy as np; from glkernel import thread\n"
 _CPYTHON_THREADS = 10
 _ROUNDING_THREADS = 300
+_VARIANTS = {
+    "": nullcontext(),
+    "general": mock.patch.object(_compiler, "_MOST_VARIANTS", 0),
+    "large": mock.patch.object(host, "_LARGE", 1),
+}
 _KINDS = {
     IndexError: "index",
     ZeroDivisionError: "zero_division",
@@ -63,7 +69,7 @@ def judge(case, device=None, tally=None):
             trial.against_reference()
             trial.against_cpython()
             if device is not None:
-                with mock.patch.object(_compiler, "_MOST_VARIANTS", 0) if case.general else nullcontext():
+                with _VARIANTS[case.variant]:
                     trial.against_device(device)
     except _Disagreement as disagreement:
         return Finding(*disagreement.args)

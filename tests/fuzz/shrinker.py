@@ -38,7 +38,7 @@ def _candidates(case):
         "specials": False,
         "noisy": False,
         "checks": True,
-        "general": False,
+        "variant": "",
     }.items():
         if getattr(case, name) != plain:
             yield replace(case, **{name: plain})

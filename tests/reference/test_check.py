@@ -187,3 +187,30 @@ def test_rounding_raises_no_alarm(default_device):
 def test_tolerance_must_be_a_size(tolerance, error):
     with pytest.raises(error, match="atol"):
         compare_with(copy, quarters(3), quarters(3), atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "x + np.finfo(a.dtype).eps if a.dtype == np.float32 else 0.0",
+        "np.iinfo(np.int32).max + k",
+        "round(x * 1.07, 2)",
+        "np.nan_to_num(x / 0)",
+        "np.sinc(x)",
+        "np.ldexp(x, k) + math.nextafter(x + 9, 99) - x - 9",
+        "math.gamma(x) + math.remainder(x, k)",
+        "np.add(x > 0, k > 0)",
+        "np.square(k * 99999)",
+        "np.clip(k, -1, 2) + np.where(x > 0, k, x) + np.sqrt(k)",
+        "max(range(5), key=lambda i: a[::-1][i]) + sorted(a[:4])[1]",
+        "pow(k, 5, 7) + k**-2 + math.comb(abs(k), 2)",
+        "gk.random(k, 3) + math.fsum(a[k:])",
+    ],
+)
+def test_cpython_has_the_same_library(expression):
+    source = f"def f(a, q):\n    x, k = a[thread.x], q[thread.x]\n    return {expression}"
+    kernel = gk.from_source(source)
+    a, q = np.float32([-2.5, -1, 0, 0.25, 1, 2.675, 3.5]), np.int32([3, -4, 0, 1, -1, 7, 2])
+    interpreted = kernel.reference(a, q, shape=7)
+    np.testing.assert_allclose([kernel.debug(a, q, shape=7, at=n) for n in range(7)], interpreted, rtol=1e-6)
+    compare_with(kernel, interpreted, a, q)

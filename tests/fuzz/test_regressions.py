@@ -1,0 +1,59 @@
+"""Programs that the fuzzer once found wrong, shrunk."""
+
+import pytest
+
+from fuzz.case import Case
+from fuzz.judge import judge
+
+CASES = {
+    "an int sum that becomes a float": Case(
+        """
+def kernel():
+    return math.isnan(thread.x + 1)
+""",
+        calls=(((9,), 643),),
+    ),
+    "a sum less itself, where it is not finite": Case(
+        """
+def kernel(a, s):
+    uniform, varying = 1 + s, 1 + a[thread.x]
+    return [uniform - uniform, varying - varying]
+""",
+        calls=(((37,), 84), ((37,), 3), ((37,), 6)),
+        specials=True,
+    ),
+    "a value plus its negation, where it is not finite": Case(
+        """
+def kernel(a, v):
+    x, y = a[thread.x], v[thread.x % len(v)]
+    return [x + -x, -x + x, -x - -x, y + -y, x * -1.0 + x, 2.0 * x - x - x]
+""",
+        calls=(((37,), 664),),
+        specials=True,
+    ),
+    "subtracting what may be a literal beyond float integers": Case(
+        """
+def kernel(u):
+    i = thread.x if u[thread.x] < 256 - thread.x % 2 else 1073741824
+    return thread.x - i
+""",
+        calls=(((7,), 287),),
+    ),
+    "a helper called twice with constants": Case(
+        """
+def cancel(x, y):
+    y -= x
+    return x + y
+
+def kernel():
+    return cancel(1.5, 0) + cancel(16777216.0, 1.5)
+""",
+        calls=(((3,), 19),),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_regression(device, name):
+    finding = judge(CASES[name], device)
+    assert finding is None, str(finding)
