@@ -38,6 +38,7 @@ class Launcher:
 
     def __init__(self, kernel: ir.Kernel, is_current: Callable[[], bool] = lambda: True) -> None:
         self.kernel, self.is_current = kernel, is_current
+        self.generation = 0  # how often `forget` has been called, for those who keep launches of their own
         self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type is not ir.FLOAT]
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
         self._variants: dict[tuple[Target, Options], Variants] = {}
@@ -112,6 +113,7 @@ class Launcher:
         """Drop the planned launches, so that the next one asks for the tuned options again."""
         with _compiling:
             self._launches.clear()
+            self.generation += 1
 
     def _plan(
         self,

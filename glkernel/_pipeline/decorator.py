@@ -120,6 +120,7 @@ class _Recorded:
         with device._hold():
             placed = dict(zip(numbers, placements(device, operands), strict=True))
             key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
+            key += tuple(launcher.generation for launcher in self._launchers)
             replay = self._replays.pop(key, None) or Replay(self.recording, device, placed, values)
             self._replays[key] = replay
             if len(self._replays) > _MOST_REPLAYS:

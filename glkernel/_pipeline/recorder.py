@@ -64,7 +64,8 @@ class Recorder:
         self._tape = Tape(self.refuse)
         self._numbers = itertools.count()
         self._constants: dict[int, Operand] = {}
-        self._captured: dict[int, Placeholder] = {}
+        self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
+        self._host_arrays: dict[int, Placeholder] = {}
         self._commands: list[Command] = []
 
     def record(self, function: Callable[..., Any], parameters: Parameters, arguments: Arguments) -> Recording:
@@ -113,14 +114,14 @@ class Recorder:
                 self.refuse("use an array kept from another recording", "Pass it as an argument.")
             return data
         if isinstance(data, Array):  # read at each replay, so its `write` is seen
-            if id(data) not in self._captured:
-                self._captured[id(data)] = self._constant(data)
-            return self._captured[id(data)]
+            if id(data) not in self._device_arrays:
+                self._device_arrays[id(data)] = self._constant(data)
+            return self._device_arrays[id(data)]
         values = host.canonical(host.as_host(data, "the data"), "the data")
         # A step that is given the same numpy array each time uploads it once, unless it has changed.
-        earlier = self._captured.get(id(data))
+        earlier = self._host_arrays.get(id(data))
         if earlier is None or not _identical(self._constants[earlier.number], values):
-            earlier = self._captured[id(data)] = self._constant(values.copy())
+            earlier = self._host_arrays[id(data)] = self._constant(values.copy())
         return earlier
 
     def _constant(self, data: Operand) -> Placeholder:

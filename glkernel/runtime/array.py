@@ -169,11 +169,23 @@ class Array:
             raise ValueError(f"the truth value of an array of shape {self.shape} is ambiguous")
         return bool(self._item("a bool"))
 
+    def __eq__(self, other: object) -> Any:
+        # Comparing by identity would make `ops.sum(a) == 6` false without a word.
+        return self.numpy() == other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    __hash__ = object.__hash__
+
     def __repr__(self) -> str:
         return f"glkernel.Array(shape={self.shape}, dtype={self.dtype})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return asarray, (self.numpy(),)
+
+
+_COMPARABLE = (int, float, list, tuple, np.generic, np.ndarray, Array)
 
 
 def asarray(data: ArrayLike) -> Array:

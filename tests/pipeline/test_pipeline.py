@@ -13,6 +13,7 @@ from support.scripts import ROOT, run_python
 import glkernel as gk
 from glkernel import ops, thread
 from glkernel._launcher import Launcher
+from glkernel.target.program import Options
 
 
 @gk.kernel
@@ -73,6 +74,20 @@ def test_a_replay_does_no_compiler_or_layout_work(default_device, monkeypatch):
     for owner, name in ((Launcher, "plan"), (Launcher, "launch"), (gk.Kernel, "_prepare")):
         monkeypatch.setattr(owner, name, None)
     assert_array_equal(run(np.zeros(5), 2.0), np.full(5, 100))
+
+
+def test_a_replay_is_laid_out_again_after_tuning(default_device, monkeypatch):
+    run = gk.pipeline(lambda u: steps(u, 2.0, 3))
+    u = np.zeros(4099)
+    run(u)
+    monkeypatch.setattr("glkernel._launcher.stored_options", lambda *_: Options(stretch=4))
+    launcher = run._recorded[0].recording.commands[0].launcher
+    before = run.launch(u)
+    launcher.forget()
+    after = run.launch(u)
+    launcher.forget()
+    assert after._placement.size[0] == 4 * before._placement.size[0]
+    assert_array_equal(after, np.full(4099, 6))
 
 
 def test_a_thousand_steps_use_two_textures_for_each_field():

@@ -58,6 +58,7 @@ def test_conversions(default_device):
     assert float(gk.asarray(2.5)) == 2.5
     assert int(gk.asarray([[7]])) == 7
     assert not gk.asarray([0.0])
+    assert gk.asarray(6) == 6 and not gk.asarray(6) != gk.asarray(6.0)
     assert len(gk.asarray(np.zeros((3, 2)))) == 3
     assert np.asarray(gk.asarray([1, 2]), np.float64).dtype == np.float64
     with pytest.raises(TypeError, match=r"one element .* shape \(2,\)"):
