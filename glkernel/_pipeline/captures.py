@@ -8,24 +8,18 @@ from __future__ import annotations
 
 import functools
 import inspect
-import os
-import sysconfig
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType
+from collections.abc import Callable, Mapping
+from types import FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 import numpy as np
 
 from ..frontend.captures import MISSING, Captures
+from ..frontend.source import is_installed, nested_code
 from ..runtime.array import Array
 from ..runtime.device import Device
 
-_INSTALLED = (
-    os.path.dirname(os.path.dirname(__file__)) + os.sep,
-    "<frozen",
-    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib")),
-)
 _INERT = (bool, int, float, complex, str, bytes, range, type(None), np.generic, np.dtype, Array, Device)
 #: Methods that run without being named.
 _IMPLICIT = ("__call__", "__init__", "__getitem__", "__iter__", "__len__", "__getattr__", "__wrapped__")
@@ -83,8 +77,7 @@ class _Walk:
 
     def _is_library(self, function: FunctionType) -> bool:
         """Whether it is ours, or installed in a package other than the pipeline's. Those are not followed."""
-        file = function.__code__.co_filename
-        return file.startswith(_INSTALLED) and _package(function) != self._package
+        return is_installed(function.__globals__) and _package(function) != self._package
 
     def _function(self, function: FunctionType) -> None:
         if self._is_library(function):
@@ -95,7 +88,7 @@ class _Walk:
         self._pending += [captures.cell(cell) for cell in function.__closure__ or ()]
         self._pending += [captures.attribute(function, name) for name in ("__defaults__", "__kwdefaults__")]
         self._owners.append((function, 0))
-        for code in _codes(function.__code__):
+        for code in nested_code(function.__code__):
             self._names |= dict.fromkeys(code.co_names)
             self._names |= {
                 text: None for text in code.co_consts if isinstance(text, str) and text.isidentifier()
@@ -125,10 +118,3 @@ def _contents(value: Any) -> tuple[object, ...]:
     except (TypeError, RuntimeError):  # such as a tensor on a GPU, which only its identity stands for
         return ()
     return array.shape, array.dtype.str, tuple(array.flat) if array.dtype.hasobject else array.tobytes()
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
