@@ -101,6 +101,9 @@ class _Analysis:
             self._exactly(value, self._host.scalar(value)) if value.type is ir.INT else self._unknown(value)
         )
 
+    def _is_constant(self, value: ir.Value) -> bool:
+        return isinstance(self._read(value).value, ir.Const)
+
     def _bind(self, var: ir.Var, known: Known) -> None:
         if not isinstance(known.value, ir.Const):
             known = Known(var, known.number, known.range, known.base, known.offset, known.implies)
@@ -325,7 +328,7 @@ class _Analysis:
         distance = stop.offset - start.offset if start.origin == stop.origin else None
         if distance is not None and distance.is_constant and step.constant:
             offsets = range(0, distance.constant, step.constant)
-            if worth_unrolling_whole(loop.body, len(offsets), self._emitted):
+            if worth_unrolling_whole(loop, len(offsets), self._emitted, self._is_constant):
                 return self._unroll(loop, start, offsets)
 
         rising = self._host.assume(f.at_most(1, step.range.low))

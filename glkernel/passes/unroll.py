@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from .. import ir
@@ -16,39 +18,74 @@ _SMALL_BODY = 40
 _LENIENT_LIMIT = 1 << 24
 
 
-def _size(body: ir.Body) -> int | None:
-    """Statements once inner loops are unrolled too, or None if one of them will stay a loop."""
+def _list_of(statement: ir.Statement) -> ir.LocalList | None:
+    match statement:
+        case ir.Load(source=ir.LocalList() as items) | ir.Store(destination=ir.LocalList() as items):
+            return items
+    return None
+
+
+def _size(body: ir.Body, varying: set[ir.Value]) -> int | None:
+    """Operations once inner loops are unrolled too, or None if one of them will stay a loop.
+
+    An index among `varying` costs a select for every element of its list.
+    """
     total = 0
     for statement in body:
-        sizes = [_size(child) for child in walk.children(statement)]
+        sizes = [_size(child, varying) for child in walk.children(statement)]
         if isinstance(statement, ir.Loop) or None in sizes:
             return None
-        repeats = 1
+        operands, repeats = walk.operands(statement), 1
         if isinstance(statement, ir.For):
-            bounds = [int(v.value) for v in walk.operands(statement) if isinstance(v, ir.Const)]
+            if varying.intersection(operands):
+                return None
+            bounds = [int(v.value) for v in operands if isinstance(v, ir.Const)]
             # Bounds that are not literals may yet become constants, as in a triangular loop.
             repeats = len(range(*bounds)) if len(bounds) == 3 else 8
-        total += 1 + repeats * sum(size or 0 for size in sizes)
+        items = _list_of(statement)
+        total += (items.length if items and operands[0] in varying else 1) + repeats * sum(
+            filter(None, sizes)
+        )
     return total
 
 
-def _uses_list(statement: ir.Statement) -> bool:
-    return isinstance(statement, ir.Store) or (
-        isinstance(statement, ir.Load) and isinstance(statement.source, ir.LocalList)
-    )
+def _varying(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.Value]:
+    """What the body reads that unrolling will not make constant. `is_constant` judges outside values."""
+    inside = list(walk.statements(body))
+    assignments: Counter[ir.Value | None] = Counter(map(walk.target, inside))
+    fixed: set[ir.Value | None] = set()
+    varying: set[ir.Value] = set()
+    for statement in inside:
+        unknown = [
+            v for v in walk.operands(statement) if v not in fixed and (assignments[v] or not is_constant(v))
+        ]
+        varying.update(unknown)
+        if (
+            not unknown
+            and isinstance(statement, ir.Assign | ir.For)
+            and assignments[walk.target(statement)] == 1
+        ):
+            fixed.add(walk.target(statement))
+    return varying
 
 
-def worth_unrolling_whole(body: ir.Body, trips: int, emitted: int) -> bool:
+def worth_unrolling_whole(
+    loop: ir.For, trips: int, emitted: int, is_constant: Callable[[ir.Value], bool]
+) -> bool:
     if trips <= 1:
         return True
-    size = _size(body)
+    varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
+    inside = list(walk.statements(loop.body))
+    if any(_list_of(s) for s in inside):
+        size = _size(loop.body, varying)
+        indexes = any(_list_of(s) and walk.operands(s)[0] not in varying for s in inside)
+    else:
+        size, indexes = _size(loop.body, set()), False
     if size is None or emitted > _MOST_IN_KERNEL:
         return False
-    if trips <= _MOST_TRIPS and trips * size <= _MOST_STATEMENTS:
+    if indexes and trips * size <= _MOST_LIST_STATEMENTS:
         return True
-    # A run-time index costs a select for every element of the list, and a constant one nothing.
-    flat = not any(isinstance(s, ir.For) for s in walk.statements(body))
-    return flat and trips * size <= _MOST_LIST_STATEMENTS and any(map(_uses_list, walk.statements(body)))
+    return trips <= _MOST_TRIPS and trips * size <= _MOST_STATEMENTS
 
 
 def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
@@ -78,7 +115,7 @@ def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
 
 
 def _suits_unrolling(inside: list[ir.Statement], asked: bool) -> bool:
-    if any(isinstance(s, ir.Loop | ir.For) or _uses_list(s) for s in inside):
+    if any(isinstance(s, ir.Loop | ir.For) or _list_of(s) for s in inside):
         return False
     operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
     if asked:
