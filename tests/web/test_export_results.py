@@ -30,7 +30,16 @@ def scale(a, factor=2.0, offsets=(0.0, 0)):
 
 def test_a_tiny_example_serves_any_size(any_visit):
     any_visit.export(matmul, floats(2, 3), floats(3, 2), shape=(2, 2))
-    sizes = [(1, 1, 1), (17, 5, 101), (128, 64, 256), (131, 67, 257), (2, 3, 20011), (3, 0, 2), (0, 2, 3)]
+    sizes = [
+        (1, 1, 1),
+        (17, 5, 101),
+        (128, 64, 256),
+        (131, 67, 257),
+        (2, 3, 20011),
+        (3, 0, 2),
+        (0, 2, 3),
+        (3, 2, 0),
+    ]
     pairs = [(floats(m, k), floats(k, n)) for m, k, n in sizes]
     results = any_visit.run(
         "return pairs.map(([a, b]) => matmul(a, b, { shape: [a.shape[0], b.shape[1]] }));", pairs=pairs
