@@ -102,7 +102,9 @@ def against_simulator():
     ):
         times = race({"ours": runner(cuda, job(many)), "simulator": runner(simulator, job(few))})
         ours, theirs = times["ours"].median / many, times["simulator"].median / few
-        rows.append([name, f"{many:,}", f"{ours * 1e9:.1f}", f"{theirs * 1e9:,.0f}", f"{theirs / ours:,.0f}×"])
+        rows.append(
+            [name, f"{many:,}", f"{ours * 1e9:.1f}", f"{theirs * 1e9:,.0f}", f"{theirs / ours:,.0f}×"]
+        )
     return table(["Kernel, with transfers", "Our threads", "ns a thread", "Simulator, ns", "Speed-up"], rows)
 
 

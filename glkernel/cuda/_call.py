@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,7 @@ from ._tape import Tape
 _MOST_REPLAYS = 64
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """`most_rounds` is where a `while` loop that the host drives gives up."""
 
     blocks: Dim3
@@ -118,7 +117,7 @@ class Runner:
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
         passes = Passes(device, program.shaders, graph, grid, floats)
         held = [_memory(passes, storage) for storage in storages]
-        before = [(memory.table and memory.table.serial, _serial(memory.marks)) for memory in held]
+        before = [(_serial(memory.table), _serial(memory.marks)) for memory in held]
         memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.tables), numbers, strict=True)}
         uniforms: dict[ir.Value, Node] = {}
         for buffer in program.shared:
@@ -127,16 +126,16 @@ class Runner:
         for buffer, memory in memories.items():
             for axis in range(buffer.rank):
                 uniforms[ir.Extent(buffer, axis)] = graph.const(memory.shape[axis - buffer.rank])
-        for (name, axis), scalar in program.builtins.items():
-            given = {"blockIdx": grid.block, "threadIdx": grid.thread, "gridDim": grid.blocks}
-            value = given.get(name, grid.threads)[axis]
-            uniforms[scalar] = value if isinstance(value, Node) else graph.const(value)
-        real = [scalar for scalar in kernel.scalars if scalar.type is ir.FLOAT]
+        builtins = {
+            "blockIdx": grid.block,
+            "threadIdx": grid.thread,
+            "gridDim": [*map(graph.const, grid.blocks)],
+            "blockDim": [*map(graph.const, grid.threads)],
+        }
+        uniforms |= {scalar: builtins[name][axis] for (name, axis), scalar in program.builtins.items()}
+        arguments = (graph.node("argument", ir.FLOAT, (), number) for number in range(len(floats)))
         for scalar, value in zip(kernel.scalars, scalars, strict=True):
-            is_real = scalar.type is ir.FLOAT
-            uniforms[scalar] = (
-                graph.node("argument", ir.FLOAT, (), real.index(scalar)) if is_real else graph.const(value)
-            )
+            uniforms[scalar] = next(arguments) if scalar.type is ir.FLOAT else graph.const(value)
 
         races = Races(passes, memories) if settings.race_check and program.shared else None
         Launch(program, passes, memories, uniforms, races, settings.most_rounds).run()
@@ -153,8 +152,8 @@ class Runner:
         return _Replay(passes.tape, before, after), made
 
 
-def _serial(marks: Table | bool | None) -> int | None:
-    return marks.serial if isinstance(marks, Table) else None
+def _serial(table: Table | bool | None) -> int | None:
+    return table.serial if isinstance(table, Table) else None
 
 
 def _memory(passes: Passes, storage: Storage) -> Memory:
@@ -171,8 +170,12 @@ class _Bound:
     """A storage for each different array among the arguments. `numbers` has one for each argument."""
 
     def __init__(self, device: Device, program: Program, arrays: Sequence[Any]) -> None:
+        # Arrays that own their memory, as most do, are the same object or have nothing in common.
+        views = any(map(_is_view, arrays))
         identities: dict[object, int] = {}
-        self.numbers = [identities.setdefault(_identity(array), len(identities)) for array in arrays]
+        self.numbers = [
+            identities.setdefault(key, len(identities)) for key in map(_identity if views else id, arrays)
+        ]
         self.arrays: list[Any] = [None] * len(identities)
         names, loaded, stored = {}, set(), set()
         for number, array, buffer in zip(self.numbers, arrays, program.kernel.buffers, strict=True):
@@ -182,20 +185,20 @@ class _Bound:
             if buffer in program.stored:
                 stored.add(number)
         for number in stored:
-            self._require_writable(number, names)
+            self._require_writable(number, names, views)
         self.storages = [
             _storage(device, array, names[number], number in loaded, number in stored)
             for number, array in enumerate(self.arrays)
         ]
 
-    def _require_writable(self, number: int, names: dict[int, str]) -> None:
+    def _require_writable(self, number: int, names: dict[int, str], views: bool) -> None:
         array, name = self.arrays[number], names[number]
         if isinstance(array, Array):
             raise TypeError(f"the kernel stores to {name}, but a gk.Array never changes. Use cuda.to_device.")
         if isinstance(array, np.ndarray) and not array.flags.writeable:
             raise ValueError(f"the kernel stores to {name}, which is read-only. Pass a writable numpy array.")
         for other_number, other in enumerate(self.arrays):
-            if other_number != number and _overlap(array, other):
+            if views and other_number != number and _overlap(array, other):
                 raise ValueError(
                     f"{name} and {names[other_number]} are different views of the same elements, and the "
                     "kernel stores to one. Pass the whole array, and slice it inside the kernel."
@@ -207,6 +210,10 @@ class _Bound:
             storage.download(array)
         elif array._places is not None:
             array._assign(storage.numpy())
+
+
+def _is_view(array: Any) -> bool:
+    return getattr(array, "base" if isinstance(array, np.ndarray) else "_places", None) is not None
 
 
 def _identity(array: Any) -> object:

@@ -80,7 +80,7 @@ class CudaDialect(Dialect):
             _names.shared.array: self._shared,
             _names.local.array: _local,
             _names.const.array_like: _constant,
-            **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},  # type: ignore[arg-type]
+            **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
         }
 
     def begin(self, t: Context) -> None:
@@ -89,7 +89,8 @@ class CudaDialect(Dialect):
     def lift(self, t: Context, obj: Any) -> Any:
         if isinstance(obj, Jitted):
             for node in ast.walk(t.frame.source.node):
-                if isinstance(node, ast.Subscript) and node.value is t.node:
+                launches = isinstance(node, ast.Subscript) or getattr(node, "attr", "") == "forall"
+                if launches and getattr(node, "value", None) is t.node:
                     t.fail(
                         "a kernel cannot launch another: dynamic parallelism is not supported",
                         "launch it from the host, or call it as a device function.",
@@ -159,16 +160,14 @@ class CudaDialect(Dialect):
         is_dynamic = extents == (0,)
         if math.prod(extents) > _LARGEST_SHARED:
             t.exceed(
-                f"a shared array of {math.prod(extents):,} elements is more than the limit, {_LARGEST_SHARED:,}",
+                f"a shared array has {math.prod(extents):,} elements, and the limit is {_LARGEST_SHARED:,}",
                 "use smaller tiles.",
             )
         # As in CUDA, one line makes one array, however often it runs.
         key = "dynamic" if is_dynamic else (t.node, extents, element)
         if key not in self._views:
             stored = host.device_dtype(element)
-            buffer = ir.Buffer(
-                t.hint or "shared", stored, len(extents), "shared", None if is_dynamic else extents
-            )
+            buffer = ir.Buffer(_name(t), stored, len(extents), "shared", None if is_dynamic else extents)
             self._views[key] = replace(arrays.whole(buffer), dtype=element.name)
         if is_dynamic:
             self.dynamic = self._views[key]
@@ -208,6 +207,17 @@ def _all(t: Context, predicate: Value) -> ir.Var:
     return t.op("to_int", t.op("eq", against, 0))
 
 
+def _name(t: Context) -> str:
+    """The variable that the present call is assigned to, also in `a, b = f(), g()`."""
+    for node in ast.walk(t.frame.source.node):
+        match node:
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+                for target, value in zip(targets, values, strict=False):
+                    if value is t.node:
+                        return ast.unparse(target)
+    return t.hint or "array"
+
+
 def _shape(t: Context, shape: Value, space: str) -> tuple[int, ...]:
     given = shape if isinstance(shape, tuple) else (shape,)
     extents = tuple(arithmetic.static_int(t, length, f"the shape of a {space} array") for length in given)
@@ -229,7 +239,7 @@ def _dtype(t: Context, dtype: Value) -> np.dtype[Any]:
 
 
 def _local(t: Context, shape: Value, dtype: Value) -> View:
-    return arrays.local(t, t.hint or "local", _dtype(t, dtype), _shape(t, shape, "local"))
+    return arrays.local(t, _name(t), _dtype(t, dtype), _shape(t, shape, "local"))
 
 
 def _constant(t: Context, array: Value) -> View:

@@ -28,7 +28,7 @@ from ._types import Signature
 _MOST_THREADS = 1024
 _MOST_SIGNATURES = 64
 #: A `while` loop with stores or barriers takes draws for every iteration, so it gives up sooner.
-_DEFAULT_ROUNDS = 1 << 14
+_DEFAULT_ROUNDS = 1 << 12
 #: numba's options that only tune its compiler.
 _IGNORED = frozenset(
     "boundscheck cache debug fastmath forceinline inline launch_bounds lineinfo lto max_registers opt".split()
@@ -160,6 +160,8 @@ def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:
 
 
 def _dim3(given: Any, what: str) -> Dim3:
+    if type(given) is int and given > 0:
+        return given, 1, 1
     lengths = tuple(given) if isinstance(given, tuple | list | np.ndarray) else (given,)
     try:
         x, y, z = (*map(operator.index, lengths), 1, 1, 1)[:3]
@@ -186,7 +188,7 @@ def jit(
         race_check: raise KernelError if a thread stores to a shared element that another thread
             uses between the same two barriers. This is slow.
         max_iterations: where a loop of unknown length stops with LoopLimitError. By default that is
-            2**24, or 2**14 for a `while` loop whose every iteration takes draws of its own.
+            2**24, or 4,096 for such a loop if each iteration takes draws of its own.
         options: numba's `fastmath`, `debug`, `cache` and the like, which change nothing here.
     """
     if options.pop("link", None):

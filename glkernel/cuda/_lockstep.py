@@ -31,7 +31,7 @@ class State:
 
     def where(self, condition: Node) -> State | None:
         scope = self.scope.where(condition)
-        return scope and State(scope, dict(self.values))
+        return State(scope, dict(self.values)) if scope else None
 
     def get(self, name: Name) -> Any:
         if name in self.values:
@@ -69,7 +69,7 @@ class Meeting:
         if self.state is None or (self.arrivals == 1 and not everyone):
             return self.state
         scope = self.entry if everyone else self.entry.where(self.mask)
-        return scope and State(scope, self.state.values)
+        return State(scope, self.state.values) if scope else None
 
     @property
     def waiting(self) -> Node:

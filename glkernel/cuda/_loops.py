@@ -28,6 +28,11 @@ _UNROLLED = 4
 def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
     program = launch.program
     outline = program.outline((loop,))
+    if outline.has_effects and isinstance(loop, ir.Loop) and (counted := program.counted.get(loop)):
+        trial = launch.body(State(state.scope, dict(state.values)), counted.prelude)
+        if trial and counted.applies(trial.scope.bounds(launch.read(trial, counted.loop.step))):
+            launch.labels[counted.done].arrive(run(launch, trial, counted.loop))
+            return None
     watched = launch.races is not None and any(b.space == "shared" for b in outline.loaded | outline.stored)
     crowded = (
         len({launch.memories[b] for b in outline.loaded}) > launch.passes.device.limits.texture_units - 2
@@ -36,11 +41,6 @@ def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
         return _from_host(launch, state, loop)
     if not outline.has_effects:
         return _in_shader(launch, state, loop, {})
-    if isinstance(loop, ir.Loop) and (counted := program.counted.get(loop)):
-        trial = launch.body(State(state.scope, dict(state.values)), counted.prelude)
-        if trial and counted.applies(trial.scope.bounds(launch.read(trial, counted.loop.step))):
-            launch.labels[counted.done].arrive(run(launch, trial, counted.loop))
-            return None
     survey = Survey(launch, state, loop)
     registers = survey.registers()
     others = [memory for memory in survey.accesses if memory not in registers]
@@ -118,7 +118,8 @@ def _iterations(launch: Launch, scope: Scope, span: Range, loop: ir.For) -> int:
 
 def _all_at_once(launch: Launch, state: State, loop: ir.For) -> State:
     scope, span = state.scope, Range(launch, state, loop)
-    total, batch = _iterations(launch, scope, span, loop), max(_WIDEST // extent(launch.axes), 1)
+    widest = min(_WIDEST, launch.passes.device.limits.max_texture_size**2)
+    total, batch = _iterations(launch, scope, span, loop), max(widest // extent(launch.axes), 1)
     outer = launch.axes
     for first in range(0, total, batch):
         if first:
@@ -211,7 +212,7 @@ def _checkpoint(launch: Launch, state: State, loop: AnyLoop, entry: Scope, began
     launch.passes.save([node for node in held() if not _is_light(node, began)])
     _commit(launch)
     scope = entry.where(entry.all([*simple, rest]))
-    return scope and State(scope, values)
+    return State(scope, values) if scope else None
 
 
 def _commit(launch: Launch) -> None:

@@ -136,7 +136,7 @@ class Memory:
             scope = scope and scope.where(scope.substitute([condition], solution)[0])
         for index, element in zip(write.indices, self.element, strict=True):
             scope = scope and scope.where(scope.op("eq", scope.substitute([index], solution)[0], element))
-        return scope and Update(scope, scope.substitute([write.value], solution)[0], solution)
+        return Update(scope, scope.substitute([write.value], solution)[0], solution) if scope else None
 
     def _solved(self, solution: Mapping[Node, Node]) -> Scope | None:
         """The elements for which the solution names a real thread."""
@@ -177,7 +177,7 @@ class Memory:
         owners = _scatter.last_writers(passes, targets, self.size)
         owner = anywhere.load(owners, [anywhere.flatten(self.element, self.shape)])
         scope = anywhere.where(anywhere.op("ge", owner, 0))
-        return scope and Update(scope, scope.load(values, [owner]))
+        return Update(scope, scope.load(values, [owner])) if scope else None
 
     def apply(self, updates: Sequence[Update], checks: Sequence[Node] = ()) -> None:
         if not updates:

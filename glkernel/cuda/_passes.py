@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .. import ir
-from .._errors import KernelError, LimitError
+from .._errors import KernelError, LimitError, kernel_error
 from .._launcher import Launcher
 from ..passes.resumable.emit import Binding, Output, Recipe, uniform_values, widen
 from ..passes.resumable.graph import Graph, Node, Table, axes_of, in_order, ordered
@@ -70,7 +69,12 @@ class Passes:
 
     def call(self, function: Callable[..., Array], *tables: Table) -> Table:
         """Apply a function of device arrays."""
-        return self._run(lambda _, arrays, __: (function(*arrays),), tables)[0]
+        try:
+            return self._run(lambda _, arrays, __: (function(*arrays),), tables)[0]
+        except OverflowError as error:  # Float integers, in a total of many threads' values.
+            span, message = self.graph.span, str(error).splitlines()[0]
+            fault = kernel_error("overflow", message, span.file, span.line, span.text, ())
+            raise _reworded(fault, "in a sum over threads", (), ()) from None
 
     def _run(self, step: Step, tables: Sequence[Table]) -> list[Table]:
         arrays = step(self.device, [table.data for table in tables], self.floats)
@@ -196,17 +200,20 @@ class Passes:
         where = f"block {block}, thread {thread}"
         if domain.origin is None or any(node.op != "const" for node in found.values()):
             where, block, thread = f"the thread that stores to element {error.thread}", (), ()
-        located = copy.copy(error)
-        message = str(error).replace(f"thread {error.thread}", where).replace("@gk.kernel(", "@cuda.jit(")
-        located.args, located.thread = (message,), thread
-        located.__dict__["block"] = block
-        return located
+        return _reworded(error, where, block, thread)
 
     def constant(self, value: Node, shape: tuple[int, ...], dtype: ir.DType | None = None) -> Table:
         """A table that holds one value everywhere."""
-        axes = tuple(self.graph.axis(length, "element") for length in shape) if math.prod(shape) else ()
-        domain = Domain(axes or (self.graph.const(0),) * len(shape), shape)
+        domain = Domain((self.graph.const(0),) * len(shape), shape)
         return self.draw(domain, [Output(dtype or DTYPE[value.type], (value,))])[0]
+
+
+def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tuple[int, ...]) -> KernelError:
+    message = str(error).replace(f"thread {error.thread}", where).replace("@gk.kernel(", "@cuda.jit(")
+    reworded = copy.copy(error)
+    vars(reworded).update(block=block, thread=thread)
+    reworded.args = (message,)
+    return reworded
 
 
 def _launch(

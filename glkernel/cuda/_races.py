@@ -60,9 +60,10 @@ class Races:
 
     def barrier(self, mask: Node) -> None:
         grid = self.passes.grid
-        reached = self.passes.read(mask, grid.axes).reshape(math.prod(grid.blocks), -1).any(axis=1)
+        blocks = math.prod(grid.blocks)
+        reached = self.passes.read(mask, grid.axes).reshape(blocks, -1).any(axis=1)
         for book in self.books.values():
-            book.reshape(2, len(reached), -1)[:, reached] = _NOBODY
+            book.reshape(2, blocks, -1)[:, reached] = _NOBODY
 
     def _report(self, buffer: ir.Buffer, element: int, *entries: NDArray[Any]) -> KernelError:
         grid, statements = self.passes.grid, list(self.sites)

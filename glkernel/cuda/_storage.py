@@ -35,12 +35,10 @@ class Storage:
     @staticmethod
     def of(device: Device, values: NDArray[Any], what: str, keep: bool = True) -> Storage:
         """Uploads `values`. With `keep`, they are copied if the device has to round them."""
-        storage = Storage(values.shape, values.dtype, upload(device, values, what))
-        if keep and values.dtype.kind == "f" and values.dtype.itemsize > 4:
-            with np.errstate(over="ignore"):
-                if (values.astype(np.float32) != values).any():
-                    storage.original = values.copy()
-        return storage
+        with np.errstate(over="ignore"):
+            wide = keep and values.dtype.kind == "f" and values.dtype.itemsize > 4
+            original = values.copy() if wide and (values.astype(np.float32) != values).any() else None
+            return Storage(values.shape, values.dtype, upload(device, values, what), original)
 
     def update(self, array: Array, marks: Array | bool | None) -> None:
         self.array, self.marks = array, marks if isinstance(marks, Array) else None

@@ -479,7 +479,10 @@ def box_filter_kernel(boxes, view, count, hits):
 @case
 def bounding_box_filter(rng, small):
     corners = floats(rng, 61 if small else 20_011, 2)
-    boxes, view = np.hstack([corners, corners + np.float32(0.1)]), np.array([-0.5, -0.25, 0.5, 0.75], np.float32)
+    boxes, view = (
+        np.hstack([corners, corners + np.float32(0.1)]),
+        np.array([-0.5, -0.25, 0.5, 0.75], np.float32),
+    )
     count, hits = np.zeros(1, np.int32), np.full(len(boxes), -1, np.int32)
     box_filter_kernel[cover(len(boxes), 32), 32](boxes, view, count, hits)
     inside = (boxes[:, :2] <= view[2:]).all(axis=1) & (boxes[:, 2:] >= view[:2]).all(axis=1)

@@ -1,7 +1,7 @@
 """Runs the same kernels on numba and on glkernel, and compares both with numpy and with each other.
 
-    python tests/cuda/peer.py               on an NVIDIA GPU, with numba-cuda
-    python tests/cuda/peer.py --simulator   at small sizes, on numba's simulator
+python tests/cuda/peer.py               on an NVIDIA GPU, with numba-cuda
+python tests/cuda/peer.py --simulator   at small sizes, on numba's simulator
 """
 
 import os

@@ -62,7 +62,10 @@ class Generator:
         atoms = ["i", "t", "block", "x", "y", "cuda.threadIdx.x", "n", "i // 3", "i % 3", "t // 2", "(t ^ 1)"]
         terms = self.random.sample(atoms + self.counters * 4, self.pick([1, 1, 2, 2, 3]))
         factors = [1, 1, 1, 2, 3, -1, 5, 12, "size", "n"]
-        return " + ".join(f"({term}) * {self.pick(factors)}" for term in terms) + f" + {self.pick([0, 0, 1, -2, 40])}"
+        return (
+            " + ".join(f"({term}) * {self.pick(factors)}" for term in terms)
+            + f" + {self.pick([0, 0, 1, -2, 40])}"
+        )
 
     def cell(self):
         choices = [self.pick(range(CELLS)), f"{self.pick('abc')} % 6", "t % 6"]
@@ -75,7 +78,8 @@ class Generator:
             other = "back" if self.written == "front" else "front"
             return self.pick([
                 "a", "b", "c", "t", "n", "3", *self.counters, self.cell(), f"data[({self.affine()}) % 64]",
-                f"{other}[({self.affine()}) % 64]", f"{self.written}[{self.slot}]", f"scratch[{self.pick('ab2')} % 3]",
+                f"{other}[({self.affine()}) % 64]", f"{self.written}[{self.slot}]",
+                f"scratch[{self.pick('ab2')} % 3]",
             ])  # fmt: skip
         left, right = self.value(depth - 1), self.value(depth - 1)
         return self.pick([
@@ -102,19 +106,30 @@ class Generator:
         return [f"p = {place}", f"if {self.pick([0, 0, -SPACE])} <= p < {SPACE}:", *indent([statement])]
 
     def statement(self, depth, in_loop):
-        kind = self.pick("vvvcccsslpaaf" + "IIILLL" * bool(depth) + "j" * (2 if in_loop else self.chance(0.5)))
+        kind = self.pick(
+            "vvvcccsslpaaf" + "IIILLL" * bool(depth) + "j" * (2 if in_loop else self.chance(0.5))
+        )
         if kind in "vcsl":
-            targets = {"c": self.cell(), "s": f"{self.written}[{self.slot}]", "l": f"scratch[{self.pick('a1')} % 3]"}
+            targets = {
+                "c": self.cell(),
+                "s": f"{self.written}[{self.slot}]",
+                "l": f"scratch[{self.pick('a1')} % 3]",
+            }
             target = targets.get(kind, self.pick("abc"))
             return [f"{target} = ({target + ' + ' if self.chance(0.4) else ''}{self.value()}) % 97"]
         if kind == "p":
             return self.shared_place(f"common[p] = p % {SPACE} + 1")
         if kind == "a":
-            return self.shared_place(f"cuda.atomic.{self.pick(['add(totals', 'sub(totals', 'min(lows'])}, p, {self.value(1)})")
+            return self.shared_place(
+                f"cuda.atomic.{self.pick(['add(totals', 'sub(totals', 'min(lows'])}, p, {self.value(1)})"
+            )
         if kind == "f":  # Tickets are handed out in any order, but each of them once.
             return self.shared_place("cuda.atomic.add(tickets, (p, cuda.atomic.add(counts, p, 1) % 5), 1)")
         if kind == "j":
-            return [f"if {self.test()}:", f"    {self.pick(['return', *['break', 'continue'] * 2 * in_loop])}"]
+            return [
+                f"if {self.test()}:",
+                f"    {self.pick(['return', *['break', 'continue'] * 2 * in_loop])}",
+            ]
         if kind == "I":
             lines = [f"if {self.test()}:", *indent(self.alone(depth - 1, in_loop))]
             return lines + ["else:", *indent(self.alone(depth - 1, in_loop))] * self.chance(0.4)
@@ -126,7 +141,12 @@ class Generator:
         lines = body()
         self.counters.pop()
         if self.chance(0.7) or "continue" in str(lines):
-            steps = [f"{start}, {stop}", f"{start}, {stop}, 2", f"{stop} - 1, -1, -1", f"{start}, {stop}, block + 1"]
+            steps = [
+                f"{start}, {stop}",
+                f"{start}, {stop}, 2",
+                f"{stop} - 1, -1, -1",
+                f"{start}, {stop}, block + 1",
+            ]
             return [f"for {k} in range({self.pick(steps)}):", *indent(lines)]
         return [f"{k} = {start}", f"while {k} < {stop}:", *indent([*lines, f"{k} += {self.pick([1, 2])}"])]
 
@@ -212,7 +232,9 @@ def compare(seed):
     wanted, found = expected(generator), generator.arguments()
     kernel[generator.blocks, generator.threads](*found)
     for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
-        where = f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
+        where = (
+            f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
+        )
         np.testing.assert_array_equal(got, want, where)
 
 
@@ -224,5 +246,7 @@ if __name__ == "__main__":
                 compare(seed)
             except Exception as error:
                 failures += 1
-                print(f"seed {seed}: {type(error).__name__}: {str(error).strip().splitlines()[0]}", flush=True)
+                print(
+                    f"seed {seed}: {type(error).__name__}: {str(error).strip().splitlines()[0]}", flush=True
+                )
     sys.exit(f"{failures} failed" if failures else 0)

@@ -53,7 +53,7 @@ class Liveness:
                 case ir.Loop() | ir.For():
                     live = self._loop(statement, live)
                 case _:
-                    live.discard(walk.target(statement))  # type: ignore[arg-type]
+                    live.discard(walk.target(statement))
             live.update(value for value in walk.operands(statement) if isinstance(value, ir.Var))
             if isinstance(statement, ir.Load) and isinstance(statement.source, ir.LocalList):
                 live.add(statement.source)

@@ -145,7 +145,8 @@ class Scope:
 
     def _folds_exactly(self, op: str, args: tuple[Node, ...], value: int) -> bool:
         if op == "pow":
-            return args[1].detail < 32 and abs(args[0].detail) ** max(args[1].detail, 0) <= self.graph.high
+            base, exponent = abs(args[0].low), max(args[1].low, 0)
+            return bool(base ** min(exponent, 32) <= self.graph.high)
         return op not in ("mul", "shl") and self.graph.holds(value, value)
 
     def _guard(self) -> Node | None:
@@ -263,10 +264,11 @@ class Scope:
 
     def substitute(self, roots: Iterable[Node], values: Mapping[Node, Node]) -> list[Node]:
         """The roots with `values` in place of some axes, simplified afresh."""
-        roots, new = list(roots), dict(values)
+        roots, new, span = list(roots), dict(values), self.graph.span
         for node in in_order(roots):
             if node not in new:
                 new[node] = node if node.axes.isdisjoint(values) else self._rebuilt(node, new)
+        self.graph.span = span
         return [new[root] for root in roots]
 
     def _rebuilt(self, node: Node, new: Mapping[Node, Node]) -> Node:

@@ -8,9 +8,8 @@ every statement that does not hold that loop, and clears `place` when it gets th
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container
 from dataclasses import dataclass, replace
-from itertools import count, groupby
+from itertools import groupby
 
 from ... import ir
 from ...ir import walk
@@ -24,90 +23,89 @@ FINISHED = -1
 
 @dataclass(frozen=True)
 class Sliced:
-    """`advance` maps a state array, all zero at first, to a later one. `collect` reads the results.
+    """`advance` runs any of the launch's threads, side by side, from one state to a later one.
 
-    `advance` takes the kernel's arrays, then the state. It takes the kernel's scalars, then the
-    iterations that a thread may spend. The state's first column is `place`.
+    It takes the kernel's arrays; the threads' indices, with a row for each axis; and their state,
+    which starts as zeros. Then it takes the kernel's scalars, the launch's shape, and the iterations
+    that a thread may spend. Each of its results is one row of the state, and the first is `place`.
+
+    The state is floats, which one draw can write most of. A large int takes two rows, of 16 bits
+    each. `answers` has the rows of each value of each of the kernel's results.
     """
 
     advance: ir.Kernel
-    collect: ir.Kernel
+    answers: list[list[range]]
 
 
 def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
+    kernel = _for_chosen_threads(kernel)
     rewriter = _Rewriter(kernel, integer_range)
-    out = Writer(kernel.span)
+    work = Writer(kernel.span)
     answers = [[ir.Var("result", value.type) for value in result.values] for result in kernel.results]
-    with out.when(out.op("ne", rewriter.place, FINISHED)):
-        out.add(*rewriter.body(kernel.body))
+    with work.when(work.op("ne", rewriter.place, FINISHED)):
+        work.add(*rewriter.body(kernel.body))
         for result, variables in zip(kernel.results, answers, strict=True):
             for value, variable in zip(result.values, variables, strict=True):
-                out.assign(variable, "copy", value)
-        out.assign(rewriter.place, "copy", FINISHED)
+                work.assign(variable, "copy", value)
+        work.assign(rewriter.place, "copy", FINISHED)
 
-    names = [*rewriter.saved, *(variable for group in answers for variable in group)]
-    state = _State(names, names if integer_range[1] <= FLOAT_INTEGER_LIMIT else rewriter.small, kernel)
-    allowance = ir.Scalar("allowance", ir.INT)
-    step = state.restore()
-    step.assign(rewriter.fuel, "copy", allowance)
-    step.add(ir.Block(rewriter.pause, out.body))
-    saved = state.save(step)
-    buffers, scalars = (*kernel.buffers, state.buffer), (*kernel.scalars, allowance)
-    advance = replace(kernel, buffers=buffers, scalars=scalars, body=step.body, results=(saved,))
-    results = tuple(replace(r, values=tuple(v)) for r, v in zip(kernel.results, answers, strict=True))
-    collect = replace(kernel, buffers=(state.buffer,), scalars=(), body=state.restore().body, results=results)
-    return Sliced(advance, collect)
+    rows: dict[tuple[Name, int], range] = {}
+    end = 0
+    for name in (*rewriter.saved, *(variable for group in answers for variable in group)):
+        halved = name.type is ir.INT and name not in rewriter.small and integer_range[1] > FLOAT_INTEGER_LIMIT
+        for index in range(width(name)):
+            rows[name, index], end = range(end, end + 1 + halved), end + 1 + halved
+    state, allowance = ir.Buffer("saved", "float32", 2), ir.Scalar("allowance", ir.INT)
+    out = Writer(kernel.span)
+    for (name, index), held in rows.items():
+        _restore(out, name, index, [out.load(state, row, ir.ThreadIndex(0)) for row in held])
+    out.assign(rewriter.fuel, "copy", allowance)
+    out.add(ir.Block(rewriter.pause, work.body))
+    saved = [value for (name, index), held in rows.items() for value in _save(out, name, index, len(held))]
+    advance = replace(
+        kernel,
+        buffers=(*kernel.buffers, state),
+        scalars=(*kernel.scalars, allowance),
+        body=out.body,
+        results=tuple(ir.Result("float32", (value,)) for value in saved),
+        returns_tuple=True,
+    )
+    return Sliced(advance, [[rows[variable, 0] for variable in group] for group in answers])
 
 
-def for_one_thread(kernel: ir.Kernel) -> ir.Kernel:
-    """The kernel for a launch of one, with a thread's index and then the shape as further scalars."""
-    axes = range(kernel.rank)
-    given: dict[object, ir.Scalar] = {ir.ThreadIndex(axis): ir.Scalar("index", ir.INT) for axis in axes}
-    given |= {ir.Extent(None, axis): ir.Scalar("extent", ir.INT) for axis in axes}
-    body = renamed(kernel.body, lambda item: given.get(item, item))
-    result = ir.Result("bool", (ir.Const(True, ir.BOOL),))
-    return replace(kernel, rank=1, scalars=(*kernel.scalars, *given.values()), body=body, results=(result,))
+def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
+    chosen, out = ir.Buffer("chosen", "int32", 2), Writer(kernel.span)
+    shape = {ir.Extent(None, axis): ir.Scalar("extent", ir.INT) for axis in range(kernel.rank)}
+    given: dict[object, ir.Value] = {
+        ir.ThreadIndex(axis): out.load(chosen, axis, ir.ThreadIndex(0)) for axis in range(kernel.rank)
+    }
+    given.update(shape.items())
+    return replace(
+        kernel,
+        rank=1,
+        buffers=(*kernel.buffers, chosen),
+        scalars=(*kernel.scalars, *shape.values()),
+        body=(*out.body, *renamed(kernel.body, lambda item: given.get(item, item))),
+        results=tuple(replace(r, values=tuple(given.get(v, v) for v in r.values)) for r in kernel.results),
+    )
 
 
-class _State:
-    """One float array with a trailing axis, which takes one sampler and the fewest draws.
+def _restore(out: Writer, name: Name, index: int, parts: list[ir.Var]) -> None:
+    value = parts[0] if name.type is ir.FLOAT else out.op("to_int", parts[0])
+    if len(parts) == 2:
+        value = out.op("add", out.op("mul", value, 1 << 16), out.op("to_int", parts[1]))
+    elif name.type is ir.BOOL:
+        value = out.op("ne", value, 0)
+    if isinstance(name, ir.Var):
+        out.assign(name, "copy", value)
+    else:
+        out.store(name, index, value)
 
-    An int takes two columns, of 16 bits each, unless it is among those that are `small`.
-    """
 
-    def __init__(self, names: list[Name], small: Container[Name], kernel: ir.Kernel) -> None:
-        self.kernel, self.buffer = kernel, ir.Buffer("saved", "float32", kernel.rank + 1)
-        self.elements = [
-            (name, index, name.type is ir.INT and name not in small)
-            for name in names
-            for index in range(width(name))
-        ]
-
-    def restore(self) -> Writer:
-        out = Writer(self.kernel.span)
-        thread = [ir.ThreadIndex(axis) for axis in range(self.kernel.rank)]
-        columns = (out.load(self.buffer, *thread, column) for column in count())
-        for name, index, halved in self.elements:
-            value = next(columns)
-            if name.type is not ir.FLOAT:
-                value = out.op("to_int", value)
-            if halved:
-                value = out.op("add", out.op("mul", value, 1 << 16), out.op("to_int", next(columns)))
-            elif name.type is ir.BOOL:
-                value = out.op("ne", value, 0)
-            if isinstance(name, ir.Var):
-                out.assign(name, "copy", value)
-            else:
-                out.store(name, index, value)
-        return out
-
-    def save(self, out: Writer) -> ir.Result:
-        columns = []
-        for name, index, halved in self.elements:
-            value = name if isinstance(name, ir.Var) else out.load(name, index)
-            parts = [out.op("shr", value, 16), out.op("bitand", value, 0xFFFF)] if halved else [value]
-            columns += [part if part.type is ir.FLOAT else out.op("to_float", part) for part in parts]
-        return ir.Result("float32", tuple(columns), trailing=True)
+def _save(out: Writer, name: Name, index: int, rows: int) -> list[ir.Var]:
+    value = name if isinstance(name, ir.Var) else out.load(name, index)
+    parts = [out.op("shr", value, 16), out.op("bitand", value, 0xFFFF)] if rows == 2 else [value]
+    return [part if part.type is ir.FLOAT else out.op("to_float", part) for part in parts]
 
 
 def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:

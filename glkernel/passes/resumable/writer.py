@@ -90,7 +90,8 @@ def renamed(body: ir.Body, rename: Callable[[Any], Any]) -> ir.Body:
             case ir.Block() | ir.Exit():
                 return replace(s, label=rename(s.label))
             case ir.For():
-                return ir.For(rename(s.counter), *map(rename, (s.start, s.stop, s.step)), s.body, s.span)
+                start, stop, step = values((s.start, s.stop, s.step))
+                return ir.For(rename(s.counter), start, stop, step, s.body, s.span)
         return s
 
     return tuple(map(copy, body))

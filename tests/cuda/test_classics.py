@@ -1,0 +1,47 @@
+"""Each kernel against numpy on every profile, and against numba's simulator."""
+
+import numpy as np
+import pytest
+
+from tests.cuda import classics, peer, random_kernels, tutorials
+
+CASES = classics.CASES | tutorials.CASES
+#: Between them they use gathers, host loops, points, blending, scans and sorting.
+SLICE = ["tiled_matmul", "tree_reduction", "shared_histogram", "bounding_box_filter", "counting_sort"]
+
+
+def run(name, small=False):
+    return CASES[name](np.random.default_rng(7), small)
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return peer.numba_results(simulator=True)
+
+
+@pytest.mark.parametrize("name", classics.CASES)
+@pytest.mark.parametrize("profile", ["webgl1", "webgl2"])
+def test_classic_matches_numpy(open_device, profile, name):
+    with open_device(profile):
+        peer.assert_same(*run(name))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_matches_the_simulator_and_numpy(default_device, simulated, name):
+    got, expected = run(name, small=True)
+    peer.assert_same(got, simulated[name])
+    peer.assert_same(got, expected)
+
+
+@pytest.mark.parametrize("name", SLICE)
+@pytest.mark.parametrize("kind", ["webgl1-float", "minimal", "browser-webgl1", "browser-minimal", "browser-webgl2"])
+def test_slice_on_other_devices(open_device, kind, name):
+    with open_device(kind):
+        peer.assert_same(*run(name))
+
+
+@pytest.mark.parametrize(("kind", "first"), [("webgl1", 30), ("minimal", 140), ("webgl2", 260)])
+def test_random_kernels_match_cpython(open_device, kind, first):
+    with open_device(kind):
+        for seed in range(first, first + 6):
+            random_kernels.compare(seed)
