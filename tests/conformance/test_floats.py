@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 from support.oracle import assert_same
 
 import glkernel as gk
@@ -172,3 +173,16 @@ def test_functions_where_built_ins_go_wrong(any_device):
     (result,) = awkward(np.float32([-2, 3, 10, 2, 0, 50, -1, NAN, 1e-8, -1e4]), shape=1)
     assert_same(result[:8], [-8, 100, 1, 1, NAN, -INF, 0, NAN])
     np.testing.assert_array_max_ulp(result[8:], np.float32([math.log1p(1e-8), math.asinh(-1e4)]), 8)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["-x + x", "y * x + y * y", "np.maximum(x, x - y)", "np.minimum(x + y, y)", "np.maximum(x, x) - x"],
+)
+def test_algebra_that_holds_only_for_finite_numbers(device, expression):
+    """Each has a shader to itself: a value that is used twice is rewritten less."""
+    kernel = gk.from_source(f"def algebra(a):\n    x, y = a[thread.y], a[thread.x]\n    return {expression}")
+    values = SPECIAL[:-2]
+    x, y = np.broadcast_arrays(values[:, None], values)
+    with np.errstate(all="ignore"):
+        assert_same(kernel(values, shape=x.shape), eval(expression, {"np": np, "x": x, "y": y}))
