@@ -27,14 +27,15 @@ float gk_sign(float x) { return x == 0.0 ? ZERO : gk_odd(ONE, x); }
 
 inline float gk_abs(float x) { return abs(x); }
 
+// Both sides are disguised, or Mesa turns a > a - y into y > 0, which is wrong for infinities.
 float gk_min(float a, float b) {
-    bool nan = gk_isnan(a);
-    return a < b || nan ? a : b;
+    float first = gk_seal(a), second = gk_pin(b);
+    return first < second || first != a ? first : second;
 }
 
 float gk_max(float a, float b) {
-    bool nan = gk_isnan(a);
-    return a > b || nan ? a : b;
+    float first = gk_seal(a), second = gk_pin(b);
+    return first > second || first != a ? first : second;
 }
 
 inline float gk_floor(float x) { return floor(x); }

@@ -216,3 +216,12 @@ def test_a_subnormal_argument_counts_as_itself_or_as_zero(maths_rig, name):
     wrong = (ulp_errors(found, true) > 8) & (ulp_errors(found, of_zero) > 8)
     wrong &= ~((of_zero == 0) & (abs(found) < TINY))
     assert not wrong.any(), describe(wrong, found, true, args)
+
+
+@pytest.mark.parametrize(("name", "function"), [("min", np.minimum), ("max", np.maximum)])
+def test_min_and_max_of_related_operands(maths_rig, name, function):
+    (a, b), library = pairs(EDGES, EDGES), maths_rig.library()
+    related, same = library.call(name, 4, ["in0", "in0 - in1"]), library.call(name, 4, ["in0", "in0"])
+    found = maths_rig.run(library, f"colour = {related} + ({same} - in0);", [a, b])
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(found, function(a, a - b) + (a - a))
