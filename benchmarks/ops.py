@@ -89,7 +89,7 @@ def main(wanted):
             (small, _, small_mb), (large, peer, large_mb) = (measure(name, n) for n in SIZES)
             print(
                 f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f}× | {small_mb:.0f} | "
-                f"{large_mb:.0f} | {peer:.1f} | {peer / large:.2f}× |",
+                f"{large_mb:.0f} | {peer:.1f} | {peer / large:.3g}× |",
                 flush=True,
             )
 

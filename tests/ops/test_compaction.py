@@ -9,7 +9,7 @@ from glkernel import ops
 
 @examples(25)
 @given(a=arrays())
-def test_flatnonzero_follows_numpy(unlike_device, a):
+def test_flatnonzero_follows_numpy(default_device, a):
     assert_like_numpy("flatnonzero", a)
 
 
@@ -18,7 +18,7 @@ def test_every_density(unlike_device, share):
     assert_like_numpy("flatnonzero", np.random.default_rng(3).random(100_003) < share)
 
 
-def test_clusters_far_apart(device):
+def test_clusters_far_apart(unlike_device):
     flags = np.zeros(300_007, bool)
     flags[[0, 150_000, -1]] = flags[70_001:70_100] = True
     assert_like_numpy("flatnonzero", flags)

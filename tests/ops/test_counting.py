@@ -16,7 +16,7 @@ from glkernel import ops
     weighted=st.booleans(),
     seed=st.integers(0, 99),
 )
-def test_bincount_follows_numpy(unlike_device, n, bins, minlength, weighted, seed):
+def test_bincount_follows_numpy(default_device, n, bins, minlength, weighted, seed):
     keys = np.random.default_rng(seed).integers(bins, size=n)
     weights = filled(n, np.float32, seed, special=seed % 2) if weighted and n else None
     assert_like_numpy("bincount", keys, weights=weights, minlength=minlength)
@@ -91,7 +91,7 @@ def test_integers_that_float32_cannot_tell_apart(default_device):
     assert_like_numpy("histogram", a, 5)
 
 
-def test_histogram_weights_and_density(unlike_device):
+def test_histogram_weights_and_density(default_device):
     a = filled((37, 29), np.float32, 8)
     for dtype in (np.float32, np.int32):
         weights = np.abs(filled(a.shape, dtype, 9))
