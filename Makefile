@@ -24,6 +24,7 @@ bench: development
 
 fuzz: development
 	PYTHONPATH=tests $(BIN)/python -m fuzz --programs $(PROGRAMS) --seed $(SEED)
+	$(BIN)/python tests/cuda/random_kernels.py 0 500
 
 soak: .venv/.demo | egl
 	$(BIN)/python benchmarks/soak.py

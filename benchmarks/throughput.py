@@ -56,7 +56,7 @@ def measure(device, workload, round_size, awkward_size):
     )
     if kernel:
         report = kernel.tune(*job.args, shape=job.shape)
-        row["tuned"] = report.best
+        row["tuning"] = report.timings
         row["untuned ratio"] = report.timings["default"] / report.timings[report.best]
     times |= race({"numba": lambda: jitted(*job.args)})
     times |= race({"numpy": lambda: job.numpy(*job.args)}, warm=True)

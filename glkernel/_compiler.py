@@ -14,7 +14,6 @@ from .codegen.printer import LOOP_BOUND, Printed, print_shader
 from .ir.graph import Node
 from .ir.schedule import Schedule
 from .passes import cost, fragment, ranges, staging, tiles
-from .passes.facts import Range
 from .passes.flatten import Thread, flatten
 from .passes.host import Host
 from .passes.unroll import unroll
@@ -113,7 +112,8 @@ class _Compilation:
         self._passes: list[Pass] = []
         self._threads_per_fragment = 1
 
-        self._thread, self._bounds = self._lower(kernel)
+        analysed, self._bounds = ranges.analyse(kernel, self._host)
+        self._thread = flatten(unroll(analysed, options.unroll), self._host)
         span = self._thread.first_loop or kernel.span
         cut_short = Site("loop", _CUT_SHORT, span.file, span.line, span.text, driver_limit=True)
         self._sites = (*self._thread.sites, cut_short)
@@ -157,10 +157,6 @@ class _Compilation:
             max_iterations=min(kernel.max_iterations, _MOST_ITERATIONS),
             threads_per_fragment=self._threads_per_fragment,
         )
-
-    def _lower(self, kernel: ir.Kernel) -> tuple[Thread, list[Range]]:
-        analysed, bounds = ranges.analyse(kernel, self._host)
-        return flatten(unroll(analysed, self._options.unroll), self._host), bounds
 
     def _surface(self, dtype: ir.DType, shape: tuple[f.Expr, ...]) -> ir.Buffer:
         buffer = ir.Buffer("result", dtype, len(shape))
@@ -209,7 +205,7 @@ class _Compilation:
             self._finish(kernel, output)
 
     def _finish(self, kernel: ir.Kernel, output: _Output) -> None:
-        thread, _ = self._lower(kernel)
+        thread = flatten(kernel, self._host)
         self._draw(thread, [output._replace(values=thread.results[0])])
 
     def _draw(self, thread: Thread, outputs: Sequence[_Output], rows: int = 1) -> None:

@@ -120,7 +120,7 @@ class Expressions:
             case "and" | "or" if width == 1:
                 return f"({args[0]} {'&&' if op == 'and' else '||'} {args[1]})"
             case _ if op.startswith(("encode_", "decode_")):
-                return self.library.call(op, 1, [bare(args[0])])
+                return self.library.call(op, 1, [bare(text) for text in args])
 
         wide = [self.widen(arg, text, width) for arg, text in zip(node.args, args, strict=True)]
         if op in _COMPARISONS:

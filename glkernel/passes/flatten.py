@@ -14,6 +14,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from .. import ir
+from .._errors import LimitError
 from ..ir import walk
 from ..ir.graph import Cycle, Graph, Node
 from ..target.profile import FLOAT_INTEGER_LIMIT
@@ -26,6 +27,9 @@ SITE = ir.Var("fault_site", ir.INT)
 FIRST, SECOND, REAL = ir.Var("fault", ir.INT), ir.Var("fault", ir.INT), ir.Var("fault", ir.FLOAT)
 _FAULT = (FAILED, SITE, FIRST, SECOND, REAL)
 _ROUTE = ir.Var("route", ir.INT)
+
+#: Mesa 22's memory grows with the square of a shader's selects, to about 4 GB at this many.
+_MOST_LIST_SELECTS = 16_384
 
 Slot = ir.Var | tuple[ir.LocalList, int]
 
@@ -96,6 +100,7 @@ class _Flattener:
         self._locals: dict[Slot, Node] = {}
         self._sites: dict[Site, int] = {}
         self._cycle: Cycle | None = None
+        self._list_selects = 0
         self._end = ir.Label()
         #: Paths that have jumped, and whose block has not ended yet.
         self._jumps: list[tuple[ir.Label, _Path]] = []
@@ -165,10 +170,8 @@ class _Flattener:
                 self._set(statement.target, self._load(statement, args, path), path)
             case ir.Store(destination=ir.LocalList() as items):
                 index, value = args
-                for i in (index.data,) if index.op == "const" else range(items.length):
-                    self._set(
-                        (items, i), g("select", g("eq", index, i), value, self._get((items, i), path)), path
-                    )
+                for slot in self._reachable(items, index):
+                    self._set(slot, g("select", g("eq", index, slot[1]), value, self._get(slot, path)), path)
             case ir.Check():
                 self._check(statement, args[0], args[1:], path)
             case ir.If():
@@ -191,9 +194,7 @@ class _Flattener:
     def _load(self, load: ir.Load, indices: tuple[Node, ...], path: _Path) -> Node:
         g, source = self._g, load.source
         if isinstance(source, ir.LocalList):
-            if indices[0].op == "const":
-                return self._get((source, indices[0].data), path)
-            return g.pick(indices[0], [self._get((source, i), path) for i in range(source.length)])
+            return g.pick(indices[0], [self._get(slot, path) for slot in self._reachable(source, indices[0])])
         if source.dtype != "int32" or self._host.target.integers == "int" or not self._kernel.checks:
             return g.node("load", source.type, 1, indices, (source, ""))
         high, low = (g.node("load", ir.INT, 1, indices, (source, half)) for half in ("_high", "_low"))
@@ -204,6 +205,19 @@ class _Flattener:
             g("not", fits), self._site("overflow", message, load.span), {FIRST: high, SECOND: low}, path
         )
         return g("add", g("mul", high, 1 << 16), low)
+
+    def _reachable(self, items: ir.LocalList, index: Node) -> list[tuple[ir.LocalList, int]]:
+        """The elements that the index may stand for."""
+        if index.op == "const":
+            return [(items, index.data)]
+        self._list_selects += items.length
+        if self._list_selects > _MOST_LIST_SELECTS:
+            raise LimitError(
+                f"{self._kernel.name} indexes lists at run time in too many places: the lengths of the lists "
+                f"indexed add up to {self._list_selects} or more, and the limit is {_MOST_LIST_SELECTS}. "
+                f"Shorten '{items.name}', index it in fewer places, or keep the data in an array argument."
+            )
+        return [(items, i) for i in range(items.length)]
 
     # Faults
 

@@ -33,10 +33,19 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     if op in _SUMS and all(arg.op == "pin" for arg in pinned):
         # Mesa factors a common 1.0 out of a sum, which would undo both pins.
         pinned[1] = g("pin_apart", pinned[1].args[0])
-    elif a is b and op in ("sub", "div"):  # not 0 and 1 for every x
+    elif op in (*_SUMS, "div") and _cancels(op, a, b):
         pinned[1] = g("pin_apart", b)
     node = g(op, *pinned)
     return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
+
+
+def _cancels(op: str, a: Node, b: Node) -> bool:
+    """Whether algebra would cancel or factor out a term, which is wrong where it is inf or NaN."""
+    a, b = (node.args[0] if node.op == "neg" else node for node in (a, b))
+    if a.op == "const" or b.op == "const" or op == "div":
+        return a is b
+    left, right = ({node, *node.args} if node.op == "mul" else {node} for node in (a, b))
+    return bool(left & right)
 
 
 def _has_constant(node: Node) -> bool:
@@ -48,8 +57,11 @@ def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
     if op not in _EXPOSED:
         return False
     if arg.op == "const":
-        # Division by a literal becomes multiplication by a rounded reciprocal.
-        return op == "div" and position == 1
+        # Division by a literal becomes multiplication by a rounded reciprocal, and NVIDIA takes
+        # `-abs(x) < 1.0` to be true of NaN.
+        return (op == "div" and position == 1) or (
+            op in _ORDERINGS and math.isfinite(arg.data) and arg.data != 0
+        )
     if arg.op == "neg":
         arg = arg.args[0]
     if arg.op in _SUMS:

@@ -192,7 +192,11 @@ class _Fragment:
         return g("mul", g("as_float" if result.dtype == "uint8" else "to_float", value), 1 / 255)
 
     def _bytes(self, value: Node) -> Node:
-        return self._g.node("encode_float" if value.type is ir.FLOAT else "encode_int", ir.FLOAT, 4, (value,))
+        g = self._g
+        if value.op == "as_int":
+            [whole] = value.args
+            return g.node("encode_halves", ir.FLOAT, 4, (whole, g("floor", g("mul", whole, 2.0**-16))))
+        return g.node("encode_float" if value.type is ir.FLOAT else "encode_int", ir.FLOAT, 4, (value,))
 
     def _answer(self, row: lanes.Row, failing: Node, later: Node | None) -> Node:
         """The bytes that answer the question for the row's first failed thread, or else its first."""

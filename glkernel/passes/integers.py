@@ -84,7 +84,7 @@ class Integers:
             return self._emit(op, a, b, bounds=exact)
         if not self._floats:
             return self._emit(f"{op}_wrapping" if op in ("add", "sub", "mul") else op, a, b)
-        test = ("add", (a, self._out.apply("neg", b))) if op == "sub" else (op, (a, b))
+        test = ("add", (a, self._emit("neg", b))) if op == "sub" else (op, (a, b))
         fits = self._out.emit(f"{test[0]}_fits", ir.BOOL, test[1])
         self._out.check_range(fits, f"{{0}} {_SYMBOLS[op]} {{1}} is {BEYOND_FLOAT_INTEGERS}", a, b)
         natural = exact is not None and exact.low.low >= 0

@@ -113,11 +113,13 @@ class _Analysis:
         self._out.append(ir.Assign(var, "copy", self._operands(known), self._span))
         self._bind(var, known)
 
-    def _operands(self, *args: Known) -> tuple[ir.Value, ...]:
+    def _is_too_large(self, known: Known) -> bool:
         least, most = self._host.target.integer_range
-        for arg in args:
-            if arg.constant is not None and not least <= arg.constant <= most:
-                self.check_range(self.const(False, ir.BOOL), f"{arg.constant} is {BEYOND_FLOAT_INTEGERS}")
+        return known.constant is not None and not least <= known.constant <= most
+
+    def _operands(self, *args: Known) -> tuple[ir.Value, ...]:
+        for arg in filter(self._is_too_large, args):
+            self.check_range(self.const(False, ir.BOOL), f"{arg.constant} is {BEYOND_FLOAT_INTEGERS}")
         return tuple(arg.value for arg in args)
 
     # Operations
@@ -177,6 +179,12 @@ class _Analysis:
             return self._select(self.apply("not", condition), no, yes)
         bounds = None
         if yes.value.type is ir.INT:
+            if self._is_too_large(yes) or self._is_too_large(no):
+                large, other = (yes, no) if self._is_too_large(yes) else (no, yes)
+                avoided = self.apply("not", condition) if large is yes else condition
+                self.check_range(avoided, f"{large.constant} is {BEYOND_FLOAT_INTEGERS}")
+                if self._kernel.checks:
+                    return other
             bounds = yes.under(condition.implies[True]).range.widen(no.under(condition.implies[False]).range)
         return self.emit("select", yes.value.type, (condition, yes, no), bounds)
 

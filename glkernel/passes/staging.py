@@ -57,9 +57,9 @@ def pack(kernel: ir.Kernel, parts: Sequence[ir.Buffer]) -> ir.Kernel:
     for buffer in parts:
         body += [
             ir.Load(part, buffer, index, span),
-            ir.Assign(whole, "to_int", (part,), span),
+            ir.Assign(whole, "as_int", (part,), span),
             ir.Assign(total, "mul", (total, ir.Const(_HALF, ir.INT)), span),
             ir.Assign(total, "add", (total, whole), span),
         ]
     results = (ir.Result("int32", (total,)),)
-    return ir.Kernel(kernel.name, kernel.rank, tuple(parts), (), tuple(body), results, span, checks=False)
+    return ir.Kernel(kernel.name, kernel.rank, tuple(parts), (), tuple(body), results, span)

@@ -234,3 +234,26 @@ def test_clamped_and_periodic_edges(device, shape):
 @pytest.mark.parametrize("kernel", [clamped, periodic])
 def test_edges_cost_a_row_two_fetches_more(default_device, kernel):
     assert fetches(gk.kernel(kernel.__wrapped__), floats(131, 257), shape=(131, 257)) == 5
+
+
+def test_a_loop_is_not_unrolled_into_many_run_time_list_indices(default_device):
+    @gk.kernel
+    def commonest(a):
+        counts = [0] * 256
+        for value in a[thread.x]:
+            counts[value] += 1
+        best = 0
+        for i in range(256):
+            if counts[i] > counts[best]:
+                best = i
+        return best
+
+    a = (floats(13, 101) * 256).astype(np.uint8)
+    np.testing.assert_array_equal(commonest(a, shape=13), [np.bincount(row).argmax() for row in a])
+
+
+def test_list_indexing_that_would_exhaust_the_driver_is_refused(default_device):
+    body = "".join(f"    items[a[{i}]] += 1.0\n" for i in range(50))
+    kernel = gk.from_source(f"def k(a):\n    items = [0.0] * 1024\n{body}    return items[a[0]]")
+    with pytest.raises(gk.LimitError, match=r"limit is 16384.*'items'"):
+        kernel(np.arange(50), shape=3)
