@@ -196,7 +196,9 @@ class _Bound:
         if isinstance(array, Array):
             raise TypeError(f"the kernel stores to {name}, but a gk.Array never changes. Use cuda.to_device.")
         if isinstance(array, np.ndarray) and not array.flags.writeable:
-            raise ValueError(f"the kernel stores to {name}, which is read-only. Pass a writable numpy array.")
+            raise ValueError(
+                f"the kernel stores to {name}, so it must be a writable numpy array or a device array"
+            )
         for other_number, other in enumerate(self.arrays):
             if views and other_number != number and _overlap(array, other):
                 raise ValueError(

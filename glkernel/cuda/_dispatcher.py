@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import math
+import numbers
 import operator
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -33,6 +34,7 @@ _DEFAULT_ROUNDS = 1 << 12
 _IGNORED = frozenset(
     "boundscheck cache debug fastmath forceinline inline launch_bounds lineinfo lto max_registers opt".split()
 )
+_PASSED_AS_THEY_ARE = (np.ndarray, float, int, tuple, Array, np.generic, numbers.Real)
 
 
 class _Arguments(Arguments):
@@ -44,8 +46,10 @@ class _Arguments(Arguments):
         if isinstance(value, DeviceNDArray):
             self.arrays.append(value)  # type: ignore[arg-type]
             return value._storage.stored, value.ndim
-        if isinstance(value, list):
-            raise TypeError(f"{label} is a list. Pass a numpy array, a device array or a tuple.")
+        if not isinstance(value, _PASSED_AS_THEY_ARE):
+            # Converting it may make a copy, and stores to that would be lost.
+            value = host.as_host(value, label).view()
+            value.flags.writeable = False
         return super()._add(value, label, depth)
 
 

@@ -88,10 +88,14 @@ class Launch(Lockstep):
         yield
         self.checking, self.finished = before
 
-    def check(self, scope: Scope, check: ir.Check, ok: Node, *values: Node) -> None:
-        if (self.checking or check.kind == "loop") and scope.where(scope.negate(ok)) is not None:
+    def check(self, scope: Scope, check: ir.Check, ok: Node, *values: Node, always: bool = False) -> None:
+        if (self.checking or always) and scope.where(scope.negate(ok)) is not None:
             passed = scope.op("or", scope.negate(scope.mask), ok)
             self.passes.owed[self.graph.node("check", ir.BOOL, (passed, *values), check)] = scope
+
+    def require(self, scope: Scope, ok: Node, kind: ir.FaultKind, message: str, span: ir.Span) -> None:
+        """A check that the kernel itself does not have."""
+        self.check(scope, ir.Check(ir.Const(True, ir.BOOL), kind, message, (), span), ok, always=True)
 
     def loop(self, state: State, loop: AnyLoop) -> State | None:
         return _loops.run(self, state, loop)
@@ -112,8 +116,7 @@ class Launch(Lockstep):
                 missing = anywhere.op("or", missing, meeting.waiting)
         if (absent := anywhere.where(missing)) is not None:
             nobody_here = absent.op("eq", self.count_in_block(scope.mask), 0)
-            fault = ir.Check(ir.Const(False, ir.BOOL), "other", _DIVERGENT, (), barrier.span)
-            self.check(absent, fault, nobody_here)
+            self.require(absent, nobody_here, "other", _DIVERGENT, barrier.span)
             self.passes.save([])
         if barrier.vote is not None and barrier.target is not None:
             vote = anywhere.op("and", scope.mask, self.read(state, barrier.vote))

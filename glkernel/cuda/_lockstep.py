@@ -215,10 +215,11 @@ class Range:
         rising = op("gt", self.step, 0)
         low, high = op("select", rising, self.start, self.stop), op("select", rising, self.stop, self.start)
         self.nonempty, self.distance = op("lt", low, high), op("sub", high, low)
-        #: The number of the last iteration, which is negative if there is none.
+        graph = owner.graph
+        self.may_wrap = graph.wraps and not graph.holds(high.low - low.high - 1, high.high - low.low)
         last = op("floordiv", op("sub", self.distance, 1), op("abs", self.step))
-        never_wraps = owner.graph.holds(high.low - low.high - 1, high.high - low.low)
-        self.last = last if never_wraps or not owner.graph.wraps else op("select", self.nonempty, last, -1)
+        #: The number of the last iteration, which is negative if there is none.
+        self.last = op("select", self.nonempty, last, -1) if self.may_wrap else last
         #: Whether bounds are likely to give the most iterations of any thread exactly.
         form = state.scope.exact(self.distance)
         self.regular = self.step.op == "const" and all(atom.op == "axis" for atom, _ in form.terms)

@@ -101,14 +101,11 @@ def _in_shader(
 
 def _iterations(launch: Launch, scope: Scope, span: Range, loop: ir.For) -> int:
     """The most that any thread has."""
+    if span.may_wrap:
+        fits = scope.op("or", scope.negate(span.nonempty), scope.op("gt", span.distance, 0))
+        launch.require(scope, fits, "overflow", "the ends of this range are more than 2**31 apart", loop.span)
     most = scope.bounds(span.last)[1] + 1
     if not span.regular and most > _UNROLLED:
-        too_long = ir.Check(
-            ir.Const(False, ir.BOOL), "overflow", "this range spans more than an int32", (), loop.span
-        )
-        launch.check(
-            scope, too_long, scope.op("or", scope.negate(span.nonempty), scope.op("gt", span.distance, 0))
-        )
         launch.passes.save([])
         most = (
             int(launch.passes.read(launch.passes.anywhere.op("select", scope.mask, span.last, -1)).max()) + 1
@@ -172,9 +169,7 @@ def _give_up(launch: Launch, scope: Scope, loop: AnyLoop, limit: int) -> None:
         f"this loop did not finish within {limit} iterations. "
         "If it is meant to run longer, raise max_iterations in @cuda.jit(...)"
     )
-    launch.check(
-        scope, ir.Check(ir.Const(False, ir.BOOL), "loop", message, (), loop.span), launch.graph.false
-    )
+    launch.require(scope, launch.graph.false, "loop", message, loop.span)
     launch.passes.save([])
 
 
@@ -195,10 +190,10 @@ def _checkpoint(launch: Launch, state: State, loop: AnyLoop, entry: Scope, began
     values = {name: value for name, value in state.values.items() if name in live}
     conditions = state.scope.conditions[len(entry.conditions) :]
     # Of several bounds on one sum, the last is the tightest.
-    limits = {(c.op, c.args[0]): c for c in conditions if c.op in ("le", "ge") and c.args[1].op == "const"}
-    simple = [c for c in limits.values() if c.args[0].type is ir.INT and c.known and _is_light(c, began)]
-    replaced = {(c.op, c.args[0]) for c in simple}
-    rest = entry.all(c for c in conditions if not c.args or (c.op, c.args[0]) not in replaced)
+    bounds = [c for c in conditions if c.op in ("le", "ge") and c.args[1].op == "const"]
+    bounds = [c for c in bounds if c.args[1].type is ir.INT and c.known and _is_light(c, began)]
+    tightest = {(c.op, c.args[0]): c for c in bounds}.values()
+    rest = entry.all(c for c in conditions if c not in bounds)
 
     def held() -> Iterator[Node]:
         yield rest
@@ -211,7 +206,7 @@ def _checkpoint(launch: Launch, state: State, loop: AnyLoop, entry: Scope, began
     state.values.clear()
     launch.passes.save([node for node in held() if not _is_light(node, began)])
     _commit(launch)
-    scope = entry.where(entry.all([*simple, rest]))
+    scope = entry.where(entry.all([*tightest, rest]))
     return State(scope, values) if scope else None
 
 

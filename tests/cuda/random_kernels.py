@@ -79,7 +79,7 @@ class Generator:
             return self.pick([
                 "a", "b", "c", "t", "n", "3", *self.counters, self.cell(), f"data[({self.affine()}) % 64]",
                 f"{other}[({self.affine()}) % 64]", f"{self.written}[{self.slot}]",
-                f"scratch[{self.pick('ab2')} % 3]",
+                f"scratch[{self.pick('ab2')} % 3]", f"data[{self.affine()}]" if self.chance(0.3) else "1",
             ])  # fmt: skip
         left, right = self.value(depth - 1), self.value(depth - 1)
         return self.pick([
@@ -92,7 +92,7 @@ class Generator:
             f"{self.affine()} {self.pick(['<', '>=', '==', '!=', '>'])} {self.pick([0, 1, 3, 7, 20])}",
             f"{self.pick('it')} {self.pick(['<', '==', '>'])} {self.pick([0, 2, 5, 'n'])}",
             f"{self.pick('abc')} % {self.pick([2, 3])} == 0",
-            f"{self.pick('abc')} < {self.pick('abc')}",
+            f"{self.pick('abct')} {self.pick(['<', '<=', '>='])} {self.pick('abc')}",
         ]
         if self.chance(0.25):
             return f"({self.pick(simple)} {self.pick(['and', 'or'])} data[t] > {self.pick('abc')})"
@@ -101,6 +101,8 @@ class Generator:
     def shared_place(self, statement):
         """Any thread may use the place, so a store's value follows from the place alone."""
         place = self.affine() if self.chance(0.8) else self.value(1)
+        if self.chance(0.1):
+            return [f"p = {place}", statement]  # Perhaps a stray index.
         if self.chance(0.2):
             return [f"p = ({place}) % {SPACE}", statement]
         return [f"p = {place}", f"if {self.pick([0, 0, -SPACE])} <= p < {SPACE}:", *indent([statement])]
@@ -229,8 +231,14 @@ def expected(generator):
 def compare(seed):
     generator = Generator(seed)
     kernel = cuda.jit(function_from_source(generator.source.replace("vote(", "(")))
-    wanted, found = expected(generator), generator.arguments()
-    kernel[generator.blocks, generator.threads](*found)
+    launch, found = kernel[generator.blocks, generator.threads], generator.arguments()
+    try:
+        wanted = expected(generator)
+    except IndexError:
+        np.testing.assert_raises(IndexError, launch, *found)
+        wanted = generator.arguments()
+    else:
+        launch(*found)
     for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
         where = (
             f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"

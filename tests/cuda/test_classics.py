@@ -34,7 +34,9 @@ def test_matches_the_simulator_and_numpy(default_device, simulated, name):
 
 
 @pytest.mark.parametrize("name", SLICE)
-@pytest.mark.parametrize("kind", ["webgl1-float", "minimal", "browser-webgl1", "browser-minimal", "browser-webgl2"])
+@pytest.mark.parametrize(
+    "kind", ["webgl1-float", "minimal", "browser-webgl1", "browser-minimal", "browser-webgl2"]
+)
 def test_slice_on_other_devices(open_device, kind, name):
     with open_device(kind):
         peer.assert_same(*run(name))
@@ -45,3 +47,9 @@ def test_random_kernels_match_cpython(open_device, kind, first):
     with open_device(kind):
         for seed in range(first, first + 6):
             random_kernels.compare(seed)
+
+
+def test_random_kernels_notice_loops_wrongly_run_at_once(default_device, monkeypatch):
+    monkeypatch.setattr("glkernel.cuda._survey.independent", lambda *_: True)
+    with pytest.raises(AssertionError, match="Arrays are not equal"):
+        random_kernels.compare(50)

@@ -281,3 +281,16 @@ def test_one_thread_sums_a_long_array(default_device, draws):
     a, out = np.arange(300_007) % 7, np.ones(1, np.int32)
     total[1, 1](a, out)
     assert out[0] == a.sum() + 1 and len(draws) <= 2
+
+
+def test_a_range_too_wide_for_int32_raises(default_device):
+    @cuda.jit
+    def mark(out, end):
+        for k in range(-end, end, 10**9):
+            out[k // 10**9 + 2] = 1
+
+    out = np.zeros(4, np.int32)
+    mark[1, 1](out, 10**9)
+    assert out.tolist() == [0, 1, 1, 0]
+    with pytest.raises(OverflowError, match="2\\*\\*31 apart"):
+        mark[1, 1](out, 2 * 10**9)

@@ -246,7 +246,7 @@ class Scope:
         graph = self.graph
         if op == "ne":
             return self.negate(self._compare("eq", a, b))
-        excess = (self.exact(a) - self.exact(b) + {"lt": 1, "gt": -1}.get(op, 0)).recombined()
+        excess = self.exact(a) - self.exact(b) + {"lt": 1, "gt": -1}.get(op, 0)
         test = {"lt": "le", "gt": "ge"}.get(op, op)
         low, high = bounds(excess, self.facts)
         if (test == "ge" or high <= 0) and (test == "le" or low >= 0):
