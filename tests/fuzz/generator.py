@@ -298,8 +298,12 @@ class _Writer(Expressions):
 
 
 def _converted(value, kind, wanted):
-    if kind == wanted or kind == BOOL or wanted == FLOAT:
-        return value if wanted != FLOAT or kind == FLOAT else f"float({value} % 1024)"
-    if wanted == BOOL:
-        return f"({value} > 1)" if kind == FLOAT else f"({value} % 3 == 1)"
-    return f"int(max(-999.0, min(999.0, {value} * 4)))"
+    forms = {
+        (BOOL, INT): "int({})",
+        (BOOL, FLOAT): "float({})",
+        (INT, FLOAT): "float({} % 1024)",
+        (INT, BOOL): "({} % 3 == 1)",
+        (FLOAT, BOOL): "({} > 1)",
+        (FLOAT, INT): "int(max(-999.0, min(999.0, {} * 4)))",
+    }
+    return forms.get((kind, wanted), "{}").format(value)

@@ -31,6 +31,16 @@ def kernel(a, v):
         calls=(((37,), 664),),
         specials=True,
     ),
+    "a sum that is multiplied by one, then added to": Case(
+        """
+def kernel(s):
+    scaled = (s - 1e8) * 1.0
+    return s + scaled + (thread.x + 1e8) + scaled
+""",
+        calls=(((1, 2, 1), 918),),
+        bits=12,
+        noisy=True,
+    ),
     "subtracting what may be a literal beyond float integers": Case(
         """
 def kernel(u):
