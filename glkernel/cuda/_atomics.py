@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from .. import ir
 from ..passes.resumable.graph import Node, axes_of, ordered
 from ..passes.resumable.inversion import invert
@@ -77,11 +75,13 @@ def _by_targets(
     passes, anywhere = memory.passes, memory.passes.anywhere
     before = nothing = _combining.identity(passes.graph, op, share.type)
     element = [anywhere.flatten(memory.element, memory.shape)]
-    if not fetch and _scatter.can_blend(passes.device, op) and _floats_hold(memory, op, share, axes):
-        real = share if share.type is ir.FLOAT else anywhere.op("to_float", share)
-        targets, shares = passes.tabulate([target, real], [axes])
-        total = anywhere.load(_scatter.blend(passes, op, targets, shares, memory.size), element)
-        return Update(anywhere, total if share.type is ir.FLOAT else anywhere.op("to_int", total)), before
+    if not fetch and _scatter.can_blend(passes.device, op) and _floats_hold(memory, op, target, share, axes):
+        total = _blended(memory, op, target, share, axes)
+        if share.type is ir.INT:
+            reached = anywhere.op("isfinite", total)
+            whole = anywhere.op("to_int", anywhere.op("select", reached, total, 0.0))
+            total = anywhere.op("select", reached, whole, nothing)
+        return Update(anywhere, total), before
     targets, shares = passes.tabulate([target, share], [axes])
     threads = _combining.Sorted(passes, targets, memory.size)
     running = threads.running(op, shares)
@@ -90,11 +90,20 @@ def _by_targets(
     return Update(anywhere, anywhere.load(threads.at_ends(running, nothing.detail), element)), before
 
 
-def _floats_hold(memory: Memory, op: str, share: Node, axes: Sequence[Node]) -> bool:
-    """Whether blending, which works in float32, is exact enough: for ints, exact."""
-    if share.type is ir.FLOAT or op != "add":
-        return share.type is ir.FLOAT
-    if max(-share.low, share.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
+def _blended(memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node]) -> Node:
+    """Each element's shares combined, as a float."""
+    passes, anywhere = memory.passes, memory.passes.anywhere
+    real = share if share.type is ir.FLOAT else anywhere.op("to_float", share)
+    targets, shares = passes.tabulate([target, real], [axes])
+    totals = _scatter.blend(passes, op, targets, shares, memory.size)
+    return anywhere.load(totals, [anywhere.flatten(memory.element, memory.shape)])
+
+
+def _floats_hold(memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node]) -> bool:
+    """Whether blending, which works in float32, will do: for ints, whether it is exact."""
+    if share.type is ir.FLOAT or max(-share.low, share.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
         return True
-    values = memory.passes.read(share, axes)
-    return bool(np.abs(values, dtype=np.int64).sum() <= FLOAT_INTEGER_LIMIT)
+    anywhere = memory.passes.anywhere
+    size = anywhere.op("abs", anywhere.op("to_float", share))
+    largest = _blended(memory, "add" if op == "add" else "max", target, size, axes)
+    return bool(memory.passes.read(anywhere.op("lt", largest, float(FLOAT_INTEGER_LIMIT))).all())

@@ -212,11 +212,11 @@ def test_float_atomics_with_nan_and_infinities(open_device, kind):
     np.testing.assert_array_equal(highs, [1, np.inf, np.nan, 0.5, 0.5])
 
 
-@pytest.mark.parametrize("largest", [100, 2**31])
+@pytest.mark.parametrize("largest", [100, 2**23, 2**31])
 def test_integer_sums_are_exact_beyond_what_blending_holds(default_device, largest):
     rng = np.random.default_rng(0)
     places, values = rng.integers(0, 5, 301), rng.integers(-largest, largest, 301).astype(np.int32)
-    found, expected = np.full((2, 3, 5), 2**30 + 1, np.int32)
+    found, expected = np.full((2, 3, 6), 2**30 + 1, np.int32)
     combine_all[2, 16](places, values, *found)
     for row, combine in zip(expected, (np.add, np.minimum, np.maximum), strict=True):
         combine.at(row, places, values)
