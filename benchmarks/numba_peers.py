@@ -130,6 +130,6 @@ def total(values):
     return values.sum()
 
 
-@jit
+@numba.njit
 def compaction(keep, values):
     return values[keep]

@@ -48,7 +48,9 @@ def measure(device, workload, round_size, awkward_size):
     verify("numba", jitted(*job.args), expected, job)
 
     # Thread pools spin for a while after their work, so the CPU's contenders race on their own.
-    times = race({label: run for label, run in contenders.items() if "transfers" not in label}, repeats=15)
+    times = race(
+        {label: run for label, run in contenders.items() if "transfers" not in label}, repeats=15, settle=True
+    )
     times |= race({label: run for label, run in contenders.items() if "transfers" in label})
     row = {"workload": name, "size": job.size, "awkward size": awkward.size, "times": times}
     row["awkward ratio"] = (

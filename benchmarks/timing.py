@@ -16,10 +16,11 @@ class Time(NamedTuple):
         return f"{milliseconds:.{0 if milliseconds >= 100 else 1 if milliseconds >= 3 else 2}f} ±{self.spread:.0%}"
 
 
-def race(contenders, repeats=9, patience=1.5, warm=False):
+def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):
     """Warm each function up, then time them in turn, so that a busy spell slows them all.
 
-    One that has had two turns and `patience` seconds sits out the rest.
+    One that has had two turns and `patience` seconds sits out the rest. With `settle`, each turn
+    starts with an untimed run, since a GPU takes a millisecond or more to change between contexts.
     """
     samples = {name: [] for name in contenders}
     for run in () if warm else contenders.values():
@@ -27,6 +28,8 @@ def race(contenders, repeats=9, patience=1.5, warm=False):
     for _ in range(repeats):
         for name, run in contenders.items():
             if len(samples[name]) < 2 or sum(samples[name]) < patience:
+                if settle:
+                    run()
                 began = time.perf_counter()
                 run()
                 samples[name].append(time.perf_counter() - began)
