@@ -29,6 +29,13 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         return g("rsqrt", b.args[0])
     if op == "div" and b.op == "const" and math.frexp(abs(b.data))[0] == 0.5 and 1e-30 < abs(b.data) < 1e30:
         return apply(g, "mul", (a, g.const(1 / b.data, FLOAT)))
+    # Drivers drop a factor of one and a double negation, which would hide a sum from `_needs_pin`.
+    if op == "mul":
+        for factor, other in ((a, b), (b, a)):
+            if factor.op == "const" and abs(factor.data) == 1:
+                return other if factor.data == 1 else apply(g, "neg", (other,))
+    if op == "neg" == a.op:
+        return a.args[0]
     pinned = [g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)]
     if op in _SUMS and all(arg.op == "pin" for arg in pinned):
         # Mesa factors a common 1.0 out of a sum, which would undo both pins.
