@@ -16,6 +16,7 @@ from .host import BEYOND_FLOAT_INTEGERS, Host
 
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "pow": "**", "shl": "<<", "bitor": "|", "bitxor": "^"}
 _SMALL = (1 << 20) - 1
+_LARGEST_BOUND = 1 << 200
 
 
 class Emitter(Protocol):
@@ -81,7 +82,7 @@ class Integers:
     def _bounded(self, op: str, a: Known, b: Known, exact: Range | None) -> Known:
         """Emit an operation whose true result lies in `exact`, and perhaps outside the target's range."""
         if exact is not None and self._assume(exact.within(self._least, self._most)):
-            return self._emit(op, a, b, bounds=exact)
+            return self._emit(op, a, b, bounds=Range(*map(self._tamed, exact)))
         if not self._floats:
             return self._emit(f"{op}_wrapping" if op in ("add", "sub", "mul") else op, a, b)
         test = ("add", (a, self._emit("neg", b))) if op == "sub" else (op, (a, b))
@@ -89,6 +90,12 @@ class Integers:
         self._out.check_range(fits, f"{{0}} {_SYMBOLS[op]} {{1}} is {BEYOND_FLOAT_INTEGERS}", a, b)
         natural = exact is not None and exact.low.low >= 0
         return self._emit(op, a, b, bounds=Range.of(0, self._most) if natural else None)
+
+    def _tamed(self, bound: f.Expr) -> f.Expr:
+        """Repeated squaring stays in range for 1, but its bound is astronomical for other calls."""
+        if max(-bound.low, bound.high) <= _LARGEST_BOUND:
+            return bound
+        return f.minimum(f.maximum(bound, self._least), self._most)
 
     def _natural(self, a: Known) -> bool:
         return self._assume(f.at_most(0, a.range.low))

@@ -1,0 +1,24 @@
+"""Programs at the edge of what the optimiser's reasoning covers."""
+
+import numpy as np
+from support.oracle import assert_like_python
+
+import glkernel as gk
+from glkernel import thread
+
+
+def test_bounds_stay_small_through_repeated_squaring(device):
+    @gk.kernel
+    def power(base, exponent):
+        result = 1
+        for _ in range(24):
+            if exponent & 1:
+                result *= base
+            exponent >>= 1
+            base *= base
+        return (result + thread.x) // 3
+
+    for base in (1, -1, 0):
+        assert_like_python(power, base, 5, shape=7)
+    if device.integers == "int":
+        assert power(3, 5, shape=7).tolist() == [(3**5 + x) // 3 for x in range(7)]
