@@ -22,3 +22,18 @@ def test_bounds_stay_small_through_repeated_squaring(device):
         assert_like_python(power, base, 5, shape=7)
     if device.integers == "int":
         assert power(3, 5, shape=7).tolist() == [(3**5 + x) // 3 for x in range(7)]
+
+
+def test_a_short_range_may_span_more_than_the_integers_do(device):
+    reach = 2_000_000_000 if device.integers == "int" else 16_000_000
+
+    @gk.kernel
+    def total(middle):
+        result = 0
+        for i in range(-reach, reach, reach // 2):
+            result += i // 1000
+        for i in range(middle + reach, middle - reach, -(reach // 2)):
+            result += i % 1000
+        return result
+
+    assert_like_python(total, 3, shape=3)
