@@ -4,7 +4,8 @@
 
 inline int gk_to_int(float x) { return int(x); }
 
-inline float gk_to_float(int n) { return float(n); }
+// Mesa turns float(int(x)) into a truncation, which gives -0.0 for -0.5. Adding zero repairs it.
+inline float gk_to_float(int n) { return float(n) + ZERO; }
 
 #if ES300
 inline int gk_imin(int a, int b) { return min(a, b); }

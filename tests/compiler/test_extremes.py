@@ -1,5 +1,7 @@
 """Programs at the edge of what the optimiser's reasoning covers."""
 
+import math
+
 import numpy as np
 from support.oracle import assert_like_python
 
@@ -37,3 +39,12 @@ def test_a_short_range_may_span_more_than_the_integers_do(device):
         return result
 
     assert_like_python(total, 3, shape=3)
+
+
+def test_an_int_made_from_a_small_negative_float_is_positive_zero(device):
+    @gk.kernel
+    def angles(a):
+        x = a[thread.x]
+        return [math.copysign(1.0, int(x)), math.copysign(1.0, round(x)), math.copysign(1.0, math.ceil(x))]
+
+    assert_like_python(angles, np.float32([-0.25, -0.0, 0.25, -1.5, 1.5]), shape=5)
