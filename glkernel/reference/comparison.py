@@ -21,6 +21,7 @@ from .._errors import KernelError, MismatchError
 from .call import Call
 from .cpython import Runner
 from .interpreter import Interpreter
+from .numbers import Reading
 from .rounding import distance, spread
 
 DEFAULT_RTOL = 1e-5
@@ -174,9 +175,8 @@ class _Comparison:
             if sampled >= 2 and time.thread_time() > deadline:
                 break
             sampled += 1
-            # A variable that is given both ints and floats is a float in a kernel, so it never wraps.
-            found = self.difference(runner, thread, tolerance, wrap_ints=True)
-            if found and self.difference(runner, thread, tolerance, wrap_ints=False):
+            attempts = (self.difference(runner, thread, tolerance, reading) for reading in Reading)
+            if (found := next(attempts)) and all(attempts):
                 differences.append(found)
         if differences:
             raise MismatchError(
@@ -186,12 +186,12 @@ class _Comparison:
             )
 
     def difference(
-        self, runner: Runner, thread: int, tolerance: _Tolerance, wrap_ints: bool
+        self, runner: Runner, thread: int, tolerance: _Tolerance, reading: Reading
     ) -> tuple[float, str] | None:
         """The size and wording of a difference from CPython that rounding cannot explain."""
         position = self.call.position(thread)
         try:
-            returned = runner.run(position, wrap_ints)
+            returned = runner.run(position, reading)
         except KernelError as error:
             if not self.call.kernel.checks or any(np.isinf(t).any() for t in self.rounding([thread])):
                 return None

@@ -15,7 +15,7 @@ import numpy as np
 from .. import _intrinsics
 from .._errors import KernelError, kernel_error
 from .copies import COPIED, Copier
-from .numbers import CheckedArray, Number, Rules, literal, rules, variable
+from .numbers import CheckedArray, Number, Reading, Rules, literal, rules, variable
 
 _FAULT_KINDS: dict[type[Exception], str] = {
     IndexError: "index",
@@ -82,9 +82,9 @@ class Runner:
             else:
                 self.positional.extend(value if parameter.kind is parameter.VAR_POSITIONAL else [value])
 
-    def run(self, position: tuple[int, ...], wrap_ints: bool = True) -> Any:
+    def run(self, position: tuple[int, ...], reading: Reading = Reading.USUAL) -> Any:
         outer_thread = _intrinsics.current_thread.set((tuple(map(Number, position)), self.shape))
-        outer_rules = rules.set(Rules(sys._getframe(), wrap_ints))
+        outer_rules = rules.set(Rules(sys._getframe(), reading))
         try:
             with np.errstate(all="ignore"):
                 return _result(self.function(*self.positional, **self.keywords))

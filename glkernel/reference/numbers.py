@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import enum
 import math
 import operator
 import sys
@@ -17,15 +18,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-@dataclass
-class Rules:
-    """How the running thread computes. `seen` holds the operands of its constant expressions.
+class Reading(enum.Enum):
+    """Python does not show which values a kernel takes as constant, or as float, so there are three guesses.
 
-    Without `wrap_ints`, an int that outgrows int32 becomes a float.
+    USUAL takes an expression for a constant until its operands change, and wraps ints. NO_CONSTANTS
+    suits `(0.1 if c else 0.2) * 3`. NO_WRAPPING turns an int that outgrows int32 into a float, which
+    suits a variable that is given both.
     """
 
+    USUAL = enum.auto()
+    NO_CONSTANTS = enum.auto()
+    NO_WRAPPING = enum.auto()
+
+
+@dataclass
+class Rules:
+    """How the running thread computes. `seen` holds the operands of its constant expressions."""
+
     caller: FrameType
-    wrap_ints: bool
+    reading: Reading
     seen: dict[object, tuple[float, ...]] = field(default_factory=dict)
 
 
@@ -39,7 +50,9 @@ def float32(value: float) -> float:
 def _int32(value: int) -> Any:
     if -(1 << 31) <= value < 1 << 31:
         return value
-    return (value + (1 << 31)) % (1 << 32) - (1 << 31) if rules.get().wrap_ints else float32(value)
+    if rules.get().reading is Reading.NO_WRAPPING:
+        return float32(value)
+    return (value + (1 << 31)) % (1 << 32) - (1 << 31)
 
 
 def variable(value: Any) -> Any:
@@ -66,6 +79,8 @@ def _is_constant(operands: Sequence[Any]) -> bool:
     That tells `1.0 - DECAY`, which a kernel works out once in Python, from `t = t + 0.1` in a loop.
     """
     if not all(x.constant if isinstance(x, Number) else type(x) in (int, float) for x in operands):
+        return False
+    if rules.get().reading is Reading.NO_CONSTANTS:
         return False
     chain = []
     frame: FrameType | None = sys._getframe()

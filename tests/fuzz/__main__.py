@@ -40,6 +40,8 @@ def main():
         if time.monotonic() - start > options.seconds:
             break
         name, device = devices[seed % len(devices)]
+        if sys.stderr.isatty() or seed % 100 == 0:
+            print(f"seed {seed}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
         case = generate(seed, options.size)
         finding = judge(case, device, tally)
         tally["programs"] += 1
@@ -48,8 +50,6 @@ def main():
             if len(seeds[finding.kind]) == 1:
                 case = shrink(case, _shows(finding.kind, device), options.shrink)
                 print(f"\nseed {seed} on {name}: {judge(case, device)}\n{case}", flush=True)
-        if sys.stderr.isatty():
-            print(f"\r{tally['programs']} of {options.programs}", end="", file=sys.stderr)
 
     print(f"\n{time.monotonic() - start:.0f} s on {getattr(devices[0][1], 'renderer', 'no device')}")
     for label, count in tally.items():

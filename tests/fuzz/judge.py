@@ -17,6 +17,7 @@ from glkernel.ir.verify import verify
 from glkernel.passes import host
 from glkernel.reference.call import Call
 from glkernel.reference.cpython import Runner
+from glkernel.reference.numbers import Reading
 from glkernel.reference.rounding import distance, spread
 from glkernel.target.program import Options
 
@@ -168,19 +169,23 @@ class _Trial:
         some = self.random.sample(range(len(self.threads)), min(_CPYTHON_THREADS, len(self.threads)))
         for thread in {0, len(self.threads) - 1, *some, *list(self.audit.faults)[:2]}:
             if self.defined[thread]:
-                try:
-                    self.one_thread(runner, thread, wrap_ints=True)
-                except _Disagreement:
-                    # An int in a variable that is also given floats does not wrap in a kernel.
-                    if not self.audit.large[thread] and not self.audit.rounded[thread]:
-                        raise
-                    self.one_thread(runner, thread, wrap_ints=False)
+                self.by_any_reading(runner, thread)
                 self.tally["threads run by CPython"] += 1
 
-    def one_thread(self, runner, thread, wrap_ints):
+    def by_any_reading(self, runner, thread):
+        """The readings differ only where a value leaves int32 or is rounded."""
+        first = None
+        for reading in Reading if self.audit.large[thread] or self.audit.rounded[thread] else [Reading.USUAL]:
+            try:
+                return self.one_thread(runner, thread, reading)
+            except _Disagreement as disagreement:
+                first = first or disagreement
+        raise first
+
+    def one_thread(self, runner, thread, reading):
         position, fault, returned = self.call.position(thread), None, ()
         try:
-            returned = runner.run(position, wrap_ints)
+            returned = runner.run(position, reading)
         except gk.KernelError as error:
             fault = _fault(error)
         if fault != self.audit.faults.get(thread):

@@ -49,6 +49,13 @@ def kernel(u):
 """,
         calls=(((7,), 287),),
     ),
+    "a choice between literals, which is no constant": Case(
+        """
+def kernel():
+    return (1 if thread.x else 715827882) ** 2 % 7
+""",
+        calls=(((3,), 281),),
+    ),
     "a helper called twice with constants": Case(
         """
 def cancel(x, y):
