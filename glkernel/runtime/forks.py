@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import sys
 
@@ -35,6 +36,15 @@ def _in_child() -> None:
     # The host program's own moderngl context starts the same threads.
     hosts_context = getattr(getattr(sys.modules.get("moderngl"), "_store", None), "default_context", None)
     _inherited_gl = _used_gl or hosts_context is not None
+    if _used_gl and sys.platform == "linux" and os.path.exists("/dev/nvidiactl"):
+        _skip_native_exit_handlers()
+
+
+def _skip_native_exit_handlers() -> None:
+    """NVIDIA's would free the parent's context, and crash the parent. Python's own still run."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "on_exit"):  # it passes the exit status to the handler, and runs the newest first
+        libc.on_exit(libc._exit, None)
 
 
 if hasattr(os, "register_at_fork"):

@@ -84,7 +84,7 @@ def test_a_forked_child_gets_a_result_or_is_told_to_spawn(tmp_path):
                         print(call().tolist(), flush=True)
                     except gk.DeviceError as error:
                         print("spawn" in str(error), flush=True)
-                os._exit(0)  # as multiprocessing does
+                sys.exit(0)  # which runs exit handlers, the driver's among them
             assert os.wait()[1] == 0
 
         def run():
