@@ -14,6 +14,7 @@ from glkernel import cuda
 CASES = {}
 TILE = 4
 BLOCK = 16
+PADDED_TILE, BLOCK_WITH_HALO = TILE + 1, BLOCK + 4  # numba takes no arithmetic in a shared shape
 WEIGHTS = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
 
@@ -226,7 +227,7 @@ def tiled_matmul(rng, small):
 
 @cuda.jit
 def transpose_kernel(a, out):
-    tile = cuda.shared.array((TILE, TILE + 1), np.float32)
+    tile = cuda.shared.array((TILE, PADDED_TILE), np.float32)
     tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
     left, top = cuda.blockIdx.x * TILE, cuda.blockIdx.y * TILE
     for j in range(0, TILE, cuda.blockDim.y):
@@ -356,7 +357,7 @@ def shared_histogram(rng, small):
 @cuda.jit
 def halo_kernel(signal, out):
     weights = cuda.const.array_like(WEIGHTS)
-    window = cuda.shared.array(BLOCK + 4, np.float32)
+    window = cuda.shared.array(BLOCK_WITH_HALO, np.float32)
     i, tid = cuda.grid(1), cuda.threadIdx.x
     window[tid + 2] = signal[i] if i < signal.size else 0
     if tid < 2:
@@ -454,7 +455,7 @@ def odd_even_kernel(keys):
                 keys[i], keys[i + 1] = keys[i + 1], keys[i]
                 swapped = True
             cuda.syncthreads()
-        swaps = cuda.syncthreads_count(swapped)
+        swaps = cuda.syncthreads_count(np.int32(swapped))
         cuda.syncthreads()
 
 

@@ -18,6 +18,7 @@ OUR_IMPORT = "from glkernel import cuda\n"
 RUN_ALL = """
 import pickle, sys, warnings
 import numpy as np
+np.row_stack = np.vstack  # numba-cuda needs this name, which numpy 2.5 dropped
 import classics, tutorials
 warnings.simplefilter("ignore")
 results = {}

@@ -10,6 +10,7 @@ from glkernel import cuda
 
 CASES = {}
 TPB = 8
+TWICE_TPB = 2 * TPB
 SOBEL = np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]])
 
 
@@ -111,7 +112,7 @@ def buffers_that_trade_places(rng, small):
 def sum_in_place(data):
     tid, size = cuda.threadIdx.x, len(data)
     if tid < size:
-        staged = cuda.shared.array(TPB * 2, int32)
+        staged = cuda.shared.array(TWICE_TPB, int32)
         staged[tid] = data[cuda.grid(1)]
         cuda.syncthreads()
         step = 1
@@ -162,7 +163,7 @@ def axis_sum(out, a, size: int) -> None:
     local_i, batch = cuda.threadIdx.x, cuda.blockIdx.y
     cache[local_i] = a[batch, local_i] if local_i < size else 0
     cuda.syncthreads()
-    for level in range(int(math.log2(TPB))):
+    for level in range(round(math.log2(TPB))):
         reach = 2**level
         if local_i % (2 * reach) == 0 and local_i + reach < TPB:
             cache[local_i] += cache[local_i + reach]
