@@ -218,3 +218,20 @@ def test_branches_nested_ninety_deep(device):
         f"from glkernel import thread\ndef nest(a):\n r = 0.0\n{body}{' ' * 91}r = -r\n return r"
     )
     assert_like_python(nest, np.arange(97, dtype=np.float32), shape=97)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for k in range(n - 1, -1, -1):",
+        "for k in range(n - 5, 5, 2):",
+        "k = n\n    while k > 0:\n        k -= 1",
+    ],
+    ids=["down", "up", "while"],
+)
+def test_loop_from_an_argument_to_a_literal_bound(device, loop):
+    """Mesa 25 drops such a loop's `break`, if the launch has no padding to test for as well."""
+    body = f"total = 0.0\n    {loop}\n        total += a[thread.y, k] * a[k, thread.x]\n    return total"
+    kernel, a = gk.from_source(f"def product(a, n):\n    {body}"), quarters(128, 128)
+    taken = slice(0, 5, 2 if "5, 2" in loop else 1)
+    assert_same(kernel(a, 5, shape=a.shape), a[:, taken] @ a[taken])
