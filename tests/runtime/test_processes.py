@@ -60,7 +60,7 @@ def test_eight_threads_make_ten_thousand_mixed_calls(open_device):
 
 
 PRELUDE = """
-        import multiprocessing, os, threading
+        import multiprocessing, os, sys, threading
         import numpy as np
         import glkernel as gk
 
