@@ -19,15 +19,16 @@ from numpy.typing import NDArray
 
 
 class Reading(enum.Enum):
-    """Python does not show which values a kernel takes as constant, or as float, so there are three guesses.
+    """Guesses at which values a kernel takes as constant, or as float. Running it does not show that.
 
     USUAL takes an expression for a constant until its operands change, and wraps ints. NO_CONSTANTS
-    suits `(0.1 if c else 0.2) * 3`. NO_WRAPPING turns an int that outgrows int32 into a float, which
-    suits a variable that is given both.
+    suits `(0.1 if c else 0.2) * 3`, and ALL_CONSTANTS a loop over a tuple of literals. NO_WRAPPING turns
+    an int that outgrows int32 into a float, which suits a variable that is given both.
     """
 
     USUAL = enum.auto()
     NO_CONSTANTS = enum.auto()
+    ALL_CONSTANTS = enum.auto()
     NO_WRAPPING = enum.auto()
 
 
@@ -80,14 +81,16 @@ def _is_constant(operands: Sequence[Any]) -> bool:
     """
     if not all(x.constant if isinstance(x, Number) else type(x) in (int, float) for x in operands):
         return False
+    values = tuple(getattr(x, "value", x) for x in operands)
     if rules.get().reading is Reading.NO_CONSTANTS:
         return False
+    if rules.get().reading is Reading.ALL_CONSTANTS:
+        return all(isinstance(value, float) or value.bit_length() <= 256 for value in values)
     chain = []
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame is not rules.get().caller:
         chain.append((id(frame.f_code), frame.f_lasti))
         frame = frame.f_back
-    values = tuple(getattr(x, "value", x) for x in operands)
     seen, place = rules.get().seen, tuple(chain)
     if seen.setdefault(place, values) != values:
         seen[place] = ()

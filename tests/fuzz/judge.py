@@ -80,9 +80,9 @@ def judge(case, device=None, tally=None):
         tally["programs beyond the profile's limits"] += 1
     except gk.CompileError as error:
         reason = re.sub(r"'.*?'|-?\d+", "", str(error).splitlines()[0])
-        if "does not fit" not in reason:
+        if not re.search("does not fit|is out of range", reason):
             return Finding(f"not compiled: {reason}", str(error))
-        tally["programs refused for a constant beyond int32"] += 1
+        tally["programs refused for a constant that is out of range"] += 1
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Finding(f"{type(error).__name__} in {place.name}", traceback.format_exc(-3)[-1500:])
@@ -175,7 +175,7 @@ class _Trial:
     def by_any_reading(self, runner, thread):
         """The readings differ only where a value leaves int32 or is rounded."""
         first = None
-        for reading in Reading if self.audit.large[thread] or self.audit.rounded[thread] else [Reading.USUAL]:
+        for reading in Reading:
             try:
                 return self.one_thread(runner, thread, reading)
             except _Disagreement as disagreement:

@@ -56,6 +56,16 @@ def kernel():
 """,
         calls=(((3,), 281),),
     ),
+    "constants summed in a loop over a tuple": Case(
+        """
+def kernel():
+    total = 16777216.0
+    for term in (1.0, 1.0, 1.0, 1.0):
+        total += term
+    return total
+""",
+        calls=(((3,), 602),),
+    ),
     "a helper called twice with constants": Case(
         """
 def cancel(x, y):
