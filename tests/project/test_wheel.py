@@ -45,7 +45,7 @@ def test_it_runs_the_first_example_and_exports_it(wheel, tmp_path):
         check=True,
     )
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)[1]
-    (tmp_path / "first.py").write_text(f"{example}\ngk.export(matmul, 'matmul.js', a, b)\nprint(gk.__file__)")
+    (tmp_path / "first.py").write_text(f"{example}\ngk.export(matmul, 'matmul.js', a, b, shape=c.shape)\nprint(gk.__file__)")
     environment = os.environ | {"PYTHONPATH": str(site)}
     printed = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=environment, text=True)
     assert Path(printed.splitlines()[-1]).is_relative_to(site)
