@@ -90,7 +90,7 @@ class Nonzeros:
         flags = along(a, None)
         self.count = 0
         if flags.size:
-            self._zero = counting_zero(flags.size) if a.device.limits.float_textures else 0
+            self._zero = counting_zero(flags.size)
             self._masks, counts = _pack.launch(flags, self._zero, shape=blocks_of(flags, _BLOCK))
             self._ends = scan(counts)
             self.count = int(_last.launch(self._ends, shape=()))
@@ -99,11 +99,10 @@ class Nonzeros:
         """In ascending order; as float32 where that is exact, since it is twice as fast."""
         if not self.count:
             return full((0,), 0, np.int32)
+        zero = self._zero if self._ends.device.limits.float_textures else 0
         steps = self._ends.size.bit_length()
         milestones = _milestones.launch(self._ends, steps, shape=-(-self.count // _STRIDE) + 1)
-        found: Array = _locate.launch(
-            self._masks, self._ends, milestones, steps, self._zero, shape=self.count
-        )
+        found: Array = _locate.launch(self._masks, self._ends, milestones, steps, zero, shape=self.count)
         return found
 
 

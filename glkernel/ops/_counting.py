@@ -18,9 +18,9 @@ from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sort import sort_lines, sort_tagged_lines
 from ._sums import sum as add_up
-from ._values import FLOAT_EXACT, as_dtype, checked_add, counting_zero, full, operation
+from ._values import as_dtype, checked_add, counting_zero, full, operation
 
-_FEW_BINS = 1024
+_FEW_BINS = 1000  # so that the counts take no more texels than the input has elements
 _STRETCH = 252  # its count fits in a byte
 
 
@@ -73,19 +73,13 @@ def _run_totals(columns: Any, weights: Any, steps: int) -> Any:
     return weights[0, last, thread.x] if last >= 0 and columns[0, last, thread.x] == thread.y else 0
 
 
-def _texels(array: Array) -> int:
-    """The most that an intermediate result on the array's device should take."""
-    return min(FLOAT_EXACT, array.device.limits.max_texture_size**2)
-
-
 def tally(keys: Array, bins: int, weights: Array | None) -> Array:
     """How many of the 1-d `keys` equal each of `range(bins)`, or the sum of their weights."""
     floating = weights is not None and weights.dtype == np.float32
     if keys.size == 0 or bins == 0:
         return full((bins,), 0, np.float32 if floating else np.int32)
-    stretches = -(-keys.size // _STRETCH)
-    if weights is None and bins <= _FEW_BINS and stretches * -(-bins // 4) <= _texels(keys):
-        return add_up(_count_stretch.launch(keys, shape=(stretches, bins)), axis=0)
+    if weights is None and bins <= _FEW_BINS:
+        return add_up(_count_stretch.launch(keys, shape=(-(-keys.size // _STRETCH), bins)), axis=0)
 
     height = min(2 << (bins - 1).bit_length(), keys.size)
     width, steps = -(-keys.size // height), height.bit_length()

@@ -11,7 +11,7 @@ from glkernel import ops
 @examples(25)
 @given(
     n=st.sampled_from([5003, 0, 1, 2, 129, 1031]),
-    bins=st.sampled_from([1025, 1, 2, 7, 257, 1024, 10_007]),
+    bins=st.sampled_from([1025, 1, 2, 7, 257, 1000, 10_007]),
     minlength=st.sampled_from([0, 5, 400]),
     weighted=st.booleans(),
     seed=st.integers(0, 99),

@@ -28,3 +28,12 @@ def test_an_exported_pipeline_of_operations_takes_similar_sizes(default_device, 
         page.close()
     for result, expected in zip(results, summary(np, a, b), strict=True):
         np.testing.assert_allclose(result, expected, rtol=5e-7)
+
+
+def test_compaction_cannot_be_exported(tmp_path):
+    @gk.pipeline
+    def matches(a):
+        return ops.flatnonzero(a)
+
+    with pytest.raises(gk.Error, match="record"):
+        gk.export(matches, tmp_path / "matches.js", np.ones(5))
