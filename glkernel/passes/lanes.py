@@ -42,6 +42,26 @@ def can_share_loops(schedule: Schedule, rank: int) -> bool:
     return all(cycle.trips is not None and cycle not in near for cycle in schedule.cycles)
 
 
+def _counts_to_literal(stop: Node, cycle: Cycle) -> bool:
+    """Whether the loop may end when an int that starts anywhere reaches a literal.
+
+    Mesa 25 misjudges the length of such a loop, and deletes its `break`.
+    """
+    pending, seen = [stop], set()
+    while pending:
+        node = pending.pop()
+        if node.scope is not cycle or node in seen:
+            continue
+        seen.add(node)
+        if node.op in ("and", "or", "not"):
+            pending += node.args
+        elif any(arg.op == "const" and arg.type is ir.INT for arg in node.args) and not all(
+            cycle.initial.get(arg, arg).op == "const" for arg in node.args
+        ):
+            return True
+    return False
+
+
 class _Spreader:
     def __init__(self, g: Graph, storage: Storage, schedule: Schedule, rows: Sequence[Row]) -> None:
         self._g = g
@@ -155,5 +175,7 @@ class _Spreader:
             stop = g("or", rows[0].values[old.stop], stop)
         if old.trips is None:
             stop = g("or", stop, g.spent(new))
+        if _counts_to_literal(stop, new):
+            stop = g("pin", stop)
         for (result, number), node in g.close(new, stop, exits).items():
             rows[number].values[result] = node
