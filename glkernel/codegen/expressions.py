@@ -108,6 +108,8 @@ class Expressions:
                 return f"({args[0]} * {self.special('one')})"
             case "pin_apart":
                 return f"({args[0]} * {self.special('also_one')})"
+            case "pin_literal":
+                return _call("max" if node.args[0].data > 0 else "min", [args[0], self.special("zero")])
             case "pin":
                 truth = self.special("true")
                 return (

@@ -14,6 +14,7 @@ Besides the operations of `ops`, and the cheaper forms that passes choose, a nod
     vector, swizzle            join the arguments' components; take the components `data`
     any                        whether any component is true
     pin, pin_apart             its argument, hidden from the driver's optimiser
+    pin_literal                the same for a constant, in a form that is not a product
     as_int, as_float           change of type of a whole number that both types hold exactly
 """
 

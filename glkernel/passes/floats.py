@@ -34,6 +34,10 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         for factor, other in ((a, b), (b, a)):
             if factor.op == "const" and abs(factor.data) == 1:
                 return other if factor.data == 1 else apply(g, "neg", (other,))
+            literal = factor.op == "const" and 0 < abs(factor.data) < math.inf
+            if literal and _unsigned(other).op in ("mul", "select"):
+                # Mesa moves a literal factor to the front of a product, past any pin, and may overflow.
+                return g("mul", other, g("pin_literal", factor))
     if op == "neg" == a.op:
         return a.args[0]
     pinned = [g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)]
@@ -46,9 +50,13 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
 
 
+def _unsigned(node: Node) -> Node:
+    return node.args[0] if node.op == "neg" else node
+
+
 def _cancels(op: str, a: Node, b: Node) -> bool:
     """Whether algebra would cancel or factor out a term, which is wrong where it is inf or NaN."""
-    a, b = (node.args[0] if node.op == "neg" else node for node in (a, b))
+    a, b = _unsigned(a), _unsigned(b)
     if a.op == "const" or b.op == "const" or op == "div":
         return a is b
     left, right = ({node, *node.args} if node.op == "mul" else {node} for node in (a, b))
@@ -69,12 +77,11 @@ def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
         return (op == "div" and position == 1) or (
             op in _ORDERINGS and math.isfinite(arg.data) and arg.data != 0
         )
-    if arg.op == "neg":
-        arg = arg.args[0]
+    arg = _unsigned(arg)
     if arg.op in _SUMS:
         return op in _SUMS or _has_constant(arg) or other in arg.args or other.op in _SUMS and op != "mul"
     if arg.op in ("mul", "div") and op in ("mul", "div"):
-        return op == "div" or arg.op == "div" or (_has_constant(arg) and other.op == "const")
+        return op == "div" or arg.op == "div"
     return False
 
 

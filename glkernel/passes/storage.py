@@ -176,7 +176,7 @@ class Storage:
                     terms.append(g("mul", g("as_float", leading[axis]), scale(pitch, wrap, "stride")))
                 pitch *= place.shape[axis]
             # Outer loops' terms first, so that their sum leaves the inner loop.
-            total, *rest = sorted(reversed(terms), key=lambda term: (term.depth, term.width))
+            total, *rest = sorted(terms[::-1], key=lambda term: (term.depth, term.width))
             for term in rest:
                 total = g("add", total, term)
             line = g("floor", total)

@@ -48,3 +48,16 @@ def test_an_int_made_from_a_small_negative_float_is_positive_zero(device):
         return [math.copysign(1.0, int(x)), math.copysign(1.0, round(x)), math.copysign(1.0, math.ceil(x))]
 
     assert_like_python(angles, np.float32([-0.25, -0.0, 0.25, -1.5, 1.5]), shape=5)
+
+
+def test_literal_factors_keep_their_place_in_a_product(device):
+    @gk.kernel
+    def products(a, b):
+        x, y = a[thread.x], b[thread.x]
+        return [x * y * 1e30, x * 1e20 * 1e20, -(x * 1e20) * 1e-20, (x * y if y > 0 else x * x) * -1e30]
+
+    x, y, big, small = np.float32([0, 1e20, 1e-25]), np.float32([1, 1e-20, 3]), *np.float32([1e20, 1e-20])
+    with np.errstate(over="ignore"):
+        scaled = x * y * np.float32(1e30)
+        expected = np.stack([scaled, x * big * big, -(x * big) * small, -scaled], axis=1)
+    np.testing.assert_allclose(products(x, y, shape=3), expected, rtol=1e-6)
