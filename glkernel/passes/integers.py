@@ -16,7 +16,7 @@ from .host import BEYOND_FLOAT_INTEGERS, Host
 
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "pow": "**", "shl": "<<", "bitor": "|", "bitxor": "^"}
 _SMALL = (1 << 20) - 1
-_LARGEST_BOUND = 1 << 200
+_LARGEST_BOUND, _MOST_TERMS = 1 << 200, 16
 
 
 class Emitter(Protocol):
@@ -92,8 +92,8 @@ class Integers:
         return self._emit(op, a, b, bounds=Range.of(0, self._most) if natural else None)
 
     def _tamed(self, bound: f.Expr) -> f.Expr:
-        """Repeated squaring stays in range for 1, but its bound is astronomical for other calls."""
-        if max(-bound.low, bound.high) <= _LARGEST_BOUND:
+        """Keep a bound cheap to work with: repeated squaring makes it huge, and a long sum long."""
+        if max(-bound.low, bound.high) <= _LARGEST_BOUND and len(bound.terms) <= _MOST_TERMS:
             return bound
         return f.minimum(f.maximum(bound, self._least), self._most)
 
