@@ -173,10 +173,10 @@ class Storage:
             terms = [centre(g("as_float", position), wrap, "step")]
             for axis in reversed(range(len(leading))):
                 if not leading[axis].equals(0):
-                    terms.append(g("mul", g("as_float", leading[axis]), scale(pitch, wrap, "stride")))
+                    terms.insert(0, g("mul", g("as_float", leading[axis]), scale(pitch, wrap, "stride")))
                 pitch *= place.shape[axis]
             # Outer loops' terms first, so that their sum leaves the inner loop.
-            total, *rest = sorted(terms[::-1], key=lambda term: (term.depth, term.width))
+            total, *rest = sorted(terms, key=lambda term: (term.depth, term.width))
             for term in rest:
                 total = g("add", total, term)
             line = g("floor", total)
