@@ -58,11 +58,17 @@ def _convert(value: Any, what: str) -> NDArray[Any]:
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return np.from_dlpack(value)
     try:
-        return np.asarray(value)
+        array = np.asarray(value)
     except ValueError as error:
         if isinstance(value, list | tuple) and "inhomogeneous" in str(error):
             raise ValueError(f"{what} is ragged: its rows differ in length. Pad them to one.") from None
         raise
+    # numpy makes floats of a list of ints that needs both int64 and uint64.
+    if isinstance(value, list | tuple) and array.dtype == np.float64 and (array >= 2.0**63).any():
+        items = np.asarray(value, object)
+        if all(isinstance(item, int | np.integer) for item in items.flat):
+            require_int32(min(items.flat), max(items.flat), what)
+    return array
 
 
 def require_int32(low: int, high: int, what: str) -> None:

@@ -153,6 +153,7 @@ def test_a_sweep_over_sizes_and_values_compiles_a_handful_of_shaders(monkeypatch
         (np.array([0, 2**31]), OverflowError, "2147483648"),
         (np.array([0, 2**32 - 1], np.uint32), OverflowError, "4294967295"),
         ([1, -(10**30)], OverflowError, "does not fit"),
+        ([2**63, -1], OverflowError, "9223372036854775808"),
         (-(2**31) - 1, OverflowError, "-2147483649"),
         (np.zeros((1,) * 9), gk.LimitError, "9 axes"),
         ((1.0,) * 2000, gk.LimitError, "2000 values"),
