@@ -10,7 +10,7 @@ import sys
 import time
 
 import numpy as np
-from timing import race
+from timing import race, table
 
 import glkernel as gk
 from glkernel import ops
@@ -82,16 +82,13 @@ def main(wanted):
     device = gk.Device()
     print(f"{device.renderer}, {device.profile}\n")
     device.close()
-    print("| Operation | 1M, ms | 10M, ms | Growth | 1M, MB | 10M, MB | numpy 10M, ms | Speed-up on numpy |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    rows = []
     for name in CASES:
         if not wanted or name.split(",")[0] in wanted:
             (small, _, small_mb), (large, peer, large_mb) = (measure(name, n) for n in SIZES)
-            print(
-                f"| {name} | {small:.1f} | {large:.1f} | {large / small:.1f}× | {small_mb:.0f} | "
-                f"{large_mb:.0f} | {peer:.1f} | {peer / large:.3g}× |",
-                flush=True,
-            )
+            times = f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}×"
+            rows.append([name, *times, f"{small_mb:.0f}", f"{large_mb:.0f}", f"{peer:.1f}"])
+    print(table(["Operation", "1M, ms", "10M, ms", "Growth", "1M, MB", "10M, MB", "numpy 10M, ms"], rows))
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def measure(gl, side, steps):
         patience=4,
     )
     each = {name: time.median / steps * 1e6 for name, time in times.items()}
-    ratios = [f"{each[name]:.1f} ({each[name] / each['bare']:.2f}x)" for name in ("pipeline", "launches")]
+    ratios = [f"{each[name]:.1f} ({each[name] / each['bare']:.2f}×)" for name in ("pipeline", "launches")]
     return [f"{side} x {side}", steps, f"{each['bare']:.1f}", *ratios]
 
 

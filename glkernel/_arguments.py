@@ -6,7 +6,7 @@ import inspect
 import numbers
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -177,3 +177,10 @@ def _extent(extent: Any, shape: object) -> Any:
     if length > host.INT_MAX:
         raise LimitError(f"shape has an axis of {length}, {length - host.INT_MAX} more than the limit")
     return length
+
+
+def iteration_limit(max_iterations: SupportsIndex) -> int:
+    limit = operator.index(max_iterations)
+    if not 1 <= limit <= host.INT_MAX:
+        raise ValueError(f"max_iterations must be from 1 to {host.INT_MAX}, not {limit}")
+    return limit

@@ -24,7 +24,13 @@ class MismatchError(Error, AssertionError):
 
 
 class KernelError(Error):
-    """A thread failed. It is also the built-in exception that Python would raise."""
+    """A thread failed. It is also the built-in exception that Python would raise.
+
+    `filename` and `lineno` say where, and `thread` is its index. In a CUDA kernel, `thread` and
+    `block` are (x, y, z); otherwise `block` is empty.
+    """
+
+    block: tuple[int, ...] = ()
 
     def __init__(self, message: str, filename: str = "", lineno: int = 0, thread: tuple[int, ...] = ()):
         super().__init__(message)
@@ -37,32 +43,36 @@ class LoopLimitError(KernelError):
     """A loop could not finish."""
 
 
-class _KernelIndexError(KernelError, IndexError):
+class KernelIndexError(KernelError, IndexError):
     pass
 
 
-class _KernelZeroDivisionError(KernelError, ZeroDivisionError):
+class KernelZeroDivisionError(KernelError, ZeroDivisionError):
     pass
 
 
-class _KernelOverflowError(KernelError, OverflowError):
+class KernelOverflowError(KernelError, OverflowError):
     pass
 
 
-class _KernelAssertionError(KernelError, AssertionError):
+class KernelAssertionError(KernelError, AssertionError):
     pass
 
 
-class _KernelValueError(KernelError, ValueError):
+class KernelValueError(KernelError, ValueError):
     pass
 
+
+# Tracebacks and pickles then give the names that users know.
+for _public in (Error, CompileError, LimitError, DeviceError, MismatchError, KernelError, LoopLimitError):
+    _public.__module__ = "glkernel"
 
 _FAULTS: dict[str, type[KernelError]] = {
-    "index": _KernelIndexError,
-    "zero_division": _KernelZeroDivisionError,
-    "overflow": _KernelOverflowError,
-    "assertion": _KernelAssertionError,
-    "value": _KernelValueError,
+    "index": KernelIndexError,
+    "zero_division": KernelZeroDivisionError,
+    "overflow": KernelOverflowError,
+    "assertion": KernelAssertionError,
+    "value": KernelValueError,
     "loop": LoopLimitError,
     "other": KernelError,
 }

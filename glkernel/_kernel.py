@@ -4,28 +4,26 @@ from __future__ import annotations
 
 import functools
 import inspect
-import operator
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import frontend
-from ._arguments import Arguments, Parameters, launch_shape
+from ._arguments import Arguments, Parameters, iteration_limit, launch_shape
+from ._caches import remember
 from ._errors import CompileError, LimitError
 from ._explain import Explanation, explain
 from ._launcher import Launcher, localise, placements
 from ._pickling import dumps, loads
+from ._tuning import TuningReport, tune
+from .ir import DEFAULT_MAX_ITERATIONS
 from .runtime import host
 from .runtime.array import Array, recorder
 
-if TYPE_CHECKING:
-    from ._tuning import TuningReport
-
 Shape = SupportsIndex | Sequence[SupportsIndex]
 
-DEFAULT_MAX_ITERATIONS = 1 << 24
 _MOST_SIGNATURES = 64
 #: Translations kept for one signature, each for other captured values.
 _MOST_CAPTURES = 4
@@ -50,12 +48,10 @@ class Kernel:
         function = function._function if isinstance(function, Kernel) else function
         if not inspect.isfunction(function):
             raise TypeError(f"a kernel is made from a Python function, not {function!r}")
-        if not 1 <= operator.index(max_iterations) <= host.INT_MAX:
-            raise ValueError(f"max_iterations must be from 1 to {host.INT_MAX}, not {max_iterations}")
         frontend.read_source(function)
         functools.update_wrapper(self, function, updated=())
         self._function: Callable[..., Any] = function
-        self._checks, self._max_iterations = bool(checks), int(max_iterations)
+        self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
         self._parameters = Parameters(function)
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
 
@@ -100,7 +96,8 @@ class Kernel:
         """Run on the device and compare with the reference. Returns the device's result.
 
         Raises MismatchError if they differ. Ints and bools must be equal; floats must be within
-        `atol + rtol * abs(reference)`, with defaults that allow for float32 rounding.
+        `atol + rtol * abs(reference)`, and by default may also differ by what the rounding of a
+        thread's own operations explains.
         """
         from .reference import compare
 
@@ -145,8 +142,6 @@ class Kernel:
 
     def tune(self, /, *args: Any, shape: Shape, **kwargs: Any) -> TuningReport:
         """Time each launch geometry for this call and keep the fastest. Returns a printable report."""
-        from ._tuning import tune
-
         if (recording := recorder.get()) is not None:
             recording.refuse("tune a kernel")
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
@@ -174,10 +169,8 @@ class Kernel:
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
         launcher = Launcher(translation.kernel, translation.captures.unchanged)
-        earlier = self._translations.pop(key, [])[: _MOST_CAPTURES - 1]
-        for oldest in list(self._translations)[: -_MOST_SIGNATURES + 1]:
-            self._translations.pop(oldest, None)
-        self._translations[key] = [launcher, *earlier]
+        earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
+        remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
         return launcher, arguments, extents
 
     def __reduce__(self) -> tuple[Any, ...]:

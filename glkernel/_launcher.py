@@ -11,6 +11,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import ir
+from ._caches import remember
 from ._compiler import Variants
 from ._errors import KernelError, LoopLimitError
 from ._tuning import stored_options
@@ -106,7 +107,7 @@ class Launcher:
         if launch is None:
             launch = self._plan(device, arrays, scalars, shape, options)
             with _compiling:
-                _insert(self._launches, key, launch, _MOST_LAUNCHES)
+                remember(self._launches, key, launch, _MOST_LAUNCHES)
         return launch
 
     def forget(self) -> None:
@@ -142,7 +143,7 @@ class Launcher:
             variants = self._variants.get((device._target, options))
             if variants is None:
                 variants = Variants(self.kernel, device._target, options)
-                _insert(self._variants, (device._target, options), variants, _MOST_TARGETS)
+                remember(self._variants, (device._target, options), variants, _MOST_TARGETS)
             program, values = variants.select(inputs)
         diagnostic = partial(_diagnostic, variants, inputs, len(shape), floats)
         return Launch(program, values, len(shape), floats, diagnostic)
@@ -212,9 +213,3 @@ def _diagnostic(variants: Variants, inputs: list[Number], rank: int, floats: dic
     with _compiling:
         program, values = variants.diagnostic(inputs)
     return Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))
-
-
-def _insert(cache: dict[Any, Any], key: object, value: object, most: int) -> None:
-    if len(cache) >= most:
-        del cache[next(iter(cache))]
-    cache[key] = value

@@ -91,7 +91,7 @@ class Signature:
             for parameters in self._overloads()
         ]
         body = "\n".join(lines)
-        return f"{_COMMON.read_text('utf-8')}\nexport interface Kernel extends Session {{\n{body}\n}}\n"
+        return f"{_COMMON.read_text('utf-8')}\nexport interface Kernel extends KernelBase {{\n{body}\n}}\n"
 
     def _overloads(self) -> list[list[str]]:
         """All the parameters, then the list again without each default at its end."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import ir
 from .._arguments import Arguments, Parameters
+from .._caches import remember
 from .._launcher import Operand, localise, placements
 from .._pickling import Portable
 from ..runtime import host
@@ -121,10 +122,8 @@ class _Recorded:
             placed = dict(zip(numbers, placements(device, operands), strict=True))
             key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
             key += tuple(launcher.generation for launcher in self._launchers)
-            replay = self._replays.pop(key, None) or Replay(self.recording, device, placed, values)
-            self._replays[key] = replay
-            if len(self._replays) > _MOST_REPLAYS:
-                del self._replays[next(iter(self._replays))]
+            replay = self._replays.get(key) or Replay(self.recording, device, placed, values)
+            remember(self._replays, key, replay, _MOST_REPLAYS)
             given = {
                 number: operand if isinstance(operand, Array) else upload(device, operand, "an argument")
                 for number, operand in zip(numbers, operands, strict=True)

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from .. import _intrinsics, ir
 from .._errors import CompileError
-from . import builtins, control, expressions, library, limits, maths, names, special, statements
+from . import builtins, control, expressions, library, limits, maths, names, refusals, special, statements
 from .context import Context, Edge, Frame
 from .diagnostics import closest
 from .joins import join
@@ -88,7 +88,7 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
         return invoke(t, names.lift(t, obj.func), [*names.lift(t, obj.args), *args], stored | kwargs, discard)
     if isinstance(obj, type) and names.is_record(obj):
         return _construct(t, obj, args, kwargs)
-    builtins.refuse_known(t, obj)
+    refusals.refuse_known(t, obj)
     if isinstance(obj, FunctionType):
         return _call_function(t, obj, args, kwargs, discard)
     # What numba's jit and functools' caches wrap computes the same thing.
@@ -99,7 +99,7 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
         return _call_function(t, inner, args, kwargs, discard)
     if not isinstance(obj, type) and isinstance(inspect.getattr_static(obj, "__call__", None), FunctionType):
         return invoke(t, names.attribute(t, Foreign(obj), "__call__"), args, kwargs, discard)
-    builtins.refuse(t, obj)
+    refusals.refuse(t, obj)
 
 
 def _handle(
@@ -131,7 +131,7 @@ def _refuse_arguments(
 
 def _construct(t: Context, cls: Any, args: list[Value], kwargs: Keywords) -> Value:
     if not cls.__new__.__module__.startswith("namedtuple_") or cls.__init__ is not object.__init__:
-        builtins.refuse(t, cls)
+        refusals.refuse(t, cls)
     signature = inspect.signature(cls)
     try:
         given = signature.bind(*args, **kwargs).arguments

@@ -46,7 +46,7 @@ def translate(
     rank: int,
     *,
     checks: bool = True,
-    max_iterations: int = 1 << 24,
+    max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
     dialect: Dialect | None = None,
     aliases: Mapping[int, int] | None = None,
 ) -> Translation:

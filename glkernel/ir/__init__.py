@@ -2,6 +2,7 @@
 
 from .nodes import (
     BOOL,
+    DEFAULT_MAX_ITERATIONS,
     ELEMENT_TYPE,
     FLOAT,
     INT,
@@ -36,7 +37,8 @@ from .nodes import (
 )
 
 __all__ = [
-    "BOOL", "ELEMENT_TYPE", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
+    "BOOL", "DEFAULT_MAX_ITERATIONS",
+    "ELEMENT_TYPE", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
     "Check", "Const", "DType", "Exit", "Extent", "FaultKind", "For", "If", "Kernel", "Label", "Load",
     "LocalList", "Loop", "Result", "Scalar", "Span", "Statement", "Store", "ThreadIndex", "Type",
     "Value", "Var",

@@ -21,6 +21,8 @@ from typing import Literal
 DType = Literal["float32", "int32", "uint8", "bool"]
 FaultKind = Literal["index", "zero_division", "overflow", "assertion", "value", "loop", "other"]
 
+DEFAULT_MAX_ITERATIONS = 1 << 24
+
 
 class Type(enum.Enum):
     FLOAT = "float"
@@ -271,4 +273,4 @@ class Kernel:
     span: Span
     returns_tuple: bool = False
     checks: bool = True
-    max_iterations: int = 1 << 24
+    max_iterations: int = DEFAULT_MAX_ITERATIONS

@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from .._random import random
 from .nodes import BOOL, FLOAT, INT, Type
 
 #: The numpy scalar type that holds each IR type.
@@ -73,8 +74,6 @@ def _to_int(value: Any) -> Any:
 
 
 def _random(seed: Any, counter: Any) -> Any:
-    from .._random import random
-
     draw: Operation = random
     return np.asarray(draw(seed, counter), np.float32)
 

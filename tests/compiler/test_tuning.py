@@ -1,11 +1,11 @@
 import io
 import json
 import os
-import subprocess
 import sys
 
 import numpy as np
 import pytest
+from support.scripts import run_python
 
 import glkernel as gk
 from glkernel import _compiler
@@ -83,10 +83,11 @@ def test_a_format_1_entry_steers_only_its_kernel_and_size_class(default_device):
 def test_another_process_uses_the_winner(default_device):
     plant(default_device, json.dumps(FORMAT_1).encode())
     script = (
-        f"import numpy as np, glkernel as gk; k = gk.from_source({SOURCE!r}); a, b = np.ones({A.shape}), np.ones({B.shape})\n"
+        f"import numpy as np, glkernel as gk; k = gk.from_source({SOURCE!r})\n"
+        f"a, b = np.ones({A.shape}), np.ones({B.shape})\n"
         f"print(k.explain(a, b, shape={SHAPE}).threads_per_fragment, k.tune(a, b, shape={SHAPE}).cached)"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["8", "True"]
+    assert run_python("-c", script).stdout.split() == ["8", "True"]
 
 
 @pytest.mark.parametrize(

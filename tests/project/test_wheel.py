@@ -33,7 +33,7 @@ def test_it_holds_every_file_of_the_package(wheel):
         f"{inside}/{path.relative_to(ROOT / folder).as_posix()}"
         for folder, inside in folders.items()
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and path.suffix != ".pyc"
+        if path.is_file() and path.suffix not in (".pyc", ".mjs")
     }
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
@@ -45,7 +45,8 @@ def test_it_runs_the_first_example_and_exports_it(wheel, tmp_path):
         check=True,
     )
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)[1]
-    (tmp_path / "first.py").write_text(f"{example}\ngk.export(matmul, 'matmul.js', a, b, shape=c.shape)\nprint(gk.__file__)")
+    export = "gk.export(matmul, 'matmul.js', a, b, shape=c.shape)"
+    (tmp_path / "first.py").write_text(f"{example}\n{export}\nprint(gk.__file__)")
     environment = os.environ | {"PYTHONPATH": str(site)}
     printed = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=environment, text=True)
     assert Path(printed.splitlines()[-1]).is_relative_to(site)

@@ -1,12 +1,11 @@
 """`Kernel.reference`, on launches large enough for blocks, shrinking frames and stragglers."""
 
-import subprocess
-import sys
 import tracemalloc
 
 import numpy as np
 import pytest
 from support.oracle import assert_same, in_python, line_of, quarters
+from support.scripts import run_python
 
 import glkernel as gk
 from glkernel import thread
@@ -160,4 +159,4 @@ def test_reference_and_debug_need_no_gl():
         "k = gk.from_source('from glkernel import thread\\ndef k(): return thread.x * 2')\n"
         "print(k.reference(shape=3), k.debug(shape=3, at=2))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[0 2 4] 4"
+    assert run_python("-c", script).stdout.strip() == "[0 2 4] 4"

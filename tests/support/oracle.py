@@ -1,5 +1,6 @@
 """Expected values from plain CPython, with none of glkernel's own arithmetic."""
 
+import functools
 import inspect
 
 import numpy as np
@@ -7,23 +8,28 @@ import numpy as np
 from glkernel._intrinsics import current_thread
 
 
-def in_python(kernel, *args, shape, **keywords):
-    """Call the kernel's function for every thread, on float64 and int64 arrays."""
+def each_thread(function, arguments, shape):
+    """The arrays that come of calling `function` once for every thread."""
     shape = (shape,) if isinstance(shape, int) else shape
-    wide = [
-        a.astype({"f": float, "b": bool}.get(a.dtype.kind, int)) if isinstance(a, np.ndarray) else a
-        for a in args
-    ]
     values = []
     for index in np.ndindex(shape):
         token = current_thread.set((index, shape))
         try:
-            values.append(kernel.__wrapped__(*wide, **keywords))
+            values.append(function(*arguments))
         finally:
             current_thread.reset(token)
-    if isinstance(values[0], tuple):
-        return tuple(np.array(part).reshape(shape) for part in zip(*values, strict=True))
-    return np.array(values).reshape(shape + np.shape(values[0]))
+    columns = zip(*values, strict=True) if isinstance(values[0], tuple) else [values]
+    outputs = tuple(np.array(column).reshape(shape + np.shape(column[0])) for column in columns)
+    return outputs if isinstance(values[0], tuple) else outputs[0]
+
+
+def in_python(kernel, *args, shape, **keywords):
+    """Call the kernel's function for every thread, on float64 and int64 arrays."""
+    wide = [
+        a.astype({"f": float, "b": bool}.get(a.dtype.kind, int)) if isinstance(a, np.ndarray) else a
+        for a in args
+    ]
+    return each_thread(functools.partial(kernel.__wrapped__, **keywords), wide, shape)
 
 
 def assert_same(actual, expected):

@@ -1,9 +1,9 @@
 """Running the frontend's IR in the interpreter, beside the same function in plain CPython."""
 
 import numpy as np
+from support.oracle import each_thread
 
 from glkernel import frontend, ir
-from glkernel._intrinsics import current_thread
 from glkernel.ir.verify import verify
 from glkernel.reference import interpret
 
@@ -41,18 +41,8 @@ def run(function, *arguments, shape=1, **options):
 
 def in_python(function, *arguments, shape=1):
     """The same outputs from CPython, on float64 and Python's own ints."""
-    shape = (shape,) if isinstance(shape, int) else shape
     arguments = [a.astype(object) if isinstance(a, np.ndarray) else a for a in arguments]
-    values = []
-    for index in np.ndindex(shape):
-        token = current_thread.set((index, shape))
-        try:
-            values.append(function(*arguments))
-        finally:
-            current_thread.reset(token)
-    columns = zip(*values, strict=True) if isinstance(values[0], tuple) else [values]
-    outputs = tuple(np.array(column).reshape(shape + np.shape(column[0])) for column in columns)
-    return outputs if isinstance(values[0], tuple) else outputs[0]
+    return each_thread(function, arguments, shape)
 
 
 def agree(function, *arguments, shape=1):

@@ -1,11 +1,11 @@
 """An exported module throws, and never returns zeros in place of an error."""
 
-import inspect
 import re
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.oracle import line_of
 
 import glkernel as gk
 from glkernel import thread
@@ -21,11 +21,6 @@ def gather(a, order):
 @gk.kernel
 def double(a):
     return 2 * a[thread.x]
-
-
-def line_of(kernel, text):
-    lines, first = inspect.getsourcelines(inspect.unwrap(kernel))
-    return first + next(number for number, line in enumerate(lines) if text in line)
 
 
 def test_one_stray_index_among_many(any_visit):

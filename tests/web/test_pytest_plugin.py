@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.scripts import run_python
 
 ROOT = Path(__file__).parents[2]
 PROJECT = """
@@ -96,7 +97,7 @@ def test_the_plugin_is_registered_and_cheap_to_load():
     script = (
         "import sys, glkernel.pytest_plugin; print({'moderngl', 'numpy', 'playwright'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert run_python("-c", script).stdout == "set()\n"
 
 
 def test_the_project_in_the_manual_passes_everywhere(run_pytest, tmp_path):

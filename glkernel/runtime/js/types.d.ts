@@ -42,7 +42,7 @@ export interface KernelError extends Error {
   thread: number[];
 }
 
-export interface Session {
+export interface KernelBase {
   readonly gl: WebGLRenderingContext | WebGL2RenderingContext;
   readonly canvas: HTMLCanvasElement | OffscreenCanvas;
   /** What was chosen for this device, in words, such as "RGBA8, float integers". */

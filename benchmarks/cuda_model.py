@@ -1,4 +1,4 @@
-"""glkernel.cuda beside numba's CUDA simulator and beside `@gk.kernel`: `python benchmarks/cuda.py`."""
+"""glkernel.cuda beside numba's CUDA simulator and beside `@gk.kernel`: `python benchmarks/cuda_model.py`."""
 
 import os
 import resource
@@ -91,7 +91,6 @@ def runner(module, job, resident=False):
 
 def against_simulator():
     os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-    del sys.path[0]  # This file would hide NVIDIA's `cuda` package from numba.
     from numba import cuda as simulator
 
     rows, few = [], 1024
