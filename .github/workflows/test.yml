@@ -1,4 +1,4 @@
-# Headless EGL on a runner with no GPU. To use glkernel in your own workflow, copy the Mesa step.
+# Headless EGL on a runner with no GPU. docs/testing.md has this workflow for a project that uses glkernel.
 name: test
 on: [push, pull_request]
 
