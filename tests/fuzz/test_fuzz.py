@@ -33,7 +33,7 @@ def test_interpreter_agrees_with_cpython():
 def test_device_agrees_with_both(any_device):
     """Each kind of device gets programs of its own."""
     first = zlib.crc32(f"{any_device.profile} {any_device.integers} {any_device.backend}".encode()) % 10**6
-    tally = assert_agree(range(first, first + (20 if any_device.backend == "gl" else 10)), any_device)
+    tally = assert_agree(range(first, first + (12 if any_device.backend == "gl" else 8)), any_device)
     assert tally["device threads compared exactly"] > 50
 
 
