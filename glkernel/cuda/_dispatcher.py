@@ -192,7 +192,7 @@ def jit(
         race_check: raise KernelError if a thread stores to a shared element that another thread
             uses between the same two barriers. This is slow.
         max_iterations: where a loop of unknown length stops with LoopLimitError. By default that is
-            2**24, or 4,096 for such a loop if each iteration takes draws of its own.
+            2**24, or as few as 4,096 for such a loop if it takes draws as it goes.
         options: numba's `fastmath`, `debug`, `cache` and the like, which change nothing here.
     """
     if options.pop("link", None):

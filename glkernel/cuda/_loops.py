@@ -1,9 +1,11 @@
-"""The three ways to run a loop: inside a shader, with all iterations at once, or from the host."""
+"""The ways to run a loop: inside a shader, with all iterations at once, or from the host."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
-from itertools import count, islice
+from functools import partial
+from itertools import count, islice, product
 from typing import TYPE_CHECKING
 
 from .. import ir
@@ -11,8 +13,9 @@ from ..ir import walk
 from ..passes.resumable.graph import Node
 from ..passes.resumable.regions import AnyLoop, width
 from ..passes.resumable.scope import Scope
+from ..passes.resumable.windows import Window
 from ._grid import extent
-from ._lockstep import Range, State, elements
+from ._lockstep import Meeting, Range, State, elements
 from ._memory import Memory
 from ._survey import Survey
 
@@ -23,6 +26,11 @@ if TYPE_CHECKING:
 _WIDEST = 1 << 24
 #: A loop of so few iterations is not worth saving its variables between them.
 _UNROLLED = 4
+#: So few iterations, with those of inner loops, are as quick one at a time.
+_SHORT = 16
+#: A round of draws from the host costs about as much as this many iterations in a shader.
+_ROUND = 1 << 19
+_SHORTEST_STRIDE, _LONGEST_STRIDE = 8, 1024
 
 
 def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
@@ -59,7 +67,91 @@ def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
             with launch.repeating(registers):
                 _all_at_once(launch, state, loop)
             return after
-    return _from_host(launch, state, loop)
+    if crowded or (survey.iteration.high + 1) * (1 + survey.inner_work) <= _SHORT:
+        return _from_host(launch, state, loop)
+    windows = survey.windows()
+    if windows.keys() == survey.accesses.keys():
+        return _in_windows(launch, state, loop, windows)
+    serial = [m for m in survey.accesses if survey.reads_own_stores(m) or not survey.in_any_order(m)]
+    stride = _stride(launch, survey)
+    if stride < _SHORTEST_STRIDE or not all(memory in windows for memory in serial):
+        return _from_host(launch, state, loop)
+    if serial:
+        return _in_windows(launch, state, loop, {memory: windows[memory] for memory in serial})
+    return _from_host(launch, state, loop, stride)
+
+
+def _stride(launch: Launch, survey: Survey) -> int:
+    """How many iterations `_several` should take, for its repeated work to balance the cost of a round."""
+    round_cost = _ROUND + sum(memory.size for memory in survey.accesses)
+    return min(math.isqrt(round_cost // (extent(launch.axes) * (1 + survey.inner_work))), _LONGEST_STRIDE)
+
+
+def _several(
+    launch: Launch, state: State, loop: AnyLoop, span: Range | None, first: int, length: int
+) -> State | None:
+    """Some iterations of a loop that carries variables over, but does not read what it has stored.
+
+    A fragment has no way to put out a value for each iteration. So every iteration gets a fragment of its
+    own, which first goes through the earlier ones without their stores.
+    """
+    graph, scope, stretch = launch.graph, state.scope, launch.program.stretch(loop)
+    state.values[stretch.length] = graph.const(length)
+    if span:
+        state.values[stretch.first], state.values[stretch.step] = (
+            span.at(scope, graph.const(first)),
+            span.step,
+        )
+        left = scope.op("add", scope.op("sub", span.last, first), 1)
+        state.values[stretch.length] = scope.op("min", left, length)
+    axis = graph.axis(length, "loop")
+    each = state.where(scope.op("lt", axis, state.values[stretch.length]))
+    after = _in_shader(launch, state, stretch.loop, {})
+    launch.passes.save([])  # Faults come from here, where each fragment is one thread.
+    outer, labels = launch.axes, launch.labels
+    launch.axes = [*outer, axis] if axis.axes else outer
+    launch.labels = {label: Meeting(scope, (), counted=False) for label in labels}
+    with launch.repeating(()):
+        if each:
+            each.values[stretch.length] = axis
+            each = _in_shader(launch, each, stretch.loop, {})
+        if each and span and isinstance(loop, ir.For):
+            each.values[loop.counter] = span.at(each.scope, scope.op("add", axis, first))
+        launch.body(each, loop.body)
+    launch.axes, launch.labels = outer, labels
+    return after
+
+
+def _in_windows(
+    launch: Launch, state: State, loop: AnyLoop, windows: Mapping[Memory, Window]
+) -> State | None:
+    """Loads the windows before the loop, and afterwards stores those elements that the loop stored to."""
+    graph, scope, outline = launch.graph, state.scope, launch.program.outline((loop,))
+    names = {m: tuple(b for b in outline.loaded | outline.stored if launch.memories[b] is m) for m in windows}
+    made = launch.program.windowed(loop, {names[m]: window.shape for m, window in windows.items()})
+    addresses = {}
+    for memory, window in windows.items():
+        held, loaded = made.held[names[memory][0]], []
+        addresses[memory] = [
+            launch.address(names[memory][0], tuple(map(partial(scope.op, "add"), window.corner, offsets)))
+            for offsets in product(*map(range, window.shape))
+        ]
+        for address in addresses[memory]:
+            inside = scope.where(scope.inside(address, memory.shape))
+            loaded.append(memory.load(inside, address) if inside else graph.zero(held.values.type))
+        state.values.update(zip(held.corner, window.corner, strict=True))
+        state.values[held.values], state.values[held.stored] = tuple(loaded), (graph.false,) * len(loaded)
+    state.values.update(dict.fromkeys(made.exits.values(), graph.false))
+    remaining = launch.body(state, made.body)
+    if remaining is None:
+        return None
+    scope, values = remaining.scope, remaining.values
+    for memory in windows:
+        held = made.held[names[memory][0]]
+        changes = zip(addresses[memory], values.pop(held.values), values.pop(held.stored), strict=True)
+        for address, value, stored in changes:
+            launch.store(memory, scope.where(stored), address, value)
+    return _leave(launch, remaining, loop, made.exits)
 
 
 def _in_shader(
@@ -89,11 +181,17 @@ def _in_shader(
     for buffer, register in registers.items():
         value, stored = state.values.pop(register.value), state.values.pop(register.stored)
         launch.store(memories[buffer], scope.where(stored), addresses[buffer], value)
+    return _leave(launch, state, loop, region.exits)
+
+
+def _leave(launch: Launch, state: State, loop: AnyLoop, exits: Mapping[ir.Label, ir.Var]) -> State | None:
+    """Sends threads on to the labels whose flags they have set, and returns the others."""
+    graph, scope = launch.graph, state.scope
+    flags = {label: state.values.pop(flag) for label, flag in exits.items()}
     remaining: State | None = state
-    for number, (label, flag) in enumerate(region.exits.items(), 1):
+    for number, (label, left) in enumerate(flags.items(), 1):
         # Every thread leaves a `Loop` by some exit, so the last one needs no flag.
-        left = state.values.pop(flag)
-        left = graph.true if isinstance(loop, ir.Loop) and number == len(region.exits) else left
+        left = graph.true if isinstance(loop, ir.Loop) and number == len(exits) else left
         launch.labels[label].arrive(remaining and remaining.where(left))
         remaining = remaining and remaining.where(scope.negate(left))
     return remaining
@@ -131,15 +229,20 @@ def _all_at_once(launch: Launch, state: State, loop: ir.For) -> State:
     return state
 
 
-def _from_host(launch: Launch, state: State, loop: AnyLoop) -> State | None:
+def _from_host(launch: Launch, state: State, loop: AnyLoop, stride: int = 1) -> State | None:
+    """Each round of draws takes `stride` iterations."""
     graph, entry = launch.graph, state.scope
     span = Range(launch, state, loop) if isinstance(loop, ir.For) else None
     total = _iterations(launch, entry, span, loop) if span and isinstance(loop, ir.For) else None
-    limit = launch.most_rounds if total is None else launch.program.kernel.max_iterations
+    limit = launch.program.kernel.max_iterations
+    if total is None:
+        limit = min(limit, launch.most_rounds * max(stride // 4, 1))
+    end = limit if total is None else min(total, limit)
     began = graph.axis(2, "loop").serial
     with launch.meeting(state, loop) as join:
         running: State | None = state
-        for iteration in count():
+        for rounds in count():
+            iteration = min(rounds * stride, end)
             if running and span and isinstance(loop, ir.For):
                 number = graph.const(iteration)
                 more = graph.false if iteration == total else span.includes(entry, number)
@@ -152,13 +255,16 @@ def _from_host(launch: Launch, state: State, loop: AnyLoop) -> State | None:
             if iteration == limit:
                 _give_up(launch, running.scope, loop, limit)
                 break
-            running = launch.body(running, loop.body)
+            if stride == 1:
+                running = launch.body(running, loop.body)
+            else:
+                running = _several(launch, running, loop, span, iteration, min(stride, end - iteration))
             if running and (total is None or total > _UNROLLED):
                 added = [condition for condition in running.scope.conditions if condition not in before]
                 unsure = not all(c.known and _is_light(c, began) for c in added)
                 running = _checkpoint(launch, running, loop, entry, began)
                 # Now and then even so, since the threads that reached the loop may have been none.
-                if running and (unsure or (iteration >= 64 and iteration & (iteration - 1) == 0)):
+                if running and (unsure or (rounds >= 64 and rounds & (rounds - 1) == 0)):
                     mask = running.scope.mask
                     running = running if mask is graph.true or launch.passes.read(mask).any() else None
     return join.state

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from .. import ir
 from ..ir import walk
 from ..passes.resumable.counted import Counted, counted_form
-from ..passes.resumable.liveness import Liveness, is_effect
-from ..passes.resumable.regions import AnyLoop, Region, Register, escapes, make_region
+from ..passes.resumable.liveness import WORK, Liveness, is_effect
+from ..passes.resumable.regions import AnyLoop, Region, Register, Stretch, escapes, make_region, make_stretch
+from ..passes.resumable.windows import Held, Windowed, hold_windows
 from ._passes import Shaders
 
 
@@ -43,14 +44,40 @@ class Program:
         self._outlines: dict[ir.Body, Outline] = {}
         self._regions: dict[object, tuple[Region, dict[ir.Buffer, Register]]] = {}
         self.counted: dict[ir.Loop, Counted] = {}
-        for loop in walk.statements(kernel.body):
+        self._windowed: dict[object, Windowed] = {}
+        self._stretches: dict[AnyLoop, Stretch] = {}
+        self._find_counted(kernel.body)
+        whole = self.outline(kernel.body)
+        self.loaded, self.stored = whole.loaded, whole.stored
+        self.shared = [buffer for buffer in whole.loaded | whole.stored if buffer.space == "shared"]
+
+    def _find_counted(self, body: ir.Body) -> None:
+        for loop in walk.statements(body):
             if isinstance(loop, ir.Loop) and (counted := counted_form(loop, self.liveness)):
                 self.counted[loop] = counted
                 head = self.liveness.head[loop] - {counted.variable}
                 self.liveness.include(counted.loop, head, self.liveness.label[counted.done])
-        whole = self.outline(kernel.body)
-        self.loaded, self.stored = whole.loaded, whole.stored
-        self.shared = [buffer for buffer in whole.loaded | whole.stored if buffer.space == "shared"]
+
+    def windowed(self, loop: AnyLoop, shapes: Mapping[tuple[ir.Buffer, ...], tuple[int, ...]]) -> Windowed:
+        """The loop with a window of the given shape for each group of names of one array."""
+        key = loop, frozenset(shapes.items())
+        if key not in self._windowed:
+            held = {names: Held(names[0], shape) for names, shape in shapes.items()}
+            made = hold_windows(loop, {name: held[names] for names in held for name in names})
+            needed = {WORK, *self.liveness.after[loop], *made.exits.values()}
+            needed.update(*(self.liveness.label[label] for label in made.exits))
+            needed.update(*((window.values, window.stored) for window in held.values()))
+            self.liveness.analyse(made.body, needed)
+            self._find_counted(made.body)
+            self._windowed[key] = made
+        return self._windowed[key]
+
+    def stretch(self, loop: AnyLoop) -> Stretch:
+        if loop not in self._stretches:
+            made = self._stretches[loop] = make_stretch(loop)
+            head = self.liveness.head[loop]
+            self.liveness.include(made.loop, head | {made.first, made.step}, head)
+        return self._stretches[loop]
 
     def outline(self, body: ir.Body) -> Outline:
         if body not in self._outlines:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain
@@ -12,6 +13,7 @@ from ..ir import walk
 from ..passes.resumable.dependence import Access, independent
 from ..passes.resumable.graph import Node, Table, axes_of, ordered
 from ..passes.resumable.regions import AnyLoop
+from ..passes.resumable.windows import Window, window_of
 from ..passes.resumable.writer import DTYPE
 from ._lockstep import Lockstep, Meeting, Range, State, elements
 from ._memory import Memory
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 #: Stands for a number of iterations that is not known.
 _MANY = 1 << 20
+#: Each access at a run-time index compares it with every place of a window.
+_LARGEST_WINDOW = 32
 
 
 class Survey(Lockstep):
@@ -38,7 +42,9 @@ class Survey(Lockstep):
         self.accesses: dict[Memory, list[Access]] = defaultdict(list)
         self.labels = {label: Meeting(state.scope, (), counted=False) for label in outline.exits}
         self.carried = self.graph.axis(2, "loop")
-        self.subject, self.depth = loop, 0
+        self.subject, self.depth, self.scope = loop, 0, state.scope
+        #: Bounds on how often the present statement runs in one iteration, and on its inner iterations.
+        self.repeats, self.inner_work = 1, 0
         self.iteration = self.iterate(State(state.scope, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[Node]) -> Node:
@@ -67,7 +73,12 @@ class Survey(Lockstep):
             running = running.where(self.unknown(ir.BOOL, sources))  # Those who have not left yet.
         if running and span and isinstance(loop, ir.For):
             running.values[loop.counter] = span.at(running.scope, iteration)
+        repeats = self.repeats
+        if self.depth:
+            self.repeats *= iteration.high + 1
+            self.inner_work += self.repeats
         self.body(running, loop.body)
+        self.repeats = repeats
         return iteration
 
     def loop(self, state: State, loop: AnyLoop) -> State | None:
@@ -121,17 +132,28 @@ class Survey(Lockstep):
             and memory.limits is None
         }
 
+    def windows(self) -> dict[Memory, Window]:
+        """The stored memories of which each thread uses few enough elements to keep them in variables."""
+        found = {
+            memory: window_of(self.scope, accesses, _own_shape(memory, accesses), self.outer)
+            for memory, accesses in self.accesses.items()
+            if all(a.kind in ("load", "store") for a in accesses) and memory.limits is None
+        }
+        return {memory: w for memory, w in found.items() if 0 < math.prod(w.shape) <= _LARGEST_WINDOW}
+
     def stores_in_parallel(self, leaving_out: Collection[Memory] = ()) -> bool:
         """Whether all iterations' stores can be made at once, but for those to some memories."""
         unavailable = {self.carried, *(self.stored[memory] for memory in leaving_out)}
         for memory, accesses in self.accesses.items():
             parts = [n for a in accesses if a.value for n in (a.scope.mask, *a.indices, a.value)]
-            shape = memory.shape[-len(accesses[0].indices) :]  # Less a shared array's axis of blocks.
-            if memory not in leaving_out and (
-                unavailable & axes_of(parts) or not independent(accesses, shape, self.iteration, self.outer)
-            ):
+            if memory not in leaving_out and (unavailable & axes_of(parts) or not self.in_any_order(memory)):
                 return False
         return True
+
+    def in_any_order(self, memory: Memory) -> bool:
+        """Whether no iteration's accesses to the memory have to wait for another's."""
+        accesses = self.accesses[memory]
+        return independent(accesses, _own_shape(memory, accesses), self.iteration, self.outer)
 
     def reads_own_stores(self, memory: Memory) -> bool:
         """Whether an iteration may use what it has itself stored."""
@@ -140,3 +162,8 @@ class Survey(Lockstep):
         first = next((n for n, kind in enumerate(kinds) if kind != "load"), len(kinds))
         repeated = "load" in kinds and any(a.in_inner_loop and a.value for a in accesses)
         return repeated or "fetch" in kinds or "load" in kinds[first:]
+
+
+def _own_shape(memory: Memory, accesses: list[Access]) -> tuple[int, ...]:
+    """Less a shared array's axis of blocks."""
+    return memory.shape[len(memory.shape) - len(accesses[0].indices) :]

@@ -294,3 +294,69 @@ def test_a_range_too_wide_for_int32_raises(default_device):
     assert out.tolist() == [0, 1, 1, 0]
     with pytest.raises(OverflowError, match="2\\*\\*31 apart"):
         mark[1, 1](out, 2 * 10**9)
+
+
+def test_a_loop_keeps_a_few_elements_in_variables(device, draws):
+    @cuda.jit
+    def kernel(values, counts, alias, moments):
+        i = cuda.grid(1)
+        if i >= len(values):
+            return
+        for value in values[i]:
+            if value < 0:
+                return
+            counts[i, value] = alias[i, value] + 1
+            moments[2 * i] += value
+            moments[2 * i + 1] += value * value
+        counts[i, -1] = -1
+
+    values = np.random.default_rng(3).integers(0, 4, (7, 1009))
+    values[2, 500] = -1
+    counts, moments = np.full((7, 5), 10), np.full(17, 0.1)
+    moments[:14] = 0
+    kernel[2, 5](values, counts, counts, moments)
+    rows = [row[:500] if i == 2 else row for i, row in enumerate(values)]
+    assert counts[:, :4].tolist() == [(np.bincount(row) + 10).tolist() for row in rows]
+    assert counts[:, 4].tolist() == [-1, -1, 10, -1, -1, -1, -1]
+    assert moments.tolist() == [int((row**n).sum()) for row in rows for n in (1, 2)] + [0.1] * 3
+    assert len(draws) < 20
+
+
+@cuda.jit
+def keep_multiples(values, out, lengths):
+    t, count, i = cuda.grid(1), 0, 0
+    while values[i] >= 0:
+        if values[i] % (t + 2) == 0:
+            out[t, count] = values[i]
+            count += 1
+        i += 1
+    lengths[t] = count
+
+
+def test_an_open_ended_loop_stores_many_iterations_at_a_time(default_device, draws):
+    values = np.append(np.random.default_rng(5).integers(0, 1000, 4999), -1)
+    out, lengths = np.full((3, 2999), -7), np.zeros(3, int)
+    keep_multiples[1, 3](values, out, lengths)
+    for t, row in enumerate(out):
+        kept = [value for value in values[:-1] if value % (t + 2) == 0]
+        assert (lengths[t], row.tolist()) == (len(kept), kept + [-7] * (2999 - len(kept)))
+    assert len(draws) < 200
+    with pytest.raises(IndexError, match="index 700 is out of bounds") as caught:
+        keep_multiples[1, 3](values, out[:, :700], lengths)
+    assert caught.value.thread == (0, 0, 0)
+
+
+def test_a_recurrence_stores_many_iterations_at_a_time(default_device, draws):
+    @cuda.jit
+    def kernel(steps, position, track):
+        i = cuda.grid(1)
+        for n in range(len(steps) - 1 - 300 * i, -1, -1):
+            position[i] += steps[n]
+            track[n, i] += position[i]
+
+    steps, position, track = np.arange(1013) % 7, np.arange(3), np.ones((1013, 3), int)
+    kernel[3, 1](steps, position, track)
+    for i in range(3):
+        sums = i + np.cumsum(steps[: 1013 - 300 * i][::-1])
+        assert (position[i], track[:, i].tolist()) == (sums[-1], [*(sums[::-1] + 1), *[1] * (300 * i)])
+    assert len(draws) < 40

@@ -41,16 +41,22 @@ def independent(
     return True
 
 
+def split(scope: Scope, index: Node, outer: frozenset[Node]) -> tuple[Linear, Linear]:
+    """The terms of an index that are fixed while the loop runs, and the rest."""
+    form = scope.exact(index)
+    fixed = Linear(tuple(term for term in form.terms if term[0].axes <= outer))
+    return fixed, form - fixed
+
+
 def _apart(a: Scope, i: Node, b: Scope, j: Node, iteration: Node, outer: frozenset[Node]) -> bool:
     """Whether `i` in one iteration differs from `j` in every other."""
 
-    def split(scope: Scope, index: Node) -> tuple[Linear, int, Bounds]:
-        form = scope.exact(index)
-        fixed = Linear(tuple(term for term in form.terms if term[0].axes <= outer))
-        stride = dict(form.terms).get(iteration, 0)
-        return fixed, stride, bounds(form - fixed - Linear.of(iteration) * stride, scope.facts)
+    def parts(scope: Scope, index: Node) -> tuple[Linear, int, Bounds]:
+        fixed, moving = split(scope, index, outer)
+        stride = dict(moving.terms).get(iteration, 0)
+        return fixed, stride, bounds(moving - Linear.of(iteration) * stride, scope.facts)
 
-    (fixed, stride, these), (other_fixed, other_stride, those) = split(a, i), split(b, j)
+    (fixed, stride, these), (other_fixed, other_stride, those) = parts(a, i), parts(b, j)
     if (fixed, stride) != (other_fixed, other_stride):
         return False
     low, high = these[0] - those[1], these[1] - those[0]

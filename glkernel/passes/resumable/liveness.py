@@ -27,7 +27,10 @@ class Liveness:
         self.after: dict[ir.Statement, frozenset[Name]] = {}
         self.head: dict[ir.Loop | ir.For, frozenset[Name]] = {}
         self.label: dict[ir.Label, frozenset[Name]] = {}
-        needed: set[Name] = {value for value in results if isinstance(value, ir.Var)}
+        self.analyse(body, {value for value in results if isinstance(value, ir.Var)})
+
+    def analyse(self, body: ir.Body, needed: set[Name]) -> None:
+        """Add a body with labels of its own, after which `needed` are read."""
         self._grew = True
         while self._grew:
             self._grew = False

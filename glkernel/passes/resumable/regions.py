@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ... import ir
 from ...ir import walk
 from .liveness import Liveness, Name, is_effect
+from .writer import Writer, as_value
 
 AnyLoop = ir.Loop | ir.For
 
@@ -35,6 +36,25 @@ class Region:
     exits: Mapping[ir.Label, ir.Var]
     block: ir.Var
     can_fail: bool
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`loop` is `length` iterations of another. If that has a counter, it goes from `first` by `step`."""
+
+    loop: ir.For
+    length: ir.Var
+    first: ir.Var
+    step: ir.Var
+
+
+def make_stretch(loop: AnyLoop) -> Stretch:
+    number, length, first, step = (ir.Var(name, ir.INT) for name in ("number", "length", "first", "step"))
+    out = Writer(loop.span)
+    if isinstance(loop, ir.For):
+        out.assign(loop.counter, "add", first, out.op("mul", number, step))
+    out.add(*loop.body)
+    return Stretch(ir.For(number, as_value(0), length, as_value(1), out.body, loop.span), length, first, step)
 
 
 def escapes(body: ir.Body) -> list[ir.Label]:
