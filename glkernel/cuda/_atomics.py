@@ -30,25 +30,58 @@ def atomic(
     nothing = _combining.identity(scope.graph, op, value.type)
     if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
         value = scope.op("select", scope.op("isnan", value), nothing, value)
+    watched = op == "add" and memory.is_int64 and scope.graph.wraps
     solution = invert(scope, indices, memory.element)
     if solution.keys() >= set(axes) or not memory.size:
         old = memory.load(scope, indices)
-        memory.store(scope, indices, scope.op(op, old, value), axes)
+        new = scope.op(op, old, value)
+        if watched:
+            passed = scope.op("or", scope.negate(scope.mask), _is_exact(scope, old, _real(scope, value), new))
+            memory.passes.owed[_overflow_check(scope, passed)] = scope
+        memory.store(scope, indices, new, axes)
         return old
 
     memory.commit()
     memory.passes.run_loops([scope.mask, *indices, value])
     first, share = memory.drawn_value(scope, indices), anywhere.op("select", scope.mask, value, nothing)
-    if axes_of(indices) <= solution.keys():
-        total, before = _by_rows(memory, op, indices, share, axes, solution, fetch)
-    else:
-        total, before = _by_targets(memory, op, memory.targets(scope, indices), share, ordered(axes), fetch)
+
+    def combine(share: Node, fetch: bool) -> tuple[Update | None, Node]:
+        if axes_of(indices) <= solution.keys():
+            return _by_rows(memory, op, indices, share, axes, solution, fetch)
+        return _by_targets(memory, op, memory.targets(scope, indices), share, ordered(axes), fetch)
+
+    total, before = combine(share, fetch)
     if total is not None:
         old = memory.drawn_value(total.scope, memory.element)
         new = memory.narrowed(total.scope, total.scope.op(op, old, total.value))
         changed = total.scope if memory.marks is None else total.scope.where(total.scope.op("ne", new, old))
-        memory.apply([Update(changed, new)] if changed else [])
+        checks = []
+        if watched:
+            fits = scope.graph.holds(share.low * extent(axes), share.high * extent(axes))
+            rough = total if fits else combine(_real(anywhere, share), False)[0] or total
+            exact = _is_exact(total.scope, old, _real(total.scope, rough.value), new)
+            checks = [_overflow_check(scope, anywhere.op("or", anywhere.negate(total.scope.mask), exact))]
+        memory.apply([Update(changed, new)] if changed else [], checks)
     return memory.narrowed(scope, scope.op(op, first, before))
+
+
+def _real(scope: Scope, value: Node) -> Node:
+    return value if value.type is ir.FLOAT else scope.op("to_float", value)
+
+
+def _is_exact(scope: Scope, old: Node, roughly_added: Node, new: Node) -> Node:
+    """A sum that has wrapped is off by 2**32 or more, which is far beyond a float's rounding."""
+    error = scope.op("sub", scope.op("add", _real(scope, old), roughly_added), _real(scope, new))
+    return scope.op("lt", scope.op("abs", error), float(1 << 31))
+
+
+def _overflow_check(scope: Scope, passed: Node) -> Node:
+    message = (
+        "this atomic sum does not fit in 32 bits, which is all that the device holds of a 64-bit int. "
+        "Sum into several elements and add those on the host, or into floats if rounding is acceptable"
+    )
+    check = ir.Check(ir.Const(True, ir.BOOL), "overflow", message, (), scope.graph.span)
+    return scope.graph.node("check", ir.BOOL, (passed,), check)
 
 
 def _by_rows(
@@ -93,8 +126,7 @@ def _by_targets(
 def _blended(memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node]) -> Node:
     """Each element's shares combined, as a float."""
     passes, anywhere = memory.passes, memory.passes.anywhere
-    real = share if share.type is ir.FLOAT else anywhere.op("to_float", share)
-    targets, shares = passes.tabulate([target, real], [axes])
+    targets, shares = passes.tabulate([target, _real(anywhere, share)], [axes])
     totals = _scatter.blend(passes, op, targets, shares, memory.size)
     return anywhere.load(totals, [anywhere.flatten(memory.element, memory.shape)])
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,10 +47,15 @@ class _Replay:
 
 
 class Runner:
-    """Launches one translation of a kernel. `dynamic_itemsize` is that of its dynamic shared array."""
+    """Launches one translation of a kernel.
 
-    def __init__(self, program: Program, dynamic_itemsize: int) -> None:
-        self.program, self.dynamic_itemsize = program, dynamic_itemsize
+    `dynamic_itemsize` is that of its dynamic shared array, and `wide` has its shared arrays of 64 bits.
+    """
+
+    def __init__(
+        self, program: Program, dynamic_itemsize: int, wide: Mapping[ir.Buffer, np.dtype[Any]]
+    ) -> None:
+        self.program, self.dynamic_itemsize, self.wide = program, dynamic_itemsize, wide
         self._replays: dict[object, _Replay] = {}
         self._tables: tuple[int, list[Storage]] = -1, []
 
@@ -122,7 +127,8 @@ class Runner:
         uniforms: dict[ir.Value, Node] = {}
         for buffer in program.shared:
             shape = buffer.shape or (settings.shared_bytes // self.dynamic_itemsize,)
-            memories[buffer] = Memory(passes, buffer.dtype, (math.prod(settings.blocks), *shape))
+            shape = (math.prod(settings.blocks), *shape)
+            memories[buffer] = Memory(passes, buffer.dtype, shape, host_dtype=self.wide.get(buffer))
         for buffer, memory in memories.items():
             for axis in range(buffer.rank):
                 uniforms[ir.Extent(buffer, axis)] = graph.const(memory.shape[axis - buffer.rank])

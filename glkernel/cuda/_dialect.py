@@ -69,6 +69,7 @@ class CudaDialect(Dialect):
         }
         self.tables: dict[ir.Buffer, NDArray[Any]] = {}
         self.dynamic: View | None = None
+        self.wide: dict[ir.Buffer, np.dtype[Any]] = {}  # The shared arrays that are declared with 64 bits.
         self._views: dict[Hashable, View] = {}
         self._handlers: dict[Any, Callable[..., Value]] = {
             _names.grid: partial(self._across, "grid"),
@@ -84,7 +85,7 @@ class CudaDialect(Dialect):
         }
 
     def begin(self, t: Context) -> None:
-        self.tables, self._views, self.dynamic = {}, {}, None
+        self.tables, self.wide, self._views, self.dynamic = {}, {}, {}, None
 
     def lift(self, t: Context, obj: Any) -> Any:
         if isinstance(obj, Jitted):
@@ -169,6 +170,8 @@ class CudaDialect(Dialect):
             stored = host.device_dtype(element)
             buffer = ir.Buffer(_name(t), stored, len(extents), "shared", None if is_dynamic else extents)
             self._views[key] = replace(arrays.whole(buffer), dtype=element.name)
+            if element.itemsize == 8:
+                self.wide[buffer] = element
         if is_dynamic:
             self.dynamic = self._views[key]
             if self.dynamic.dtype != element.name:

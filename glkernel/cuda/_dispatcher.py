@@ -135,7 +135,8 @@ class Dispatcher(Jitted):
                 self.py_func, arguments.types(), 1, max_iterations=limit, dialect=dialect
             )
             program = Program(made.kernel, dialect.builtins, dialect.tables, made.captures.unchanged)
-            runner = Runner(program, np.dtype(dialect.dynamic.dtype).itemsize if dialect.dynamic else 1)
+            itemsize = np.dtype(dialect.dynamic.dtype).itemsize if dialect.dynamic else 1
+            runner = Runner(program, itemsize, dialect.wide)
             for oldest in list(self._runners)[:-_MOST_SIGNATURES]:
                 self._runners.pop(oldest, None)
             self._runners[arguments.key] = runner

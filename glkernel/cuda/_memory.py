@@ -56,6 +56,7 @@ class Memory:
         self.passes, self.dtype, self.shape, self.table, self.marks = passes, dtype, shape, table, marks
         narrow = dtype == "int32" and host_dtype is not None and host_dtype.itemsize < 4
         self.limits = np.iinfo(host_dtype) if narrow and host_dtype else None
+        self.is_int64 = dtype == "int32" and host_dtype is not None and host_dtype.itemsize == 8
         self.size = math.prod(shape)
         self.element = tuple(passes.graph.axis(max(length, 1), "element") for length in shape)
         self.waiting: list[Write] = []

@@ -231,3 +231,43 @@ def test_bad_launches(default_device):
             launch()
     copy[1, 4](gk.asarray(a), out)
     assert out.all()
+
+
+@cuda.jit
+def add_up(values, places, totals, how):
+    i = cuda.grid(1)
+    if how == 3:
+        staged = cuda.shared.array(1, np.int64)
+        cuda.atomic.add(staged, 0, values[i])
+        cuda.syncthreads()
+        totals[0] = staged[0]
+    else:
+        cuda.atomic.add(totals, (0, places[i], i)[how], values[i])
+
+
+@pytest.mark.parametrize("how", range(4), ids=["one element", "by data", "own element", "shared"])
+def test_an_int64_atomic_sum_is_exact_or_raises(default_device, how):
+    largest, places = 2**31 - 1, np.zeros(5, int)
+    values = np.array([largest, largest, -largest, -9, 9])
+    totals = np.zeros(5, np.int64)
+    add_up[1, 5](values, places, totals, how)
+    expected = values.tolist() if how == 2 else [largest, 0, 0, 0, 0]
+    assert totals.tolist() == expected
+    # Four of the largest wrap round twice, to a small number.
+    with pytest.raises(OverflowError, match="atomic sum does not fit") as caught:
+        add_up[1, 5](np.array([largest] * 4 + [9]), places, totals, how)
+    assert "cuda.atomic.add" in str(caught.value)
+    assert totals.tolist() == expected
+
+
+def test_an_int64_counter_does_not_wrap_between_launches(default_device):
+    @cuda.jit
+    def count(total):
+        cuda.atomic.add(total, 0, 1)
+
+    total = cuda.to_device(np.array([2**31 - 15]))
+    count[1, 7](total)
+    count[1, 7](total)
+    with pytest.raises(OverflowError, match="atomic sum does not fit"):
+        count[1, 7](total)
+    assert total[0] == 2**31 - 1
