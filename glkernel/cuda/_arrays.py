@@ -147,6 +147,8 @@ def device_array(
     shape: Any, dtype: Any = np.float64, strides: object = None, order: str = "C", stream: object = 0
 ) -> DeviceNDArray:
     """A new array on the device. It starts as zeros, which CUDA does not promise."""
+    if order not in ("C", "F"):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     extents = tuple(map(operator.index, shape if np.ndim(shape) else (shape,)))
     if min(extents, default=0) < 0:
         raise ValueError(f"shape cannot have a negative length, but is {shape}")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import ir
+from .._caches import remember
 from .._errors import KernelError
 from ..passes.resumable.graph import Graph, Node, Table
 from ..runtime.array import Array, upload
@@ -85,10 +86,8 @@ class Runner:
             if replay is None or made is None:
                 numbers = [*bound.numbers, *range(len(bound.storages), len(storages))]
                 replay, made = self._trace(device, settings, storages, numbers, scalars, floats)
-                for oldest in list(self._replays)[:-_MOST_REPLAYS]:
-                    self._replays.pop(oldest, None)
                 if replay.tape.complete:
-                    self._replays[key] = replay
+                    remember(self._replays, key, replay, _MOST_REPLAYS)
             for number, (storage, after) in enumerate(zip(storages, replay.after, strict=True)):
                 if after is not None:
                     storage.update(made[after[0]], after[2] if after[1] is None else made[after[1]])

@@ -111,8 +111,8 @@ class CudaDialect(Dialect):
     def attribute(self, t: Context, obj: Any, name: str) -> Value:
         if isinstance(obj, _names.Dim3):
             if name not in ("x", "y", "z"):
-                t.fail(f"cuda.{obj.name} has no attribute '{name}'", "use .x, .y or .z.")
-            return self.builtins[obj.name, "xyz".index(name)]
+                t.fail(f"cuda.{obj._name} has no attribute '{name}'", "use .x, .y or .z.")
+            return self.builtins[obj._name, "xyz".index(name)]
         if isinstance(obj, ModuleType) and obj.__name__ == __package__ and not hasattr(obj, name):
             _refuse(t, name)
         elif obj is _names.atomic and not hasattr(obj, name):

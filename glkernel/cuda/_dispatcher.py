@@ -12,10 +12,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import frontend
-from .._arguments import Arguments, Parameters
+from .. import frontend, ir
+from .._arguments import Arguments, Parameters, iteration_limit
+from .._caches import remember
 from .._errors import CompileError, KernelError, LimitError
-from .._kernel import DEFAULT_MAX_ITERATIONS
+from .._pickling import Portable
 from ..runtime import host
 from ..runtime.array import Array, recorder
 from ..runtime.device import current_device
@@ -130,21 +131,17 @@ class Dispatcher(Jitted):
     def _runner(self, arguments: Arguments) -> Runner:
         runner = self._runners.get(arguments.key)
         if runner is None or not runner.program.is_current():
-            dialect, limit = CudaDialect(), self._limit or DEFAULT_MAX_ITERATIONS
+            dialect, limit = CudaDialect(), self._limit or ir.DEFAULT_MAX_ITERATIONS
             made = frontend.translate(
                 self.py_func, arguments.types(), 1, max_iterations=limit, dialect=dialect
             )
             program = Program(made.kernel, dialect.builtins, dialect.tables, made.captures.unchanged)
             itemsize = np.dtype(dialect.dynamic.dtype).itemsize if dialect.dynamic else 1
             runner = Runner(program, itemsize, dialect.wide)
-            for oldest in list(self._runners)[:-_MOST_SIGNATURES]:
-                self._runners.pop(oldest, None)
-            self._runners[arguments.key] = runner
+            remember(self._runners, arguments.key, runner, _MOST_SIGNATURES)
         return runner
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .._pickling import Portable
-
         return Dispatcher, (
             Portable(self.py_func),
             self._signatures,
@@ -200,8 +197,7 @@ def jit(
         raise CompileError("linking CUDA C or PTX is not supported\nFix: write it as a device function.")
     if unknown := sorted(options.keys() - _IGNORED):
         raise TypeError(f"cuda.jit() has no option {unknown[0]!r}")
-    if max_iterations is not None and not 1 <= operator.index(max_iterations) <= host.INT_MAX:
-        raise ValueError(f"max_iterations must be from 1 to {host.INT_MAX}, not {max_iterations}")
+    limit = None if max_iterations is None else iteration_limit(max_iterations)
     bare = inspect.isfunction(func_or_sig)
     given = (
         [] if bare or func_or_sig is None else func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
@@ -209,6 +205,6 @@ def jit(
     signatures = [Signature.read(signature) for signature in given]
 
     def decorate(function: Callable[..., Any]) -> Dispatcher:
-        return Dispatcher(function, signatures, bool(device), bool(race_check), max_iterations)
+        return Dispatcher(function, signatures, bool(device), bool(race_check), limit)
 
     return decorate(func_or_sig) if bare else decorate

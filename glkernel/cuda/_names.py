@@ -13,16 +13,25 @@ class Dim3:
     """Three ints, as `.x`, `.y` and `.z`."""
 
     def __init__(self, name: str, doc: str) -> None:
-        self.name, self.__doc__ = name, doc
+        self._name, self.__doc__ = name, doc
 
     @property
     def x(self) -> int:
-        _only_in_kernels(self.name)
+        """Along the first axis of the launch."""
+        _only_in_kernels(self._name)
 
-    y = z = x
+    @property
+    def y(self) -> int:
+        """Along the second axis of the launch."""
+        _only_in_kernels(self._name)
+
+    @property
+    def z(self) -> int:
+        """Along the third axis of the launch."""
+        _only_in_kernels(self._name)
 
     def __reduce__(self) -> str:
-        return self.name
+        return self._name
 
 
 threadIdx = Dim3("threadIdx", "The thread's position in its block.")

@@ -12,6 +12,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .. import ir
+from .._caches import remember
 from .._errors import KernelError, LimitError, kernel_error
 from .._launcher import Launcher
 from ..passes.resumable.emit import Binding, Output, Recipe, uniform_values, widen
@@ -45,13 +46,11 @@ class Shaders:
     def launcher(self, recipe: Recipe, literal: bool) -> tuple[Launcher, list[int | float]]:
         """With `literal`, every number is compiled in. Also returns the uniforms' values."""
         key = (recipe.key, repr(recipe.numbers)) if literal else recipe.key
-        known = self._known.pop(key, None)
+        known = self._known.get(key)
         binding = widen(known[0], known[1], recipe.numbers) if known else (None,) * len(recipe.numbers)
         if known is None or binding != known[0]:
             known = binding, recipe.numbers, Launcher(recipe.kernel(self.model, binding))
-        for oldest in list(self._known)[:-_MOST_SHADERS]:
-            self._known.pop(oldest, None)
-        self._known[key] = known
+        remember(self._known, key, known, _MOST_SHADERS)
         return known[2], uniform_values(binding, recipe.numbers)
 
 
@@ -211,7 +210,7 @@ class Passes:
 def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tuple[int, ...]) -> KernelError:
     message = str(error).replace(f"thread {error.thread}", where).replace("@gk.kernel(", "@cuda.jit(")
     reworded = copy.copy(error)
-    vars(reworded).update(block=block, thread=thread)
+    reworded.block, reworded.thread = block, thread
     reworded.args = (message,)
     return reworded
 

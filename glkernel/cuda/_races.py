@@ -81,7 +81,7 @@ class Races:
                 f"    {span.text.strip()}",
             ]
         error = KernelError("\n".join(lines), span.file, span.line, thread)
-        error.__dict__["block"] = block
+        error.block = block
         return error
 
 

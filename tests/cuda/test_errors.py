@@ -1,19 +1,14 @@
 """Faults name a block, a thread and a line, and what is not supported is named."""
 
-import inspect
 import re
 
 import numpy as np
 import pytest
+from support.oracle import line_of
 
 import glkernel as gk
 from glkernel import cuda
 from glkernel.frontend import function_from_source
-
-
-def line_of(kernel, text):
-    lines, first = inspect.getsourcelines(kernel.py_func)
-    return first + next(n for n, line in enumerate(lines) if text in line)
 
 
 @cuda.jit

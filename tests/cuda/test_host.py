@@ -1,13 +1,12 @@
 """Device arrays, signatures and the other things that a host program uses."""
 
 import pickle
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
 import pytest
+from support.scripts import run_python
 
 from glkernel import cuda
 from glkernel.cuda._types import Signature
@@ -130,4 +129,9 @@ def test_threads_share_a_kernel(default_device):
 
 def test_numba_is_not_imported():
     code = "import sys; from glkernel import cuda; sys.exit('numba' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    run_python("-c", code)
+
+
+def test_an_unknown_order_is_refused(default_device):
+    with pytest.raises(ValueError, match="order must be 'C' or 'F', not 'X'"):
+        cuda.device_array(3, order="X")
