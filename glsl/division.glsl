@@ -46,13 +46,13 @@ float gk_square_mod(float power, float exponent, float place, float m) {
 float gk_fmod(float a, float b) {
     vec2 top = gk_frexp(abs(a)), bottom = gk_frexp(abs(b));
     float m = bottom.x * 8388608.0, gap = top.y - bottom.y;
-    float power = gk_pow2(gap > 22.0 ? floor(gap * 0.0625) : gap);
+    float power = gk_pow2(gk_pick(gap > 22.0, floor(gap * 0.0625), gap));
     if (gap > 22.0) {
         power = gk_square_mod(gk_square_mod(power, gap, 8.0, m), gap, 4.0, m);
         power = gk_square_mod(gk_square_mod(power, gap, 2.0, m), gap, 1.0, m);
     }
     float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
-    r = gk_odd(gk_ldexp(abs(r < 0.0 ? r + m : r) * 1.1920928955078125e-7, bottom.y), a);
+    r = gk_odd(gk_ldexp(abs(gk_pick(r < 0.0, r + m, r)) * 1.1920928955078125e-7, bottom.y), a);
     r = abs(a) < abs(b) ? a : r;
     return abs(b) < SMALLEST_NORMAL || gk_isnan(b) || !gk_isfinite(a) ? NAN : r;
 }
@@ -61,15 +61,15 @@ float gk_fmod(float a, float b) {
 bool gk_signs_differ(float r, float b) { return r < 0.0 && b > 0.0 || r > 0.0 && b < 0.0; }
 
 float gk_floored_remainder(float b, float r) {
-    float zero = b < 0.0 ? -ZERO : ZERO, wrapped = gk_pin(r) + gk_seal(b);
-    return gk_signs_differ(r, b) ? wrapped : r == 0.0 ? zero : r;
+    float zero = gk_pick(b < 0.0, -ZERO, ZERO), wrapped = gk_pin(r) + gk_seal(b);
+    return gk_pick(gk_signs_differ(r, b), wrapped, r == 0.0 ? zero : r);
 }
 
 float gk_floored_quotient(float a, float b, float r) {
     float q = gk_pin(gk_div(gk_pin(gk_seal(a) - r), b)) - float(gk_signs_differ(r, b));
     float whole = floor(q), plain = a / b;
     whole += float(q - whole > 0.5);
-    return b == 0.0 ? plain : q == 0.0 ? plain * ZERO : whole;
+    return gk_pick(b == 0.0, plain, gk_pick(q == 0.0, plain * ZERO, whole));
 }
 
 float gk_mod(float a, float b) { return gk_floored_remainder(b, gk_fmod(a, b)); }

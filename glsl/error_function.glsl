@@ -18,5 +18,5 @@ float gk_erfc(float x) {
     p = 1.27697837 + q * (-0.0927638933 + q * (-0.16603072 + q * p));
     float gauss = gk_exp_scaled(-head * head, (head - size) * (head + size), 0.0);
     float tail = gauss * gk_div(p, 1.0 + 2.0 * size);
-    return x > ZERO ? tail : x < ZERO ? 2.0 - tail : 1.0 + x;
+    return gk_pick(x > ZERO, tail, gk_pick(x < ZERO, 2.0 - tail, 1.0 + x));
 }

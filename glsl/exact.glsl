@@ -50,7 +50,7 @@ vec2 gk_frexp(float x) {
 #else
     // floor(log2(x)) is wrong next to powers of two, so round to the nearest and look at m.
     float e = floor(log2(x) + 0.5), m = gk_ldexp(x, -e);
-    return m < 1.0 ? vec2(m + m, e - 1.0) : vec2(m, e);
+    return gk_pick2(m < 1.0, vec2(m + m, e - 1.0), vec2(m, e));
 #endif
 }
 

@@ -35,5 +35,5 @@ float gk_acosh(float x) {
 
 float gk_atanh(float x) {
     float size = abs(x), result = 0.5 * gk_log1p(2.0 * gk_div(size, gk_pin(1.0 - size)));
-    return gk_odd(size < 1.0 ? result : size == 1.0 ? INF : NAN, x);
+    return gk_odd(gk_pick(size < 1.0, result, size == 1.0 ? INF : NAN), x);
 }

@@ -14,7 +14,7 @@ inline int gk_iabs(int n) { return abs(n); }
 #else
 int gk_imin(int a, int b) { return a < b ? a : b; }
 int gk_imax(int a, int b) { return a > b ? a : b; }
-int gk_iabs(int n) { return n < 0 ? -n : n; }
+int gk_iabs(int n) { return gk_ipick(n < 0, -n, n); }
 #endif
 
 // Square and multiply, on (result, base, exponent). A loop would spend Mesa 22's iteration budget.
@@ -28,9 +28,9 @@ ivec3 gk_ipow_5_bits(ivec3 s) { return gk_ipow_bit(gk_ipow_bit(gk_ipow_bit(gk_ip
 // After 15 squarings the base is 0, or 1 + u with u * u = 0 modulo 2^32, whose nth power is 1 + n u.
 int gk_ipow(int a, int n) {
     // A negative power truncates to 0, unless the base is +-1.
-    ivec3 s = ivec3(n >= 0 || a == 1 || a == -1, a, n < 0 ? n + 2147483647 + 1 : n);
+    ivec3 s = ivec3(n >= 0 || a == 1 || a == -1, a, gk_ipick(n < 0, n + 2147483647 + 1, n));
     s = gk_ipow_5_bits(gk_ipow_5_bits(gk_ipow_5_bits(s)));
-    return s.x * (s.y == 0 ? int(s.z == 0) : 1 + s.z * (s.y - 1));
+    return s.x * gk_ipick(s.y == 0, int(s.z == 0), 1 + s.z * (s.y - 1));
 }
 
 #else
@@ -50,7 +50,7 @@ vec3 gk_ipow_bit(vec3 s) { return vec3(s.x * (gk_is_odd(s.z) ? s.y : 1.0), s.y *
 
 // Past an exponent of 24 only 0 and +-1 stay in range, and for them only its parity matters.
 float gk_ipow(float a, float n) {
-    vec3 s = vec3(1.0, a, abs(n) < 30.0 ? abs(n) : gk_is_odd(n) ? 31.0 : 30.0);
+    vec3 s = vec3(1.0, a, gk_pick(abs(n) < 30.0, abs(n), gk_is_odd(n) ? 31.0 : 30.0));
     s = gk_ipow_bit(gk_ipow_bit(gk_ipow_bit(gk_ipow_bit(gk_ipow_bit(s)))));
     return n < 0.0 && abs(a) != 1.0 ? 0.0 : s.x;
 }

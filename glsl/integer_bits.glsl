@@ -9,7 +9,7 @@ inline int gk_ibitand24(int a, int b) { return a & b; }
 inline int gk_ibitor(int a, int b) { return a | b; }
 inline int gk_ibitxor(int a, int b) { return a ^ b; }
 
-int gk_ishl(int a, int n) { return uint(n) < 32u ? a << (n & 31) : 0; }
+int gk_ishl(int a, int n) { return gk_ipick(uint(n) < 32u, a << (n & 31), 0); }
 
 int gk_ishr(int a, int n) { return a >> min(uint(n), 31u); }
 
@@ -52,12 +52,12 @@ int gk_ibitxor(int a, int b) { return a + b - 2 * gk_ibitand(a, b); }
 
 int gk_ishl(int a, int n) {
     int shifted = a * int(gk_pow2(clamp(float(n), 0.0, 30.0)));
-    return n < 0 || n > 31 ? 0 : n == 31 ? shifted * 2 : shifted;
+    return gk_ipick(n < 0 || n > 31, 0, gk_ipick(n == 31, shifted * 2, shifted));
 }
 
 int gk_ishr(int a, int n) {
     int shifted = gk_ifloordiv_pow2(a, int(gk_pow2(clamp(float(n), 0.0, 30.0))));
-    return n < 0 || n > 30 ? -int(a < 0) : shifted;
+    return gk_ipick(n < 0 || n > 30, -int(a < 0), shifted);
 }
 
 #else
@@ -70,7 +70,7 @@ vec2 gk_split24(float n) {
 
 float gk_ibitand(float a, float b) {
     vec2 u = gk_split24(a), v = gk_split24(b);
-    float high = u.x < 0.0 ? v.x : v.x < 0.0 ? u.x : u.x * v.x;
+    float high = gk_pick(u.x < 0.0, v.x, gk_pick(v.x < 0.0, u.x, u.x * v.x));
     return gk_seal(high * 16777216.0 + gk_pin(gk_and24(u.y, v.y)));
 }
 
@@ -87,9 +87,9 @@ bool gk_ibitor_fits(float a, float b) { return max(a, b) < 16777216.0 || min(a, 
 
 bool gk_ibitxor_fits(float a, float b) { return max(a, b) < 16777216.0 || min(a, b) == 0.0 || a == b; }
 
-float gk_ishl(float a, float n) { return n < 0.0 ? 0.0 : a * gk_pow2(min(n, 32.0)); }
+float gk_ishl(float a, float n) { return gk_pick(n < 0.0, 0.0, a * gk_pow2(min(n, 32.0))); }
 
-float gk_ishr(float a, float n) { return floor(a * gk_pow2(n < 0.0 ? -32.0 : -min(n, 32.0))); }
+float gk_ishr(float a, float n) { return floor(a * gk_pow2(gk_pick(n < 0.0, -32.0, -min(n, 32.0)))); }
 
 bool gk_ishl_fits(float a, float n) { return abs(gk_ishl(a, n)) <= 16777216.0; }
 

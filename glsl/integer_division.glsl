@@ -8,7 +8,7 @@ vec2 gk_divmod(float a, float b) {
     float q = floor(a * inverse);
     q += floor((a - q * b) * inverse);
     float r = a - q * b;
-    return r >= b ? vec2(q + 1.0, r - b) : vec2(q, r);
+    return gk_pick2(r >= b, vec2(q + 1.0, r - b), vec2(q, r));
 }
 
 // The cheap forms go through floats in both modes: llvmpipe divides ints one lane at a time.
@@ -27,8 +27,8 @@ Int gk_imod_small(Int a, Int b) { return a - gk_ifloordiv_small(a, b) * b; }
 int gk_ifloordiv(int a, int b) {
     bool plain = b != 0 && b != -1;
     int d = plain ? b : 1, q = a / d, r = a - q * d;
-    q -= int(d > 0 ? r < 0 : r > 0);
-    return plain ? q : a * b;
+    q -= gk_ipick(d > 0, int(r < 0), int(r > 0));
+    return gk_ipick(plain, q, a * b);
 }
 
 int gk_imod(int a, int b) {
@@ -57,10 +57,10 @@ int gk_ifloordiv_pow2(int a, int b) {
 
 // For a < 0, a // b is ~(~a // b).
 vec2 gk_signed_divmod(float a, float b) {
-    float n = b < 0.0 ? -a : a, d = abs(b);
-    vec2 qr = gk_divmod(n < 0.0 ? -1.0 - n : n, d);
-    qr = n < 0.0 ? vec2(-1.0, d - 1.0) - qr : qr;
-    return b == 0.0 ? vec2(0.0) : vec2(qr.x, b < 0.0 ? -qr.y : qr.y);
+    float n = gk_pick(b < 0.0, -a, a), d = abs(b);
+    vec2 qr = gk_divmod(gk_pick(n < 0.0, -1.0 - n, n), d);
+    qr = gk_pick2(n < 0.0, vec2(-1.0, d - 1.0) - qr, qr);
+    return gk_pick2(b == 0.0, vec2(0.0), vec2(qr.x, gk_pick(b < 0.0, -qr.y, qr.y)));
 }
 
 float gk_ifloordiv(float a, float b) { return gk_signed_divmod(a, b).x; }

@@ -10,17 +10,18 @@ float gk_asin_small(float x) {
 // asin(|x|) for |x| <= 0.5, and half of acos(|x|) beyond. NaN past 1.
 float gk_asin_folded(float x) {
     float root = gk_sqrt(gk_pin(1.0 - abs(x)) * 0.5);
-    return gk_asin_small(abs(x) > 0.5 ? root : abs(x));
+    return gk_asin_small(gk_pick(abs(x) > 0.5, root, abs(x)));
 }
 
 float gk_asin(float x) {
     float angle = gk_asin_folded(x);
-    return gk_odd(abs(x) > 0.5 ? HALF_PI - 2.0 * angle : angle, x);
+    return gk_odd(gk_pick(abs(x) > 0.5, HALF_PI - 2.0 * angle, angle), x);
 }
 
 float gk_acos(float x) {
     float angle = gk_asin_folded(x);
-    return x > 0.5 ? 2.0 * angle : x < -0.5 ? PI - 2.0 * angle : HALF_PI - (x < 0.0 ? -angle : angle);
+    float middle = HALF_PI - gk_pick(x < 0.0, -angle, angle);
+    return gk_pick(x > 0.5, 2.0 * angle, gk_pick(x < -0.5, PI - 2.0 * angle, middle));
 }
 
 // atan(t) for 0 <= t <= 1.
@@ -31,15 +32,15 @@ float gk_atan_small(float t) {
 }
 
 float gk_atan(float x) {
-    float size = abs(x), angle = gk_atan_small(size > 1.0 ? 1.0 / size : size);
-    return gk_odd(size > 1.0 ? HALF_PI - angle : angle, x);
+    float size = abs(x), angle = gk_atan_small(gk_pick(size > 1.0, 1.0 / size, size));
+    return gk_odd(gk_pick(size > 1.0, HALF_PI - angle, angle), x);
 }
 
 float gk_atan2(float y, float x) {
     float small = min(abs(x), abs(y)), large = max(abs(x), abs(y));
     float ratio = gk_div(small, large);
-    float angle = gk_atan_small(large == 0.0 ? 0.0 : small == large ? 1.0 : ratio);
-    angle = abs(y) > abs(x) ? HALF_PI - angle : angle;
-    angle = gk_copysign(gk_signbit(x) ? PI - angle : angle, y);
+    float angle = gk_atan_small(gk_pick(large == 0.0, 0.0, small == large ? 1.0 : ratio));
+    angle = gk_pick(abs(y) > abs(x), HALF_PI - angle, angle);
+    angle = gk_copysign(gk_pick(gk_signbit(x), PI - angle, angle), y);
     return gk_isnan(x) || gk_isnan(y) ? NAN : angle;
 }

@@ -23,7 +23,7 @@ float gk_log_reduced(float f) {
 // `result`, unless x is outside the positive normal numbers. NaN is dealt with last, because NVIDIA
 // takes -abs(x) to be below any positive literal.
 float gk_log_edges(float result, float x) {
-    result = x < SMALLEST_NORMAL ? (x < 0.0 ? NAN : -INF) : result;
+    result = gk_pick(x < SMALLEST_NORMAL, gk_pick(x < 0.0, NAN, -INF), result);
     return x < INF ? result : x;
 }
 
@@ -57,5 +57,5 @@ float gk_log1p(float x) {
     float sum = gk_pin(1.0 + x), lost = x - gk_pin(sum - 1.0);
     vec2 parts = gk_log_split(sum);
     float result = parts.y * LN2 + gk_pin(gk_log_reduced(parts.x) + lost / min(sum, 1e30));
-    return x == 0.0 ? x : gk_log_edges(result, sum);
+    return gk_pick(x == 0.0, x, gk_log_edges(result, sum));
 }

@@ -9,7 +9,7 @@ Int gk_decode_int_low(vec4 texel) {
 
 Int gk_decode_int_high(vec4 texel) {
     vec4 b = gk_bytes(texel);
-    return Int(b.z + (b.w < 128.0 ? b.w : b.w - 256.0) * 256.0);
+    return Int(b.z + gk_pick(b.w < 128.0, b.w, b.w - 256.0) * 256.0);
 }
 
 Int gk_decode_int(vec4 texel) {
@@ -53,8 +53,8 @@ float gk_decode_float(vec4 texel) {
     float exponent = (b.w - 128.0 * negative) * 2.0 + odd;
     float fraction = b.x + b.y * 256.0 + (b.z - 128.0 * odd) * 65536.0;
     float size = gk_ldexp(gk_pin(fraction) * 1.1920928955078125e-7 + 1.0, exponent - 127.0);
-    size = exponent == 0.0 ? ZERO : exponent < 255.0 ? size : fraction == 0.0 ? INF : NAN;
-    return size * (negative > 0.0 ? -ONE : ONE);
+    size = gk_pick(exponent == 0.0, ZERO, gk_pick(exponent < 255.0, size, fraction == 0.0 ? INF : NAN));
+    return size * gk_pick(negative > 0.0, -ONE, ONE);
 }
 
 vec4 gk_encode_float(float x) {

@@ -12,7 +12,7 @@ float gk_sqrt(float x) {
     float root = sqrt(x), head = gk_head(root);
     float refined = gk_pin(head + (gk_seal(x) - head * head) / (root + head));
     root = x > 1e-27 && x < 1e38 ? refined : root;
-    return x < 0.0 ? NAN : x == 0.0 || x == INF ? x : root;
+    return gk_pick(x < 0.0, NAN, x == 0.0 || x == INF ? x : root);
 }
 
 #endif
@@ -24,8 +24,8 @@ float gk_rsqrt(float x) {
     return gk_seal(inversesqrt(x));
 #else
     float root = inversesqrt(x), head = gk_head(root), d = 1.0 - gk_pin(x * head) * head;
-    float refined = head + head * d * (0.5 + 0.375 * d), edge = x == INF ? 0.0 : ONE / x;
-    return x < 0.0 ? NAN : x == 0.0 || x == INF ? edge : refined;
+    float refined = head + head * d * (0.5 + 0.375 * d), edge = gk_pick(x == INF, 0.0, ONE / x);
+    return gk_pick(x < 0.0, NAN, x == 0.0 || x == INF ? edge : refined);
 #endif
 }
 
@@ -70,7 +70,7 @@ float gk_exp2_extended(float large, float small) {
     p = 0.240226477 + g * p;
     float rest = gk_seal(head * 3.19461849e-5 + (gk_pin(f - head) + small) * LN2 + g * g * p);
     float result = gk_ldexp(gk_pin(1.0 + head * 0.693115234375) + rest, k);
-    return total > 129.0 ? INF : total < -127.0 ? 0.0 : result;
+    return gk_pick(total > 129.0, INF, total < -127.0 ? 0.0 : result);
 }
 
 float gk_pow(float x, float y) {
@@ -80,8 +80,8 @@ float gk_pow(float x, float y) {
     float rest = gk_seal(gk_pin(n - n_head) * logarithm.x + n * logarithm.y);
     float result = gk_exp2_extended(n_head * logarithm.x, rest);
     bool edge = size < SMALLEST_NORMAL || size == INF;
-    result = edge ? ((size < 1.0) == (y < 0.0) ? INF : ZERO) : result;
+    result = gk_pick(edge, (size < 1.0) == (y < 0.0) ? INF : ZERO, result);
     result *= gk_signbit(x) && gk_is_odd(n) ? -1.0 : 1.0;
     bool invalid = gk_isnan(x) || gk_isnan(y) || x < 0.0 && !edge && floor(n) != n;
-    return x == 1.0 || y == 0.0 ? 1.0 : invalid ? NAN : result;
+    return gk_pick(x == 1.0 || y == 0.0, 1.0, invalid ? NAN : result);
 }

@@ -18,12 +18,12 @@ bool gk_signbit(float x) {
 #endif
 }
 
-float gk_copysign(float x, float y) { return abs(x) * (gk_signbit(y) ? -ONE : ONE); }
+float gk_copysign(float x, float y) { return abs(x) * gk_pick(gk_signbit(y), -ONE, ONE); }
 
 // f(x), given size = f(|x|), for an odd function. It keeps a zero's sign and a NaN.
-float gk_odd(float size, float x) { return x > ZERO ? size : x < ZERO ? -size : x; }
+float gk_odd(float size, float x) { return gk_pick(x > ZERO, size, gk_pick(x < ZERO, -size, x)); }
 
-float gk_sign(float x) { return x == 0.0 ? ZERO : gk_odd(ONE, x); }
+float gk_sign(float x) { return gk_pick(x == 0.0, ZERO, gk_odd(ONE, x)); }
 
 inline float gk_abs(float x) { return abs(x); }
 
@@ -50,7 +50,7 @@ inline float gk_rint(float x) { return roundEven(x); }
 
 #else
 
-float gk_trunc(float x) { return x < 0.0 ? ceil(x) : floor(x); }
+float gk_trunc(float x) { return gk_pick(x < 0.0, ceil(x), floor(x)); }
 
 float gk_rint(float x) {
     float whole = floor(abs(x)), rest = abs(x) - whole;

@@ -22,19 +22,19 @@ vec2 gk_reduce_far(float x) {
     vec4 u = vec4(0.0, 652.0, -415.0, -583.0), v = vec4(913.0, 85.0, -1409.0, 157.0);
     vec4 w = vec4(1524.0, 2005.0, -713.0, 1795.0), next = vec4(1753.0, -1450.0, 1615.0, 270.0);
     bool far = abs(x) >= 5.764607523034235e17, farther = abs(x) >= 1.6225927682921336e32;  // 2^59, 2^107
-    x *= farther ? 1.2621774483536189e-29 : far ? 3.552713678800501e-15 : 1.0;
-    u = farther ? w : far ? v : u;
-    v = farther ? next : far ? w : v;
-    w = farther ? vec4(1040.0) : far ? next : w;
+    x *= gk_pick(farther, 1.2621774483536189e-29, far ? 3.552713678800501e-15 : 1.0);
+    u = gk_pick4(farther, w, far ? v : u);
+    v = gk_pick4(farther, next, far ? w : v);
+    w = gk_pick4(farther, vec4(1040.0), far ? next : w);
     far = abs(x) >= 34359738368.0;
     x *= far ? 5.9604644775390625e-8 : 1.0;
-    u = far ? vec4(u.zw, v.xy) : u;
-    v = far ? vec4(v.zw, w.xy) : v;
+    u = gk_pick4(far, vec4(u.zw, v.xy), u);
+    v = gk_pick4(far, vec4(v.zw, w.xy), v);
     w.x = far ? w.z : w.x;
     far = abs(x) >= 8388608.0;
     x *= far ? 0.000244140625 : 1.0;
-    u = far ? vec4(u.yzw, v.x) : u;
-    v = far ? vec4(v.yzw, w.x) : v;
+    u = gk_pick4(far, vec4(u.yzw, v.x), u);
+    v = gk_pick4(far, vec4(v.yzw, w.x), v);
 
     float high = floor(x * 0.000244140625 + 0.5), rest = gk_pin(x - high * 4096.0);
     float middle = floor(rest + 0.5), low = (rest - middle) * 4096.0;
@@ -59,13 +59,13 @@ float gk_sin_reduced(float r, float k) {
     // The factor in front of a polynomial, then its coefficients: a cosine's, or a sine's.
     vec4 c = vec4(r, -0.166666552, 0.00833218824, -0.00019518008);
     c = abs(turns - 0.5) == 0.25 ? vec4(1.0, -0.499998927, 0.0416561589, -0.00135959289) : c;
-    return (turns < 0.5 ? c.x : -c.x) * gk_pin(1.0 + z * (c.y + z * (c.z + z * c.w)));
+    return gk_pick(turns < 0.5, c.x, -c.x) * gk_pin(1.0 + z * (c.y + z * (c.z + z * c.w)));
 }
 
 float gk_tan_reduced(float r, float k) {
     float z = r * r, p = 0.05335816 + z * (0.0246107653 + z * (0.00284178765 + z * 0.0095443828));
     float t = r * (1.0 + z * (0.333331287 + z * (0.133394793 + z * p)));
-    return gk_is_odd(k) ? -1.0 / t : t;
+    return gk_pick(gk_is_odd(k), -1.0 / t, t);
 }
 
 float gk_sin(float x) {

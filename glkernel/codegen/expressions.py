@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -34,6 +35,7 @@ _SPECIAL = {
     "pixel": "vec2 {0} = gl_FragCoord.xy;\n    {0} = floor({0});",  # on Mesa, gl_FragCoord itself is mediump
 }
 _UNPREFIXED = ("random", "to_float", "encode_int")
+_PLAIN = re.compile(r"[\w.]+")
 
 
 class Expressions:
@@ -129,9 +131,10 @@ class Expressions:
             symbol, function = _COMPARISONS[op]
             return f"({args[0]} {symbol} {args[1]})" if width == 1 else _call(function, wide)
         if op == "select":
-            if node.args[0].width == 1:
+            # In a loop, `?:` must not become a branch: glsl/choice.glsl says why.
+            if node.args[0].width == 1 and (not node.scope or all(map(_PLAIN.fullmatch, wide[1:]))):
                 return f"({args[0]} ? {wide[1]} : {wide[2]})"
-            op = {ir.FLOAT: "select", ir.INT: "iselect", ir.BOOL: "bselect"}[node.type]
+            op = {ir.FLOAT: "", ir.INT: "i", ir.BOOL: "b"}[node.type] + ("pick" if width == 1 else "select")
         elif node.args[0].type is ir.INT and op not in _UNPREFIXED:
             op = f"i{op}"
         return self.library.call(op, width, [bare(text) for text in wide])

@@ -1,12 +1,17 @@
 """Programs at the edge of what the optimiser's reasoning covers."""
 
 import math
+import re
 
 import numpy as np
 from support.oracle import assert_like_python
 
 import glkernel as gk
 from glkernel import thread
+from glkernel._shaders import FOLDER
+
+PLAIN = r"(-?[\d.]+(e-?\d+)?|[\w.]+|vec\d\([-\d.e, ]+\))"
+BRANCHING = re.compile(rf"\?(?! {PLAIN} : {PLAIN}[,;)])")
 
 
 def test_bounds_stay_small_through_repeated_squaring(device):
@@ -61,3 +66,25 @@ def test_literal_factors_keep_their_place_in_a_product(device):
         scaled = x * y * np.float32(1e30)
         expected = np.stack([scaled, x * big * big, -(x * big) * small, -scaled], axis=1)
     np.testing.assert_allclose(products(x, y, shape=3), expected, rtol=1e-6)
+
+
+def test_choices_in_a_loop_do_not_become_branches(any_device):
+    """With these as branches, SwiftShader never finishes compiling."""
+
+    @gk.kernel
+    def has_factor(n):
+        i = 2
+        while i * i <= thread.x:
+            if thread.x % (i if n > 0 else -i) == 0:
+                return True
+            i += 1
+        return False
+
+    assert_like_python(has_factor, 1, shape=101)
+    assert not BRANCHING.search(has_factor.explain(1, shape=101).shaders[0].partition("for (")[2])
+
+
+def test_the_shader_library_chooses_only_between_names_and_literals():
+    lines = [line for path in FOLDER.glob("*.glsl") for line in path.read_text().splitlines()]
+    assert any("?" in line for line in lines)
+    assert not [line for line in lines if BRANCHING.search(line.partition("//")[0])]
