@@ -67,7 +67,7 @@ def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
             with launch.repeating(registers):
                 _all_at_once(launch, state, loop)
             return after
-    if crowded or (survey.iteration.high + 1) * (1 + survey.inner_work) <= _SHORT:
+    if crowded or survey.rounds <= _SHORT:
         return _from_host(launch, state, loop)
     windows = survey.windows()
     if windows.keys() == survey.accesses.keys():

@@ -45,7 +45,9 @@ class Survey(Lockstep):
         self.subject, self.depth, self.scope = loop, 0, state.scope
         #: Bounds on how often the present statement runs in one iteration, and on its inner iterations.
         self.repeats, self.inner_work = 1, 0
-        self.iteration = self.iterate(State(state.scope, dict(state.values)), loop, [self.carried])
+        #: The most iterations of any nest of loops with stores: the rounds that the host would take.
+        self.rounds = 0
+        self.iterate(State(state.scope, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[Node]) -> Node:
         axes = ordered(axes_of(sources))
@@ -62,7 +64,7 @@ class Survey(Lockstep):
             else:
                 state.values[name] = value
 
-    def iterate(self, state: State, loop: AnyLoop, sources: list[Node]) -> Node:
+    def iterate(self, state: State, loop: AnyLoop, sources: list[Node]) -> None:
         span = Range(self, state, loop) if isinstance(loop, ir.For) else None
         most = state.scope.bounds(span.last)[1] + 1 if span else _MANY
         iteration = self.graph.axis(max(most if span and span.regular else min(most, 1 << 30), 2), "loop")
@@ -77,9 +79,12 @@ class Survey(Lockstep):
         if self.depth:
             self.repeats *= iteration.high + 1
             self.inner_work += self.repeats
+        if not self.depth:
+            self.iteration = iteration
+        if self.program.outline((loop,)).has_effects:
+            self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))
         self.body(running, loop.body)
         self.repeats = repeats
-        return iteration
 
     def loop(self, state: State, loop: AnyLoop) -> State | None:
         used = {v for s in walk.statements((loop,)) for v in walk.operands(s) if isinstance(v, ir.Var)}
@@ -139,7 +144,9 @@ class Survey(Lockstep):
             for memory, accesses in self.accesses.items()
             if all(a.kind in ("load", "store") for a in accesses) and memory.limits is None
         }
-        return {memory: w for memory, w in found.items() if 0 < math.prod(w.shape) <= _LARGEST_WINDOW}
+        # A window is slow to compile, which only a loop of several times its size repays.
+        largest = min(_LARGEST_WINDOW, self.rounds // 4)
+        return {memory: w for memory, w in found.items() if 0 < math.prod(w.shape) <= largest}
 
     def stores_in_parallel(self, leaving_out: Collection[Memory] = ()) -> bool:
         """Whether all iterations' stores can be made at once, but for those to some memories."""
