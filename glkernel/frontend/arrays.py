@@ -136,9 +136,13 @@ def range_length(t: Context, start: Value, stop: Value, step: Value) -> Value:
 
 def row(t: Context, view: View, index: Value) -> Value:
     """`view[index]`, for an index that is known to be in range."""
+    return read(t, _part(t, view, index))
+
+
+def _part(t: Context, view: View, index: Value) -> View:
     axis, origin = view.axes[0], list(view.origin)
     origin[axis.along] = add(t, origin[axis.along], scale(t, index, axis.step))
-    return read(t, replace(view, origin=tuple(origin), axes=view.axes[1:]))
+    return replace(view, origin=tuple(origin), axes=view.axes[1:])
 
 
 def read(t: Context, view: View) -> Value:
@@ -188,5 +192,24 @@ def element(t: Context, view: View, value: Value) -> ir.Value:
 
 def store(t: Context, view: View, index: Value, value: Value) -> None:
     require_writable(t, view)
-    storage, indices = address(t, view, index)
-    t.emit(ir.Store(storage, indices, element(t, view, value), t.span))
+    _fill(t, narrow(t, view, index), value)
+
+
+def _fill(t: Context, view: View, value: Value) -> None:
+    """Store a number to every element, or a tuple's items along the last axis, as numpy does."""
+    if not view.axes:
+        t.emit(ir.Store(view.storage, _indices(t, view), element(t, view, value), t.span))
+        return
+    axis = view.axes[0]
+    if isinstance(value, tuple) and len(view.axes) == 1:
+        message = f"cannot assign {len(value)} items to {{0}} elements of '{view.name}'"
+        t.check(compare(t, "==", axis.length, len(value)), "value", message, axis.length)
+        for position, item in enumerate(value):
+            _fill(t, _part(t, view, position), item)
+    elif isinstance(value, tuple) or is_number(value):
+        counter = ir.Var("", ir.INT)
+        (body,) = t.nest(ir.For(counter, t.operand(0), t.operand(axis.length), t.operand(1), (), t.span))
+        with t.into(body):
+            _fill(t, _part(t, view, counter), value)
+    else:
+        t.fail(f"cannot assign {describe(value)} to several elements at once", "copy them in a loop.")

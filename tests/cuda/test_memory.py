@@ -360,3 +360,23 @@ def test_a_recurrence_stores_many_iterations_at_a_time(default_device, draws):
         sums = i + np.cumsum(steps[: 1013 - 300 * i][::-1])
         assert (position[i], track[:, i].tolist()) == (sums[-1], [*(sums[::-1] + 1), *[1] * (300 * i)])
     assert len(draws) < 40
+
+
+def test_numbers_and_tuples_are_assigned_to_slices(device):
+    @cuda.jit
+    def paint(image):
+        y, colour = cuda.grid(1), cuda.local.array(3, np.int32)
+        colour[:] = y
+        image[y] = (colour[0], colour[2] + 10, 20)
+        image[y, y::2, 1:] = 7.9
+        image[y, -1] = 1, 2, 3
+
+    image, expected = np.zeros((2, 5, 7, 3), np.uint8)
+    for y in range(5):
+        expected[y] = y, y + 10, 20
+        expected[y, y::2, 1:] = 7.9
+        expected[y, -1] = 1, 2, 3
+    paint[1, 5](image)
+    np.testing.assert_array_equal(image, expected)
+    with pytest.raises(gk.KernelError, match="cannot assign 3 items to 4 elements of 'image'"):
+        paint[1, 5](np.zeros((5, 7, 4), np.uint8))
