@@ -14,6 +14,8 @@ from ..ir.graph import Graph, Node
 
 _SUMS = ("add", "sub")
 _ORDERINGS = ("lt", "le", "gt", "ge")
+#: Once a driver has unrolled the loop, these are whatever its last step computed.
+_FROM_LOOPS = ("carried", "result")
 #: Operations that are printed as they stand. The library's functions guard their own arguments.
 _EXPOSED = (*_SUMS, *_ORDERINGS, "eq", "ne", "mul", "div", "neg")
 
@@ -78,6 +80,8 @@ def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
             op in _ORDERINGS and math.isfinite(arg.data) and arg.data != 0
         )
     arg = _unsigned(arg)
+    if arg.op in _FROM_LOOPS:
+        return op in _SUMS and other.op == "const"
     if arg.op in _SUMS:
         return op in _SUMS or _has_constant(arg) or other in arg.args or other.op in _SUMS and op != "mul"
     if arg.op in ("mul", "div") and op in ("mul", "div"):

@@ -87,7 +87,7 @@ class _Spreader:
     def _node(self, node: Node, row: Row) -> Node:
         g, args = self._g, [row.values[arg] for arg in node.args]
         if node.op == "thread":
-            return row.index[node.data]
+            return row.index[int(node.data)]
         if node.op == "load":
             buffer, half = node.data
             return self._storage.load(buffer, half, args, row.ramps)

@@ -4,7 +4,8 @@ import math
 import re
 
 import numpy as np
-from support.oracle import assert_like_python
+import pytest
+from support.oracle import assert_like_python, assert_same
 
 import glkernel as gk
 from glkernel import thread
@@ -88,3 +89,18 @@ def test_the_shader_library_chooses_only_between_names_and_literals():
     lines = [line for path in FOLDER.glob("*.glsl") for line in path.read_text().splitlines()]
     assert any("?" in line for line in lines)
     assert not [line for line in lines if BRANCHING.search(line.partition("//")[0])]
+
+
+@pytest.mark.parametrize("trips", [33, 64])
+def test_a_loop_that_the_driver_unrolls_rounds_at_every_step(device, trips):
+    @gk.kernel
+    def drift(a):
+        total = a[thread.x]
+        for _ in range(trips):
+            total -= 2.5
+        return total + 3.0
+
+    a = total = np.float32([1e8, 3e8, 0.1, 7, 1e-20])
+    for _ in range(trips):
+        total = total - np.float32(2.5)
+    assert_same(drift(a, shape=5), total + np.float32(3))
