@@ -213,7 +213,7 @@ class Machine(ABC):
                     if (active := narrow(active, more)) is None:
                         break
                 frame.values[loop.counter] = (start + step * done).astype(np.int32)
-            if done >= limit:
+            if done >= limit + isinstance(loop, ir.Loop):  # a `while` tests its condition once more
                 self.fail(frame, active, loop)
                 break
             if _SMALLEST_FRAME <= frame.threads.size >= 2 * frame.count(active):

@@ -178,7 +178,7 @@ class _Printer:
         else:
             # An iteration that changes nothing that steers the loop will be repeated for ever.
             self.emit(
-                depth, f"watch{n} = 256", f"for done{n} in range({limit}):", f" if done{n} >= watch{n}:"
+                depth, f"watch{n} = 256", f"for done{n} in range({limit + 1}):", f" if done{n} >= watch{n}:"
             )
             self.emit(
                 depth + 2,

@@ -104,3 +104,18 @@ def test_a_loop_that_the_driver_unrolls_rounds_at_every_step(device, trips):
     for _ in range(trips):
         total = total - np.float32(2.5)
     assert_same(drift(a, shape=5), total + np.float32(3))
+
+
+@pytest.mark.parametrize("limit", [5, 70_001])
+def test_a_while_loop_may_take_exactly_max_iterations(default_device, limit):
+    @gk.kernel(max_iterations=limit)
+    def count(n):
+        i = 0
+        while i < n:
+            i += 1
+        return i
+
+    for run in (count, count.reference):
+        assert run(limit, shape=2).tolist() == [limit] * 2
+        with pytest.raises(gk.LoopLimitError):
+            run(limit + 1, shape=2)

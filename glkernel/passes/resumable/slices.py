@@ -200,8 +200,10 @@ class _Rewriter:
             f"this loop did not finish within {limit} iterations. "
             "If it is meant to run longer, raise max_iterations in @gk.kernel(...)"
         )
-        with head.when(head.op("or", head.op("le", self.fuel, 0), head.op("ge", spent, limit))):
-            head.add(ir.Check(head.op("lt", spent, limit), "loop", message, (), loop.span))
+        # A `while` tests its condition once more, where `spent` can count that far.
+        most = limit + (isinstance(loop, ir.Loop) and limit < FLOAT_INTEGER_LIMIT)
+        with head.when(head.op("or", head.op("le", self.fuel, 0), head.op("ge", spent, most))):
+            head.add(ir.Check(head.op("lt", spent, most), "loop", message, (), loop.span))
             head.assign(self.place, "copy", number)
             head.add(ir.Exit(self.pause))
         head.assign(spent, "add", spent, 1)
