@@ -13,7 +13,8 @@ class Time(NamedTuple):
 
     def __str__(self):
         milliseconds = self.median * 1e3
-        return f"{milliseconds:.{0 if milliseconds >= 100 else 1 if milliseconds >= 3 else 2}f} ±{self.spread:.0%}"
+        decimals = 0 if milliseconds >= 100 else 1 if milliseconds >= 3 else 2
+        return f"{milliseconds:.{decimals}f} ±{self.spread:.0%}"
 
 
 def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):

@@ -91,7 +91,7 @@ class _Search:
         return tuple(p.fragment for p in launch.program.passes), tuple(s.size for s in launch.surfaces)
 
     def admit(self, options: Options) -> bool:
-        """Whether these options give new shaders or textures, and the same result. This also warms them up."""
+        """Whether these options give new shaders or textures, and the same result. It warms them up."""
         try:
             identity = self._identity(options)
         except LimitError:
