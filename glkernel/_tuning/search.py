@@ -19,7 +19,7 @@ from ..target.formula import Number
 from ..target.program import Options
 from . import store
 from .report import TuningReport
-from .timing import Timer
+from .timing import Reading, Timer
 
 if TYPE_CHECKING:
     from .._launcher import Launcher
@@ -79,7 +79,7 @@ class _Search:
         self._expected = self._results(default)
         self._seen = {self._identity(default)}
         self.timer = Timer(device, partial(self._launch, default))
-        self.samples: dict[Options, list[float]] = {default: []}
+        self.samples: dict[Options, list[Reading]] = {default: []}
         self.rejected: list[Options] = []
         self.race([default])
 
@@ -110,10 +110,10 @@ class _Search:
         if not all(self.samples[options] for options in candidates):
             for _ in range(_REPEATS):
                 for options in candidates:
-                    self.samples[options].append(self.timer.seconds(partial(self._launch, options)))
+                    self.samples[options].append(self.timer.read(partial(self._launch, options)))
 
     def median(self, options: Options) -> float:
-        return statistics.median(self.samples[options])
+        return statistics.median(map(self.timer.seconds, self.samples[options]))
 
     def best(self) -> Options:
         return min(self.samples, key=self.median)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from time import perf_counter
+from typing import NamedTuple
 
 from ..runtime.device import Device
 
@@ -12,22 +13,37 @@ _BATCH_SECONDS = 0.005
 _LARGEST_BATCH = 64
 
 
+class Reading(NamedTuple):
+    clock: float
+    query: float | None
+
+
 class Timer:
-    """Probes with `run`: Mesa 22's timer query reports 0.35 ms for a draw that takes 9."""
+    """Every reading is also a probe of the timer query, and one wild answer rules it out for all.
+
+    Mesa 22's query is right for some draws, and reports 0.35 ms for others that take 9.
+    """
 
     def __init__(self, device: Device, run: Callable[[], object]) -> None:
         self._device = device
         self._batch = 1
-        self._batch = int(min(_LARGEST_BATCH, 1 + _BATCH_SECONDS / self._both(run)[0]))
-        readings = [self._both(run) for _ in range(2)]
-        self._trusts_query = all(query and 0.7 * clock <= query <= 1.05 * clock for clock, query in readings)
-        self.name = "GPU timer queries" if self._trusts_query else "a synchronised clock"
+        self._batch = int(min(_LARGEST_BATCH, 1 + _BATCH_SECONDS / self._read(run).clock))
+        self._trusts_query = True
 
-    def seconds(self, run: Callable[[], object]) -> float:
-        clock, query = self._both(run)
-        return query if query and self._trusts_query else clock
+    @property
+    def name(self) -> str:
+        return "GPU timer queries" if self._trusts_query else "a synchronised clock"
 
-    def _both(self, run: Callable[[], object]) -> tuple[float, float | None]:
+    def read(self, run: Callable[[], object]) -> Reading:
+        clock, query = reading = self._read(run)
+        if not (query and 0.6 * clock <= query <= 1.05 * clock):
+            self._trusts_query = False
+        return reading
+
+    def seconds(self, reading: Reading) -> float:
+        return reading.query if reading.query and self._trusts_query else reading.clock
+
+    def _read(self, run: Callable[[], object]) -> Reading:
         def batch() -> None:
             for _ in range(self._batch):
                 run()
@@ -37,4 +53,4 @@ class Timer:
             began = perf_counter()
             query = self._device._executor.measure(batch)
             self._device.synchronize()
-            return (perf_counter() - began) / self._batch, query and query / self._batch
+            return Reading((perf_counter() - began) / self._batch, query and query / self._batch)

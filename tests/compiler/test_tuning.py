@@ -138,14 +138,18 @@ def test_a_candidate_with_another_result_never_wins(default_device, monkeypatch)
     assert "result differs" in str(report)
 
 
-@pytest.mark.parametrize(("share", "name"), [(0.04, "a synchronised clock"), (0.95, "GPU timer queries")])
-def test_timer_queries_are_used_only_if_they_agree_with_the_clock(default_device, monkeypatch, share, name):
-    ticks = iter(range(100))
+@pytest.mark.parametrize(
+    ("last", "name", "seconds"), [(0.04, "a synchronised clock", 1), (0.9, "GPU timer queries", 0.95)]
+)
+def test_timer_queries_are_used_only_if_all_agree_with_the_clock(
+    default_device, monkeypatch, last, name, seconds
+):
+    ticks, queries = iter(range(100)), iter([0.95, 0.95, last])
     monkeypatch.setattr(timing, "perf_counter", lambda: next(ticks))
-    monkeypatch.setattr(type(default_device._executor), "measure", lambda _, run: share)
+    monkeypatch.setattr(type(default_device._executor), "measure", lambda _, run: next(queries))
     timer = timing.Timer(default_device, lambda: None)
-    assert timer.name == name
-    assert timer.seconds(lambda: None) == (share if "GPU" in name else 1)
+    first, _ = timer.read(lambda: None), timer.read(lambda: None)
+    assert (timer.name, timer.seconds(first)) == (name, seconds)
 
 
 def test_a_terminal_gets_a_progress_bar(default_device, monkeypatch):
