@@ -59,7 +59,9 @@ def texture_size(
     """
     texels = f.maximum(rows * row_texels, 1)
     widest = f.power_of_two(max_size + 1) // 2
-    wrapped = f.minimum(f.power_of_two(texels, root=2) * stretch, widest)
+    # About square, but wider when small: llvmpipe gives each core a tile of 64 x 64 pixels.
+    area = f.maximum(texels, f.minimum(texels * texels // 256, 1 << 18))
+    wrapped = f.minimum(f.power_of_two(area, root=2) * stretch, widest)
     wrapped = f.choose(f.at_most(texels, wrapped * max_size), wrapped, max_size)
     fits = f.at_most(f.maximum(rows, row_texels), max_size)
     as_grid = fits * f.at_most(_THINNEST, f.minimum(rows, row_texels)) * int(stretch == 1)
