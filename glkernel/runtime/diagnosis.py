@@ -83,22 +83,39 @@ class _Inquiry:
         executor.read(self._answers.handle, rect, answers.reshape(-1).view(np.uint8))
         return answers
 
-    def _is_clear(self, rect: Rect, allowance: int) -> bool:
-        program, target = self._launch.program, self._step.target
-        x, y, columns, rows = rect
+    def _codes(self, rect: Rect, allowance: int) -> NDArray[np.int32]:
+        """Each texel's answer to `Question.SITE`, and 0 past the last texel."""
+        x, y, _, rows = rect
         codes = self._ask(Question.SITE, rect, allowance)
-        last_row, in_last_row = divmod(target.texels, target.width)
+        last_row, in_last_row = divmod(self._step.target.texels, self._step.target.width)
         if y <= last_row < y + rows:
             codes[last_row - y, max(0, in_last_row - x) :] = 0
+        return codes
+
+    def _is_clear(self, rect: Rect, allowance: int) -> bool:
+        program, width = self._launch.program, self._step.target.width
+        final = np.array([False] + [site.kind != "loop" for site in program.sites])
+        x, y, columns, rows = rect
+        codes = self._codes(rect, allowance)
         if not codes.any():
             return True
-        final = np.array([False] + [site.kind != "loop" for site in program.sites])
         # Running out of an allowance below the kernel's own limit is no fault.
         faults = codes != 0 if allowance == program.max_iterations else final[codes]
-        if faults.any():
-            row, column = divmod(int(faults.argmax()), columns)
-            site = program.sites[codes[row, column] - 1]
-            self._verdict = self._describe(site, (x + column, y + row, 1, 1), allowance)
+        if not faults.any():
+            return False
+        while True:
+            if faults.any():
+                rows, column = divmod(int(faults.argmax()), columns)
+                site, texel = program.sites[codes[rows, column] - 1], (x + column, y + rows, 1, 1)
+            # A slice may be part of a band, whose upper rows hold earlier threads further right.
+            # Those are worth finding, unless that means waiting for more endless loops.
+            x += columns
+            if not rows or x >= width or not final[codes[codes != 0]].all():
+                break
+            columns = min(columns, width - x)
+            codes = self._codes((x, y, columns, rows), allowance)
+            faults = final[codes]
+        self._verdict = self._describe(site, texel, allowance)
         return False
 
     def _describe(self, site: Site, texel: Rect, allowance: int) -> Verdict:
