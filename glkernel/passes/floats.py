@@ -95,8 +95,8 @@ def _power(g: Graph, x: Node, exponent: float) -> Node | None:
 
     if exponent in (1, 2, 3, 4):
         return product(*[x] * int(exponent))
-    if exponent in (-1, -2):
-        return apply(g, "div", (g.const(1, FLOAT), product(*[x] * int(-exponent))))
+    if exponent == -1:  # but not -2: x * x can flush to zero where its reciprocal is finite
+        return apply(g, "div", (g.const(1, FLOAT), x))
     if exponent == 0.5:
         return apply(g, "sqrt", (x,))
     if exponent in (1.5, -0.5, -1.5):

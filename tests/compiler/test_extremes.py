@@ -119,3 +119,13 @@ def test_a_while_loop_may_take_exactly_max_iterations(default_device, limit):
         assert run(limit, shape=2).tolist() == [limit] * 2
         with pytest.raises(gk.LoopLimitError):
             run(limit + 1, shape=2)
+
+
+def test_an_inverse_square_whose_square_is_subnormal(any_device):
+    @gk.kernel
+    def inverse_square(a):
+        return a[thread.x] ** -2
+
+    a = np.float32([8e-20, -6e-20, 1e-19, 10, -3])
+    expected = (a.astype(float) ** -2).astype(np.float32)
+    np.testing.assert_array_max_ulp(inverse_square(a, shape=len(a)), expected, 8)
