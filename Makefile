@@ -4,12 +4,12 @@ BIN := .venv/bin
 PROGRAMS ?= 10000
 SEED ?= 0
 
-.PHONY: demo test lint bench fuzz soak clean egl development
+.PHONY: demo test lint bench fuzz soak clean egl history development
 
 demo: .venv/.demo | egl
 	$(BIN)/python examples/demo.py
 
-test: lint
+test: lint history
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q
 
 lint: development
@@ -34,6 +34,10 @@ clean:
 
 egl:
 	@.ci/system-packages egl
+
+# tests/release runs the released code, which a shallow clone lacks.
+history: development
+	@[ "$$(git rev-parse --is-shallow-repository)" != true ] || git fetch --quiet --unshallow
 
 development: .venv/.dev node_modules/.installed | egl
 	@.ci/system-packages browser
