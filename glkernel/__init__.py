@@ -3,13 +3,22 @@
 import importlib as _importlib
 import typing as _typing
 
-from ._errors import CompileError, DeviceError, Error, KernelError, LimitError, LoopLimitError, MismatchError
+from ._errors import (
+    CompileError,
+    DeviceError,
+    DriverError,
+    Error,
+    KernelError,
+    LimitError,
+    LoopLimitError,
+    MismatchError,
+)
 from ._version import __version__
 
 __all__ = [
-    "Array", "CompileError", "Device", "DeviceError", "Error", "Kernel", "KernelError", "LimitError",
-    "LoopLimitError", "MismatchError", "Pipeline", "__version__", "adapters", "asarray", "export",
-    "from_source", "kernel", "pipeline", "random", "sample", "thread",
+    "Array", "CompileError", "Device", "DeviceError", "DriverError", "Error", "Kernel", "KernelError",
+    "LimitError", "LoopLimitError", "MismatchError", "Pipeline", "__version__", "adapters", "asarray",
+    "export", "from_source", "kernel", "pipeline", "random", "sample", "thread",
 ]  # fmt: skip
 
 if _typing.TYPE_CHECKING:

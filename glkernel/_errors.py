@@ -19,6 +19,10 @@ class DeviceError(Error):
     """The device is missing, closed, lost or out of memory."""
 
 
+class DriverError(DeviceError):
+    """The driver computes a shader wrongly, in its plainest form too."""
+
+
 class MismatchError(Error, AssertionError):
     """`check` found a difference between the device and the reference."""
 
@@ -64,7 +68,7 @@ class KernelValueError(KernelError, ValueError):
 
 
 # Tracebacks and pickles then give the names that users know.
-for _public in (Error, CompileError, LimitError, DeviceError, MismatchError, KernelError, LoopLimitError):
+for _public in (Error, *Error.__subclasses__(), DriverError, LoopLimitError):
     _public.__module__ = "glkernel"
 
 _FAULTS: dict[str, type[KernelError]] = {

@@ -60,6 +60,8 @@ class Device:
         integers: "int" for GLSL integers, "float" for float arithmetic that is exact to 2**24.
             Default: "int" where the profile allows it and the device has 32 bits.
         max_texture_size: a lower limit than the device's own.
+        verify: whether each new shader is compared with the reference, on a sample of its threads.
+            Default: true, unless $GLKERNEL_VERIFY is 0.
     """
 
     def __init__(
@@ -70,9 +72,13 @@ class Device:
         adapter: Adapter | int | str | None = None,
         integers: Literal["float", "int"] | None = None,
         max_texture_size: int | None = None,
+        verify: bool | None = None,
     ) -> None:
         self._profile = PROFILES[_setting("profile", profile, tuple(PROFILES))]
         self._backend = _setting("backend", backend, ("gl", "browser"))
+        if verify not in (None, True, False):
+            raise ValueError(f"verify must be True, False or None, not {verify!r}")
+        self._verify = _setting("verify", None, ("1", "0")) == "1" if verify is None else bool(verify)
         if integers not in (None, "float", "int"):
             raise ValueError(f'integers must be "float", "int" or None, not {integers!r}')
         if integers == "int" and not self._profile.native_integers:
