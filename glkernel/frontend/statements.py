@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import ir
 from .._errors import CompileError
+from ..ir.messages import escape, fill
 from . import arithmetic, calls, control, expressions, iteration, names, operators, results, sequences
 from .carried import Carried
 from .context import Context, Edge, Target, Unreachable
@@ -214,13 +215,13 @@ def _message(t: Context, node: ast.expr | None, default: str) -> tuple[str, list
     try:
         value = expressions.evaluate(t, node)
     except CompileError:  # Such as str() or '%', which should not stop the kernel from compiling.
-        return ast.unparse(node), []
+        return escape(ast.unparse(node)), []
     text = ""
     numbers: list[Value] = []
     for part in value.parts if isinstance(value, Text) else [value]:
         floats = [number for number in [*numbers, part] if is_number(number) and type_of(number) is ir.FLOAT]
         if is_constant(part) or isinstance(part, str):
-            text += str(part)
+            text += escape(str(part))
         elif is_number(part) and len(numbers) < 2 and len(floats) < 2:
             text += f"{{{len(numbers)}}}"
             numbers.append(part)
@@ -236,7 +237,7 @@ def _assert(t: Context, node: ast.Assert) -> None:
         text, numbers = _message(t, node.msg, "assertion failed")
         t.check(ok, "assertion", text, *numbers)
         if isinstance(node.test, ast.Constant) and not node.test.value:
-            t.last_raise = f"AssertionError: {text}", t.span
+            t.last_raise = f"AssertionError: {fill(text, {})}", t.span
             raise Unreachable
 
     if node.msg is None or isinstance(node.msg, ast.Constant):
@@ -257,7 +258,7 @@ def _raise(t: Context, node: ast.Raise) -> None:
     kind = next((kind for base, kind in _FAULTS.items() if issubclass(raised.obj, base)), None)
     described = text if text == name else f"{name}: {text}"
     t.check(False, kind or "other", text if raised.obj in _FAULTS else described, *numbers)
-    t.last_raise = described, t.span
+    t.last_raise = fill(described, {}), t.span
     raise Unreachable
 
 

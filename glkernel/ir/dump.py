@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from . import nodes as ir
+from .messages import fill
 
 _Named = ir.Var | ir.Scalar | ir.Buffer | ir.LocalList | ir.Label
 
@@ -83,7 +84,7 @@ class _Printer:
                 yield f"{counted}barrier" + (f" {self.value(s.vote)}" if s.vote else "")
             case ir.Check():
                 shown = f" with {self.values(s.values)}" if s.values else ""
-                yield f"check {self.value(s.ok)} else {s.kind} {s.message!r}{shown}"
+                yield f"check {self.value(s.ok)} else {s.kind} {fill(s.message, {})!r}{shown}"
             case ir.If():
                 yield f"if {self.value(s.condition)}:"
                 yield from self.body(s.then)

@@ -179,7 +179,7 @@ class Check:
     """Fail the thread unless `ok`.
 
     In `message`, `{0}` and `{1}` stand for `values`: at most two, of which at most one is a float.
-    Other braces are plain text.
+    A literal brace is doubled: see `messages`.
     """
 
     ok: Value

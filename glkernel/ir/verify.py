@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
 
 import numpy as np
 
 from . import nodes as ir
+from .messages import fill
 from .ops import result_type
 from .walk import operands, statements, target
 
@@ -110,8 +110,9 @@ class _Verifier:
         self.require(len(values) <= 2, "a check reports at most two values")
         self.require(sum(v.type is ir.FLOAT for v in values) <= 1, "a check reports at most one float")
         if values:
-            shown = map(int, re.findall(r"\{([01])\}", statement.message))
-            self.require(all(n < len(values) for n in shown), "a check's message shows a value it lacks")
+            lacking = {str(n): "" for n in range(len(values), 2)}
+            complete = fill(statement.message, lacking) == fill(statement.message, {})
+            self.require(complete, "a check's message shows a value it lacks")
 
     def counted_loop(self, loop: ir.For) -> None:
         for value in (loop.counter, loop.start, loop.stop, loop.step):

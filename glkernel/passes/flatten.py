@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from .. import ir
 from .._errors import LimitError
-from ..ir import walk
+from ..ir import messages, walk
 from ..ir.graph import Cycle, Graph, Node
 from ..target.profile import FLOAT_INTEGER_LIMIT
 from ..target.program import Site
@@ -226,7 +226,7 @@ class _Flattener:
         return self._g.const(self._sites.setdefault(site, len(self._sites) + 1))
 
     def _check(self, check: ir.Check, ok: Node, values: tuple[Node, ...], path: _Path) -> None:
-        message, shown = check.message, {}
+        fields, shown = {}, {}
         for position, value in enumerate(values):
             var, field = (
                 (REAL, "float")
@@ -234,7 +234,8 @@ class _Flattener:
                 else ((FIRST, "first"), (SECOND, "second"))[position]
             )
             shown[var] = self._g("to_int", value) if value.type is ir.BOOL else value
-            message = message.replace(f"{{{position}}}", f"{{{field}}}")
+            fields[str(position)] = field
+        message = messages.rename(check.message, fields)
         self._fail(self._g("not", ok), self._site(check.kind, message, check.span), shown, path)
 
     def _fail(self, bad: Node, site: Node, shown: dict[ir.Var, Node], path: _Path) -> None:
@@ -309,6 +310,8 @@ class _Flattener:
             cycle.entry = g("and", cycle.entry, g("not", exits[FAILED]))
         else:
             cycle.abort = carried[FAILED]
+            # It leaves by none of the loop's exits, whose values may come from an inner loop that never ran.
+            exits |= {var: g("select", cycle.abort, carried[var], exits[var]) for var in _FAULT}
         results = g.close(cycle, g.every(leaving.guard.since()), exits)
         route = results.pop(_ROUTE)
         path.variables.update(results)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import ir
-from ..ir import walk
+from ..ir import messages, walk
 from ..ir.semantics import NUMPY_TYPE
 
 
@@ -71,8 +70,7 @@ class Fault:
 
     @staticmethod
     def of_check(check: ir.Check, values: Sequence[Any]) -> Fault:
-        shown = {f"{{{n}}}": str(value) for n, value in enumerate(values)}
-        message = re.sub(r"\{[01]\}", lambda found: shown.get(found[0], found[0]), check.message)
+        message = messages.fill(check.message, {str(n): value for n, value in enumerate(values)})
         return Fault(check.kind, message, check.span)
 
     @staticmethod

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .._errors import LimitError, kernel_error
-from ..ir import DType
+from ..ir import DType, messages
 from ..target.formula import Number
 from ..target.layout import Layout, require_fit
 from ..target.program import Pass, Program, Surface
@@ -80,7 +80,7 @@ class Launch:
         for requirement in program.requirements:
             if not values[requirement.holds]:
                 site = requirement.site
-                message = site.message.replace("{value}", str(values[requirement.value]))
+                message = messages.fill(site.message, {"value": values[requirement.value]})
                 if site.kind == "other":
                     raise LimitError(message)
                 raise kernel_error(site.kind, message, site.file, site.line, site.source, (0,) * rank)

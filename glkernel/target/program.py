@@ -23,11 +23,10 @@ good if it wrote the first `Surface.texels` texels of its targets, counted in ro
 from __future__ import annotations
 
 import enum
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..ir import DType, FaultKind
+from ..ir import DType, FaultKind, messages
 from .formula import Formula, Number
 from .layout import Encoding
 
@@ -53,8 +52,8 @@ class Site:
     """A place where a thread can fail.
 
     `message` may hold `{first}`, `{second}` and `{float}`, the answers to those questions, and
-    `{wide}`, which is `first * 65536 + second`. `driver_limit` marks the site that reports a driver
-    cutting loops short, as opposed to the kernel's own `max_iterations`.
+    `{wide}`, which is `first * 65536 + second`. A literal brace is doubled. `driver_limit` marks the
+    site that reports a driver cutting loops short, as opposed to the kernel's own `max_iterations`.
     """
 
     kind: FaultKind
@@ -66,7 +65,7 @@ class Site:
 
     def describe(self, first: int, second: int, real: float) -> str:
         answers = {"first": first, "second": second, "float": real, "wide": first * 65536 + second}
-        return re.sub(r"\{(first|second|float|wide)\}", lambda found: str(answers[found[1]]), self.message)
+        return messages.fill(self.message, answers)
 
 
 @dataclass(frozen=True)

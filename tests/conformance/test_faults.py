@@ -208,3 +208,54 @@ def test_silent_mistakes_are_named(body, words):
 def test_ragged_list_is_refused():
     with pytest.raises((TypeError, ValueError), match="ragged"):
         gather([[1.0, 2.0], [3.0]], [0], shape=1)
+
+
+@gk.kernel
+def search(a, where):
+    for i in range(len(where)):
+        if a[where[i]] > 0:
+            total = 0.0
+            for j in range(thread.x + 1):
+                total += a[where[j]]
+            return total
+    return -1.0
+
+
+@gk.kernel
+def search_from_own_place(a, where):
+    i = thread.x
+    while i < len(where):
+        if a[where[i]] > 0:
+            for j in range(thread.x + 1):
+                if a[where[j]] > 1:
+                    break
+            break
+        i += 1
+    return i
+
+
+@pytest.mark.parametrize("kernel", [search, search_from_own_place])
+def test_a_fault_outlives_an_exit_that_holds_a_loop(any_device, kernel):
+    line = line_of(kernel, "> 0")
+    assert_fails(
+        kernel, np.zeros(3), [0, 9, 1, 1], shape=4, error=IndexError, at=(0,), line=line, shows=["9"]
+    )
+
+
+@gk.kernel
+def braces(n):
+    assert n != 0, "wanted {first} {second} {float} {wide} {value} {0} {1} {{0}} {"
+    assert n != 1, f"{{0}} {{{n}}} {{first}} {thread.x}}}"
+    return n
+
+
+@pytest.mark.parametrize("n", [0, 1])
+def test_braces_in_a_message_are_text(any_device, n):
+    with pytest.raises(AssertionError) as in_python:
+        braces.debug(n, shape=1, at=0)
+    text = ["wanted {first} {second} {float} {wide} {value} {0} {1} {{0}} {", "{0} {1} {first} 0}"][n]
+    assert text in str(in_python.value)
+    for run in (braces, braces.reference):
+        with pytest.raises(AssertionError) as caught:
+            run(n, shape=1)
+        assert str(caught.value).splitlines()[0] == text
