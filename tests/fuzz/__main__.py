@@ -7,7 +7,7 @@ import time
 
 import glkernel as gk
 
-from .generator import generate
+from .generator import THEMES, generate
 from .judge import judge
 from .shrinker import shrink
 
@@ -18,6 +18,7 @@ _DEVICES = {
     "webgl1-cramped": {"profile": "webgl1", "max_texture_size": 181},
     "webgl2": {"profile": "webgl2"},
 }
+_MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large"]
 
 
 def main():
@@ -25,6 +26,7 @@ def main():
     parser.add_argument("--programs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest count up from it")
     parser.add_argument("--size", type=int, default=6, help="roughly the most statements in a kernel")
+    parser.add_argument("--themes", nargs="+", choices=THEMES, default=_MIX, help="taken in turn")
     parser.add_argument("--devices", nargs="*", choices=_DEVICES, default=list(_DEVICES), help="may be none")
     parser.add_argument("--backend", choices=("gl", "browser"), default="gl")
     parser.add_argument(
@@ -33,7 +35,9 @@ def main():
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early after this long")
     options = parser.parse_args()
 
-    devices = [(name, gk.Device(**_DEVICES[name], backend=options.backend)) for name in options.devices]
+    devices = [
+        (name, gk.Device(**_DEVICES[name], backend=options.backend, verify=False)) for name in options.devices
+    ]
     devices = devices or [("no device", None)]
     tally, seeds, start = collections.Counter(), collections.defaultdict(list), time.monotonic()
     for seed in range(options.seed, options.seed + options.programs):
@@ -42,14 +46,15 @@ def main():
         name, device = devices[seed % len(devices)]
         if sys.stderr.isatty() or seed % 100 == 0:
             print(f"seed {seed}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
-        case = generate(seed, options.size)
+        theme = options.themes[seed // len(devices) % len(options.themes)]
+        case = generate(seed, options.size, theme)
         finding = judge(case, device, tally)
-        tally["programs"] += 1
+        tally.update(["programs", f"programs of the theme {theme}"])
         if finding is not None:
             seeds[finding.kind].append(seed)
             if len(seeds[finding.kind]) == 1:
                 case = shrink(case, _shows(finding.kind, device), options.shrink)
-                print(f"\nseed {seed} on {name}: {judge(case, device)}\n{case}", flush=True)
+                print(f"\nseed {seed}, {theme}, on {name}: {judge(case, device)}\n{case}", flush=True)
 
     print(f"\n{time.monotonic() - start:.0f} s on {getattr(devices[0][1], 'renderer', 'no device')}")
     for label, count in tally.items():

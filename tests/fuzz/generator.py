@@ -6,6 +6,7 @@ import re
 
 from .case import PARAMETERS, Case
 from .expressions import BOOL, FLOAT, INT, Expressions, Helper, Scope
+from .themes import bit_chain, loop_faults
 
 _LARGE_SHAPES = {
     1: [(16384,), (16411,)],
@@ -14,9 +15,12 @@ _LARGE_SHAPES = {
 }
 
 
-def generate(seed, size=6):
+def generate(seed, size=6, theme="mixed"):
     """The same seed always gives the same case. `size` is roughly the most statements in the kernel."""
-    choose = random.Random(seed)
+    return THEMES[theme](random.Random(seed), size)
+
+
+def _mixed(choose, size, least=1):
     rank = choose.choice([1, 1, 2, 2, 2, 3])
     bits = choose.choice([0, 0, 0, 0, 12, 24, 31])
     checks = choose.random() < 0.88
@@ -28,7 +32,16 @@ def generate(seed, size=6):
     if choose.random() < 0.4:
         offered = {"lanes": [1, 4], "rows": [1, 2, 4], "unroll": [1, 2, 4, 8], "stretch": [2, 4]}
         options = {name: choose.choice(values) for name, values in offered.items() if choose.random() < 0.45}
-    return Case(writer.module(size), calls, bits, specials, noisy, checks, variant, options)
+    return Case(writer.module(least, size), calls, bits, specials, noisy, checks, variant, options)
+
+
+#: Drivers compile a large shader by other routes than a small one, and those have faults of their own.
+THEMES = {
+    "mixed": _mixed,
+    "large": lambda choose, size: _mixed(choose, 2 * size, least=size),
+    "bits": bit_chain,
+    "faults": loop_faults,
+}
 
 
 def _shape(choose, rank):
@@ -54,11 +67,11 @@ class _Writer(Expressions):
         self.budget = 0
         self.returned = None
 
-    def module(self, size):
+    def module(self, least, most):
         lines = []
         for _ in range(self.pick(0, 0, 0, 1, 1, 2)):
             lines += self.helper()
-        body = self.function_body(Scope(), self.result_form(), self.random.randint(1, size))
+        body = self.function_body(Scope(), self.result_form(), self.random.randint(least, most))
         used = [name for name in PARAMETERS if re.search(rf"(?<![\w.]){name}\b", "\n".join(body))]
         return "\n".join([*lines, f"def kernel({', '.join(used)}):", *_indented(body)]) + "\n"
 
