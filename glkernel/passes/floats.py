@@ -43,9 +43,10 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     if op == "neg" == a.op:
         return a.args[0]
     pinned = [g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)]
-    if op in _SUMS and all(arg.op == "pin" for arg in pinned):
-        # Mesa factors a common 1.0 out of a sum, which would undo both pins.
-        pinned[1] = g("pin_apart", pinned[1].args[0])
+    if op in _SUMS and all(_unsigned(arg).op == "pin" for arg in pinned):
+        # Mesa factors a common 1.0 out of a sum, which would undo both pins. NVIDIA cancels equal ones.
+        second = g("pin_apart", _unsigned(pinned[1]).args[0])
+        pinned[1] = g("neg", second) if pinned[1].op == "neg" else second
     elif op in (*_SUMS, "div") and _cancels(op, a, b):
         pinned[1] = g("pin_apart", b)
     node = g(op, *pinned)
@@ -56,12 +57,19 @@ def _unsigned(node: Node) -> Node:
     return node.args[0] if node.op == "neg" else node
 
 
+def _core(node: Node) -> Node:
+    """The node without its signs and pins: two terms that are pinned alike are still alike."""
+    while node.op in ("neg", "pin"):
+        node = node.args[0]
+    return node
+
+
 def _cancels(op: str, a: Node, b: Node) -> bool:
     """Whether algebra would cancel or factor out a term, which is wrong where it is inf or NaN."""
-    a, b = _unsigned(a), _unsigned(b)
+    a, b = _core(a), _core(b)
     if a.op == "const" or b.op == "const" or op == "div":
         return a is b
-    left, right = ({node, *node.args} if node.op == "mul" else {node} for node in (a, b))
+    left, right = ({node, *map(_core, node.args)} if node.op == "mul" else {node} for node in (a, b))
     return bool(left & right)
 
 

@@ -77,6 +77,17 @@ def kernel():
 """,
         calls=(((3,), 19),),
     ),
+    "a sum plus its negation, where it is not finite": Case(
+        """
+def kernel(a):
+    x = a[thread.index] - 12582912.0
+    y = a[thread.index] * a[0]
+    return [x + x * -1.0, -x + x, -x - -x, -x * 2.0 + x, -(x + y) / (x + y), x * y + -x * y]
+""",
+        calls=(((37,), 705), ((37,), 3)),
+        specials=True,
+        noisy=True,
+    ),
 }
 
 
