@@ -1,10 +1,12 @@
-"""Which GL context is current on this thread, so that a host program's own can be put back."""
+"""EGL, CGL and WGL: which context is current, so that a host program's own can be put back."""
 
 from __future__ import annotations
 
 import ctypes
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from ctypes import c_int, c_void_p
 from functools import cache
 from typing import Any
@@ -14,9 +16,11 @@ from .._errors import DeviceError
 LIBEGL, LIBGL = "libEGL.so.1", "libGL.so.1"
 USES_EGL = sys.platform not in ("win32", "darwin")
 
-Restore = Callable[[], object]
+Action = Callable[[], object]
+Restore = Action
 
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
+_WM_NULL, _MSG_BYTES = 0, 48
 
 _MISSING = """\
 no OpenGL driver is available through EGL ({}). Install one; it needs no GPU and no display:
@@ -38,7 +42,24 @@ def _function(library: Any, name: str, result: Any = c_void_p, pointers: int = 0
     return function
 
 
-class _Egl:
+class _WindowSystem:
+    #: Names this thread's context.
+    current: Callable[[], Any]
+
+    def device_count(self) -> int:
+        return 1
+
+    def suspend(self) -> Restore | None:
+        """Make way for another context. Returns what puts this thread's back, if need be."""
+        raise NotImplementedError
+
+    def open(self, create: Action, destroy: Action) -> Action:
+        """Call `create` where its context will last, and return what calls `destroy` there."""
+        create()
+        return destroy
+
+
+class _Egl(_WindowSystem):
     """EGL, which is ours, and GLX, which a host program with a window is likely to use."""
 
     def __init__(self) -> None:
@@ -76,32 +97,75 @@ class _Egl:
         return None
 
 
-class _Native:
-    """WGL or CGL, where the context's own binding call replaces whichever one is current."""
-
+class _Cgl(_WindowSystem):
     def __init__(self) -> None:
-        self._state: list[Any]
-        if sys.platform == "win32":
-            library = ctypes.WinDLL("opengl32")
-            self.current = _function(library, "wglGetCurrentContext")
-            self._state = [_function(library, "wglGetCurrentDC"), self.current]
-            self._bind = _function(library, "wglMakeCurrent", c_int, 2)
-        else:
-            library = ctypes.CDLL("/System/Library/Frameworks/OpenGL.framework/OpenGL")
-            self.current = _function(library, "CGLGetCurrentContext")
-            self._state = [self.current]
-            self._bind = _function(library, "CGLSetCurrentContext", c_int, 1)
-
-    def device_count(self) -> int:
-        return 1
+        library = ctypes.CDLL("/System/Library/Frameworks/OpenGL.framework/OpenGL")
+        self.current = _function(library, "CGLGetCurrentContext")
+        self._bind = _function(library, "CGLSetCurrentContext", c_int, 1)
 
     def suspend(self) -> Restore | None:
-        state = [ask() for ask in self._state]
-        self._bind(*[None] * len(state))
+        context = self.current()
+        self._bind(None)
+        return lambda: self._bind(context)
+
+
+class _Wgl(_WindowSystem):
+    def __init__(self, load: Callable[[str], Any]) -> None:
+        library, self._user32 = load("opengl32"), load("user32")
+        self.current = _function(library, "wglGetCurrentContext")
+        self._surface = _function(library, "wglGetCurrentDC")
+        self._bind = _function(library, "wglMakeCurrent", c_int, 2)
+
+    def suspend(self) -> Restore | None:
+        state = self._surface(), self.current()
+        self._bind(None, None)
         return lambda: self._bind(*state)
+
+    def open(self, create: Action, destroy: Action) -> Action:
+        """A context draws through a hidden window, which dies with the thread that made it.
+
+        So each gets a thread of its own. That thread also answers the window's messages, for which
+        any program that broadcasts one would otherwise wait.
+        """
+        receive = _function(self._user32, "GetMessageW", c_int, 4)
+        dispatch = _function(self._user32, "DispatchMessageW", pointers=1)
+        post = _function(self._user32, "PostThreadMessageW", c_int, 4)
+        created: Future[object] = Future()
+        closing = False
+
+        def serve() -> None:
+            try:
+                created.set_result(create())
+            except BaseException as error:
+                created.set_exception(error)
+                return
+            message = ctypes.create_string_buffer(_MSG_BYTES)
+            while not closing:
+                if receive(message, None, 0, 0) > 0:
+                    dispatch(message)
+            destroy()
+
+        def close() -> None:
+            # It does not wait: a finalizer may call it on any thread, holding any lock.
+            nonlocal closing
+            closing = True
+            post(thread.native_id, _WM_NULL, 0, 0)
+
+        thread = threading.Thread(target=serve, name="glkernel-window", daemon=True)
+        try:
+            thread.start()
+            created.result()
+        except BaseException:
+            close()
+            raise
+        return close
 
 
 @cache
-def window_system() -> _Egl | _Native:
-    """`current()` names the thread's context. `suspend()` returns what puts it back, if need be."""
-    return _Egl() if USES_EGL else _Native()
+def window_system() -> _WindowSystem:
+    try:
+        if sys.platform == "win32":
+            return _Wgl(ctypes.WinDLL)
+        return _Egl() if USES_EGL else _Cgl()
+    except OSError as error:
+        raise no_driver(error) from None

@@ -48,11 +48,14 @@ class Context:
 
     def __init__(self, index: int) -> None:
         forks.note_gl_use()
-        import moderngl
-
         self._system = binding.window_system()
         self._lock = threading.RLock()
         self._suspended: list[binding.Restore | None] = []  # one for each open `with`
+        self._release = self._system.open(lambda: self._create(index), self._destroy)
+
+    def _create(self, index: int) -> None:
+        import moderngl
+
         settings: dict[str, Any] = {}
         if binding.USES_EGL:
             settings = {"backend": "egl", "device_index": index}
@@ -66,6 +69,10 @@ class Context:
             self._handle = self._system.current()
             self.info: dict[str, Any] = self.gl.info
             self._native: Any = self.gl.mglo
+            # On macOS and Windows, leaving binds whatever entering found, and before any entry that
+            # is uninitialised memory. Every entry follows `suspend`, so what it finds is no context.
+            self._system.suspend()
+            self._native.__enter__()
             self._native.__exit__(None, None, None)
         except Exception as error:  # moderngl and glcontext raise nothing more specific
             raise binding.no_driver(error) from None
@@ -113,10 +120,20 @@ class Context:
         """Destroy the context, and with it everything that it holds."""
         with self._lock:
             if self._native is not None:
-                if self._suspended:
+                if self._suspended and self._system.current() == self._handle:
                     self._native.__exit__(None, None, None)
                 self._native = None
-                self.gl.release()
+                self._release()
+
+    def _destroy(self) -> None:
+        # On macOS and Windows, releasing one context unbinds any other: the host program's, or that of
+        # a device which was in mid-draw when the garbage collector came to this one.
+        restore = self._system.suspend()
+        try:
+            self.gl.release()
+        finally:
+            if restore:
+                restore()
 
 
 def _rank(adapter: Adapter) -> int:
