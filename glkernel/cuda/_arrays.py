@@ -69,20 +69,14 @@ class DeviceNDArray:
         """Replace the contents with those of a host or device array of this shape and dtype."""
         whole = isinstance(ary, DeviceNDArray) and ary._places is None and self._places is None
         if whole and (ary.shape, ary.dtype) == (self.shape, self.dtype):
-            vars(self._storage).update(vars(ary._storage))
+            self._storage.become(ary._storage)
             return
         values = host.as_host(ary, "the data")
         self._require_like(values)
         self._assign(values.reshape(self.shape))
 
     def _assign(self, values: Any) -> None:
-        storage = self._storage
-        if self._places is not None:
-            whole = storage.numpy()
-            whole.ravel()[self._places] = values
-            values = whole
-        device = current_device(None if storage.array is None else storage.array._device)
-        vars(storage).update(vars(Storage.of(device, values, "the data")))
+        self._storage.become(self._storage.assigned(self._places, values))
 
     def _require_like(self, other: NDArray[Any]) -> None:
         if other.dtype != self.dtype:

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import ir
 from .._caches import remember
 from .._errors import KernelError
 from ..passes.resumable.graph import Graph, Node, Table
+from ..runtime import interrupts
 from ..runtime.array import Array, upload
 from ..runtime.device import Device
 from ._arrays import DeviceNDArray
@@ -88,10 +90,13 @@ class Runner:
                 replay, made = self._trace(device, settings, storages, numbers, scalars, floats)
                 if replay.tape.complete:
                     remember(self._replays, key, replay, _MOST_REPLAYS)
-            for number, (storage, after) in enumerate(zip(storages, replay.after, strict=True)):
-                if after is not None:
-                    storage.update(made[after[0]], after[2] if after[1] is None else made[after[1]])
-                    bound.hand_back(number)
+            bound.hand_back(
+                {
+                    number: storage.updated(made[after[0]], after[2] if after[1] is None else made[after[1]])
+                    for number, (storage, after) in enumerate(zip(storages, replay.after, strict=True))
+                    if after is not None
+                }
+            )
 
     def _replay(
         self, replay: _Replay, device: Device, storages: Sequence[Storage], floats: Sequence[float]
@@ -211,12 +216,28 @@ class _Bound:
                     "kernel stores to one. Pass the whole array, and slice it inside the kernel."
                 )
 
-    def hand_back(self, number: int) -> None:
-        array, storage = self.arrays[number], self.storages[number]
-        if isinstance(array, np.ndarray):
-            storage.download(array)
-        elif array._places is not None:
-            array._assign(storage.numpy())
+    def hand_back(self, results: Mapping[int, Storage]) -> None:
+        """Change all of the arrays or none: whatever can fail comes before the first change."""
+        on_host: list[tuple[NDArray[Any], Storage]] = []
+        on_device: dict[Storage, Storage] = {}
+        for number, result in results.items():
+            array = self.arrays[number]
+            if isinstance(array, np.ndarray):
+                on_host.append((array, result))
+            elif array._places is None:
+                on_device[array._storage] = result
+            else:
+                so_far = on_device.get(array._storage, array._storage)
+                on_device[array._storage] = so_far.assigned(array._places, result.numpy())
+        # The last is spared a copy. Most kernels have no other.
+        staged = [(array, result.numpy()) for array, result in on_host[:-1]]
+        with interrupts.undivided:
+            for array, result in on_host[-1:]:
+                result.download(array)
+            for array, values in staged:
+                array[...] = values
+            for storage, result in on_device.items():
+                storage.become(result)
 
 
 def _is_view(array: Any) -> bool:
@@ -251,6 +272,6 @@ def _storage(device: Device, array: Any, name: str, loaded: bool, stored: bool) 
             return Storage.of(device, values, name, keep=stored)
         return Storage(values.shape, values.dtype, original=values)
     if storage.array is not None and storage.array._device is not device:
-        storage.array = upload(device, storage.array.numpy(), name)
-        storage.marks = None if storage.marks is None else upload(device, storage.marks.numpy(), name)
+        marks = None if storage.marks is None else upload(device, storage.marks.numpy(), name)
+        storage.array, storage.marks = upload(device, storage.array.numpy(), name), marks
     return storage

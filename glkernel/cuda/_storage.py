@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..ir import DType
-from ..runtime import host, transfer
+from ..runtime import host, interrupts, transfer
 from ..runtime.array import Array, upload
-from ..runtime.device import Device
+from ..runtime.device import Device, current_device
 
 
-@dataclass
+@dataclass(eq=False)
 class Storage:
     """`array` is None while all is zero.
 
@@ -35,24 +35,39 @@ class Storage:
     @staticmethod
     def of(device: Device, values: NDArray[Any], what: str, keep: bool = True) -> Storage:
         """Uploads `values`. With `keep`, they are copied if the device has to round them."""
-        with np.errstate(over="ignore"):
+        with interrupts.deferred, np.errstate(over="ignore"):
             wide = keep and values.dtype.kind == "f" and values.dtype.itemsize > 4
             original = values.copy() if wide and (values.astype(np.float32) != values).any() else None
             return Storage(values.shape, values.dtype, upload(device, values, what), original)
 
-    def update(self, array: Array, marks: Array | bool | None) -> None:
-        self.array, self.marks = array, marks if isinstance(marks, Array) else None
-        if marks is True:
-            self.original = None
+    def updated(self, array: Array, marks: Array | bool | None) -> Storage:
+        """The contents after a launch. `marks` is True if it stored to every element."""
+        original = None if marks is True else self.original
+        return Storage(self.shape, self.dtype, array, original, marks if isinstance(marks, Array) else None)
+
+    def assigned(self, places: NDArray[Any] | None, values: Any) -> Storage:
+        """The contents with `values` at these flat indices, or everywhere."""
+        if places is not None:
+            whole = self.numpy()
+            whole.ravel()[places] = values
+            values = whole
+        return Storage.of(
+            current_device(None if self.array is None else self.array._device), values, "the data"
+        )
+
+    def become(self, other: Storage) -> None:
+        """Take over the contents of `other`, in one step that Ctrl-C cannot divide."""
+        vars(self).update(vars(other))
 
     def download(self, out: NDArray[Any]) -> None:
         array = self.array
         if self.original is not None:
+            stored = None if array is None or self.marks is None else (array.numpy(), self.marks.numpy())
             if out is not self.original:
                 out[...] = self.original
-            if array is not None and self.marks is not None:
-                with np.errstate(over="ignore"):
-                    np.copyto(out, array.numpy(), "unsafe", self.marks.numpy())
+            if stored:
+                with interrupts.deferred, np.errstate(over="ignore"):
+                    np.copyto(out, stored[0], "unsafe", stored[1])
         elif array is None:
             out[...] = 0
         elif out.dtype == array.dtype and out.flags.c_contiguous and out.flags.aligned:
@@ -62,7 +77,7 @@ class Storage:
                     array._device._executor, array._texture.handle, array._placement.layout, out
                 )
         else:
-            with np.errstate(over="ignore"):
+            with interrupts.deferred, np.errstate(over="ignore"):
                 np.copyto(out, array.numpy(), "unsafe")
 
     def numpy(self) -> NDArray[Any]:

@@ -8,7 +8,7 @@ import operator
 import os
 import threading
 import weakref
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +18,7 @@ from .._errors import DeviceError
 from ..ir import DType
 from ..target.layout import encoding, layout
 from ..target.profile import PROFILES, Integers, Profile, Target
-from . import forks
+from . import forks, interrupts
 from .contexts import Adapter, choose_adapter
 from .executor import Executor
 from .launch import Placement
@@ -88,9 +88,12 @@ class Device:
         forks.note_gl_use()
         self._serial = next(_serials)
         self._closed = False
-        self._executor = executor = _open(self._backend, self._profile, adapter)
-        self._finalizer = weakref.finalize(self, _close, executor)
-        self._finalizer.atexit = False
+        # A browser can take long to start, and cleans up after itself if that is interrupted.
+        with interrupts.undivided if self._backend == "gl" else nullcontext():
+            self._executor = executor = _open(self._backend, self._profile, adapter)
+            self._finalizer = weakref.finalize(self, _close, executor)
+            self._finalizer.atexit = False
+        self._turn = interrupts.Hold(executor.active)
         try:
             self._quirks = self._probe()
             self._limits = _limits(self._profile, executor, max_texture_size)
@@ -104,7 +107,7 @@ class Device:
                 trusted=frozenset(self._quirks.trusted),
             )
         except BaseException:
-            self._finalizer()
+            self.close()
             raise
         self._pool, self._shaders = TexturePool(executor), ShaderCache(executor)
         self._docket, self._pacer = Docket(executor), Pacer(executor)
@@ -113,7 +116,7 @@ class Device:
         found = self._executor.capabilities
         key = self._backend, self._profile.dialect, found.vendor, found.renderer, found.version
         if key not in _probed:
-            with self._executor.active():
+            with self._hold():
                 _probed[key] = probe(self._executor, self._profile.dialect)
         if not _probed[key].highp:
             raise DeviceError(f"{found.renderer} has no 32-bit floats (highp) in fragment shaders")
@@ -168,12 +171,18 @@ class Device:
 
     def close(self) -> None:
         """Free the context and all its arrays. Using either afterwards is a DeviceError."""
-        self._closed = True
-        self._finalizer()
+        with interrupts.undivided:
+            self._closed = True
+            self._finalizer()
 
     def __enter__(self) -> Device:
         self._require_usable()
-        _entered.set((*_entered.get(), self))
+        outer = _entered.get()
+        try:
+            _entered.set((*outer, self))
+        except BaseException:  # Ctrl-C, after which `__exit__` is not called
+            _entered.set(outer)
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -192,9 +201,9 @@ class Device:
             raise DeviceError("the device is closed")
 
     def _hold(self) -> AbstractContextManager[object]:
-        """Keep other threads off the device. Everything that touches GL happens inside this."""
+        """Keep other threads off the device, and defer Ctrl-C. All that touches GL happens inside this."""
         self._require_usable()
-        return self._executor.active()
+        return self._turn
 
     def _place(self, shape: tuple[int, ...], dtype: DType) -> Placement:
         """Where an uploaded array goes. Raises LimitError if it does not fit."""
@@ -263,7 +272,7 @@ def _open(backend: str, profile: Profile, adapter: Adapter | int | str | None) -
 
 def _close(executor: Executor) -> None:
     if not forks.inherited_gl():
-        executor.close()
+        interrupts.finalize(executor.close)
 
 
 def _limits(profile: Profile, executor: Executor, max_texture_size: int | None) -> Limits:

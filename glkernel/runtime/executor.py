@@ -63,7 +63,10 @@ def texels_in(rect: Rect, width: int, texels: int) -> int:
 
 
 class Executor(Protocol):
-    """A GL context. Every method raises DeviceError on failure, and is called inside `active`."""
+    """A GL context. Every method raises DeviceError on failure, and is called inside `active`.
+
+    Those that draw or wait call `interrupts.check`, at a point where stopping loses nothing.
+    """
 
     capabilities: Capabilities
 
@@ -98,7 +101,8 @@ class Executor(Protocol):
     def complete(self, ticket: Handle) -> bool:
         """Wait for a checked draw, and say whether it wrote every texel that it had to.
 
-        The draw's textures are alive and unchanged until then.
+        The draw's textures are alive and unchanged until then. If Ctrl-C ends the wait, the ticket
+        stays good.
         """
 
     def measure(self, run: Callable[[], object]) -> float | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import DeviceError
 from ..target.layout import Format
-from . import desktop
+from . import desktop, interrupts
 from .contexts import Adapter, Context
 from .executor import Capabilities, Draw, Rect, texels_in
 
@@ -42,7 +42,6 @@ class _Uniform:
 
     def write(self, value: bytes) -> None:
         if self._gl is not None:
-            self.value = b""
             self._gl.write(value[: self._size].ljust(self._size, b"\0"))
         self.value = value
 
@@ -175,6 +174,7 @@ class GLExecutor:
         self._check("downloading")
 
     def create_shader(self, vertex: str, fragment: str) -> _Shader:
+        interrupts.check()
         try:
             program = self._gl.program(desktop.vertex_source(vertex), desktop.fragment_source(fragment))
         except Exception as error:
@@ -193,12 +193,12 @@ class GLExecutor:
         return self.draw_all((draw,))
 
     def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
+        interrupts.check()
         query = None
         if draws and draws[0].texels is not None:
             query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
+            query.begin()
         try:
-            if query is not None:  # in here, so that Ctrl-C cannot leave it running
-                query.begin()
             samples = self._render(draws)
         finally:
             if query is not None:
@@ -231,7 +231,6 @@ class GLExecutor:
             if draw.ints != shader.ints.value:
                 shader.ints.write(draw.ints)
             if draw.control != shader.control_value:
-                shader.control_value = None
                 shader.control.write(np.array(draw.control, np.int32).tobytes())
                 shader.control_value = draw.control
             if draw.points is None and draw.blend is None:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from time import perf_counter
 
+from . import interrupts
 from .contexts import is_discrete, is_software
 from .executor import Executor, Rect
 from .launch import Step
@@ -47,6 +48,7 @@ class Pacer:
         if self._queued > 2 * SLICE_SECONDS:
             self._executor.finish()
             self._queued = 0.0
+        interrupts.check()
         self._queued += seconds
 
     def idle(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections import OrderedDict, deque
 from dataclasses import dataclass
 
@@ -26,14 +27,9 @@ def size_in_bytes(size: Size) -> int:
 class Texture:
     """A texture on loan from the pool, to which it returns when the last reference goes."""
 
-    __slots__ = ("_returns", "handle", "size")
-
-    def __init__(self, handle: Handle, size: Size, returns: deque[tuple[Handle, Size]]) -> None:
-        self.handle, self.size, self._returns = handle, size, returns
-
-    def __del__(self) -> None:
-        # This runs on any thread, in the middle of anything, so it must not touch GL or take a lock.
-        self._returns.append((self.handle, self.size))
+    __slots__ = ("__weakref__", "handle", "size")
+    handle: Handle
+    size: Size
 
 
 class TexturePool:
@@ -41,22 +37,31 @@ class TexturePool:
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._returns: deque[tuple[Handle, Size]] = deque()
+        self._loans: dict[weakref.ref[Texture], tuple[Handle, Size]] = {}
+        self._returns: deque[weakref.ref[Texture]] = deque()
         self._spare: OrderedDict[Size, list[Handle]] = OrderedDict()
         self._spare_bytes = self._spare_count = 0
         self.bytes = 0
 
     def take(self, size: Size) -> Texture:
         """A texture that holds anything."""
-        if 0 < len(self._returns) <= _RECENT and self._returns[0][1] == size:  # as in most loops
-            return Texture(self._returns.popleft()[0], size, self._returns)
+        if 0 < len(self._returns) <= _RECENT and self._loans[self._returns[0]][1] == size:  # as in most loops
+            return self._lend(*self._loans.pop(self._returns.popleft()))
         self._collect()
         handles = self._spare.get(size)
-        texture = Texture(self._remove(size, -1), size, self._returns) if handles else None
+        texture = self._lend(self._remove(size, -1), size) if handles else None
         self.trim()
         if texture is None:
-            texture = Texture(self._executor.create_texture(*size), size, self._returns)
+            texture = self._lend(self._executor.create_texture(*size), size)
             self.bytes += size_in_bytes(size)
+        return texture
+
+    def _lend(self, handle: Handle, size: Size) -> Texture:
+        texture = Texture()
+        texture.handle, texture.size = handle, size
+        # The callback runs on any thread, in the middle of anything, so it must not touch GL or take a
+        # lock. Nor may it be Python code, such as a `__del__`, where a KeyboardInterrupt would be lost.
+        self._loans[weakref.ref(texture, self._returns.append)] = handle, size
         return texture
 
     def trim(self, everything: bool = False) -> None:
@@ -73,11 +78,9 @@ class TexturePool:
 
     def _collect(self) -> None:
         while self._returns:
-            handle, size = self._returns.popleft()
-            taken = size_in_bytes(size)
-            # No call between these, where Ctrl-C could leave them at odds.
-            self._spare[size] = [*self._spare.get(size, ()), handle]
-            self._spare_bytes += taken
+            handle, size = self._loans.pop(self._returns.popleft())
+            self._spare.setdefault(size, []).append(handle)
+            self._spare_bytes += size_in_bytes(size)
             self._spare_count += 1
             self._spare.move_to_end(size)
 

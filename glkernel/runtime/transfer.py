@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..target.layout import Layout
+from . import interrupts
 from .executor import Executor, Handle, Rect
 
 #: Elements converted or padded at once. A multiple of four, so that a chunk ends with a texel.
@@ -107,6 +108,7 @@ def _rects(start: int, channels: NDArray[Any], width: int) -> Iterator[tuple[Rec
     """Rectangles that cover a run of texels from `start`, each with its part of `channels`."""
     most_rows = max(1, _BAND_BYTES // (width * 4 * channels.itemsize))
     while channels.size:
+        interrupts.check()
         y, x = divmod(start, width)
         left = channels.size // 4
         if x or left < width:

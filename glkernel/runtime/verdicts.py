@@ -80,8 +80,8 @@ class Docket:
         try:
             self._closing = True
             while verdict.tickets:
-                passed, verdict.passed = verdict.passed, False
-                verdict.passed = self._executor.complete(verdict.tickets.pop()) and passed
+                verdict.passed = self._executor.complete(verdict.tickets[-1]) and verdict.passed
+                verdict.tickets.pop()
             for parent in verdict.parents:
                 verdict.error = verdict.error or parent.error
             if verdict.error is None and not verdict.passed:

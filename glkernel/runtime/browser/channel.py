@@ -10,16 +10,28 @@ import json
 import queue
 import socket
 import struct
-from concurrent.futures import Future
+from collections.abc import Mapping
+from concurrent.futures import Future, wait
 from typing import Any
 
 import numpy as np
 
 from ..._errors import DeviceError
+from .. import interrupts
 
 Reply = tuple[dict[str, Any], bytearray]
 _TEXT, _BINARY, _CLOSE, _PING, _PONG = 1, 2, 8, 9, 10
 _LAST_FRAME = 0x80
+
+
+class _Awaited(Future[Reply]):
+    """A reply that the caller may stop waiting for, on Ctrl-C."""
+
+    def result(self, timeout: float | None = None) -> Reply:
+        while timeout is None and not self.done():
+            interrupts.check()
+            wait([self], interrupts.POLL_SECONDS)
+        return super().result(timeout)
 
 
 class Channel:
@@ -34,8 +46,11 @@ class Channel:
         self._reader = connection.makefile("rb")
         self._requests: queue.SimpleQueue[tuple[bytes, bytearray, Future[Reply]] | None] = queue.SimpleQueue()
 
-    def request(self, message: object, payload: bytearray) -> Future[Reply]:
-        reply: Future[Reply] = Future()
+    def request(self, message: Mapping[str, Any], payload: bytearray) -> Future[Reply]:
+        # A batch with no question is waited for in the middle of any command, which must be finished.
+        # So must an allocation, whose texture nobody would free.
+        question = message["awaited"]
+        reply: Future[Reply] = _Awaited() if question and question[0] != "allocate" else Future()
         self._requests.put((json.dumps(message).encode(), payload, reply))
         return reply
 
