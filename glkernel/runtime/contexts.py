@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from .._errors import DeviceError
-from . import binding, forks
+from . import binding, forks, interrupts
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render", "gdi generic")
 _DISCRETE = ("nvidia", "geforce", "radeon rx", "radeon pro", "instinct", "arc(tm) a", "arc(tm) b")
@@ -43,7 +43,7 @@ class Context:
     """A moderngl context. `with` makes it this thread's, and afterwards puts back what was there.
 
     A context that is current on another thread ignores draws without a word, so between uses it is
-    current nowhere.
+    current nowhere. The caller defers interrupts.
     """
 
     def __init__(self, index: int) -> None:
@@ -83,29 +83,23 @@ class Context:
                 restore()
 
     def __enter__(self) -> None:
-        # Ctrl-C can strike after any call, so each change is noted before the call that makes it.
-        entered = False
+        self._lock.acquire()
+        nested = bool(self._suspended)
+        self._suspended.append(_ALREADY_BOUND)
         try:
-            with self._lock:
-                nested = self._suspended != []
-                self._suspended += [_ALREADY_BOUND]
-                entered = True
-                self._lock.acquire()
-                if self._native is None:
-                    raise DeviceError("the device is closed")
-                if not nested or self._system.current() != self._handle:
-                    self._suspended[-1] = self._system.suspend()
-                    self._native.__enter__()
-                    if self._system.current() != self._handle:
-                        raise DeviceError("the GL context is lost; open a new Device")
+            if self._native is None:
+                raise DeviceError("the device is closed")
+            if not nested or self._system.current() != self._handle:
+                self._suspended[-1] = self._system.suspend()
+                self._native.__enter__()
+                if self._system.current() != self._handle:
+                    raise DeviceError("the GL context is lost; open a new Device")
         except BaseException:
-            if entered:
-                self.__exit__()
+            self.__exit__()
             raise
 
     def __exit__(self, *_: object) -> None:
-        restore = self._suspended[-1]
-        del self._suspended[-1]
+        restore = self._suspended.pop()
         try:
             if restore is not _ALREADY_BOUND and self._native is not None:
                 self._native.__exit__(None, None, None)
@@ -142,8 +136,9 @@ def _rank(adapter: Adapter) -> int:
 
 @cache
 def _describe(index: int) -> Adapter:
-    context = Context(index)
-    context.close()
+    with interrupts.undivided:
+        context = Context(index)
+        context.close()
     return Adapter(index, *(context.info[f"GL_{name}"] for name in ("VENDOR", "RENDERER", "VERSION")))
 
 

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from .._errors import DeviceError
 from ..target.layout import Format
-from . import desktop, interrupts
+from . import desktop, interrupts, marks
 from .contexts import Adapter, Context
 from .executor import Capabilities, Draw, Rect, texels_in
+from .probes import counts_exactly
 
 _SPECIAL = np.array([1, 0, np.inf, np.nan], np.float32).tobytes()
 _MOST_FRAMEBUFFERS = 64
 _POINTS, _TRIANGLES = 0, 4
 
-_Ticket = tuple[Any, int]  # a samples-passed query, and the count that it must reach
+#: A samples-passed query and the count that it must reach, or else the outcome itself.
+_Ticket = tuple[Any, int] | bool
 
 
 class _Texture:
@@ -80,6 +82,11 @@ class GLExecutor:
             self._parking = gl.simple_framebuffer((1, 1))
             self._parking.use()
             self.capabilities = self._find_capabilities()
+            self._trusts_queries = True  # for the length of the probe
+            try:
+                self._trusts_queries = counts_exactly(self)
+            except DeviceError:
+                self._trusts_queries = False
 
     def _find_capabilities(self) -> Capabilities:
         info = self._context.info
@@ -196,6 +203,8 @@ class GLExecutor:
         interrupts.check()
         query = None
         if draws and draws[0].texels is not None:
+            if not self._trusts_queries:
+                return all(map(self._draw_over_marks, draws))
             query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
             query.begin()
         try:
@@ -205,6 +214,11 @@ class GLExecutor:
                 query.end()
         self._check("drawing")
         return None if query is None else (query, samples)
+
+    def _draw_over_marks(self, draw: Draw) -> bool:
+        target = draw.targets[0]
+        format: Format = "rgba32f" if target.dtype == "f4" else "rgba8"
+        return marks.draw_and_check(self, draw, target.width, target.height, format)
 
     def _render(self, draws: Iterable[Draw]) -> int:
         """Draw, and return how many fragments should survive."""
@@ -265,6 +279,8 @@ class GLExecutor:
             gl.disable(gl.BLEND)
 
     def complete(self, ticket: _Ticket) -> bool:
+        if isinstance(ticket, bool):
+            return ticket
         query, expected = ticket
         passed: int = query.samples
         self._spare_queries.append(query)  # moderngl cannot release one

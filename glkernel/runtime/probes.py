@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,18 @@ from .executor import Draw, Executor
 
 _COLUMNS = 512
 _ITERATIONS = 150_000
+
+#: No whole number of tiles, and more texels than 16 bits can count.
+_COUNTED = 331, 211
+_STENCIL = f"""#version 100
+precision highp float;
+uniform highp sampler2D stencil;
+void main() {{
+    highp vec2 place = gl_FragCoord.xy;
+    if (texture2D(stencil, place / vec2{_COUNTED}).x < 0.5) discard;
+    gl_FragColor = vec4(1.0);
+}}
+"""
 
 #: The questions in row order, each with the relative error that passes, in units of 2**-24.
 _ALLOWED = {"highp": 0, "int32": 0, "div": 0, "sqrt": 2, "rsqrt": 4, "pow2": 0, "exp2": 5, "log2": 4}
@@ -71,6 +83,29 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
         loop_budget=count if count < _ITERATIONS else None,
         trusted=frozenset(passed - {"highp", "int32"}),
     )
+
+
+def counts_exactly(executor: Executor) -> bool:
+    """Whether tickets count just the fragments that were not discarded. The executor must be active.
+
+    A driver may say only whether any survived, count several samples for each or whole tiles, count
+    before the shader has run, or run out of bits.
+    """
+    width, height = _COUNTED
+    area, number = width * height, np.arange(width * height).reshape(height, width)
+    with ExitStack() as made:
+        shader = executor.create_shader(_sources("es100")[0], _STENCIL)
+        made.callback(executor.delete_shader, shader)
+        stencil, target = (executor.create_texture(width, height, "rgba8") for _ in range(2))
+        made.callback(executor.delete_texture, stencil)
+        made.callback(executor.delete_texture, target)
+        for kept in (number != area // 2, number < 0, number % 7 < 3, number == area - 1):
+            executor.write(stencil, (0, 0, width, height), np.repeat(kept * np.uint8(255), 4))
+            whole = Draw(shader, [("stencil", stencil)], [target], texels=int(kept.sum()))
+            strip = replace(whole, rect=(0, 0, width, 3), texels=int(kept[:3].sum()))
+            if not executor.complete(executor.draw_all([whole, strip])):
+                return False
+    return True
 
 
 def _sources(dialect: Dialect) -> tuple[str, str]:
