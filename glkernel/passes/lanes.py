@@ -17,6 +17,8 @@ from ..ir.schedule import Schedule
 from .storage import Ramp, Storage
 
 _LONGEST_STRIDE = 1 << 10
+_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+_PLAIN_LIMITS = ("const", "uniform", "carried")
 
 
 @dataclass
@@ -42,10 +44,11 @@ def can_share_loops(schedule: Schedule, rank: int) -> bool:
     return all(cycle.trips is not None and cycle not in near for cycle in schedule.cycles)
 
 
-def _counts_to_literal(stop: Node, cycle: Cycle) -> bool:
-    """Whether the loop may end when an int that starts anywhere reaches a literal.
+def _misleads_mesa(stop: Node, cycle: Cycle) -> bool:
+    """Whether Mesa may misjudge the loop's length from its condition, and unroll it too few times.
 
-    Mesa 25 misjudges the length of such a loop, and deletes its `break`.
+    Mesa 25 does so where an int that starts anywhere runs to a literal. Mesa 22 takes the 9 of
+    `min(n, 9)` for the furthest that a counter gets, even one that falls, and many forms become a `min`.
     """
     pending, seen = [stop], set()
     while pending:
@@ -58,6 +61,8 @@ def _counts_to_literal(stop: Node, cycle: Cycle) -> bool:
         elif any(arg.op == "const" and arg.type is ir.INT for arg in node.args) and not all(
             cycle.initial.get(arg, arg).op == "const" for arg in node.args
         ):
+            return True
+        elif node.op in _COMPARISONS and any(arg.op not in _PLAIN_LIMITS for arg in node.args):
             return True
     return False
 
@@ -175,7 +180,7 @@ class _Spreader:
             stop = g("or", rows[0].values[old.stop], stop)
         if old.trips is None:
             stop = g("or", stop, g.spent(new))
-        if _counts_to_literal(stop, new):
+        if _misleads_mesa(stop, new):
             stop = g("pin", stop)
         for (result, number), node in g.close(new, stop, exits).items():
             rows[number].values[result] = node
