@@ -22,7 +22,7 @@ from .target.profile import Target
 from .target.program import Options, Pass, Program, Requirement, Site, Surface
 
 _DEFAULTS = Options()
-#: Beyond this many nodes, four copies of a thread cost the driver more than they save.
+#: Beyond this many instructions, four copies of a thread cost the driver more than they save.
 _LARGEST_VECTOR_BODY = 1500
 _MOST_VARIANTS = 6
 #: A loop must use up its allowance before its GLSL counter reaches its bound.
@@ -120,7 +120,7 @@ class _Compilation:
         self._schedule = Schedule(
             [self._thread.failed, *(v for values in self._thread.results for v in values)]
         )
-        small = len(self._schedule.users) <= _LARGEST_VECTOR_BODY
+        small = cost.size(self._schedule, target) <= _LARGEST_VECTOR_BODY
         self._vectors = options.lanes == 4 if options.lanes else small
 
     def run(self) -> Program:

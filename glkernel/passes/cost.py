@@ -5,10 +5,19 @@ from __future__ import annotations
 from ..ir.graph import Cycle, Node
 from ..ir.schedule import Schedule
 from ..target import formula as f
+from ..target.profile import Target
 
 _FREE = {"const", "uniform", "swizzle", "vector"}
 _SINGLE = set("add sub mul neg abs min max floor select and or not pin any eq ne lt le gt ge as to".split())
 _FETCH, _FUNCTION, _ITERATION = 80, 40, 20
+#: The instructions that a bit operation takes once it is inlined, where it is made of float arithmetic.
+_EMULATED_BITS = {"bitand8": 25, "bitand16": 50, "bitand24": 75, "bitand": 130, "bitor": 130, "bitxor": 130}
+
+
+def size(schedule: Schedule, target: Target) -> int:
+    """Roughly how many instructions a driver has to compile for one thread."""
+    weights = {} if target.has_bit_operators else _EMULATED_BITS
+    return sum(weights.get(item.op, 1) if isinstance(item, Node) else 1 for item in schedule.users)
 
 
 def _operations(node: Node) -> int:

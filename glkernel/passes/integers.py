@@ -40,7 +40,7 @@ class Integers:
         self._out = out
         self._assume, self._prefer = host.assume, host.prefer
         self._floats = host.target.integers == "float"
-        self._has_bit_operators = host.target.dialect == "es300" and not self._floats
+        self._has_bit_operators = host.target.has_bit_operators
         self._least, self._most = host.target.integer_range
         self.anything = Range.of(self._least, self._most)
 

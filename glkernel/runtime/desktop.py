@@ -27,7 +27,9 @@ def fragment_source(source: str) -> str:
 
 
 def _translate(source: str, es100_preamble: list[str]) -> str:
-    preamble = ["#version 330 core"]
+    # NVIDIA (driver 580) stops inlining at about 11,000 instructions, and then reuses the result of one
+    # call for another that has other arguments. Other drivers ignore the pragma.
+    preamble = ["#version 330 core", "#pragma optionNV(inline all)"]
     if not _ES300.search(source):
         preamble += ["#define texture2D texture", "#define texture2DLod textureLod", *es100_preamble]
     return "\n".join([*preamble, "#line 1", _ES_ONLY.sub("", source)])

@@ -29,6 +29,10 @@ class Target:
     trusted: frozenset[str] = frozenset()
 
     @property
+    def has_bit_operators(self) -> bool:
+        return self.dialect == "es300" and self.integers == "int"
+
+    @property
     def integer_range(self) -> tuple[int, int]:
         if self.integers == "float":
             return -FLOAT_INTEGER_LIMIT, FLOAT_INTEGER_LIMIT

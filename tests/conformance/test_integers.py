@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.oracle import assert_like_python, assert_same, integers
+from support.oracle import assert_like_python, assert_same, in_python, integers
 
 import glkernel as gk
 from glkernel import thread
@@ -207,3 +207,22 @@ def test_wide_integers_are_narrowed_or_refused(default_device):
     for q, n in [(np.int64([2**31]), 0), (np.uint32([2**31]), 0), (np.int32([0]), -(2**31) - 1)]:
         with pytest.raises(OverflowError):
             add(q, n, shape=1)
+
+
+@gk.kernel
+def xorshift(seeds):
+    s = seeds[thread.x]
+    for _ in range(8):
+        s ^= (s & 0x3FFFF) << 13
+        s ^= s >> 17
+        s ^= (s & 0x3FFFFFF) << 5
+    return float(s & 0xFFFF)
+
+
+def test_a_long_chain_of_bit_operations(device):
+    seeds = np.append(integers(36, low=1, high=2**31 - 1), np.int32(1826701615))
+    if device.integers == "float":
+        with pytest.raises(OverflowError):
+            xorshift(seeds, shape=37)
+    else:
+        assert_same(xorshift(seeds, shape=37), in_python(xorshift, seeds, shape=37))

@@ -88,6 +88,32 @@ def kernel(a):
         specials=True,
         noisy=True,
     ),
+    "a counter that falls to the lesser of two limits": Case(
+        """
+def kernel():
+    checked = thread.x**thread.y
+    counter = 11
+    while counter > min(thread.x, 9):
+        counter -= 1
+    return counter
+""",
+        calls=(((2, 13), 77),),
+    ),
+    "more calls than NVIDIA inlines by itself": Case(
+        """
+def kernel(u, n):
+    first, mask, second = u[thread.index], n & 12 | thread.x, 6
+    for _ in (1, 1.5, -2.0):
+        first += thread.x | 1
+        for k in range(n):
+            second ^= mask & 12
+            first |= thread.x
+        mask += 100
+    return np.uint8((first + mask + second) & 255)
+""",
+        calls=(((1, 4, 22), 103),),
+        options={"lanes": 4},
+    ),
 }
 
 
