@@ -10,11 +10,13 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import ir
+from . import _subclasses, ir
 from ._errors import LimitError
 from ._launcher import Operand
 from ._symbols import Symbol
+from ._unpickling import RECORDS
 from .frontend import ArrayType, signature
+from .frontend.names import is_record
 from .runtime import host
 from .runtime.array import Array
 from .runtime.device import Device, current_device
@@ -32,22 +34,26 @@ class Parameters:
     """A function's parameters, to which calls are matched."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function_name = function.__name__
-        self._signature = signature(function)
+        self._function = function
+        self._signature, self._defaults = signature(function), _defaults(function)
         parameters = list(self._signature.parameters.values())
         self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
         plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
         self._positional = len(parameters) if plain else -1
+        self.records: dict[tuple[str, str], type] = getattr(function, RECORDS, {})
 
     def match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """One value for each parameter, in order."""
         if len(args) == self._positional and not kwargs:
             return args
+        defaults = _defaults(self._function)
+        if len(defaults) != len(self._defaults) or not all(map(operator.is_, defaults, self._defaults)):
+            self._signature, self._defaults = signature(self._function), defaults
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(
-                f"{self._function_name}({', '.join(self._signature.parameters)}): {error}"
+                f"{self._function.__name__}({', '.join(self._signature.parameters)}): {error}"
             ) from None
         bound.apply_defaults()
         return tuple(bound.arguments.values())
@@ -59,14 +65,24 @@ class Parameters:
         return function(*bound.args, **bound.kwargs)
 
 
-class Arguments:
-    """One call's values, flattened. `key` is a cheap stand-in for `types()`, for use in caches."""
+def _defaults(function: Any) -> tuple[Any, ...]:
+    return function.__defaults__, *(function.__kwdefaults__ or {}).values()
 
-    __slots__ = ("arrays", "key", "scalars")
+
+class Arguments:
+    """One call's values, flattened. `key` is a cheap stand-in for `types()`, for use in caches.
+
+    The key of a tuple is its class and then those of its items. `subclassed` has, by position in
+    `scalars`, the numbers that were given as instances of a subclass, such as an enum's members.
+    """
+
+    __slots__ = ("_records", "arrays", "key", "scalars", "subclassed")
 
     def __init__(self, parameters: Parameters, values: Sequence[Any]) -> None:
         self.arrays: list[Operand] = []
         self.scalars: list[Any] = []
+        self.subclassed: dict[int, Any] = {}
+        self._records = parameters.records
         self.key = tuple(map(self._add, values, parameters.labels))
 
     def _add(self, value: Any, label: str, depth: int = 0) -> Any:
@@ -77,12 +93,16 @@ class Arguments:
             self.arrays.append(value)
             return value._placement.dtype, len(value._placement.shape)
         if type(value) is not np.ndarray:
-            if isinstance(value, tuple):
-                return self._add_tuple(value, label, depth)
             if isinstance(value, Symbol):
                 self.scalars.append(value)
                 return value.type
+            if type(value) not in (int, tuple) and (loss := _subclasses.loss(value)):
+                raise TypeError(f"{label} {loss}")
+            if isinstance(value, tuple):
+                return self._add_tuple(value, label, depth)
             if (scalar := _as_scalar(value, label)) is not None:
+                if type(value) is not type(scalar) and _is_subclassed(value):
+                    self.subclassed[len(self.scalars)] = value
                 self.scalars.append(scalar)
                 return type(scalar)
         array = host.as_host(value, label)
@@ -98,7 +118,10 @@ class Arguments:
             )
         if depth == MAX_TUPLE_DEPTH:
             raise LimitError(f"{label} nests tuples more than {MAX_TUPLE_DEPTH} deep, which is the limit")
-        return (tuple, *[self._add(item, label, depth + 1) for item in items])
+        cls: type = type(items)
+        if cls is not tuple:
+            cls = self._records.get((cls.__module__, cls.__qualname__), cls) if is_record(cls) else tuple
+        return (cls, *[self._add(item, label, depth + 1) for item in items])
 
     def types(self) -> tuple[Any, ...]:
         """What the frontend calls each parameter's type."""
@@ -108,6 +131,15 @@ class Arguments:
         """One value for each parameter, made of these in place of `self.arrays` and `self.scalars`."""
         remaining = iter(arrays), iter(scalars)
         return tuple(_nest(key, *remaining) for key in self.key)
+
+    def classes(self) -> list[type]:
+        """Those of the named tuples."""
+        keys, found = list(self.key), []
+        while keys:
+            if _is_tuple(key := keys.pop()):
+                found += [key[0]] * (key[0] is not tuple)
+                keys += key[1:]
+        return found
 
     def scalar_labels(self, parameters: Parameters) -> list[str]:
         """The parameter that each of `self.scalars` belongs to."""
@@ -134,22 +166,32 @@ def _as_scalar(value: object, label: str) -> bool | int | float | None:
     return float(value) if isinstance(value, numbers.Real) else None
 
 
+def _is_subclassed(number: object) -> bool:
+    return isinstance(number, int | float) and not isinstance(number, np.generic)
+
+
+def _is_tuple(key: Any) -> bool:
+    return isinstance(key, tuple) and isinstance(key[0], type)
+
+
 def _type_of(key: Any) -> Any:
     if not isinstance(key, tuple):
         return {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL}[key]
-    return tuple(map(_type_of, key[1:])) if key[0] is tuple else _ARRAY_TYPES[key[0]][key[1]]
+    return tuple.__new__(key[0], map(_type_of, key[1:])) if _is_tuple(key) else _ARRAY_TYPES[key[0]][key[1]]
 
 
 def _count_scalars(key: Any) -> int:
     if not isinstance(key, tuple):
         return 1
-    return sum(map(_count_scalars, key[1:])) if key[0] is tuple else 0
+    return sum(map(_count_scalars, key[1:])) if _is_tuple(key) else 0
 
 
 def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:
     if not isinstance(key, tuple):
         return next(scalars)
-    return tuple(_nest(item, arrays, scalars) for item in key[1:]) if key[0] is tuple else next(arrays)
+    if not _is_tuple(key):
+        return next(arrays)
+    return tuple.__new__(key[0], [_nest(item, arrays, scalars) for item in key[1:]])
 
 
 def launch_shape(shape: Any) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from . import frontend
 from ._arguments import Arguments, Parameters, iteration_limit, launch_shape
 from ._caches import remember
+from ._decorated import Decorated
 from ._errors import CompileError, LimitError
 from ._explain import Explanation, explain
 from ._launcher import Launcher, localise, placements
@@ -29,14 +30,14 @@ _MOST_SIGNATURES = 64
 _MOST_CAPTURES = 4
 
 
-class Kernel:
+class Kernel(Decorated):
     """A Python function that runs as a fragment shader, one thread for each element of `shape`.
 
     Every method takes the function's own arguments, by position or by name, and `shape=`. A function
     that returns a tuple gives a tuple of arrays; one that returns a list gives a trailing axis.
     """
 
-    __name__: str
+    _runs_in_python = False
 
     def __init__(
         self,
@@ -45,12 +46,9 @@ class Kernel:
         checks: bool = True,
         max_iterations: int = DEFAULT_MAX_ITERATIONS,
     ) -> None:
-        function = function._function if isinstance(function, Kernel) else function
-        if not inspect.isfunction(function):
-            raise TypeError(f"a kernel is made from a Python function, not {function!r}")
-        frontend.read_source(function)
-        functools.update_wrapper(self, function, updated=())
-        self._function: Callable[..., Any] = function
+        function = function._source if isinstance(function, Kernel) else function
+        self._function: Callable[..., Any] = self._wrap(function, "kernel")
+        frontend.read_source(getattr(function, "__func__", function))
         self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
         self._parameters = Parameters(function)
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
@@ -86,6 +84,7 @@ class Kernel:
         """Compute the same result with numpy. This needs no GL."""
         from .reference import interpret
 
+        _note_unrecorded()
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         results = interpret(launcher.kernel, _host_arrays(launcher, arguments), arguments.scalars, extents)
         return results if launcher.kernel.returns_tuple else results[0]
@@ -101,6 +100,8 @@ class Kernel:
         """
         from .reference import compare
 
+        if self._is_unbound:
+            self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         launched = launcher.launch(arguments.device(), arguments.arrays, arguments.scalars, extents)
         results = tuple(array.numpy() for array in launched)
@@ -122,6 +123,9 @@ class Kernel:
         """The value of the thread at index `at`, from CPython, so `print` and `breakpoint()` work."""
         from .reference import run_thread
 
+        _note_unrecorded()
+        if self._is_unbound:
+            self, args = self._bind(args)
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
         arrays = [host.canonical(np.asarray(array), "an argument") for array in arguments.arrays]
         values = arguments.nested(arrays, arguments.scalars)
@@ -152,6 +156,8 @@ class Kernel:
     def _prepare(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape
     ) -> tuple[Launcher, Arguments, tuple[int, ...]]:
+        if self._is_unbound:
+            self, args = self._bind(args)
         extents = launch_shape(shape)
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
         key = arguments.key, len(extents)
@@ -173,17 +179,32 @@ class Kernel:
         remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
         return launcher, arguments, extents
 
+    def _options(self) -> dict[str, Any]:
+        return {"checks": self._checks, "max_iterations": self._max_iterations}
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (dumps(self._function), self._checks, self._max_iterations)
+        return _load, (dumps(self),)
 
     def __repr__(self) -> str:
         return f"<glkernel.Kernel {self.__name__}{inspect.signature(self._function)}>"
 
 
 @functools.lru_cache(maxsize=32)
-def _unpickle(function: bytes, checks: bool, max_iterations: int) -> Kernel:
+def _load(data: bytes) -> Any:
     """Cached, so that a worker that is sent the kernel with every task compiles it once."""
+    return loads(data)
+
+
+@functools.lru_cache(maxsize=32)
+def _unpickle(function: bytes, checks: bool, max_iterations: int) -> Kernel:
+    """Pickles of format 1 name this."""
     return Kernel(loads(function), checks=checks, max_iterations=max_iterations)
+
+
+def _note_unrecorded() -> None:
+    """A pipeline learns of a kernel's captures from its launches, so it cannot watch those of other uses."""
+    if (recording := recorder.get()) is not None:
+        recording.repeatable = False
 
 
 def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]:

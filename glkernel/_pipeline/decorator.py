@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,36 +9,35 @@ from typing import Any
 from .. import ir
 from .._arguments import Arguments, Parameters
 from .._caches import remember
+from .._decorated import Decorated
 from .._launcher import Operand, localise, placements
-from .._pickling import Portable
+from .._pickling import dumps, loads
 from ..runtime import host
 from ..runtime.array import Array, recorder, upload
 from ..runtime.device import Device
-from . import captures
+from .captures import Watch
 from .recorder import Recorder
 from .recording import Recording
 from .replay import Replay
 
 _MOST_RECORDINGS = 16
 _MOST_REPLAYS = 4
+_MOST_LOADED = 32
+_loaded: dict[bytes, tuple[Pipeline, Watch]] = {}
 
 
-class Pipeline:
+class Pipeline(Decorated):
     """A function of launches that is recorded once for each signature, and replayed after that.
 
     A signature is the device, the shapes and dtypes of the arrays and the types of the scalars.
     """
 
-    __name__: str
+    _runs_in_python = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        if not inspect.isfunction(function):
-            raise TypeError(f"a pipeline is made from a Python function, not {function!r}")
-        functools.update_wrapper(self, function, updated=())
-        self._body: Callable[..., Any] = function
+        self._body: Callable[..., Any] = self._wrap(function, "pipeline")
         self._parameters = Parameters(function)
         self._recorded: list[_Recorded] = []
-        self._captures_unchanged: Callable[[], bool] = lambda: True
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run it, and return a numpy array or a tuple of them."""
@@ -51,10 +49,13 @@ class Pipeline:
 
     def launch(self, /, *args: Any, **kwargs: Any) -> Any:
         """Start it, and return a `gk.Array` or a tuple of them, which stay on the device."""
+        if self._is_unbound:
+            self, args = self._bind(args)
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
         if (recording := recorder.get()) is not None:
             arrays = [recording.array(array) for array in arguments.arrays]
-            returned = self._parameters.call(self._body, arguments.nested(arrays, arguments.scalars))
+            scalars = [arguments.subclassed.get(at, value) for at, value in enumerate(arguments.scalars)]
+            returned = self._parameters.call(self._source, arguments.nested(arrays, scalars))
             return tuple(returned) if isinstance(returned, list) else returned
         device = arguments.device()
         device._require_usable()
@@ -64,38 +65,66 @@ class Pipeline:
 
     def _find(self, device: Device, arguments: Arguments) -> tuple[_Recorded, list[Any]]:
         shapes = [array.shape for array in arguments.arrays]
-        signature = device._serial, arguments.key, shapes
-        if not self._captures_unchanged():
-            self._recorded = []
-        for recorded in self._recorded:
-            if recorded.signature == signature:
-                if not recorded.is_current():
-                    self._recorded = [other for other in self._recorded if other is not recorded]
-                elif (values := recorded.recording.values(shapes, arguments.scalars)) is not None:
-                    return recorded, values
-        recording = Recorder(self.__name__, device).record(self._body, self._parameters, arguments)
-        # Watched from here on, so that what the function itself changes does not count as a change.
-        self._captures_unchanged = captures.watch(self._body)
-        recorded = _Recorded(signature, recording)
-        self._recorded = [recorded, *self._recorded[: _MOST_RECORDINGS - 1]]
+        subclassed = arguments.subclassed
+        signature = device._serial, arguments.key, shapes, [(at, id(x)) for at, x in subclassed.items()]
+        candidates = [recorded for recorded in self._recorded if recorded.signature == signature]
+        watch, outdated = None, []
+        for recorded in candidates:
+            if (values := recorded.recording.values(shapes, arguments.scalars)) is not None:
+                watched, is_proved = recorded.proof
+                if watched.unchanged():
+                    if is_proved and recorded.is_current():
+                        return recorded, values
+                    watch = watched
+                outdated.append(recorded)
+        watch = watch or self._watch(arguments)
+        fixed = dict(enumerate(arguments.scalars)) if watch.asks_types else {}
+        taking = Recorder(self.__name__, device, watch.singles_out_bools)
+        recording = taking.record(self._source, self._parameters, arguments, fixed | subclassed)
+        # A function that changes what it reads would do something else next time.
+        is_proved = watch.complete and taking.repeatable and watch.unchanged()
+        earlier = next((one for one in outdated if one.recording.is_like(recording)), None)
+        recorded = earlier or _Recorded(signature, recording)
+        recorded.proof = watch, is_proved
+        kept = [other for other in self._recorded if other not in outdated]
+        self._recorded = [recorded, *kept[: _MOST_RECORDINGS - 1]]
         values = recording.values(shapes, arguments.scalars)
         assert values is not None
         return recorded, values
 
+    def _watch(self, arguments: Arguments) -> Watch:
+        return Watch(self._source, *arguments.classes(), *arguments.subclassed.values())
+
     def _record_for_any_size(self, *args: Any, **kwargs: Any) -> tuple[Recording, Arguments]:
         """A recording that needs no device, and in which the examples fix as little as they can."""
+        if self._is_unbound:
+            self._bind(())
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
-        return Recorder(self.__name__, None).record(self._body, self._parameters, arguments), arguments
+        taking = Recorder(self.__name__, None, self._watch(arguments).singles_out_bools)
+        return taking.record(self._source, self._parameters, arguments, arguments.subclassed), arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pipeline, (Portable(self._body),)
+        return _load, (dumps(self),)
 
     def __repr__(self) -> str:
         return f"<glkernel.Pipeline {self.__name__}{inspect.signature(self._body)}>"
 
 
+def _load(data: bytes) -> Pipeline:
+    """A worker that is sent the pipeline with every task records it once, unless its captures may change."""
+    if (known := _loaded.get(data)) and known[1].unchanged():
+        return known[0]
+    loaded: Pipeline = loads(data)
+    if (watch := Watch(loaded._source)).complete:
+        remember(_loaded, data, (loaded, watch), _MOST_LOADED)
+    return loaded
+
+
 class _Recorded:
     """A recording for one device, with its constants and layouts there."""
+
+    #: What the function could reach when it last ran, and whether the recording holds while that stays.
+    proof: tuple[Watch, bool]
 
     def __init__(self, signature: object, recording: Recording) -> None:
         self.signature, self.recording = signature, recording
@@ -140,6 +169,6 @@ def pipeline(function: Callable[..., Any]) -> Pipeline:
     """Make a `Pipeline` of a function that launches kernels and operations, and returns their results.
 
     Its Python runs once, on stand-ins for the arguments, so it cannot read an array or branch on a
-    scalar argument. It is recorded again if a global or closure variable that it uses changes.
+    scalar argument. It runs again whenever something else that it reads may have changed.
     """
     return Pipeline(function)

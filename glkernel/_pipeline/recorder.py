@@ -8,11 +8,9 @@ import math
 import operator
 import os
 import traceback
-from collections.abc import Callable, Sequence
-from types import FunctionType
+from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple, NoReturn
-
-from numpy.typing import NDArray
 
 from .._arguments import Arguments, Parameters, launch_shape
 from .._errors import CompileError, LimitError
@@ -23,7 +21,7 @@ from ..ir import DType
 from ..runtime import host
 from ..runtime.array import Array, extents, recorder, resolve_shape
 from ..runtime.device import Device
-from .recording import Command, Recording
+from .recording import Command, Recording, identical
 
 MAX_COMMANDS = 1_000_000
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -57,18 +55,28 @@ class Placeholder(Array):
 class Recorder:
     """Takes the device's place. Without a `device`, lengths are symbols too, so that any size fits."""
 
-    def __init__(self, name: str, device: Device | None) -> None:
+    def __init__(self, name: str, device: Device | None, real_bools: bool) -> None:
         self.name = name
         self.device = device or contextlib.nullcontext()
+        #: False once the function has done something whose inputs cannot be watched.
+        self.repeatable = True
+        self._refusal: CompileError | None = None
         self._any_size = device is None
-        self._tape = Tape(self.refuse)
+        self._tape = Tape(self.refuse, real_bools)
         self._numbers = itertools.count()
         self._constants: dict[int, Operand] = {}
         self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
         self._host_arrays: dict[int, Placeholder] = {}
         self._commands: list[Command] = []
 
-    def record(self, function: Callable[..., Any], parameters: Parameters, arguments: Arguments) -> Recording:
+    def record(
+        self,
+        function: Callable[..., Any],
+        parameters: Parameters,
+        arguments: Arguments,
+        fixed: Mapping[int, Any],
+    ) -> Recording:
+        """The function gets the scalars in `fixed`, by position, as they are and not as stand-ins."""
         positions = itertools.count()
         arrays = []
         for array in arguments.arrays:
@@ -78,11 +86,17 @@ class Recorder:
             self._tape.input(next(positions), value, label)
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
         ]
+        bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._tape.real_bools}
+        for position, value in {**bools, **fixed}.items():
+            scalars[position].fix()
+            scalars[position] = value
         if self._any_size:
-            function = _with_symbolic_len(function)
+            function = _with_symbolic_builtins(function)
         token = recorder.set(self)
         try:
             returned = parameters.call(function, arguments.nested(arrays, scalars))
+            if self._refusal:  # which the function caught, and so went a way that it otherwise would not
+                raise self._refusal
             several = isinstance(returned, tuple | list)
             results = returned if several else [returned]
             if not results or not all(isinstance(result, Array) for result in results):
@@ -98,11 +112,12 @@ class Recorder:
 
     def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
         frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
-        raise CompileError(
+        self._refusal = CompileError(
             f"cannot {action} while pipeline {self.name!r} is being recorded: its Python runs once, "
             f'before any value exists.\n  File "{frames[-1].filename}", line {frames[-1].lineno}\n'
             f"    {frames[-1].line}\n{fix}"
         )
+        raise self._refusal
 
     def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
         return Placeholder(self, next(self._numbers), shape, dtype)
@@ -120,7 +135,7 @@ class Recorder:
         values = host.canonical(host.as_host(data, "the data"), "the data")
         # A step that is given the same numpy array each time uploads it once, unless it has changed.
         earlier = self._host_arrays.get(id(data))
-        if earlier is None or not _identical(self._constants[earlier.number], values):
+        if earlier is None or not identical(self._constants[earlier.number], values):
             earlier = self._host_arrays[id(data)] = self._constant(values.copy())
         return earlier
 
@@ -171,8 +186,18 @@ class Recorder:
         return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
 
 
-def _with_symbolic_len(function: Any) -> FunctionType:
-    """The function and its module's others, with a `len` that can return a symbol, as Python's cannot."""
+class _SymbolicType(type):
+    def __call__(cls, *args: Any) -> Any:
+        return args[0].__class__ if len(args) == 1 and isinstance(args[0], Symbol) else type(*args)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, type)
+
+
+def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
+    """The function and its module's others, with a `len` and a `type` that know of symbols."""
+    if isinstance(function, MethodType):
+        return MethodType(_with_symbolic_builtins(function.__func__), function.__self__)
 
     def length(value: Any) -> Any:
         return value.shape[0] if isinstance(value, Placeholder) and value.ndim else len(value)
@@ -182,7 +207,7 @@ def _with_symbolic_len(function: Any) -> FunctionType:
         twin.__kwdefaults__, twin.__dict__ = original.__kwdefaults__, original.__dict__
         return twin
 
-    namespace = {"len": length, **function.__globals__}
+    namespace = {"len": length, "type": _SymbolicType("type", (), {}), **function.__globals__}
     for name, value in namespace.items():
         if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
             namespace[name] = moved(value)
@@ -191,7 +216,3 @@ def _with_symbolic_len(function: Any) -> FunctionType:
 
 def _example(extent: Any) -> int:
     return int(extent.example if isinstance(extent, Symbol) else extent)
-
-
-def _identical(a: Operand, b: NDArray[Any]) -> bool:
-    return not isinstance(a, Array) and (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())

@@ -8,6 +8,8 @@ from typing import Any
 
 from .._launcher import Launcher, Operand
 from .._symbols import Term, evaluate
+from ..frontend.captures import same
+from ..runtime.array import Array
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,18 @@ class Recording:
 
     def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
         """The value of every slot for this call, or None if a guard fails."""
-        values = evaluate(self.terms, [*(extent for shape in shapes for extent in shape), *scalars])
-        return values if all(values[slot] == expected for slot, expected in self.guards) else None
+        inputs = [*(extent for shape in shapes for extent in shape), *scalars]
+        return evaluate(self.terms, dict(self.guards), inputs)
+
+    def is_like(self, other: Recording) -> bool:
+        """Whether replaying either does the same."""
+        return (
+            (self.commands, self.results, self.returns_tuple)
+            == (other.commands, other.results, other.returns_tuple)
+            and same((self.terms, self.guards), (other.terms, other.guards))
+            and self.constants.keys() == other.constants.keys()
+            and all(map(identical, self.constants.values(), other.constants.values()))
+        )
 
     def with_dead_arrays(self) -> Iterator[tuple[Command, list[int]]]:
         """Each command, with the arrays that nothing needs after it."""
@@ -52,3 +64,9 @@ class Recording:
         last |= dict.fromkeys(self.results, -1)
         for index, command in enumerate(self.commands):
             yield command, [number for number in used[index] if last[number] == index]
+
+
+def identical(a: Operand, b: Operand) -> bool:
+    if isinstance(a, Array) or isinstance(b, Array):
+        return a is b
+    return (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())

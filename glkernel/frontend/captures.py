@@ -17,7 +17,8 @@ MISSING: Any = object()
 class Captures:
     """The globals, closure cells, attributes and container contents that were compiled in."""
 
-    def __init__(self) -> None:
+    def __init__(self, alike: Callable[[Any, Any], bool] | None = None) -> None:
+        self._alike = alike or same
         self._watched: list[tuple[Callable[[], Any], Any]] = []
         self._known: dict[Hashable, tuple[object, Any]] = {}
 
@@ -25,7 +26,7 @@ class Captures:
         """Whether each would be read with the same type and bits now."""
         try:
             for read, expected in self._watched:
-                if (found := read()) is not expected and not same(found, expected):
+                if (found := read()) is not expected and not self._alike(found, expected):
                     return False
         except Exception:  # Compiling again reports it, with the user's line.
             return False
@@ -67,6 +68,12 @@ class Captures:
         self.attribute(function, "__code__")
 
 
+def builtins_of(function: Any) -> dict[str, Any]:
+    """Those of an unpickled function have an `__import__` of their own."""
+    namespace: dict[str, Any] = function.__builtins__
+    return namespace
+
+
 def same(a: Any, b: Any) -> bool:
     """Whether two captured values compile alike: 1, 1.0 and True differ, as do 0.0 and -0.0."""
     if a is b:
@@ -78,5 +85,9 @@ def same(a: Any, b: Any) -> bool:
     if isinstance(a, float):
         return struct.pack("d", a) == struct.pack("d", b)
     if isinstance(a, tuple | list):
+        if getattr(a, "__dict__", None) or getattr(b, "__dict__", None):
+            return False
         return len(a) == len(b) and (all(map(operator.is_, a, b)) or all(map(same, a, b)))
-    return isinstance(a, int | str | bytes | range | MethodType) and bool(a == b)
+    if isinstance(a, range | slice):  # Empty ranges are all equal.
+        return same((a.start, a.stop, a.step), (b.start, b.stop, b.step))
+    return isinstance(a, int | str | bytes | MethodType) and bool(a == b)

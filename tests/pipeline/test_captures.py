@@ -1,15 +1,20 @@
 """However a pipeline reaches a value from outside, a change to it is seen."""
 
+import array
 import dataclasses
+import enum
 import functools
+import math
+import sys
 import types
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import glkernel as gk
-from glkernel import thread
+from glkernel import ops, thread
 
 AMOUNT = 1.0
 GAIN = 1.0
@@ -46,6 +51,16 @@ class Model:
         return add.launch(u, self.amount, shape=1)
 
 
+class Table(dict):
+    amount = 1.0
+
+
+def read_import():
+    import imported_settings
+
+    return imported_settings.amount
+
+
 def read_global():
     return AMOUNT
 
@@ -59,7 +74,11 @@ def cases(patch):
     amount, kernel = 1.0, add
     slotted, model, table, series = Slotted(), Model(), np.ones(3), pd.Series([1.0])
     resident, bound = gk.asarray([1.0]), functools.partial(read_amount, slotted)
+    one = gk.kernel(lambda: AMOUNT)
     inner = gk.pipeline(lambda u: add.launch(u, AMOUNT, shape=1))
+
+    plain, subclassed, packed = types.SimpleNamespace(a=0.5, b=0.5), Table(), array.array("d", [1.0])
+    patch.setitem(sys.modules, "imported_settings", settings)
 
     def rebind():
         nonlocal amount, kernel
@@ -100,6 +119,24 @@ def cases(patch):
         "array": (lambda u: add_first.launch(u, table, shape=1), lambda: table.fill(2)),
         "derived array": (lambda u: add_first.launch(u, table[1:] ** 1, shape=1), lambda: table.fill(2)),
         "series": (lambda u: add_first.launch(u, series, shape=1), lambda: series.update(pd.Series([2.0]))),
+        "vars": (lambda u: add.launch(u, sum(vars(plain).values()), shape=1), lambda: setattr(plain, "c", 1)),
+        "dict subclass": (
+            lambda u: add.launch(u, subclassed.amount, shape=1),
+            lambda: setattr(subclassed, "amount", 2.0),
+        ),
+        "array.array": (lambda u: add.launch(u, packed[0], shape=1), lambda: packed.insert(0, 2.0)),
+        "import": (
+            lambda u: add.launch(u, read_import(), shape=1),
+            lambda: patch.setattr(settings, "amount", 2),
+        ),
+        "library's constant": (
+            lambda u: add.launch(u, math.tau // 6, shape=1),
+            lambda: patch.setattr(math, "tau", 12),
+        ),
+        "reference": (
+            lambda u: add.launch(u, one.reference(shape=1)[0], shape=1),
+            change_global,
+        ),
         "device array": (lambda u: add_first.launch(u, resident, shape=1), lambda: resident.write([2.0])),
     }
 
@@ -108,7 +145,7 @@ def cases(patch):
     "name",
     "global, helper's global, inner pipeline's global, kernel's global, closure, kernel, module, class, "
     "shadowed class, slot read by a helper, partial, all fields, method, array, derived array, series, "
-    "device array".split(", "),
+    "vars, dict subclass, array.array, import, library's constant, reference, device array".split(", "),
 )
 def test_a_change_is_seen_and_no_change_records_nothing(default_device, monkeypatch, name):
     function, change = cases(monkeypatch)[name]
@@ -132,3 +169,79 @@ def test_a_table_that_changes_while_recording_is_copied_each_time(default_device
 
     assert run([0.0]) == [6]
     assert len(run._recorded[0].recording.constants) == 3
+
+
+class Scheme(enum.Enum):
+    FINE = 3
+
+
+class Step(NamedTuple):
+    size: float
+
+    def halved(self):
+        return self._replace(size=self.size / 2)
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    scheme: Scheme
+    step: Step
+    weights: np.ndarray
+
+
+def test_an_ordinary_pipeline_replays_without_its_python(default_device):
+    runs, options = [], Options(Scheme.FINE, Step(4.0), np.array([1.0, 3.0]))
+
+    @gk.pipeline
+    def run(u, dt):
+        runs.append(None)
+        if len(u) > 100:
+            raise ValueError(f"{len(u)} is too long for {options}")
+        for index, weight in enumerate([w * math.sqrt(4) for w in options.weights]):
+            u = add.launch(u, dt * weight + index, shape=u.shape)
+        for _ in range(options.scheme.value if options.scheme is Scheme.FINE else 1):
+            u = add_first.launch(u, np.linspace(options.step.halved().size, 9, 3), shape=len(u))
+        return gk.ops.max(u), ops.sum(add.launch(u, np.sqrt(AMOUNT), shape=u.shape))
+
+    for dt in (1.0, 2.0, 3.0):
+        assert run([0.0, 1.0], dt) == (8 * dt + 8, 16 * dt + 17)
+    assert len(runs) == 1
+
+
+def test_a_pipeline_that_changes_what_it_reads_runs_each_time(default_device):
+    clock, numbers = types.SimpleNamespace(time=0.0), iter(range(100))
+
+    @gk.pipeline
+    def tick(u):
+        clock.time += 1
+        return add.launch(u, clock.time, shape=1)
+
+    assert [tick([0.0])[0] for _ in range(3)] == [1, 2, 3]
+    clock.time = 2.0  # as it was before the last call
+    assert [tick([0.0])[0] for _ in range(2)] == [3, 4]
+    draw = gk.pipeline(lambda u: add.launch(u, next(numbers), shape=1))
+    assert [draw([0.0])[0] for _ in range(3)] == [0, 1, 2]
+
+
+def test_each_signature_sees_a_change(default_device, monkeypatch):
+    run = gk.pipeline(lambda u: add.launch(u, AMOUNT, shape=len(u)))
+    for amount in (1.0, 2.0, 3.0):
+        monkeypatch.setitem(globals(), "AMOUNT", amount)
+        assert (run([0.0])[0], run([0.0, 0.0])[0]) == (amount, amount)
+
+
+@pytest.mark.parametrize("sort", ["kernel", "pipeline"])
+def test_a_new_default_is_seen(default_device, sort):
+    def shifted(u, by=1.0, *, more=0.0):
+        return u[0] + by + more
+
+    def launched(u, by=1.0, *, more=0.0):
+        return add.launch(u, by + more, shape=1)
+
+    function = shifted if sort == "kernel" else launched
+    run = functools.partial(gk.kernel(function), shape=1) if sort == "kernel" else gk.pipeline(function)
+    assert run([0.0]) == [1]
+    function.__defaults__ = (2.0,)
+    assert run([0.0]) == [2]
+    function.__kwdefaults__["more"] = 3.0
+    assert run([0.0]) == [5]
