@@ -11,7 +11,7 @@ import enum
 import functools
 import operator
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from types import (
     BuiltinMethodType,
@@ -118,9 +118,11 @@ class _Walk:
         elif kind is np.ndarray:
             self.complete &= not value.dtype.hasobject
             self.captures.watch(lambda: (value.shape, value.dtype, value.tobytes()))
+        elif kind is ModuleType:
+            self._namespace(value, lambda name: name == "__getattr__" or not _is_special(name))
         elif issubclass(kind, Decorated):
             self._pending.append(value._source if value._runs_in_python else None)
-            self._namespace(value, private=False)
+            self._namespace(value, lambda name: not name.startswith("_"))
         elif issubclass(kind, type):
             self._name(_CONSTRUCTORS)
             self._class(value)
@@ -165,7 +167,7 @@ class _Walk:
             self._follow(value, path[1:])
 
     def _follow(self, value: Any, path: Path) -> None:
-        """A module is read only here. One that is passed around could be asked for anything."""
+        """A module that is not passed around is asked for nothing but its path."""
         while type(value) is ModuleType and path:
             if value.__name__ == "glkernel":  # which loads its names on first use
                 getattr(value, path[0], None)
@@ -214,9 +216,9 @@ class _Walk:
                     self._pending += base.__members__.values()
         return True
 
-    def _namespace(self, owner: object, private: bool = True) -> None:
+    def _namespace(self, owner: object, counts: Callable[[str], bool] = bool) -> None:
         namespace = self.captures.watch(partial(object.__getattribute__, owner, "__dict__"))
-        names = [name for name in namespace if isinstance(name, str) and (private or name[0] != "_")]
+        names = [name for name in namespace if isinstance(name, str) and counts(name)]
         self._owners.append((namespace, names))
 
     def _attributes(self, namespace: Mapping[str, Any], unnamed: list[str]) -> None:

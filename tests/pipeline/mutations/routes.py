@@ -186,7 +186,7 @@ HOLDERS = {
     "default": Holder("lib.default({v})", "{x}()", "{x}.__defaults__ = ({v},)"),
     "keyword default": Holder("lib.keyword_default({v})", "{x}()", "{x}.__kwdefaults__['value'] = {v}"),
     "partial": Holder("functools.partial(lib.first, value={v})", "{x}()", "{x}.keywords['value'] = {v}"),
-    "module": Holder("lib.module({v})", "lib.attribute({x})", _HELD, plain=False),
+    "module": Holder("lib.module({v})", "lib.attribute({x})", _HELD),
     "ordered dict": Holder("collections.OrderedDict(k={v})", "{x}['k']", _KEY),
     "chain map": Holder("collections.ChainMap(dict(k={v}))", "{x}['k']", _KEY, plain=False),
     "user dict": Holder("collections.UserDict(k={v})", "{x}['k']", _KEY, plain=False),
@@ -238,9 +238,7 @@ ROOTS = {
     "module": Root(_SETTING, "settings.S{n}", _SETTING),
     "module's function": Root(_SETTING, "settings.get{n}()", _SETTING),
     "method's global": Root(_SETTING + "\nreader{n} = settings.Reader()", "reader{n}.get{n}()", _SETTING),
-    "module passed on": Root(
-        _SETTING + "\ndef get{n}(m):\n    return m.S{n}", "get{n}(settings)", _SETTING, plain=False
-    ),
+    "module passed on": Root(_SETTING + "\ndef get{n}(m):\n    return m.S{n}", "get{n}(settings)", _SETTING),
     "class": Root("settings.Config.c{n} = {v}", "Config.c{n}", "Config.c{n} = {v}"),
     "class method": Root("settings.Config.c{n} = {v}", "Config.get{n}()", "Config.c{n} = {v}"),
     "constructor": Root(_SETTING, "settings.Copy{n}().held", _SETTING, kernel=False),
