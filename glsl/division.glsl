@@ -12,8 +12,8 @@ inline float gk_div(float a, float b) { return a / b; }
 float gk_div(float a, float b) {
     float scale = max(abs(a), abs(b)) > 1e30 ? 2.3283064365386963e-10 : 1.0;
     scale = min(abs(a), abs(b)) < 1e-21 ? 72057594037927936.0 : scale;
-    a *= scale;
-    b *= scale;
+    a = gk_hold(a * scale);
+    b = gk_hold(b * scale);
     float q = a / b, head = gk_head(q), b_head = gk_head(b);
     float rest = gk_pin(a - head * b_head) - head * gk_seal(b - b_head), refined = gk_pin(head + rest / b);
     return abs(q) > 1e-27 && abs(q) < 1e34 ? refined : q;

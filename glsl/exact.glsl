@@ -17,10 +17,15 @@ float gk_pin(float x) { return x * ONE; }
 // keeps the caller's arithmetic from being regrouped with ours.
 float gk_seal(float x) { return x * ceil(ONE); }
 
+// A product that stays apart from the factors around it. Fast math regroups products too, so a pin
+// would be just one more factor, and two factors that were kept apart could meet and overflow.
+float gk_hold(float product) { return product - ZERO; }
+
 // x rounded to 12 bits, for |x| < 2^115. The rest, x - gk_head(x), also has 12 bits, so products
 // of such halves are exact. Unlike Veltkamp's x * 4097, this survives fused multiply-adds.
+// Without the min, fast math would factor x out, and leave x * (4097.0 * ONE - 4096.0).
 float gk_head(float x) {
-    float big = x * 4096.0;
+    float big = min(x * 4096.0, INF);
     return (gk_pin(x + big) - big) * floor(ONE);
 }
 
@@ -39,7 +44,7 @@ float gk_pow2(float k) {
 // x * 2^k for a whole k within +-146, where x or the result is within 2^+-90.
 float gk_ldexp(float x, float k) {
     bool up = k > 0.0;
-    return x * (up ? 4294967296.0 : 2.3283064365386963e-10) * gk_pow2(k - (up ? 32.0 : -32.0));
+    return gk_hold(x * (up ? 4294967296.0 : 2.3283064365386963e-10)) * gk_pow2(k - (up ? 32.0 : -32.0));
 }
 
 // (m, e) with x = m * 2^e and 1 <= m < 2, for a positive normal x.

@@ -23,7 +23,7 @@ float gk_rsqrt(float x) {
 #elif TRUST_RSQRT
     return gk_seal(inversesqrt(x));
 #else
-    float root = inversesqrt(x), head = gk_head(root), d = 1.0 - gk_pin(x * head) * head;
+    float root = inversesqrt(x), head = gk_head(root), d = 1.0 - gk_hold(gk_pin(x * head)) * head;
     float refined = head + head * d * (0.5 + 0.375 * d), edge = gk_pick(x == INF, 0.0, ONE / x);
     return gk_pick(x < 0.0, NAN, x == 0.0 || x == INF ? edge : refined);
 #endif
@@ -34,7 +34,7 @@ float gk_hypot(float x, float y) {
     // Scale by 2^-70 or 2^90 where the squares would overflow or vanish.
     vec2 scale = large > 1e15 ? vec2(8.470329472543003e-22, 1.1805916207174113e21) : vec2(1.0);
     scale = large < 1e-12 ? vec2(1.2379400392853803e27, 8.077935669463161e-28) : scale;
-    vec2 v = vec2(x, y) * scale.x;
+    vec2 v = vec2(gk_hold(x * scale.x), gk_hold(y * scale.x));
     float result = gk_sqrt(v.x * v.x + v.y * v.y) * scale.y;
     return gk_isinf(x) || gk_isinf(y) ? INF : result;
 }

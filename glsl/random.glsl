@@ -33,5 +33,6 @@ float gk_random(Int seed, Int counter) {
     b = gk_random_round(b, d - 0.185302734375, a - 0.426025390625);
     c = gk_random_round(c, a - 0.5439453125, b - 0.88818359375);
     d = gk_random_round(d, b - 0.1103515625, c - 0.433837890625);
-    return gk_seal(d + c * 0.000244140625);
+    // This sum is exact only once fract() has taken d's whole part away.
+    return gk_seal(gk_pin(d) + c * 0.000244140625);
 }

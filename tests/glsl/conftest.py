@@ -1,9 +1,12 @@
 """The forms of the shader library, each on a device that can run it."""
 
 import pytest
+from support.fast_math import FastMathRig
 from support.shader_library import Rig
 
-#: Name, then the device and how the library is built for it.
+from glkernel.target.profile import Target
+
+#: Name, then the device (None for a fast-math compiler) and how the library is built for it.
 FORMS = {
     "portable": ("webgl1", {"portable": True, "spare_loops": True, "as_it_stands": True}),
     "rough": ("webgl1", {"portable": True, "rough": True}),
@@ -12,6 +15,7 @@ FORMS = {
     "browser-portable": ("browser-webgl1", {"portable": True}),
     "browser-webgl1": ("browser-webgl1", {"spare_loops": True}),
     "browser-webgl2": ("browser-webgl2", {}),
+    "browser-fast-math": (None, {"spare_loops": True, "rough": True}),
 }
 
 
@@ -21,7 +25,8 @@ def open_rig(open_device):
 
     def opened(name):
         if name not in rigs:
-            rigs[name] = Rig(open_device(FORMS[name][0]), **FORMS[name][1])
+            device, options = FORMS[name]
+            rigs[name] = Rig(open_device(device), **options) if device else FastMathRig(Target(), **options)
         return rigs[name]
 
     yield opened
@@ -34,11 +39,11 @@ def rig(request, open_rig):
     return open_rig(request.param)
 
 
-@pytest.fixture(params=["portable", "rough", "webgl1", "webgl2", "browser-portable", "browser-webgl2"])
+@pytest.fixture(params=[name for name in FORMS if name != "browser-webgl1"])
 def maths_rig(request, open_rig):
     return open_rig(request.param)
 
 
-@pytest.fixture(params=["portable", "rough", "browser-portable"])
+@pytest.fixture(params=["portable", "rough", "browser-portable", "browser-fast-math"])
 def float_integer_rig(request, open_rig):
     return open_rig(request.param)

@@ -33,7 +33,7 @@ float rough_log2(float x) { return log2(x) + 4e-6 * (fract(log2(x) * 7919.3) - 0
 """
 
 
-def _roughen(source):
+def roughen(source):
     source = re.sub(r" / (\((?:[^()]|\([^()]*\))*\)|\w+\([^()]*\)|[\w.]+)", r" * rough_inverse(\1)", source)
     return _ROUGH + re.sub(r"\b(sqrt|inversesqrt|exp2|log2)\(", r"rough_\1(", source)
 
@@ -118,7 +118,7 @@ class Rig:
                 "uniform vec4 gk_special; uniform vec4 gk_floats[1]; uniform ivec2 gk_control;",
                 *(f"uniform sampler2D texture{i};" for i in range(inputs)),
                 *[f"out vec4 {output};"] * syntax.declares_outputs,
-                _roughen(library.source()) if self._rough else library.source(),
+                roughen(library.source()) if self._rough else library.source(),
                 "void main() { vec2 pixel = gl_FragCoord.xy; vec4 colour;",
                 *(
                     f"vec4 in{i} = {syntax.fetch}(texture{i}, pixel / gk_floats[0].xy);"
