@@ -6,12 +6,11 @@ import math
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from .. import ir
 from ..ir.graph import Node
 from ..target.formula import Expr
 from ..target.profile import Target
+from . import literals
 from .dialects import SYNTAX
 from .library import Library
 from .names import Namer
@@ -49,6 +48,7 @@ class Expressions:
         self._syntax = SYNTAX[target.dialect]
         self._native_ints = target.integers == "int"
         self._specials: dict[str, str] = {}
+        self._constants: dict[float, str] = {}
         self.library = Library(target, spare_loops=not has_loops)
         self.prologue: list[str] = []
         self.samplers: dict[ir.Buffer, str] = {}
@@ -157,14 +157,17 @@ class Expressions:
             text = self.special("nan" if math.isnan(value) else "inf" if value else "zero")
         elif abs(value) > 1e38:  # browsers parse the largest float as inf
             text = f"({abs(value) / 4:.9e} * {self.special('one')} * (4.0 * {self.special('one')}))"
+        elif literals.survives(abs(value)):
+            text = literals.digits(abs(value))
         else:
-            text = _digits(abs(value))
+            text = self._constant(abs(value))
         return f"(-{text})" if math.copysign(1, value) < 0 else text
 
-
-def _digits(value: float) -> str:
-    """Whole numbers in full; others in the fewest digits that give the same float32."""
-    return f"{value:.1f}" if value < 1e10 and value == int(value) else str(np.float32(value))
+    def _constant(self, value: float) -> str:
+        if value not in self._constants:
+            self._constants[value] = self._namer.fresh("constant")
+            self.prologue.append(literals.declaration(self._constants[value], value))
+        return self._constants[value]
 
 
 def _infix(node: Node, left: str, symbol: str, right: str) -> str:

@@ -12,6 +12,8 @@ all resolved here:
                    gets that expression instead of a call.
     gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
     gk_<name>_lanes stands in for the generated four-lane overload
+
+A literal that a browser would change becomes a variable of its function: see literals.py.
 """
 
 from __future__ import annotations
@@ -23,10 +25,12 @@ from functools import lru_cache
 
 from .._shaders import FOLDER
 from ..target.profile import Target
+from . import literals
 
 _VECTORS = {"float": "vec4", "int": "ivec4", "bool": "bvec4"}
 _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.*?^\}))$", re.M | re.S)
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+_FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
 _LITERAL = re.compile(r"(?:i?vec4\()?(\d+\.?\d*(?:e[+-]?\d+)?)\)?")
 
 
@@ -116,8 +120,21 @@ def _load(flags: frozenset[str]) -> dict[str, _Function]:
     functions = {}
     for inline, text, result, name, listed in _FUNCTION.findall(_substitute("\n".join(code), words)):
         parameters = tuple(re.findall(r"(\w+) (\w+)(?:,|$)", listed))
-        functions[name] = _Function(name, result, parameters, text, bool(inline))
+        guarded = _guard_literals(text)
+        functions[name] = _Function(name, result, parameters, guarded, bool(inline) and guarded == text)
     return functions
+
+
+def _guard_literals(function: str) -> str:
+    names: dict[float, str] = {}
+
+    def guarded(found: re.Match[str]) -> str:
+        value = float(found[0])
+        return found[0] if literals.survives(value) else names.setdefault(value, f"constant{len(names)}")
+
+    head, brace, body = _FLOAT.sub(guarded, function).partition("{")
+    declarations = "".join(f"\n    {literals.declaration(name, value)}" for value, name in names.items())
+    return head + brace + declarations + body
 
 
 def _active_lines(flags: frozenset[str]) -> Iterator[str]:
