@@ -1,0 +1,1 @@
+"""Exported modules in Firefox, WebKit and Chromium."""
