@@ -14,6 +14,16 @@ from glkernel import ops, thread
 
 pytestmark = pytest.mark.browser
 
+_modules = {}
+
+
+def call(visitor, kernel, *args, shape=None):
+    """A kernel is exported once for each profile, with its first call as the example."""
+    key = kernel, visitor.profile
+    if key not in _modules:
+        _modules[key] = visitor.export(kernel, *args, shape=shape)
+    return visitor.run(_modules[key], *args, shape=shape)
+
 
 @gk.kernel
 def reverse(a):
@@ -24,7 +34,7 @@ def test_floats_are_copied_bit_for_bit(visitor):
     drawn = np.random.default_rng(0).integers(0, 2**32, 10_007, np.uint32).view(np.float32)
     powers = np.float32(2.0 ** np.arange(-125, 128))
     a = np.concatenate([drawn[abs(drawn) >= TINY], powers, np.nextafter(powers, np.float32(0)), EDGES])
-    assert_same_floats(visitor.call(reverse, a, shape=len(a)), a[::-1])
+    assert_same_floats(call(visitor, reverse, a, shape=len(a)), a[::-1])
 
 
 CONSTANTS = tuple(awkward_constants(20, seed=1).tolist())
@@ -36,7 +46,7 @@ def constant():
 
 
 def test_constants_keep_their_bits(visitor):
-    assert_same_floats(visitor.call(constant, shape=len(CONSTANTS)), CONSTANTS)
+    assert_same_floats(call(visitor, constant, shape=len(CONSTANTS)), CONSTANTS)
 
 
 @gk.kernel
@@ -52,7 +62,7 @@ def test_float_arithmetic_with_special_values(visitor):
     with np.errstate(all="ignore"):
         values = [x + y, x - y, x * y, x * 0, x / 0, (x + big) - big, np.minimum(x, y), np.where(y > x, y, x)]
     truths = [x < y, x == y, ~(x >= y), np.isnan(x), np.isinf(x), np.signbit(y)]
-    assert_same(visitor.call(arithmetic, a, shape=x.shape), (np.stack(values, -1), np.stack(truths, -1)))
+    assert_same(call(visitor, arithmetic, a, shape=x.shape), (np.stack(values, -1), np.stack(truths, -1)))
 
 
 @gk.kernel
@@ -64,7 +74,7 @@ def rounding(a, b):
 def test_exact_float_operations(visitor):
     x, y = quarters(1009) * 33, np.float32(integers(1009, low=1, high=99) * (-1) ** np.arange(1009))
     expected = [np.floor(x), np.trunc(x), np.rint(x), x % y, x // y, x % 1, x, y * y]
-    assert_same(visitor.call(rounding, x, y, shape=1009), np.stack(expected, -1))
+    assert_same(call(visitor, rounding, x, y, shape=1009), np.stack(expected, -1))
 
 
 def maths_kernel(names):
@@ -92,7 +102,7 @@ def test_the_groups_hold_every_function():
 @pytest.mark.parametrize("group", GROUPS)
 def test_maths_is_within_8_ulp_and_keeps_special_values(visitor, group):
     args = arguments("pow" if "pow" in group else "sin", 307)
-    columns = visitor.call(GROUPS[group], args[0], args[-1], shape=len(args[0])).T
+    columns = call(visitor, GROUPS[group], args[0], args[-1], shape=len(args[0])).T
     for name, found in zip(group.split(), columns, strict=True):
         true = true_values(name, *args)
         wrong = ulp_errors(found, true) > 8
@@ -105,7 +115,7 @@ def at_the_ends(a):
 
 
 def test_zero_and_infinity_with_literal_operands(visitor):
-    found = visitor.call(at_the_ends, np.float32([0, 1, np.inf]), shape=3)
+    found = call(visitor, at_the_ends, np.float32([0, 1, np.inf]), shape=3)
     assert_same(found, [[0, -np.inf, 1], [1, 0, 2], [np.inf] * 3])
 
 
@@ -136,7 +146,7 @@ def test_integers_of_every_length(visitor, kernel):
     p, q = np.int32(rng.integers(-top, top, (2, 1009)) >> rng.integers(0, 24, (2, 1009)))
     p[:4], q[:4] = [top, -top, 33, 41], [top, -1, 33, 41]
     q[q == 0] = 1
-    assert_same(visitor.call(kernel, p, q, shape=1009), in_python(kernel, p, q, shape=1009))
+    assert_same(call(visitor, kernel, p, q, shape=1009), in_python(kernel, p, q, shape=1009))
 
 
 @gk.kernel
@@ -151,7 +161,7 @@ def xorshift(seeds):
 
 def test_a_chain_of_bit_operations(visitor):
     seeds = integers(211, low=1, high=2**24 - 1)
-    assert_same(visitor.call(xorshift, seeds, shape=211), in_python(xorshift, seeds, shape=211))
+    assert_same(call(visitor, xorshift, seeds, shape=211), in_python(xorshift, seeds, shape=211))
 
 
 @gk.kernel
@@ -161,7 +171,7 @@ def noise(seed):
 
 def test_random_numbers_have_the_hosts_bits(visitor):
     for seed in (7, -visitor.largest_int):
-        assert_same(visitor.call(noise, seed, shape=1009), gk.random(seed, np.arange(1009)))
+        assert_same(call(visitor, noise, seed, shape=1009), gk.random(seed, np.arange(1009)))
 
 
 @gk.kernel
@@ -172,7 +182,7 @@ def position(a):
 def test_thread_ids_on_wide_textures(visitor):
     for shape in [(101, 5, 17), (1, 3, 40_009), (2, 4099, 3), (1, 33, 33), (41, 41, 41)]:
         a = np.uint8(integers(*shape, low=0, high=255))
-        assert_same(visitor.call(position, a, shape=shape), a + np.arange(a.size).reshape(shape))
+        assert_same(call(visitor, position, a, shape=shape), a + np.arange(a.size).reshape(shape))
 
 
 @gk.kernel
@@ -196,7 +206,7 @@ def loops(starts, a):
 
 def test_loops_with_every_kind_of_exit(visitor):
     starts, a = integers(307, low=1, high=1000), quarters(23)
-    assert_same(visitor.call(loops, starts, a, shape=307), in_python(loops, starts, a, shape=307))
+    assert_same(call(visitor, loops, starts, a, shape=307), in_python(loops, starts, a, shape=307))
 
 
 @gk.kernel(max_iterations=3000)
@@ -223,10 +233,10 @@ def test_faults_name_their_line_and_thread(visitor):
     for values, kind, line, shown in FAULTS:
         q = good.copy()
         q[3, 61] = values
-        error = visitor.call(fragile, a, q, shape=(5, 67))
+        error = call(visitor, fragile, a, q, shape=(5, 67))
         assert (error["kind"], error["line"], error["thread"]) == (kind, line_of(fragile, line), [3, 61])
         assert shown in error["message"].replace(",", "")
-    assert_same(visitor.call(fragile, a, good, shape=(5, 67)), np.ones((5, 67)))
+    assert_same(call(visitor, fragile, a, good, shape=(5, 67)), np.ones((5, 67)))
 
 
 @gk.kernel
@@ -240,7 +250,7 @@ def matmul(a, b):
 def test_the_readmes_matmul(visitor):
     for m, k, n in [(2, 3, 2), (131, 67, 257), (3, 5, 4099)]:
         a, b = quarters(m, k), quarters(k, n, seed=1)
-        assert_same(visitor.call(matmul, a, b, shape=(m, n)), a @ b)
+        assert_same(call(visitor, matmul, a, b, shape=(m, n)), a @ b)
 
 
 @gk.kernel
@@ -258,7 +268,7 @@ def relax(u, time):
 
 def test_a_pipeline(visitor):
     u = quarters(1009)
-    found = visitor.call(relax, u, 1.5)
+    found = call(visitor, relax, u, 1.5)
     for _ in range(6):
         u = u + (np.roll(u, 1) + np.roll(u, -1) - 2 * u) / 4
     assert_same(found, (u, u.max()))

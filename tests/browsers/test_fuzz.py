@@ -1,0 +1,44 @@
+"""A slice of `python -m browsers`, and the proof that it would see a difference."""
+
+import collections
+import contextlib
+
+import pytest
+from fuzz.case import Case
+from fuzz.generator import generate
+from support.browsers import BROWSERS, open_page
+
+from .fuzzing import judge
+from .visitor import ROUTES, Visitor
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def pages(site):
+    with contextlib.ExitStack() as stack:
+        yield {name: stack.enter_context(open_page(name, site)) for name in BROWSERS}
+
+
+@pytest.mark.parametrize(("number", "profile"), list(enumerate(ROUTES)))
+def test_random_programs(pages, number, profile):
+    tally = collections.Counter()
+    for seed, theme in enumerate(["mixed", "mixed", "faults"], 100 * number):
+        case = generate(seed, 5, theme)
+        finding = judge(case, pages, profile, tally)
+        assert finding is None, f"{finding}\n{case}"
+    assert tally["device threads compared exactly"] > 100
+
+
+def test_a_wrong_shader_is_found(pages, monkeypatch):
+    export = Visitor.export
+
+    def spoilt(*args, **options):
+        module = export(*args, **options)
+        module.write_text(module.read_text().replace("3.625", "3.5", 1))
+        return module
+
+    case = Case("def kernel(a):\n    return a[thread.x] * 3.625", (((101,), 0),))
+    assert judge(case, pages, "webgl1") is None
+    monkeypatch.setattr(Visitor, "export", spoilt)
+    assert "in firefox" in judge(case, pages, "webgl1").kind
