@@ -23,10 +23,12 @@ def pages(site):
 @pytest.mark.parametrize(("number", "profile"), list(enumerate(ROUTES)))
 def test_random_programs(pages, number, profile):
     tally = collections.Counter()
-    for seed, theme in enumerate(["mixed", "mixed", "faults"], 100 * number):
+    for seed, theme in enumerate(["faults", *["mixed"] * 9], 100 * number):
         case = generate(seed, 5, theme)
         finding = judge(case, pages, profile, tally)
         assert finding is None, f"{finding}\n{case}"
+        if seed % 100 >= 2 and tally["device threads compared exactly"] > 100:
+            break
     assert tally["device threads compared exactly"] > 100
 
 
@@ -35,7 +37,7 @@ def test_a_wrong_shader_is_found(pages, monkeypatch):
 
     def spoilt(*args, **options):
         module = export(*args, **options)
-        module.write_text(module.read_text().replace("3.625", "3.5", 1))
+        module.write_text(module.read_text().replace("3.625", "3.5"))
         return module
 
     case = Case("def kernel(a):\n    return a[thread.x] * 3.625", (((101,), 0),))
