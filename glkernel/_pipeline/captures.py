@@ -70,6 +70,8 @@ class _Walk:
         self.captures = Captures(_identical)
         self.complete, self.singles_out_bools, self.asks_types = True, False, False
         self._names: dict[str, None] = dict.fromkeys(_IMPLICIT)
+        #: Whether `getattr` may ask for any name, and the strings that it may be given.
+        self._any_name, self._strings = False, set[str]()
         self._seen: dict[int, object] = {}
         self._classes: set[int] = set()
         #: The attributes of each object and class, and those of them that nothing has named so far.
@@ -81,11 +83,13 @@ class _Walk:
                 self._visit(self._pending.pop())
             for owner in list(self._owners):
                 self._attributes(*owner)
+        if self._any_name:
+            self.complete &= all(map(_is_plain_name, self._strings))
         for namespace, _ in self._owners:
             absent = frozenset(self._names).difference(namespace)
-            if isinstance(namespace, dict):
+            if isinstance(namespace, dict) and not self._any_name:
                 self.captures.watch(partial(_lacks, namespace, absent))
-            else:  # A class, which may also gain a special method.
+            else:  # A class may also gain a special method.
                 self.captures.items(namespace)
 
     def _name(self, names: Iterable[str]) -> None:
@@ -96,7 +100,10 @@ class _Walk:
             return
         self._seen[id(value)] = value
         kind = type(value)
-        if purity.is_pure(value):
+        if value is getattr or value is hasattr:
+            self._any_name = True
+            self._name(_ON_DEMAND)
+        elif purity.is_pure(value):
             self._pure(value)
         elif kind is FunctionType:
             self._function(value)
@@ -118,6 +125,8 @@ class _Walk:
         elif kind is np.ndarray:
             self.complete &= not value.dtype.hasobject
             self.captures.watch(lambda: (value.shape, value.dtype, value.tobytes()))
+        elif kind is ModuleType and value.__name__.startswith("glkernel."):
+            self._namespace(value, getattr(value, "__all__", ()).__contains__)
         elif kind is ModuleType:
             self._namespace(value, lambda name: name == "__getattr__" or not _is_special(name))
         elif issubclass(kind, Decorated):
@@ -153,6 +162,7 @@ class _Walk:
         self.singles_out_bools |= used.singles_out_bools
         self.asks_types |= used.asks_types
         self._name(used.attributes)
+        self._strings.update(used.strings)
         if "__class__" in used.attributes and (used.calls or not _is_special(code.co_name)):
             self._name(_CONSTRUCTORS)
         for path in used.globals:
@@ -223,7 +233,9 @@ class _Walk:
 
     def _attributes(self, namespace: Mapping[str, Any], unnamed: list[str]) -> None:
         for name in list(unnamed):
-            implicit = _is_special(name) and name not in _ON_DEMAND and name not in _METADATA
+            implicit = (
+                name not in _ON_DEMAND and name not in _METADATA if _is_special(name) else self._any_name
+            )
             if implicit or name in self._names:
                 unnamed.remove(name)
                 self._pending.append(self.captures.watch(partial(namespace.get, name, MISSING)))

@@ -129,6 +129,9 @@ def first(value):
 def attribute(owner):
     return owner.held
 
+def newest(owner):
+    return getattr(owner, "NEWER".lower()) if hasattr(owner, "NEWER".lower()) else owner.held
+
 def module(held):
     return marked(types.ModuleType("made"), held)
 
@@ -197,6 +200,7 @@ HOLDERS = {
     "__dict__": Holder("lib.Box({v})", "[*{x}.__dict__.values()][0]", _HELD, **_OPAQUE),
     "getattr": Holder("lib.Box({v})", "getattr({x}, 'HELD'.lower())", _HELD, **_OPAQUE),
     "module's getattr": Holder("lib.module({v})", "getattr({x}, 'HELD'.lower())", _HELD, **_OPAQUE),
+    "hasattr": Holder("lib.Box({v})", "lib.newest({x})", "{x}.newer = {v}", **_OPAQUE),
     "attrgetter": Holder("lib.Box({v})", "operator.attrgetter('HELD'.lower())({x})", _HELD, **_OPAQUE),
     "replace": Holder("lib.Data({v})", "dataclasses.replace({x}).held", _HELD, **_OPAQUE),
     "objects": Holder("lib.objects({v})", "{x}[0]", _ITEM, **_OPAQUE),
