@@ -29,7 +29,7 @@ import numpy as np
 from .. import ir
 from .._errors import CompileError, LimitError
 from .._intrinsics import thread
-from . import limits
+from . import limits, magics
 from .diagnostics import report
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -118,7 +118,10 @@ def _candidate_texts(function: FunctionType) -> Iterator[str]:
     if file == "<string>":  # Before Python 3.13, the text of `python -c` is only in the command line.
         for flag, argument in itertools.pairwise([*sys.orig_argv, ""]):
             if flag.startswith("-") and "c" in flag:
-                yield flag.partition("c")[2] or argument
+                yield (command := flag.partition("c")[2] or argument)
+                yield textwrap.dedent(command)  # as Python 3.14 runs it
+    if file.startswith("<"):
+        yield from magics.texts()
 
 
 def _keep_helper_texts(function: FunctionType) -> None:
@@ -189,17 +192,21 @@ class _Parsed:
     def locate(self, code: CodeType) -> FunctionNode | None:
         """The definition that compiles to `code`, preferring one that is still on the same line."""
         matches = [other for other in self.codes if _same_code(code, other)]
-        matches = matches or [other for other in self._one_by_one() if _same_code(code, other)]
+        matches = matches or self._matches(_as_a_notebook_does(self.tree, code), code)
         if not matches:
             return None
         nearest = min(matches, key=lambda other: abs(other.co_firstlineno - code.co_firstlineno))
         nodes = [node for node in self.nodes if _heading(node) == (nearest.co_name, nearest.co_firstlineno)]
         return nodes[0] if len(nodes) == 1 else self._locate_lambda(code)
 
-    def _one_by_one(self) -> list[CodeType]:
-        """A notebook compiles each statement alone, which changes how a module's functions are called."""
-        modules = (ast.Module([statement], []) for statement in self.tree.body)
-        return [code for module in modules for code in nested_code(_compile(module, self.flags))]
+    def _matches(self, modules: list[ast.Module], code: CodeType) -> list[CodeType]:
+        found = []
+        for module in modules:
+            with suppress(SyntaxError):  # Not every statement may stand inside a function.
+                found += [
+                    other for other in nested_code(_compile(module, self.flags)) if _same_code(code, other)
+                ]
+        return found
 
     def _locate_lambda(self, code: CodeType) -> FunctionNode | None:
         """Tell apart lambdas that share a line, by compiling them with a line number each."""
@@ -210,10 +217,21 @@ class _Parsed:
                 copy.lineno = copy.end_lineno = line + 1
                 copy.end_col_offset = copy.col_offset
                 originals[line + 1] = node
-        modules = [tree, *(ast.Module([statement], []) for statement in tree.body)]
-        compiled = (other for module in modules for other in nested_code(_compile(module, self.flags)))
-        matches = [originals[other.co_firstlineno] for other in compiled if _same_code(code, other)]
+        compiled = self._matches([tree, *_as_a_notebook_does(tree, code)], code)
+        matches = [originals[other.co_firstlineno] for other in compiled]
         return min(matches, key=lambda node: abs(node.lineno - code.co_firstlineno), default=None)
+
+
+def _as_a_notebook_does(tree: ast.Module, code: CodeType) -> list[ast.Module]:
+    """A cell's statements are compiled one by one, or by `%%timeit` inside a function.
+
+    Either changes the bytecode with which a function reads the cell's names.
+    """
+    if code.co_filename != "<magic-timeit>":
+        return [ast.Module([statement], []) for statement in tree.body]
+    module: Any = ast.parse(f"def inner({', '.join(code.co_freevars)}): pass")
+    module.body[0].body += tree.body
+    return [module]
 
 
 def _functions(tree: ast.AST) -> list[FunctionNode]:

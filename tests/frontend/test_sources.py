@@ -104,6 +104,48 @@ def test_notebook_cells(tmp_path):
     assert [line for line in printed.splitlines() if "result" in line] == ["result [4]", "result [16]"]
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="earlier Pythons refuse indented text")
+def test_python_dash_c_with_indented_text():
+    program = """
+        import glkernel as gk
+
+        @gk.kernel
+        def k():
+            return gk.thread.x * 3
+
+        print(k.reference(shape=3))
+    """
+    assert run_python("-c", program).stdout.strip() == "[0 3 6]"
+
+
+def test_cells_with_magics(tmp_path):
+    def cell(magic, number):
+        return (
+            f"{magic}\nimport math\n%time pass\ndef helper():\n    return {number}\n"
+            "@gk.kernel\ndef k():\n    return math.floor(helper() * one)\n"
+            "kernels.append(k)"
+        )
+
+    magics = ["%%time", "%%time", "%%timeit -n1 -r1 one = 1", "%%prun -q", "%%capture", "%%capture\n%%time"]
+    cells = ["import pickle, glkernel as gk\nkernels, one = [], 1"]
+    for number, magic in enumerate([*magics, "%%time\n%%prun -q"]):
+        cells += [cell(magic, number), "print('result', kernels[-1].reference(shape=1))"]
+    cells += [
+        "%time print('result', gk.kernel(lambda: 7).reference(shape=1))",
+        "%timeit -n 1 -r 1 print('result', gk.kernel((lambda: 0, lambda: 8)[1]).reference(shape=1))",
+        "%%time\ndef later():\n    return 9",
+        "k = gk.kernel(lambda: later())\nprint('result', k.reference(shape=1))",
+        "def later():\n    return 10\nprint('result', k.reference(shape=1))",
+        "print('result', pickle.loads(pickle.dumps(kernels[2])).reference(shape=1) + 9)",
+    ]
+    program = (
+        f"import IPython\nshell = IPython.InteractiveShell.instance()\nfor c in {cells!r}: shell.run_cell(c)"
+    )
+    printed = run_python("-c", program, IPYTHONDIR=str(tmp_path)).stdout
+    results = [line.strip() for line in printed.splitlines() if "result" in line]
+    assert results == [f"result [{number}]" for number in range(12)], printed
+
+
 def test_a_function_without_source_is_refused_at_once():
     namespace = {}
     exec("def kernel():\n    return 1", namespace)
