@@ -80,6 +80,9 @@ def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "
     `filter` is "linear" or "nearest" (halves round up). `edge` says what lies outside the array:
     "clamp" repeats the border, "wrap" tiles the array, "mirror" tiles it with every other copy
     flipped (`b a | a b c | c b`), and "zero" gives 0. The result is a float.
+
+    In `scipy.ndimage` these are the modes "nearest", "grid-wrap", "reflect" and "grid-constant".
+    scipy's own "mirror", which does not repeat the border, is another thing.
     """
     if filter not in ("linear", "nearest"):
         raise ValueError(f"filter must be 'linear' or 'nearest', not {filter!r}")

@@ -46,6 +46,7 @@ _BINARY: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 }
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _ON_BOOLS = {"&": "and", "|": "or", "^": "ne"}
+_NEARBY = 2**12  # times the limit on a kernel's steps, this is still below 2**30
 
 
 def is_array(obj: object) -> bool:
@@ -145,7 +146,24 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
         elif symbol == "**":
             message = "an int cannot be raised to the negative power {0}; make the base a float"
             t.check(compare(t, ">=", known(second), 0), "value", message, second)
-    return t.op(op, first, second)
+    result = t.op(op, first, second)
+    if op in ("add", "sub", "floordiv") and is_constant(known(second)):
+        if is_position(t, first) and is_position(t, second):
+            note_position(t, result)
+    return result
+
+
+def is_position(t: Context, value: Value) -> bool:
+    """Whether this is an index or a length, give or take a little, and so far from the least int."""
+    value = known(value)
+    if is_constant(value):
+        return isinstance(value, int) and abs(value) <= _NEARBY
+    return isinstance(value, ir.Extent | ir.ThreadIndex) or value in t.positions
+
+
+def note_position(t: Context, value: Value) -> None:
+    if isinstance(value, ir.Var):
+        t.positions.add(value)
 
 
 def _fold(t: Context, symbol: str, function: Callable[[Any, Any], Any], left: Any, right: Any) -> Value:

@@ -106,7 +106,9 @@ def _slice(t: Context, bounds: slice, length: Value) -> tuple[Value, Value, int]
     start, stop = clip(bounds.start, low if step > 0 else high), clip(bounds.stop, high if step > 0 else low)
     if bounds.start is None and bounds.stop is None and abs(step) == 1:
         return start, length, step
-    return start, range_length(t, start, stop, step), step
+    size = range_length(t, start, stop, step)
+    arithmetic.note_position(t, size)
+    return start, size, step
 
 
 def _longest(bounds: slice) -> int | None:
@@ -127,6 +129,7 @@ def with_fixed_length(t: Context, value: Value) -> Value:
 
 
 def range_length(t: Context, start: Value, stop: Value, step: Value) -> Value:
+    """For bounds whose difference fits in an int."""
     if type(step) is int and step == 1:
         return extreme(
             t, "max", stop if type(start) is int and start == 0 else binary(t, "-", stop, start), 0

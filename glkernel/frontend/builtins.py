@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import ir
 from .._intrinsics import random
-from . import arithmetic, calls, iteration, library, lists, names, operators, sequences
+from . import arithmetic, calls, iteration, library, lists, names, operators, ranges, sequences
 from .arithmetic import binary, compare, require_int, require_number
 from .captures import MISSING
 from .context import Context
@@ -178,8 +178,8 @@ def _zip(t: Context, *iterables: Value, strict: Value = False) -> Value:
 
 
 def _reversed(t: Context, sequence: Value) -> Value:
-    if isinstance(sequence, Range) and known(sequence.step) == 1:
-        return Range(binary(t, "-", sequence.stop, 1), binary(t, "-", sequence.start, 1), -1)
+    if isinstance(sequence, Range) and (backwards := ranges.reverse(t, sequence)):
+        return backwards
     return _iterator(t, "reversed", (sequence,))
 
 

@@ -107,6 +107,7 @@ class Context:
 
         self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
         self.spare: set[Value] = set()  # Worked out only in case something reads them.
+        self.positions: set[ir.Var] = set()  # see `arithmetic.is_position`
         self.lists: dict[Hashable, ListValue] = {}
         self.cache: dict[Hashable, Any] = {}
         self.last_raise: tuple[str, ir.Span] | None = None

@@ -139,6 +139,8 @@ def count(t: Context, bounds: Range, names: Iterable[str], body: Callable[[Value
         return False
     carried, counter = Carried(t, names), ir.Var("", ir.INT)
     operands = [t.operand(bound, ir.INT) for bound in (start, stop, step)]
+    if arithmetic.is_position(t, start) and arithmetic.is_position(t, stop):
+        arithmetic.note_position(t, counter)
     counters: set[str] = set()
     with repeating(t, ir.For(counter, operands[0], operands[1], operands[2], (), t.span), carried):
         body(counter)

@@ -59,12 +59,19 @@ def index(items: Any, value: Any) -> int:
     raise ValueError("index() did not find the value")
 
 
-def in_range(value: int, numbers: range) -> bool:
+def in_range(value: int, numbers: range, offsets_fit: bool) -> bool:
     if numbers.step > 0:
         inside = numbers.start <= value < numbers.stop
     else:
         inside = numbers.stop < value <= numbers.start
-    return inside and (abs(numbers.step) == 1 or (value - numbers.start) % numbers.step == 0)
+    return inside and (
+        abs(numbers.step) == 1
+        or (
+            (value - numbers.start) % numbers.step == 0
+            if offsets_fit
+            else value % numbers.step == numbers.start % numbers.step
+        )
+    )
 
 
 def present(value: Any) -> Any:
@@ -141,6 +148,8 @@ def insertion_sort(items: Any, reverse: bool) -> None:
 def round_float(x: float, digits: int) -> Any:
     if digits == 0:
         return np.rint(x)
+    if digits < -38:  # The scale would be infinite.
+        return math.copysign(0.0, x) if math.isfinite(x) else x
     scale = 10.0 ** abs(digits)
     rounded = np.rint(x * scale) / scale if digits > 0 else np.rint(x / scale) * scale
     return rounded if math.isfinite(rounded) else x if digits > 0 else rounded

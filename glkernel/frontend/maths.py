@@ -134,6 +134,18 @@ def _fmod(t: Context, x: Value, y: Value) -> Value:
     return builtins.use(t, library.truncated_remainder, x, y)
 
 
+def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> Handler:
+    """Python makes float64s of two ints, which loses nothing. float32s would lose their remainder."""
+
+    def handler(t: Context, x: Value, y: Value) -> Value:
+        fit = all(not is_constant(number) or -(2**31) <= number < 2**31 for number in (x, y))
+        if fit and type_of(x) is type_of(y) is ir.INT:
+            return builtins.use(t, on_ints, x, y)
+        return on_floats(t, x, y)
+
+    return handler
+
+
 def _call(t: Context, function: object, *args: Value) -> Value:
     return _HANDLERS[id(function)](t, *args)
 
@@ -205,7 +217,6 @@ for _names, _op in {
     "np.arctan2 math.atan2": "atan2",
     "np.hypot": "hypot",
     "np.copysign math.copysign": "copysign",
-    "math.fmod": "fmod",
     "np.float_power math.pow": "pow",
 }.items():
     _define(_names, 2, _on_floats(_op))
@@ -250,6 +261,12 @@ _define("np.logical_xor", 2, _logical(_operator("!=")))
 _define("np.minimum", 2, _extreme("min"), fold=False)
 _define("np.maximum", 2, _extreme("max"), fold=False)
 _define("np.fmod", 2, _fmod, fold=False)
+_define("math.fmod", 2, _exact_on_ints(special.fmod_of_ints, _on_floats("fmod")))
+_define(
+    "math.remainder",
+    2,
+    _exact_on_ints(special.remainder_of_ints, _from_library(special.remainder, floats=True)),
+)
 _define("np.divmod", 2, lambda t, x, y: builtins.divide_with_remainder(t, x, y), fold=False)
 _define("np.nextafter math.nextafter", 2, _from_library(special.nextafter, floats=True), fold=False)
 _define("np.where", 3, _where, fold=False)
@@ -267,7 +284,6 @@ for _names, _function in {
     "np.logaddexp": special.logaddexp,
     "np.logaddexp2": special.logaddexp2,
     "np.heaviside": special.heaviside,
-    "math.remainder": special.remainder,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_library(_function, floats=True))
 for _names, _function in {

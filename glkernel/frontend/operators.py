@@ -6,7 +6,7 @@ import functools
 from types import FunctionType
 
 from .. import ir
-from . import arithmetic, calls, library, lists, sequences
+from . import arithmetic, calls, library, lists, ranges, sequences
 from .arithmetic import both, either, negate
 from .context import Context
 from .joins import identical
@@ -143,7 +143,9 @@ def contains(t: Context, container: Value, value: Value) -> Value:
         return value in container
     if isinstance(container, Range):
         arithmetic.require_int(t, value, "'in range()'")
-        inside = calls.invoke(t, Foreign(library.in_range), [value, container], {})
+        inside = calls.invoke(
+            t, Foreign(library.in_range), [value, container, ranges.offsets_fit(t, container)], {}
+        )
         return arithmetic.truth(t, inside)
     if isinstance(container, View | Choice | Generator):
         return calls.invoke(t, Foreign(library.contains), [container, value], {})

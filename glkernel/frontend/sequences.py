@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
 from .. import ir
-from . import arithmetic, arrays, control, lists, names
+from . import arithmetic, arrays, control, lists, names, ranges
 from .arithmetic import add, binary, compare, scale
 from .captures import MISSING
 from .context import Context
@@ -59,7 +59,7 @@ def length(t: Context, value: Value, action: str = "take the length of") -> Valu
         case Choice():
             return pick(t, [length(t, option) for option in value.options], value.index)
         case Range():
-            return arrays.range_length(t, known(value.start), known(value.stop), known(value.step))
+            return ranges.length(t, value)
         case Iterator():
             lengths = [length(t, source, action) for source in value.sources] or [0]
             return functools.reduce(functools.partial(arithmetic.extreme, t, "min"), lengths)

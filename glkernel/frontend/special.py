@@ -28,7 +28,7 @@ def isneginf(x: float) -> bool:
 
 
 def reciprocal(x: float) -> float:
-    return 1.0 / x if isinstance(x, float) else (1 // x if abs(x) <= 1 else 0)
+    return 1.0 / x if isinstance(x, float) else (1 // x if -1 <= x <= 1 else 0)
 
 
 def fmin(x: float, y: float) -> float:
@@ -64,6 +64,21 @@ def remainder(x: float, y: float) -> float:
         if left >= 0.5 * size:
             left -= size
     return math.nan if math.isinf(x) else left * math.copysign(1.0, x)
+
+
+def fmod_of_ints(x: int, y: int) -> float:
+    left = x % (y or 1)
+    left -= y if left != 0 and (x < 0) != (y < 0) else 0
+    return math.copysign(left, x) if y else math.nan
+
+
+def remainder_of_ints(x: int, y: int) -> float:
+    divisor = 1 if y == 0 or y == -1 else y
+    quotient, left = divmod(x, divisor)
+    rest = divisor - left
+    past_half = left > rest if divisor > 0 else left < rest
+    left -= divisor if past_half or (left == rest and quotient % 2 == 1) else 0
+    return (left or math.copysign(0.0, x)) if y else math.nan
 
 
 def _power_of_two(exponent: int) -> float:
@@ -189,15 +204,28 @@ def fsum(items: Any) -> float:
     return total + error if math.isfinite(total) else total
 
 
+def _gap(a: float, b: float) -> float:
+    return _gap_of_ints(a, b) if isinstance(a, int) and isinstance(b, int) else float(a) - b
+
+
+def _gap_of_ints(a: int, b: int) -> float:
+    """`a - b`, with neither rounded beforehand, and the difference not wrapped."""
+    unlike = (a < 0) != (b < 0)
+    return float(a - (0 if unlike else b)) - (b if unlike else 0)
+
+
 def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    gap = abs(float(a) - b)
-    return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+    gap = abs(_gap(a, b))
+    return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(float(a)), abs(float(b))), abs_tol))
 
 
 def numpy_isclose(
     a: float, b: float, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> bool:
-    close = a == b or (math.isfinite(b) and abs(float(a) - b) <= atol + rtol * abs(b))
+    ints = isinstance(a, int) and isinstance(b, int)
+    close = a == b or (
+        math.isfinite(b) and abs(_gap_of_ints(a, b) if ints else float(a) - b) <= atol + rtol * abs(float(b))
+    )
     return close or (equal_nan and math.isnan(a) and math.isnan(b))
 
 
@@ -211,5 +239,5 @@ def nan_to_num(x: float, copy: bool = True, nan: float = 0.0, posinf: Any = None
 def dist(p: Any, q: Any) -> float:
     length = 0.0
     for a, b in zip(p, q, strict=True):
-        length = math.hypot(length, a - b)
+        length = math.hypot(length, _gap(a, b))
     return length
