@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -20,8 +20,23 @@ __all__ = ["gl_device"]
 
 _CHOICES = {"profile": tuple(PROFILES), "backend": ("gl", "browser")}
 _DEFAULTS = {"profile": "all", "backend": "$GLKERNEL_BACKEND, else gl"}
-_chosen = pytest.StashKey[dict[str, list[str]]]()
-_devices = pytest.StashKey[dict[tuple[str, Any], "Device"]]()
+_STATE = "glkernel-state"
+
+
+class _State:
+    """One run's choices and devices. It is kept as a plugin, since pytest 6 has no stash."""
+
+    def __init__(self, chosen: dict[str, list[str]]) -> None:
+        self.chosen = chosen
+        self.devices: dict[tuple[str, Any], Device] = {}
+
+    def pytest_unconfigure(self) -> None:
+        for device in self.devices.values():
+            device.close()
+
+
+def _state(config: pytest.Config) -> _State:
+    return cast(_State, config.pluginmanager.get_plugin(_STATE))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,11 +51,11 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "gl_only(profiles=..., backends=...): run on no other profiles or backends than these."
     )
-    config.stash[_devices] = {}
-    config.stash[_chosen] = {
+    chosen = {
         axis: _names(axis, config.getoption(f"gl_{axis}") or config.getini(f"gl_{axis}s"))
         for axis in _CHOICES
     }
+    config.pluginmanager.register(_State(chosen), _STATE)
 
 
 def _names(axis: str, given: str | Sequence[str]) -> list[str]:
@@ -57,7 +72,7 @@ def _names(axis: str, given: str | Sequence[str]) -> list[str]:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_gl_choice" not in metafunc.fixturenames:
         return
-    chosen = metafunc.config.stash[_chosen]
+    chosen = _state(metafunc.config).chosen
     profiles = chosen["profile"] or list(PROFILES)
     backends = chosen["backend"] or _names("backend", os.environ.get("GLKERNEL_BACKEND") or "gl")
     for marker in metafunc.definition.iter_markers("gl_only"):
@@ -81,14 +96,9 @@ def gl_device(request: pytest.FixtureRequest, _gl_choice: tuple[str, Any]) -> It
     """
     from .runtime.device import Device
 
-    devices = request.config.stash[_devices]
+    devices = _state(request.config).devices
     if _gl_choice not in devices or devices[_gl_choice]._closed:
         profile, backend = _gl_choice
         devices[_gl_choice] = Device(profile, backend=backend)
     with devices[_gl_choice] as device:
         yield device
-
-
-def pytest_unconfigure(config: pytest.Config) -> None:
-    for device in config.stash.get(_devices, {}).values():
-        device.close()

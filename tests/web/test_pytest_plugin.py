@@ -1,6 +1,7 @@
 """The `gl_device` fixture, as another project's pytest run sees it."""
 
 import configparser
+import os
 import re
 import subprocess
 import sys
@@ -70,6 +71,16 @@ def test_each_profile_runs_by_default(run_pytest):
         "test_wide[webgl2-gl]",
         "test_plain",
     ]
+
+
+def test_pytest_6(run_pytest, monkeypatch):
+    installed = ROOT / ".venv" / "pytest6"
+    if not installed.exists() and not os.environ.get("CI"):
+        pytest.skip("`make test` installs pytest 6")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, [installed, ROOT])))
+    # Its rewriting of asserts does not work on the latest Pythons.
+    code, output = run_pytest("--assert=plain", "--gl-profile=webgl1,webgl1-minimal")
+    assert (code, "pytest-6." in output, "4 passed" in output) == (0, True, True), output
 
 
 def test_options_override_the_ini_file(run_pytest, tmp_path):
