@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import os
 import shutil
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent import futures
@@ -22,6 +23,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# Installers for macOS and Windows put nothing on PATH.
+_PLACES = (
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
+)
 _FLAGS = (
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
@@ -42,14 +50,21 @@ _STOP_SECONDS = 10
 
 
 def find_executable() -> str | None:
-    """The browser named by GLKERNEL_CHROMIUM, else one on PATH. None leaves it to Playwright."""
+    """The browser named by GLKERNEL_CHROMIUM, else an installed one. None leaves it to Playwright."""
     setting = os.environ.get("GLKERNEL_CHROMIUM")
     if not setting:
-        return next(filter(None, map(shutil.which, _NAMES)), None)
+        return next(filter(None, map(shutil.which, (*_NAMES, *map(os.path.expandvars, _PLACES)))), None)
     found = shutil.which(setting)
     if found is None:
         raise DeviceError(f"GLKERNEL_CHROMIUM is {setting!r}, which is not a program. Point it at Chromium.")
     return found
+
+
+def _new_event_loop() -> asyncio.AbstractEventLoop:
+    """One that can start Playwright's process. The kind that Jupyter chooses on Windows cannot."""
+    if sys.platform == "win32":
+        return asyncio.ProactorEventLoop()
+    return asyncio.SelectorEventLoop()
 
 
 class Chromium:
@@ -62,7 +77,7 @@ class Chromium:
         self.executable = executable
         self._playwright: Playwright | None = None
         self._server = Server()
-        self._loop = asyncio.new_event_loop()
+        self._loop = _new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="glkernel-chromium", daemon=True)
         self._thread.start()
         try:
