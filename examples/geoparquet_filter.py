@@ -1,14 +1,16 @@
-"""Filter a GeoParquet file by a viewport and by a polygon, check both, and draw the result.
+"""Filter a GeoParquet file or folder by a viewport and by a polygon, check both, and draw the result.
 
     python examples/geoparquet_filter.py
     python examples/geoparquet_filter.py places.parquet --viewport 2.2 48.8 2.5 48.9 --polygon area.geojson
 
 The viewport is tested against each row's bounding box. The polygon is tested against the centre of
 that box, which for a point is the point itself. Both are in the file's own coordinates.
+In degrees, a box or viewport whose MINX is greater than its MAXX crosses the antimeridian.
 """
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 import time
@@ -25,6 +27,7 @@ import glkernel as gk
 from glkernel import geometry
 
 GEOARROW = {"point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon"}
+DEGREES = "OGC:CRS84"
 MOST_DRAWN = 200_000
 
 
@@ -32,19 +35,69 @@ class BadInput(Exception):
     pass
 
 
-def read_bounds(path, column=None):
-    """(minx, miny, maxx, maxy) for each row of a GeoParquet file; NaN where it is null or empty."""
+def read_dataset(path, column=None):
+    """The bounds of every row of a file, or of a folder's parts in order of name; and whether x may wrap."""
+    parts = find_parts(path) if Path(path).is_dir() else [path]
+    bounds, systems = zip(*(read_part(part, column) for part in parts), strict=True)
+    for part, system in zip(parts, systems, strict=True):
+        if name_of(system) != name_of(systems[0]):
+            raise BadInput(f"{part} and {parts[0]} have different coordinate systems; convert them to one")
+    return np.concatenate(bounds), may_be_degrees(systems[0])
+
+
+def find_parts(folder):
+    """Writers keep their own notes beside the parts, under names such as _SUCCESS and .part-0.crc."""
+
+    def is_part(path):
+        if not path.is_file() or any(name[0] in "._" for name in path.relative_to(folder).parts):
+            return False
+        with path.open("rb") as file:
+            return "parq" in path.suffix.lower() or file.read(4) == b"PAR1"
+
+    parts = sorted(filter(is_part, Path(folder).rglob("*")))
+    if not parts:
+        raise BadInput(f"there is no Parquet file in {folder}")
+    return parts
+
+
+def name_of(system):
+    """Writers spell one system in many ways. GeoParquet puts longitude first in EPSG:4326 too."""
+    if isinstance(system, dict) and isinstance(system.get("id"), dict):
+        system = f"{system['id'].get('authority')}:{system['id'].get('code')}"
+    return DEGREES if system == "EPSG:4326" else system
+
+
+def may_be_degrees(system):
+    if isinstance(system, dict):
+        return "ProjectedCRS" not in json.dumps(system)
+    return system is None or name_of(system) == DEGREES
+
+
+def read_part(path, column):
+    """(minx, miny, maxx, maxy) for each row, NaN where it is null or empty; and the coordinate system."""
     try:
         with pq.ParquetFile(path) as file:
-            column, details = describe_column(file.schema_arrow, column)
-            covering = details.get("covering", {}).get("bbox")
+            column, details, covering = describe_column(file.schema_arrow, column)
+            system = details.get("crs", DEGREES)
             kinds = details.get("geometry_types") or ["Point"]
             # A covering saves parsing the geometries, but may be rounded, which would move points.
-            if covering and not any(kind.startswith("Point") for kind in kinds):
-                return covering_bounds(file, covering)
-            values = file.read([column]).column(column)
+            bounds = (
+                covering_bounds(file, covering) if covering else np.full((file.metadata.num_rows, 4), np.nan)
+            )
+            crossing = crosses_antimeridian(bounds) & may_be_degrees(system)
+            ordinary = (bounds[:, :2] <= bounds[:, 2:]).all(axis=1) & np.isfinite(bounds).all(axis=1)
+            unknown = ~crossing & (~ordinary | any(kind.startswith("Point") for kind in kinds))
+            if unknown.any():
+                values = file.read([column]).column(column)
+                bounds[unknown] = geometry_bounds(values.filter(unknown), column, details)
     except (OSError, pa.ArrowInvalid) as error:
         raise BadInput(f"cannot read {path} as Parquet: {error}") from None
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    return bounds, system
+
+
+def geometry_bounds(values, column, details):
     encoding = details.get("encoding", "WKB")
     if encoding != "WKB" and encoding not in GEOARROW:
         raise BadInput(f"column {column!r} has the unknown encoding {encoding!r}")
@@ -57,16 +110,17 @@ def read_bounds(path, column=None):
 
 
 def describe_column(schema, column):
-    """The geometry column's name, and what the file's "geo" metadata says about it."""
+    """The geometry column's name, what the file's "geo" metadata says about it, and its covering."""
     try:
         geo = json.loads((schema.metadata or {}).get(b"geo", "{}"))
         column = column or geo.get("primary_column", "geometry")
-        details = dict(geo.get("columns", {}).get(column, {}))
+        details = dict((geo.get("columns") or {}).get(column) or {})
+        covering = (details.get("covering") or {}).get("bbox")
     except (ValueError, AttributeError, TypeError) as error:
         raise BadInput(f'the file\'s "geo" metadata is damaged: {error}') from None
     if column not in schema.names:
         raise BadInput(f"there is no column {column!r}; choose one with --column: {', '.join(schema.names)}")
-    return column, details
+    return column, details, covering
 
 
 def covering_bounds(file, covering):
@@ -102,6 +156,35 @@ def geoarrow_bounds(values):
     for side, (extreme, coordinate) in enumerate([(np.fmin, x), (np.fmin, y), (np.fmax, x), (np.fmax, y)]):
         extreme.at(bounds[:, side], row, coordinate)
     return bounds
+
+
+def crosses_antimeridian(bounds):
+    minx, miny, maxx, maxy = np.transpose(bounds)
+    return (maxx >= -180) & (maxx < minx) & (minx <= 180) & (miny <= maxy)
+
+
+def split(bounds):
+    """Boxes that do not cross the antimeridian, and the row that each is a piece of."""
+    crossing = np.flatnonzero(crosses_antimeridian(bounds))
+    pieces = np.concatenate([bounds, bounds[crossing]])
+    pieces[crossing, 2], pieces[len(bounds) :, 0] = 180, -180
+    return pieces, np.concatenate([np.arange(len(bounds)), crossing])
+
+
+def centres_of(bounds):
+    with np.errstate(invalid="ignore"):  # a geometry may reach to infinity
+        centres = (bounds[:, :2] + bounds[:, 2:]) / 2
+    crossing = crosses_antimeridian(bounds)
+    centres[crossing, 0] += np.where(centres[crossing, 0] > 0, -180, 180)
+    return centres
+
+
+def overlaps(bounds, viewport):
+    """The viewport's rows by numpy, with no box split."""
+    (minx, miny, maxx, maxy), (left, bottom, right, top) = bounds.T, viewport
+    crossings = (minx > maxx).astype(int) + (left > right)
+    across = (minx <= right).astype(int) + (maxx >= left) + crossings >= 2
+    return across & (miny <= top) & (maxy >= bottom)
 
 
 def read_polygon(path):
@@ -175,9 +258,8 @@ def run(options):
         path = options.file or Path(folder, "towns.parquet")
         if not options.file:
             write_sample(path, options.rows)
-        bounds = read_bounds(path, options.column)
-    with np.errstate(invalid="ignore"):  # some writers give empty rows infinite bounds
-        centres = (bounds[:, :2] + bounds[:, 2:]) / 2
+        bounds, may_wrap = read_dataset(path, options.column)
+    centres = centres_of(bounds)
     located = centres[np.isfinite(centres).all(axis=1)]
     if not len(located):
         raise BadInput("the file has no geometry that is not null or empty")
@@ -187,25 +269,53 @@ def run(options):
     viewport = options.viewport or [*(low + (high - low) / 4), *(high - (high - low) / 4)]
     polygon = read_polygon(options.polygon) if options.polygon else flower(low, high)
 
-    boxes, points = geometry.Boxes(bounds), geometry.Points(centres)
-    overlaps = ((bounds[:, :2] <= viewport[2:]) & (bounds[:, 2:] >= viewport[:2])).all(axis=1)
-    in_view = query("Viewport", lambda: boxes.intersecting(viewport), overlaps, "numpy")
+    views = np.array([viewport])
+    if may_wrap and crosses_antimeridian(viewport):
+        print("The viewport crosses the antimeridian")
+        views, _ = split(views)
+
+    pieces, owners = split(bounds)
+    boxes, points = geometry.Boxes(pieces), geometry.Points(centres)
+
+    def intersecting():
+        found = np.concatenate([boxes.intersecting(view) for view in views])
+        return np.unique(owners[found]) if len(views) > 1 or len(pieces) > len(bounds) else found
+
+    in_view = query("Viewport", intersecting, overlaps(bounds, viewport), "numpy")
     inside = query(
         "Polygon", lambda: points.within(polygon), shapely.contains_xy(polygon, centres), "shapely"
     )
-    draw(options.out, centres, [("Viewport", in_view, shapely.box(*viewport)), ("Polygon", inside, polygon)])
+    outline = shapely.box(*np.where(np.isinf(views), [*located.min(axis=0), *located.max(axis=0)], views).T)
+    draw(options.out, centres, [("Viewport", in_view, outline), ("Polygon", inside, polygon)])
+
+
+def spell_out_viewport(arguments):
+    """argparse takes -1e6 for an option, unless a space comes first. Commas may separate the sides."""
+    wanted = 0
+    for argument in arguments:
+        option, _, value = argument.partition("=")
+        if len(option) > 2 and "--viewport".startswith(option):
+            yield option
+            argument, wanted = value, 4
+        if wanted > 0 and not argument.startswith("--"):
+            sides = re.findall(r"[^\s,()\[\]]+", argument.replace("\N{MINUS SIGN}", "-"))
+            wanted -= len(sides)
+            yield from (f" {side}" for side in sides)
+        else:
+            wanted = 0
+            yield argument
 
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("file", nargs="?", type=Path, help="a GeoParquet file (default: generated points)")
+    parser.add_argument("file", nargs="?", type=Path, help="a GeoParquet file or folder (default: a sample)")
     parser.add_argument("--column", help="the geometry column (default: the file's primary one)")
     parser.add_argument("--viewport", nargs=4, type=float, metavar=("MINX", "MINY", "MAXX", "MAXY"))
     parser.add_argument("--polygon", type=Path, help="a GeoJSON or WKT file")
     parser.add_argument("--rows", type=int, default=1_000_000, help="how many points to generate")
     parser.add_argument("--out", type=Path, default=Path("out/geoparquet_filter.png"))
     try:
-        run(parser.parse_args(arguments))
+        run(parser.parse_args([*spell_out_viewport(sys.argv[1:] if arguments is None else arguments)]))
     except (BadInput, ValueError, OSError, gk.Error) as error:
         sys.exit(f"error: {error}")
 

@@ -46,7 +46,7 @@ def test_a_users_file_viewport_and_polygon(default_device, example, tmp_path, ca
 
 def test_encodings(example, tmp_path):
     def read(columns, **details):
-        return example["read_bounds"](write(tmp_path, columns, **details))
+        return example["read_dataset"](write(tmp_path, columns, **details))[0]
 
     def rings(shape):
         return [[{"x": x, "y": y} for x, y in ring.coords] for ring in shapely.get_rings(shape)]
@@ -67,6 +67,87 @@ def test_encodings(example, tmp_path):
     covering = {"bbox": {side: ["box", side] for side in sides}}
     covered = read({"geom": WKB, "box": boxes}, covering=covering, geometry_types=["Polygon"])
     np.testing.assert_array_equal(covered, BOUNDS + 1)
+
+
+def covered(folder, shapes, boxes, **details):
+    sides = ["xmin", "ymin", "xmax", "ymax"]
+    columns = {
+        "geom": pa.array(shapely.to_wkb(shapes), pa.binary()),
+        "box": pa.array([box and dict(zip(sides, map(float, box), strict=True)) for box in boxes]),
+    }
+    covering = {"bbox": {side: ["box", side] for side in sides}}
+    return write(folder, columns, **{"covering": covering, "geometry_types": ["MultiPolygon"], **details})
+
+
+@pytest.fixture
+def matches(default_device, example, monkeypatch):
+    """The rows in the viewport, and those in the polygon."""
+
+    def run(*arguments):
+        panels = []
+        monkeypatch.setitem(example["main"].__globals__, "draw", lambda *drawn: panels.extend(drawn[2]))
+        example["main"](list(map(str, arguments)))
+        return [rows.tolist() for _, rows, _ in panels]
+
+    return run
+
+
+@pytest.mark.parametrize("kinds", [["MultiPolygon"], []])
+def test_boxes_and_viewports_across_the_antimeridian(matches, tmp_path, kinds):
+    fiji = shapely.MultiPolygon([shapely.box(177, -19, 180, -16), shapely.box(-180, -19, -179, -16)])
+    others = [(-173, -18, -171, -13), (166, -18, 170, -13), (20, -18, 30, -13)]
+    shapes = [fiji, *(shapely.box(*box) for box in others)]
+    path = covered(tmp_path, shapes, [(177, -19, -179, -16), *others], geometry_types=kinds)
+    (tmp_path / "area").write_text(shapely.box(178, -20, 180, -10).wkt)
+    for left, right, rows in [(178, 179, [0]), (-179.5, -172, [0, 1]), (0, 40, [3]), (169, -175, [0, 2])]:
+        assert matches(path, "--viewport", left, -20, right, 0, "--polygon", tmp_path / "area") == [rows, [0]]
+
+
+def test_a_projected_viewport_does_not_wrap(matches, tmp_path):
+    with pytest.raises(SystemExit, match="inverted"):
+        matches(write(tmp_path, {"geom": WKB}, crs={"type": "ProjectedCRS"}), "--viewport", 5, 0, 1, 9)
+
+
+@pytest.mark.parametrize("details", [{}, {"covering": None}, {"covering": {"bbox": None}}])
+def test_a_row_without_a_covering_is_placed_by_its_geometry(example, tmp_path, details):
+    boxes = [None, (0, 0, -1, -1), (np.inf, np.inf, -np.inf, -np.inf), BOUNDS[3].tolist()]
+    bounds, _ = example["read_dataset"](covered(tmp_path, SHAPES, boxes, **details))
+    np.testing.assert_array_equal(bounds, BOUNDS)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--viewport", "-1e6", "-1.5E+3", "4.", "4"],
+        ["--viewport", "-inf", "-inf", "4", "inf"],
+        ["--viewport", "-1,-2,4,4"],
+        ["--viewport", "[-1,", "\N{MINUS SIGN}2,", "4,", "4]"],
+        ["--view=-1, -2, 4, 4"],
+    ],
+)
+def test_a_viewport_with_negative_numbers(matches, tmp_path, options):
+    assert matches(*options, write(tmp_path, {"geom": WKB}))[0] == [0]
+
+
+def test_a_folder_of_parts(matches, tmp_path):
+    for name in ("year=1", "year=2", "year=3", "_temporary", "empty"):
+        (tmp_path / name).mkdir()
+    write(tmp_path / "year=1", {"geom": WKB})
+    write(tmp_path / "year=2", {"geom": WKB[:0]}, crs={"id": {"authority": "EPSG", "code": 4326}})
+    Path(covered(tmp_path / "year=3", SHAPES[:1], [(0, 1, 2, 3)])).rename(tmp_path / "year=3" / "000000_0")
+    write(tmp_path / "_temporary", {"geom": WKB})
+    for name in ("_SUCCESS", ".in.parquet.crc", "README.md"):
+        (tmp_path / name).write_text("notes")
+    assert matches(tmp_path, "--viewport", 0, 0, 9, 9)[0] == [0, 3, 4]
+
+    with pytest.raises(SystemExit, match="no Parquet file"):
+        matches(tmp_path / "empty")
+    write(tmp_path / "year=2", {"geom": WKB}, crs={"id": {"authority": "EPSG", "code": 3857}})
+    with pytest.raises(SystemExit, match="year=2.* different coordinate systems"):
+        matches(tmp_path)
+    (tmp_path / "year=2" / "in.parquet").write_text("cut short")
+    with pytest.raises(SystemExit, match="cannot read .*year=2"):
+        matches(tmp_path)
 
 
 def test_bad_files(default_device, example, tmp_path):
