@@ -3,14 +3,31 @@ export PYTHON ?= python3
 BIN := .venv/bin
 PROGRAMS ?= 10000
 SEED ?= 0
+MESA ?= 26
+QUICK_TESTS := tests/frontend/test_language.py tests/frontend/test_diagnostics.py tests/runtime/test_kernel.py \
+	tests/conformance/test_language.py
 
-.PHONY: demo test lint bench fuzz soak clean egl history development
+.PHONY: demo test quick test-mesa test-wine lint bench fuzz soak clean egl history development
 
 demo: .venv/.demo | egl
 	$(BIN)/python examples/demo.py
 
 test: lint history
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q
+
+# For the edit loop: the cheap checks, and the language on one profile. TESTS names other tests.
+quick: .venv/.dev | egl
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pytest --no-browser -q -x --failed-first $(or $(TESTS),$(QUICK_TESTS) -k "not (minimal or webgl2 or webgl1-float)")
+
+# These two need micromamba, and are not part of CI.
+test-mesa: history
+	.ci/with-mesa $(MESA) $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q --no-browser $(TESTS)
+
+test-wine: .venv/.dev
+	.ci/wine-python examples/demo.py
+	.ci/wine-python -m pytest -p no:cacheprovider -q --no-browser $(or $(TESTS),tests/runtime tests/conformance)
 
 lint: development
 	$(BIN)/ruff check .
@@ -39,7 +56,7 @@ egl:
 history: development
 	@[ "$$(git rev-parse --is-shallow-repository)" != true ] || git fetch --quiet --unshallow
 
-development: .venv/.dev node_modules/.installed | egl
+development: .venv/.dev .venv/pytest6/.installed node_modules/.installed | egl
 	@.ci/system-packages browser
 
 $(BIN)/pip:
@@ -52,6 +69,11 @@ $(BIN)/pip:
 
 .venv/.dev: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# The oldest pytest that the plugin supports.
+.venv/pytest6/.installed: | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-warn-conflicts --upgrade --target $(@D) 'pytest==6.2.5'
 	@touch $@
 
 node_modules/.installed: package.json
