@@ -208,7 +208,7 @@ def _gap(a: float, b: float) -> float:
     return _gap_of_ints(a, b) if isinstance(a, int) and isinstance(b, int) else float(a) - b
 
 
-def _gap_of_ints(a: int, b: int) -> float:
+def _gap_of_ints(a: float, b: float) -> float:
     """`a - b`, with neither rounded beforehand, and the difference not wrapped."""
     unlike = (a < 0) != (b < 0)
     return float(a - (0 if unlike else b)) - (b if unlike else 0)
