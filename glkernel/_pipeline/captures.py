@@ -80,7 +80,10 @@ class _Walk:
         self._package = _package(self._pending[0])  # which is followed even if it is installed
         while self._pending:
             while self._pending:
-                self._visit(self._pending.pop())
+                try:
+                    self._visit(self._pending.pop())
+                except Exception:  # An object may answer any question with an error.
+                    self.complete = False
             for owner in list(self._owners):
                 self._attributes(*owner)
         if self._any_name:

@@ -84,7 +84,7 @@ def is_pure(value: Any) -> bool:
         if home in ("collections", "enum") or home.partition(".")[0] == "glkernel":
             return True
     elif issubclass(kind, type):
-        if value.__module__.partition(".")[0] == "glkernel":
+        if str(value.__module__).partition(".")[0] == "glkernel":
             return True
         if is_exception(value):
             return True
