@@ -16,7 +16,6 @@ import os
 import queue
 import secrets
 import shutil
-import signal
 import subprocess
 import tempfile
 import threading
@@ -202,9 +201,7 @@ class _PollingPage:
         self._reply()
 
     def _start(self, arguments, **options):
-        process = subprocess.Popen(
-            arguments, stdin=subprocess.DEVNULL, stderr=self._log, start_new_session=True, **options
-        )
+        process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stderr=self._log, **options)
         self._stack.enter_context(process)
         self._stack.callback(_stop, process)
         return process
@@ -243,8 +240,8 @@ class _PollingPage:
 
 
 def _stop(process):
-    """Ends the process, and those that it started."""
-    for how in (signal.SIGTERM, signal.SIGKILL):
-        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, how)
-            process.wait(10)
+    """A browser's other processes end with it."""
+    process.terminate()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(10)
+    process.kill()
