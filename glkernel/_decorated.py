@@ -70,7 +70,7 @@ class Decorated:
     def _bind(self: Self, args: tuple[Any, ...]) -> tuple[Self, tuple[Any, ...]]:
         """For a call through the class: the method bound to the first argument, and the others."""
         if not args or args[0] is None or isinstance(args[0], np.ndarray):
-            raise TypeError(f"{self.__name__} is a method: take it from an instance, or pass one first")
+            raise TypeError(f"{self.__name__} is a method: take it from an instance")
         return self.__get__(args[0]), args[1:]
 
 

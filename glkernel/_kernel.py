@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from types import MethodType
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
@@ -19,6 +20,7 @@ from ._explain import Explanation, explain
 from ._launcher import Launcher, localise, placements
 from ._pickling import dumps, loads
 from ._tuning import TuningReport, tune
+from .frontend.values import Foreign
 from .ir import DEFAULT_MAX_ITERATIONS
 from .runtime import host
 from .runtime.array import Array, recorder
@@ -58,6 +60,8 @@ class Kernel(Decorated):
         if (recording := recorder.get()) is not None:
             name = self.__name__
             recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
+        if self._is_unbound:
+            self, args = self._bind(args)
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
             results = launcher.compute(arguments.device(), arguments.arrays, arguments.scalars, extents)
@@ -70,6 +74,8 @@ class Kernel(Decorated):
 
         A thread's fault is raised at the latest when anything computed from the result is read.
         """
+        if self._is_unbound:
+            self, args = self._bind(args)
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
             if (recording := recorder.get()) is not None:
@@ -85,6 +91,8 @@ class Kernel(Decorated):
         from .reference import interpret
 
         _note_unrecorded()
+        if self._is_unbound:
+            self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         results = interpret(launcher.kernel, _host_arrays(launcher, arguments), arguments.scalars, extents)
         return results if launcher.kernel.returns_tuple else results[0]
@@ -134,6 +142,8 @@ class Kernel(Decorated):
 
     def explain(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Explanation:
         """Compile for this call without running it, and return a printable report with the shaders."""
+        if self._is_unbound:
+            self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         device = arguments.device()
         if 0 in extents:
@@ -148,6 +158,8 @@ class Kernel(Decorated):
         """Time each launch geometry for this call and keep the fastest. Returns a printable report."""
         if (recording := recorder.get()) is not None:
             recording.refuse("tune a kernel")
+        if self._is_unbound:
+            self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         device = arguments.device()
         arrays = launcher.upload(device, localise(device, arguments.arrays))
@@ -157,17 +169,23 @@ class Kernel(Decorated):
         self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape
     ) -> tuple[Launcher, Arguments, tuple[int, ...]]:
         if self._is_unbound:
-            self, args = self._bind(args)
+            self._bind(())
         extents = launch_shape(shape)
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
         key = arguments.key, len(extents)
         for launcher in self._translations.get(key, ()):
             if launcher.is_current():
                 return launcher, arguments, extents
+        function, types = self._function, arguments.types()
+        if isinstance(self._source, MethodType) and not isinstance(
+            self._source.__self__, tuple | int | float
+        ):
+            # As the first argument, so that errors show the method and not what binds it.
+            function, types = self._source.__func__, (Foreign(self._source.__self__), *types)
         try:
             translation = frontend.translate(
-                self._function,
-                arguments.types(),
+                function,
+                types,
                 len(extents),
                 checks=self._checks,
                 max_iterations=self._max_iterations,

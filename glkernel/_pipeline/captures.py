@@ -10,6 +10,7 @@ from __future__ import annotations
 import enum
 import functools
 import operator
+from argparse import Namespace
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -204,7 +205,7 @@ class _Walk:
             if issubclass(kind, base):
                 read = partial(_items, base, value)
                 self._pending += read() if base in (tuple, frozenset) else captures.watch(read)
-        if issubclass(kind, SimpleNamespace):  # whose == and repr read every attribute
+        if issubclass(kind, SimpleNamespace | Namespace):  # whose == and repr read every attribute
             self._pending.append(vars(value))
         elif kind.__dictoffset__:
             self._namespace(value)
@@ -223,7 +224,8 @@ class _Walk:
             if id(base) not in self._classes:
                 self._classes.add(id(base))
                 self.captures.attribute(base, "__mro__")
-                self._owners.append((vars(base), list(vars(base))))
+                trusted = _package(base) in purity.VALUE_MODULES
+                self._owners.append((vars(base), [n for n in vars(base) if not (trusted and _is_special(n))]))
                 self._class(type(base))
                 if isinstance(base, enum.EnumMeta):
                     self._pending += base.__members__.values()

@@ -31,6 +31,8 @@ BASES = frozenset([
     object, type, *SCALARS, *SEQUENCES, dict, collections.OrderedDict, types.SimpleNamespace, abc.ABC,
     abc.ABCMeta, typing.Generic, *(value for value in vars(enum).values() if isinstance(value, type)),
 ])  # fmt: skip
+#: Modules whose classes' special methods read only the instance. Their other methods may read files.
+VALUE_MODULES = frozenset(["argparse", "fractions", "numbers", "pathlib"])
 #: What numpy asks of an object that it is given in place of an array.
 ARRAY_PROTOCOL = (
     "shape", "ndim", "size", "dtype", "real", "imag",

@@ -1,10 +1,12 @@
 """However a pipeline reaches a value from outside, a change to it is seen."""
 
+import argparse
 import array
 import dataclasses
 import enum
 import functools
 import math
+import pathlib
 import sys
 import types
 from typing import NamedTuple
@@ -187,6 +189,8 @@ class Options:
     scheme: Scheme
     step: Step
     weights: np.ndarray
+    folder: pathlib.Path = pathlib.Path("out")
+    flags: object = dataclasses.field(default_factory=lambda: argparse.Namespace(verbose=False))
 
 
 def test_an_ordinary_pipeline_replays_without_its_python(default_device):
@@ -195,7 +199,7 @@ def test_an_ordinary_pipeline_replays_without_its_python(default_device):
     @gk.pipeline
     def run(u, dt):
         runs.append(None)
-        if len(u) > 100:
+        if len(u) > 100 or options.flags.verbose is True:
             raise ValueError(f"{len(u)} is too long for {options}")
         for index, weight in enumerate([w * math.sqrt(4) for w in options.weights]):
             u = add.launch(u, dt * weight + index, shape=u.shape)
@@ -221,6 +225,14 @@ def test_a_pipeline_that_changes_what_it_reads_runs_each_time(default_device):
     assert [tick([0.0])[0] for _ in range(2)] == [3, 4]
     draw = gk.pipeline(lambda u: add.launch(u, next(numbers), shape=1))
     assert [draw([0.0])[0] for _ in range(3)] == [0, 1, 2]
+
+
+def test_a_file_is_read_again(default_device, tmp_path):
+    path = tmp_path / "amount"
+    run = gk.pipeline(lambda u: add.launch(u, float(path.read_text()), shape=1))
+    for amount in (1, 2):
+        path.write_text(str(amount))
+        assert run([0.0]) == [amount]
 
 
 def test_each_signature_sees_a_change(default_device, monkeypatch):

@@ -76,6 +76,9 @@ def test_every_method_of_a_kernel(default_device):
     )
     with pytest.raises(TypeError, match="apply is a method"):
         Filter.apply(a, shape=7)
+    with pytest.raises(gk.CompileError, match="the string") as refused:
+        Filter("two").apply(a, shape=7)
+    assert "_decorated" not in str(refused.value)
     with pytest.raises(IndexError) as caught:
         one.apply(a, shape=8)
     assert (caught.value.filename, caught.value.thread) == (__file__, (7,))
