@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gzip
 import json
 import os
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +16,10 @@ from ..target.profile import PROFILES
 from .pipelines import ExportedPipeline
 from .plan import build_plan
 from .signature import Signature
-from .tiers import Usage, compile_tiers, ever_leaner
+from .tiers import Usage, compile_tiers
 
 _BUNDLES = Path(__file__).parent.parent / "runtime" / "js" / "bundles"
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
-#: Tuning for rarer devices is left out of a module where that brings it under this size, gzipped.
-_SMALL_BYTES = 15_000
 
 
 def export(
@@ -57,17 +53,9 @@ def export(
         raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
     tiers = compile_tiers(usages, PROFILES[profile])
     parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
-    versions = (
-        _module_text(signature.to_json() | extra | build_plan(kept, PROFILES[profile], squeezed), parts)
-        for kept in ever_leaner(tiers)
-        for squeezed in (False, True)
-    )
-    fullest = next(versions)
-    small = (
-        text for text in chain([fullest], versions) if len(gzip.compress(text.encode(), 6)) < _SMALL_BYTES
-    )
+    plan = signature.to_json() | extra | build_plan(tiers, PROFILES[profile])
     texts = {
-        module: next(small, fullest),
+        module: _module_text(plan, parts),
         module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
     }
     module.parent.mkdir(parents=True, exist_ok=True)

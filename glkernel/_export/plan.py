@@ -13,7 +13,6 @@ from ..target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
 from ..target.profile import Profile
 from ..target.program import Pass, Program, Site, Surface
 from .formulas import MergedFormula
-from .squeeze import squeeze
 from .tiers import Tier, programs
 
 #: js/module.js refuses any other.
@@ -42,8 +41,8 @@ def number_text(value: Any) -> str:
     return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")
 
 
-def build_plan(tiers: Sequence[Tier], profile: Profile, squeezed: bool) -> Json:
-    """Everything but what a call looks like. `squeezed` shaders are shorter, and harder to read."""
+def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
+    """Everything but what a call looks like."""
     writer = _Writer()
     formulas = [
         MergedFormula(
@@ -55,8 +54,6 @@ def build_plan(tiers: Sequence[Tier], profile: Profile, squeezed: bool) -> Json:
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
     described = [writer.tier(tier, formulas) for tier in tiers]
-    passes = [step for tier in tiers for program in programs(tier) for step in program.passes]
-    samplers = {name for step in passes for name, _ in step.samplers}
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
         "version": PLAN_VERSION,
@@ -68,7 +65,7 @@ def build_plan(tiers: Sequence[Tier], profile: Profile, squeezed: bool) -> Json:
         "programs": writer.programs.items,
         "sites": writer.sites.items,
         "shaders": writer.shaders.items,
-        "pieces": squeeze(writer.pieces.items, samplers) if squeezed else writer.pieces.items,
+        "pieces": writer.pieces.items,
     }
 
 

@@ -82,27 +82,6 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
         return [*tiers, _compile(usages, native)]
 
 
-def ever_leaner(tiers: list[Tier]) -> Iterator[list[Tier]]:
-    """The tiers, and then with less and less tuning. The rarest kind of device loses its first."""
-
-    def keeping(tier: Tier, large: bool = False, modest: bool = False) -> Tier:
-        kernels = (
-            replace(one, large=one.large if large else None, modest=one.modest if modest else None)
-            for one in tier.kernels
-        )
-        return Tier(tier.target, tuple(kernels))
-
-    tiers = list(tiers)
-    yield list(tiers)
-    for index in reversed(range(1, len(tiers))):
-        for modest in (True, False):
-            tiers[index] = keeping(tiers[index], modest=modest)
-            yield list(tiers)
-    best = tiers[0]
-    yield [keeping(best, large=True), *tiers[1:]]
-    yield [keeping(best, modest=True), *tiers[1:]]
-
-
 def programs(tier: Tier) -> Iterator[Program]:
     for compiled in tier.kernels:
         yield from compiled.variants

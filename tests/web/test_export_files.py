@@ -14,7 +14,6 @@ from numpy.testing import assert_array_equal
 import glkernel as gk
 from glkernel import thread
 from glkernel._export.formulas import MergedFormula
-from glkernel._export.squeeze import squeeze
 from glkernel.target.formula import OPERATIONS, Formula
 
 ROOT = Path(__file__).parents[2]
@@ -55,26 +54,18 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     gk.export(kernel, path, *examples, shape=shape, profile=profile)
     text = path.read_text()
     assert sorted(file.name for file in path.parent.iterdir()) == ["kernel.d.ts", "kernel.js"]
-    assert len(gzip.compress(text.encode(), 6)) < 15_000
+    assert len(gzip.compress(text.encode(), 6)) < 20_000
     assert not re.search(r"\b(import|require|fetch|eval)\s*[({\"']", text)
     assert str(Path(__file__).parent) not in text
     assert plan_of(path)["version"] == 1
 
 
-def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("glkernel._export._SMALL_BYTES", 0)
+def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
     large = np.zeros((512, 512))
     gk.export(matmul, tmp_path / "tiny.js", np.zeros((1, 2)), np.zeros((1, 1)), shape=(3, 3))
     gk.export(matmul, tmp_path / "large.js", large, large, shape=large.shape)
     assert "gl_FragData[3]" in "".join(plan_of(tmp_path / "tiny.js")["pieces"])
     assert plan_of(tmp_path / "tiny.js")["pieces"] == plan_of(tmp_path / "large.js")["pieces"]
-
-
-def test_squeezing_keeps_every_token():
-    source = "#version 100\nint a_1; // note\n#extension E : require\nfloat A = - -t_2 + +a_1\n  * 1.0e-3;"
-    assert squeeze([source], keep={"a_1"}) == [
-        "#version 100\nint a_1;\n#extension E : require\nfloat A= - -C2+ +a_1 *1.0e-3;"
-    ]
 
 
 def test_a_plan_of_another_version_is_refused(page):

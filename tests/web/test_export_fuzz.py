@@ -10,7 +10,6 @@ from fuzz.generator import generate
 from fuzz.judge import PRELUDE, _Trial
 
 import glkernel as gk
-from glkernel import _export
 from glkernel._errors import kernel_error
 
 PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 5))
@@ -37,13 +36,10 @@ def launcher_for(visit, trial):
 
 
 @pytest.mark.filterwarnings("ignore:the module will not run on the weakest")
-def test_modules_agree_with_the_reference(each_visit, request, monkeypatch):
+def test_modules_agree_with_the_reference(each_visit, request):
     first = zlib.crc32(request.node.callspec.id.encode()) % 10**6
     tally = collections.Counter()
-    build_plan = _export.build_plan
     for seed in range(first, first + PROGRAMS):
-        # Every other module has its shaders squeezed.
-        monkeypatch.setattr(_export, "build_plan", lambda *args, odd=seed % 2: build_plan(*args[:2], odd))
         case = generate(seed)
         print(seed, case)
         kernel = gk.from_source(PRELUDE + case.source, checks=case.checks, max_iterations=1000)
