@@ -13,6 +13,8 @@ from .._pipeline import Pipeline
 from .._version import __version__
 from ..frontend import ArrayType
 from ..target.profile import PROFILES
+from .answers import with_answers
+from .images import image_form
 from .pipelines import ExportedPipeline
 from .plan import build_plan
 from .signature import Signature
@@ -31,7 +33,8 @@ def export(
 ) -> None:
     """Write one ES module with no dependencies, and its TypeScript declarations beside it.
 
-    This needs no GL. Captured values are written as they are now.
+    This needs no GL. Captured values are written as they are now. The module carries known answers
+    for made-up calls, with which it tests the visitor's device.
 
     Args:
         path: where the module goes; it ends in ".js" or ".mjs".
@@ -51,9 +54,9 @@ def export(
         signature, usages, extra = _describe_pipeline(kernel_or_pipeline, example_args, shape)
     else:
         raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
-    tiers = compile_tiers(usages, PROFILES[profile])
+    tiers, trials = with_answers(compile_tiers(usages, PROFILES[profile]), usages)
     parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
-    plan = signature.to_json() | extra | build_plan(tiers, PROFILES[profile])
+    plan = signature.to_json() | extra | build_plan(tiers, trials, PROFILES[profile])
     texts = {
         module: _module_text(plan, parts),
         module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
@@ -72,10 +75,13 @@ def _describe_kernel(
     compiled = launcher.kernel
     results = tuple(ArrayType(result.dtype, compiled.rank + result.trailing) for result in compiled.results)
     shapes = tuple(result_shape(result, extents) for result in compiled.results)
-    signature = Signature(
-        kernel._function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes
-    )
     given = tuple(array.shape for array in arguments.arrays)
+    images = tuple(
+        image_form(one, (compiled, buffer)) for one, buffer in zip(given, compiled.buffers, strict=True)
+    )
+    signature = Signature(
+        kernel._function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes, images
+    )
     return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))], {}
 
 
@@ -86,8 +92,15 @@ def _describe_pipeline(
         raise TypeError("a pipeline gives its launches their shapes, so export takes no shape= for it")
     recording, arguments = pipeline._record_for_any_size(*examples)
     steps = ExportedPipeline(recording, arguments)
+    images = tuple(image_form(array.shape, None) for array in arguments.arrays)
     signature = Signature(
-        pipeline._body, arguments.types(), steps.results, recording.returns_tuple, None, steps.result_shapes
+        pipeline._body,
+        arguments.types(),
+        steps.results,
+        recording.returns_tuple,
+        None,
+        steps.result_shapes,
+        images,
     )
     return signature, steps.usages, {"pipeline": steps.to_json()}
 

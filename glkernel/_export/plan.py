@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import PureWindowsPath
 from typing import Any, get_args
 
-from ..ir import DType
+import numpy as np
+
+from ..ir import FLOAT, DType
 from ..target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
 from ..target.profile import Profile
 from ..target.program import Pass, Program, Site, Surface
+from .answers import Trial, Trials
 from .formulas import MergedFormula
 from .tiers import Tier, programs
 
 #: js/module.js refuses any other.
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 
 Json = dict[str, Any]
 Renumber = Callable[[int], int]
@@ -41,19 +45,19 @@ def number_text(value: Any) -> str:
     return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")
 
 
-def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
+def build_plan(tiers: Sequence[Tier], trials: Trials, profile: Profile) -> Json:
     """Everything but what a call looks like."""
     writer = _Writer()
     formulas = [
         MergedFormula(
             (program.formula, _slots_read(program))
             for tier in tiers
-            for program in (*tier.kernels[index].variants, tier.kernels[index].diagnostic)
+            for program in tier.kernels[index].programs
         )
         for index in range(len(tiers[0].kernels))
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
-    described = [writer.tier(tier, formulas) for tier in tiers]
+    described = [writer.tier(tier, formulas, trials) for tier in tiers]
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
         "version": PLAN_VERSION,
@@ -63,6 +67,7 @@ def build_plan(tiers: Sequence[Tier], profile: Profile) -> Json:
         "formulas": [formula.to_json() for formula in formulas],
         "tiers": described,
         "programs": writer.programs.items,
+        "trials": writer.trials.items,
         "sites": writer.sites.items,
         "shaders": writer.shaders.items,
         "pieces": writer.pieces.items,
@@ -83,17 +88,19 @@ def _slots_read(program: Program) -> Iterator[int]:
 class _Writer:
     def __init__(self) -> None:
         self.programs, self.sites, self.shaders, self.pieces = Table(), Table(), Table(), Table()
+        self.trials = Table()
 
-    def tier(self, tier: Tier, formulas: Sequence[MergedFormula]) -> Json:
+    def tier(self, tier: Tier, formulas: Sequence[MergedFormula], trials: Trials) -> Json:
         target = tier.target
         passes = [step for program in programs(tier) for step in program.passes]
         buffers = max((len(step.targets) for step in passes), default=1)
         storage = "float textures" if target.float_textures else "RGBA8"
 
         def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
-            return self.programs.position(
-                self.program(program, formula.slots_of(program.formula), diagnostic)
-            )
+            described = self.program(program, formula.slots_of(program.formula), diagnostic)
+            if not diagnostic:
+                described["trials"] = [self.trials.position(_trial(trial)) for trial in trials[id(program)]]
+            return self.programs.position(described)
 
         return {
             "route": f"{storage}, {target.integers} integers" + ", draw buffers" * (buffers > 1),
@@ -110,7 +117,8 @@ class _Writer:
             "kernels": [
                 {
                     "variants": [position(program, formula) for program in compiled.variants],
-                    "diagnostic": position(compiled.diagnostic, formula, diagnostic=True),
+                    "diagnostic": compiled.diagnostic
+                    and position(compiled.diagnostic, formula, diagnostic=True),
                 }
                 for compiled, formula in zip(tier.kernels, formulas, strict=True)
             ],
@@ -164,6 +172,34 @@ def _surface(surface: Surface, slot: Renumber) -> Json:
     sizes = {name: slot(getattr(surface, name)) for name in ("row_texels", "texels", "width", "height")}
     shape = list(map(slot, surface.shape))
     return {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
+
+
+def _trial(trial: Trial) -> Json:
+    usage = trial.sample.usage
+    kernel = usage.kernel
+    arrays = zip(kernel.buffers, usage.array_shapes, trial.sample.fills, strict=True)
+    return ({"labels": trial.labels} if trial.labels else {"title": kernel.name}) | {
+        "shape": usage.shape,
+        "fills": [
+            [buffer.dtype, shape, fill.low, fill.span, fill.step, fill.every, list(map(_short, fill.given))]
+            for buffer, shape, fill in arrays
+        ],
+        # Text becomes a BigInt.
+        "scalars": [
+            value if scalar.type is FLOAT else str(value)
+            for scalar, value in zip(kernel.scalars, usage.scalars, strict=True)
+        ],
+        "uses": trial.uses,
+        "required": trial.required,
+        "answers": [answer._replace(value=_short(answer.value)) for answer in trial.answers],
+    }
+
+
+def _short(value: float) -> Any:
+    """An int32 or a float32, in as few digits as tell it from the next."""
+    if not math.isfinite(value):
+        return number_text(value)
+    return int(value) if value == int(value) and abs(value) <= 1 << 31 else float(str(np.float32(value)))
 
 
 def _site(site: Site) -> Json:

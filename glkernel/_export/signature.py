@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,10 @@ _RESERVED = frozenset(
 
 @dataclass(frozen=True)
 class Signature:
-    """`types` are the frontend's, one for each parameter. A pipeline has no `rank`."""
+    """`types` are the frontend's, one for each parameter. A pipeline has no `rank`.
+
+    `images` has an `image_form` for each array among the arguments.
+    """
 
     function: Callable[..., Any]
     types: tuple[Any, ...]
@@ -33,6 +36,7 @@ class Signature:
     returns_tuple: bool
     rank: int | None
     result_shapes: tuple[tuple[int, ...], ...]
+    images: tuple[dict[str, Any], ...]
 
     @property
     def colour(self) -> bool:
@@ -54,9 +58,10 @@ class Signature:
         ]
 
     def to_json(self) -> dict[str, Any]:
+        images = iter(self.images)
         return {
             "parameters": [
-                {"name": name, "type": _json_type(kind), "preset": preset}
+                {"name": name, "type": _json_type(kind, images), "preset": preset}
                 for name, kind, preset in self._parameters()
             ],
             "rank": self.rank,
@@ -125,10 +130,11 @@ def _holds_image(kind: Any) -> bool:
     return isinstance(kind, tuple) and any(map(_holds_image, kind))
 
 
-def _json_type(kind: Any) -> Any:
+def _json_type(kind: Any, images: Iterator[dict[str, Any]]) -> Any:
     if isinstance(kind, ArrayType):
-        return {"dtype": kind.dtype, "rank": kind.rank}
-    return kind.value if isinstance(kind, ir.Type) else list(map(_json_type, kind))
+        form = next(images)
+        return {"dtype": kind.dtype, "rank": kind.rank} | (form if _holds_image(kind) else {})
+    return kind.value if isinstance(kind, ir.Type) else [_json_type(item, images) for item in kind]
 
 
 def _script_type(kind: Any) -> str:

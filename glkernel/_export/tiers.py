@@ -42,12 +42,15 @@ class Usage:
 
 @dataclass(frozen=True)
 class Compiled:
-    """`large` is tuned for large calls, `modest` suits any size, and `general` assumes nothing."""
+    """`large` is tuned for large calls, `modest` suits any size, and `general` assumes nothing.
+
+    A kernel that only tests the device has no `diagnostic`.
+    """
 
     large: Program | None
     modest: Program | None
     general: Program
-    diagnostic: Program
+    diagnostic: Program | None
 
     @property
     def variants(self) -> list[Program]:
@@ -57,6 +60,10 @@ class Compiled:
             if _shaders(program) != _shaders(kept[0]):
                 kept.insert(0, program)
         return kept
+
+    @property
+    def programs(self) -> list[Program]:
+        return self.variants + ([self.diagnostic] if self.diagnostic else [])
 
 
 @dataclass(frozen=True)
@@ -84,8 +91,11 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
 
 def programs(tier: Tier) -> Iterator[Program]:
     for compiled in tier.kernels:
-        yield from compiled.variants
-        yield compiled.diagnostic
+        yield from compiled.programs
+
+
+def compile_general(kernel: ir.Kernel, target: Target) -> Program:
+    return compile_kernel(kernel, target, _SHORT, None)
 
 
 def _shaders(program: Program) -> list[str]:
@@ -102,9 +112,9 @@ def _compile(usages: Sequence[Usage], target: Target) -> Tier:
 
 def _compile_kernel(usage: Usage, target: Target) -> Compiled:
     kernel = usage.kernel
-    general = compile_kernel(kernel, target, _SHORT, None)
+    general = compile_general(kernel, target)
     diagnostic = compile_kernel(kernel, target, _SHORT, None, diagnose=True)
-    large, modest = (_fastest(calls, target) for calls in (_large_calls(usage), _modest_calls(usage)))
+    large, modest = (_fastest(calls, target) for calls in (large_calls(usage), _modest_calls(usage)))
     return Compiled(large, modest, general, diagnostic)
 
 
@@ -114,20 +124,20 @@ def _fastest(calls: Sequence[Usage], target: Target) -> Program | None:
     for call in calls:
         # The general variant fits the target, so one that does not is only a lost chance.
         with contextlib.suppress(LimitError):
-            candidates.append(compile_kernel(call.kernel, target, Options(), _inputs(call, target)))
+            candidates.append(compile_kernel(call.kernel, target, Options(), formula_inputs(call, target)))
     return min(candidates, key=lambda program: len(program.missed), default=None)
 
 
-def _large_calls(usage: Usage) -> list[Usage]:
+def large_calls(usage: Usage) -> list[Usage]:
     """A small example says little about real calls. Those are larger, in proportion or all round."""
-    if all(usage.shape) and _elements(usage) >= _LARGE:
+    if all(usage.shape) and elements(usage) >= _LARGE:
         return [usage]
 
     def grown(grow: Callable[[int, int], int]) -> Usage:
         factor = 1  # always odd, so that nothing comes to depend on round sizes
-        while factor < _LARGE and _elements(_with_extents(usage, partial(grow, factor))) < _LARGE:
+        while factor < _LARGE and elements(with_extents(usage, partial(grow, factor))) < _LARGE:
             factor = (factor + factor // 4 + 2) | 1
-        return _with_extents(usage, partial(grow, factor))
+        return with_extents(usage, partial(grow, factor))
 
     calls = [grown(lambda factor, extent: factor * max(extent, 1)), grown(lambda factor, _: factor)]
     # An int as small as 0 or 1 may be a stand-in for a count.
@@ -139,17 +149,17 @@ def _large_calls(usage: Usage) -> list[Usage]:
 
 def _modest_calls(usage: Usage) -> list[Usage]:
     """Too small for the compiler to tune for a layout, so that all it assumes is what spares checks."""
-    shrunk = _with_extents(usage, lambda extent: max(extent, 1))
+    shrunk = with_extents(usage, lambda extent: max(extent, 1))
     while math.prod(shrunk.shape) > _MODEST:
-        shrunk = _with_extents(shrunk, lambda extent: -(-extent // 2))
-    return [shrunk, _with_extents(usage, lambda _: 5)]
+        shrunk = with_extents(shrunk, lambda extent: -(-extent // 2))
+    return [shrunk, with_extents(usage, lambda _: 5)]
 
 
-def _elements(usage: Usage) -> int:
+def elements(usage: Usage) -> int:
     return max(map(math.prod, (usage.shape, *usage.array_shapes)))
 
 
-def _with_extents(usage: Usage, resize: Callable[[int], int]) -> Usage:
+def with_extents(usage: Usage, resize: Callable[[int], int]) -> Usage:
     shape, *arrays = (_resized(one, resize) for one in (usage.shape, *usage.array_shapes))
     return replace(usage, shape=shape, array_shapes=tuple(arrays))
 
@@ -162,7 +172,7 @@ def _resized(shape: Shape, resize: Callable[[int], int]) -> Shape:
     return (*map(resize, shape[:-1]), shape[-1]) if channels else tuple(map(resize, shape))
 
 
-def _inputs(usage: Usage, target: Target) -> list[Number]:
+def formula_inputs(usage: Usage, target: Target) -> list[Number]:
     inputs: list[Number] = [_USUAL_TEXTURE_SIZE, *usage.shape]
     for buffer, shape in zip(usage.kernel.buffers, usage.array_shapes, strict=True):
         placed = layout(shape, encoding(buffer.dtype, target.float_textures), _USUAL_TEXTURE_SIZE)

@@ -44,6 +44,18 @@ def test_an_input_shorter_than_the_launch(each_visit):
     assert (error["kind"], error["thread"]) == ("index", [5])
 
 
+def test_braces_in_a_message_stay_text(visit):
+    @gk.kernel
+    def braces(a, n):
+        assert n, "wanted {first}, {value} and {{second}} in {0} }{"
+        return a[thread.x]
+
+    visit.export(braces, FLOATS, 1, shape=5)
+    text, filled = visit.run("return [0, 1].map((n) => thrown(() => braces([1, 2], n, { shape: 3 })));")
+    assert text["message"].splitlines()[0].endswith("wanted {first}, {value} and {{second}} in {0} }{")
+    assert filled["message"].startswith("index 2 is out of bounds for axis 0 of 'a' with size 2")
+
+
 def test_a_fault_follows_the_results_computed_from_it(each_visit):
     each_visit.export(gather, FLOATS, INTS, shape=5)
     each_visit.export(double, FLOATS, shape=5)

@@ -54,10 +54,10 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     gk.export(kernel, path, *examples, shape=shape, profile=profile)
     text = path.read_text()
     assert sorted(file.name for file in path.parent.iterdir()) == ["kernel.d.ts", "kernel.js"]
-    assert len(gzip.compress(text.encode(), 6)) < 20_000
+    assert len(gzip.compress(text.encode(), 6)) < 23_000
     assert not re.search(r"\b(import|require|fetch|eval)\s*[({\"']", text)
     assert str(Path(__file__).parent) not in text
-    assert plan_of(path)["version"] == 1
+    assert plan_of(path)["version"] == 2
 
 
 def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
@@ -71,8 +71,8 @@ def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
 def test_a_plan_of_another_version_is_refused(page):
     path = page.folder / "future.js"
     gk.export(saxpy, path, 1.0, VECTOR, VECTOR, shape=3)
-    path.write_text(path.read_text().replace('"version":1,', '"version":2,'))
-    assert "version 2" in page.run("return thrown(await load('future'));")["message"]
+    path.write_text(path.read_text().replace('"version":2,', '"version":3,'))
+    assert "version 3" in page.run("return thrown(await load('future'));")["message"]
 
 
 def test_the_users_words_stay_text(page):

@@ -141,6 +141,7 @@ def test_modules_take_each_others_handles(visit):
     *results, uploads = visit.run("""
         const neighbour = create_scale(scale.gl), stranger = create_scale(hiding(/./));
         const x = scale.launch([1, 2, 3], { shape: 3 });
+        neighbour([0, 0, 0], { shape: 3 }); // a variant's first call uploads the input of its known answers
         let uploads = 0;
         const upload = scale.gl.texSubImage2D.bind(scale.gl);
         scale.gl.texSubImage2D = (...args) => (uploads++, upload(...args));

@@ -1,7 +1,7 @@
 // Arrays on the device: their textures, and the copies in and out.
 
 import { texelArray } from "./context.js";
-import { deviceError, failure } from "./errors.js";
+import { deviceError, driverError, failure } from "./errors.js";
 import { evaluate } from "./formula.js";
 
 export const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array, bool: Uint8Array };
@@ -13,7 +13,15 @@ export const product = (shape) => shape.reduce((a, b) => a * b, 1);
 export class Storage {
   // `encodings` gives each dtype's `float` and `lanes`. `layout` is the formula that places arrays.
   constructor(context, encodings, layout, maxSize) {
-    Object.assign(this, { context, encodings, layout, maxSize, pool: [] });
+    Object.assign(this, { context, encodings, layout, maxSize, pool: [], lacking: new Set() });
+  }
+
+  // `lacking` holds "NaN" or "inf" if the device computes wrongly with it. Then none may go in.
+  admit(floats) {
+    for (const name of this.lacking) {
+      if (floats.some(name === "NaN" ? Number.isNaN : (x) => Math.abs(Math.fround(x)) === Infinity))
+        throw driverError(this.context, `cannot compute with ${name}, which this call's input holds`);
+    }
   }
 
   texture(width, height, float) {
@@ -25,8 +33,12 @@ export class Storage {
     const texture = context.allocate(width, height, float);
     if (texture) return texture;
     if (!pool.length) throw deviceError(`no memory for a texture of ${width} x ${height}`);
-    pool.splice(0).forEach((old) => context.deleteTexture(old));
+    this.drain();
     return this.texture(width, height, float);
+  }
+
+  drain() {
+    this.pool.splice(0).forEach((old) => this.context.deleteTexture(old));
   }
 
   recycle(texture) {
@@ -70,6 +82,8 @@ export class Storage {
   }
 
   upload(dtype, shape, elements) {
+    if (dtype === "float32")
+      this.admit(new Float32Array(elements.buffer, elements.byteOffset, elements.length));
     const array = this.allocate(dtype, shape);
     const padded = array.rowTexels * array.lanes;
     this.transfer("write", array, restride(elements, shape[shape.length - 1] ?? 1, padded));

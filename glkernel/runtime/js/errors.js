@@ -5,3 +5,10 @@ export function failure(name, message, details) {
 }
 
 export const deviceError = (message) => failure("DeviceError", message);
+
+// `words` finish a sentence about the renderer.
+export function driverError(context, words) {
+  const { gl } = context;
+  const name = context.extension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
+  return failure("DriverError", `${gl.getParameter(name)} ${words}`);
+}

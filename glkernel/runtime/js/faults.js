@@ -5,6 +5,10 @@ import { deviceError, failure } from "./errors.js";
 // `Question` in target/program.py.
 const [SITE, FIRST, SECOND, FLOAT, THREAD] = [0, 1, 2, 3, 4];
 
+// A site's message, with `answer(name)` for each `{name}`. A literal brace is doubled.
+export const fill = (message, answer) =>
+  message.replace(/\{\{|\}\}|\{(\w+)\}/g, (found, name) => (name ? answer(name) : found[0]));
+
 export function siteError({ kind, file, line, source }, text, thread) {
   const name = kind === "loop" ? "LoopLimitError" : "KernelError";
   const place = `File "${file}", line ${line}, thread (${thread.join(", ")})`;
@@ -41,11 +45,7 @@ export function diagnose(runner, job) {
             return ask(texel, name === "first" ? FIRST : SECOND)[0];
           };
           const thread = job.shape.map((_, axis) => ask(texel, THREAD + axis)[0]);
-          return siteError(
-            site,
-            site.message.replace(/\{(first|second|float|wide)\}/g, (_, name) => answer(name)),
-            thread,
-          );
+          return siteError(site, fill(site.message, answer), thread);
         }
       }
     } finally {

@@ -3,12 +3,12 @@
 import { HANDLE, bind, checkShape } from "./arguments.js";
 import { Storage } from "./arrays.js";
 import { Context, LOST } from "./context.js";
-import { deviceError } from "./errors.js";
-import { probe, wideIntegers } from "./probe.js";
+import { deviceError, driverError } from "./errors.js";
+import { exactCoordinates, probe, wideIntegers } from "./probe.js";
 import { Runner } from "./runner.js";
 import { withCleanState } from "./state.js";
 
-const PLAN_VERSION = 1;
+const PLAN_VERSION = 2;
 // Marks a context that we made, until another module uses it or its canvas shows a picture.
 const UNSHARED = Symbol.for("glkernel.unshared");
 
@@ -21,15 +21,36 @@ function openContext(given, es300) {
   return gl;
 }
 
+// Where gl_FragCoord runs out of bits, arrays are laid out in textures that it can count.
+function usableSize(context, size) {
+  const exact = exactCoordinates(context, size);
+  if (exact === size) return size;
+  if (exact < 256) throw driverError(context, `gives a wrong gl_FragCoord for pixel ${exact}`);
+  return (context.countable = 2 ** (31 - Math.clz32(exact)));
+}
+
+// A runner for the first tier that the device has the means for, and gets the known answers on.
 // The first tier is the fastest, and the last needs the least.
-function chooseTier(context, { tiers }) {
+function chooseRunner(context, plan) {
+  const { tiers } = plan;
   const found = probe(context);
   found.integers = tiers.some(({ needs }) => needs.integers) && wideIntegers(context);
   const lacking = ({ needs }) => Object.keys(needs).filter((name) => found[name] < needs[name]);
-  const tier = tiers.find((candidate) => !lacking(candidate).length);
-  if (!tier)
-    throw deviceError(`the kernel needs more than this device has of: ${lacking(tiers.slice(-1)[0])}`);
-  return [tier, Math.min(found.max_texture_size, 16384)];
+  const maxSize = usableSize(context, Math.min(found.max_texture_size, 16384));
+  let error;
+  for (const tier of tiers.filter((candidate) => !lacking(candidate).length)) {
+    const runner = new Runner(
+      context,
+      new Storage(context, tier.encodings, plan.layout, maxSize),
+      plan,
+      tier,
+    );
+    error = runner.test();
+    runner.storage.drain();
+    if (!error) return runner;
+    runner.shaders.forEach((shader) => context.destroy(shader.program));
+  }
+  throw error ?? deviceError(`the kernel needs more than this device has of: ${lacking(tiers.slice(-1)[0])}`);
 }
 
 // A context with its arrays and programs. All work on it happens inside `run`.
@@ -57,10 +78,8 @@ function openSession(plan, given) {
   };
   gl.canvas.addEventListener("webglcontextlost", onLost);
   try {
-    const [tier, maxSize] = run(() => (context.start(), chooseTier(context, plan)));
-    const storage = new Storage(context, tier.encodings, plan.layout, maxSize);
-    const runner = new Runner(context, storage, plan, tier);
-    return { gl, context, storage, runner, tier, run, dispose };
+    const runner = run(() => (context.start(), chooseRunner(context, plan)));
+    return { gl, context, storage: runner.storage, runner, run, dispose };
   } catch (error) {
     dispose();
     throw error;
@@ -139,6 +158,10 @@ export function instantiate(plan, given, { pixels, replay } = {}) {
     dispose: session.dispose,
     gl,
     canvas: gl.canvas,
-    route: session.tier.route,
+    route: [
+      runner.tier.route,
+      ...[...session.storage.lacking].map((name) => `no ${name}`),
+      ...(session.context.countable ? [`textures up to ${session.context.countable}`] : []),
+    ].join(", "),
   });
 }

@@ -1,5 +1,6 @@
 // Images in, canvas out. Both only rewrap a run of texels at another width.
 
+import { wholeRect } from "./context.js";
 import { failure } from "./errors.js";
 
 // Pixel (x, y) shows the source's texels from number y * stride + x * step on. That number can be
@@ -38,12 +39,78 @@ function rewrap(context, source, target, { step = 1, flip = false, channels = 4,
 }
 
 const IMAGE_KINDS =
-  /^\[object (HTML(Image|Canvas|Video)Element|Image(Bitmap|Data)|OffscreenCanvas|VideoFrame)]$/;
+  /^\[object (HTML(?:Image|Canvas|Video)Element|Image(?:Bitmap|Data)|OffscreenCanvas|VideoFrame)]$/;
+
+// A bitmap never changes, so each is examined once.
+const soundBitmaps = new WeakSet();
+
+// The offset of the colour byte that multiplying by alpha would change most, or -1 if it would change none.
+function mostTranslucent(bytes) {
+  let [found, most] = [-1, 255 / 2];
+  for (let alpha = 3; alpha < bytes.length; alpha += 4) {
+    for (let i = alpha - 3; i < alpha && bytes[alpha] < 255; i++) {
+      const change = bytes[i] * (255 - bytes[alpha]);
+      if (change > most && bytes[alpha]) [found, most] = [i, change];
+    }
+  }
+  return found;
+}
+
+// WebGL gives a bitmap's bytes as they are, and nothing says whether they have been multiplied by alpha.
+// A 2D canvas does know, so one pixel is drawn on it and compared.
+function hasStraightAlpha(bitmap, bytes) {
+  const offset = mostTranslucent(bytes);
+  if (offset < 0) return true;
+  const pixel = offset >> 2;
+  const canvas = globalThis.document?.createElement("canvas") ?? new OffscreenCanvas(1, 1);
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  pen.drawImage(bitmap, -(pixel % bitmap.width), -Math.floor(pixel / bitmap.width));
+  const drawn = pen.getImageData(0, 0, 1, 1).data;
+  const alpha = bytes[4 * pixel + 3] / 255;
+  return [0, 1, 2].every((channel) => {
+    const byte = bytes[4 * pixel + channel];
+    const allowed = channel === offset % 4 ? Math.min(3, (byte * (1 - alpha)) / 2) : 3;
+    return Math.abs(Math.round(drawn[channel] * alpha) - byte * alpha) <= allowed;
+  });
+}
+
+// Throws if the browser has already lost the source's colours. `bytes()` reads what it uploaded.
+function checkAlpha(kind, source, bytes, name) {
+  if (kind === "ImageBitmap" && !soundBitmaps.has(source)) {
+    if (!hasStraightAlpha(source, bytes())) {
+      throw new TypeError(
+        `${name} is an ImageBitmap whose translucent colours are lost to premultiplied alpha. ` +
+          'Pass what it was made from, or make it with { premultiplyAlpha: "none" }',
+      );
+    }
+    soundBitmaps.add(source);
+  }
+  // Browsers multiply a frame by its alpha, or divide it, as they please.
+  if (kind === "VideoFrame" && source.format?.includes("A") && mostTranslucent(bytes()) >= 0) {
+    throw new TypeError(
+      `${name} is a translucent VideoFrame, whose colours WebGL changes. ` +
+        "Pass what it was made from, or the bytes from its copyTo as { data, shape }",
+    );
+  }
+}
+
+function checkGrey(bytes, name) {
+  for (let i = 0; i < bytes.length; i += 4) {
+    if (bytes[i] !== bytes[i + 1] || bytes[i] !== bytes[i + 2]) {
+      throw new TypeError(
+        `${name} was exported with one channel, but this image is not grey. ` +
+          "Convert it, or export with an example of three or four channels",
+      );
+    }
+  }
+}
 
 export const pixels = {
   // The array for an image, canvas or video frame. Anything else gives undefined.
-  upload({ gl, context, storage }, source, { dtype, rank }, name) {
-    if (!IMAGE_KINDS.test(Object.prototype.toString.call(source))) return;
+  // _export/images.py chooses `channels` and `grey`. Up to four channels lie alike, a pixel to a texel.
+  upload({ gl, context, storage }, source, { dtype, rank, channels = 4, grey }, name) {
+    const kind = IMAGE_KINDS.exec(Object.prototype.toString.call(source))?.[1];
+    if (!kind) return;
     if (dtype !== "uint8" || rank !== 3) {
       throw new TypeError(`${name} takes an image only if its example was uint8 of shape (height, width, 4)`);
     }
@@ -57,9 +124,15 @@ export const pixels = {
     }
     const texture = context.texture(width, height, false);
     try {
-      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, source);
+      // As bytes, an ImageData escapes conversion from its colour space.
+      if (source.data?.BYTES_PER_ELEMENT === 1) context.write(texture, wholeRect(texture), source.data);
+      else gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, source);
       context.verify();
-      const array = storage.allocate(dtype, [height, width, 4]);
+      let read;
+      const bytes = () => (read ??= context.read(texture, wholeRect(texture)));
+      checkAlpha(kind, source, bytes, name);
+      if (grey) checkGrey(bytes(), name);
+      const array = storage.allocate(dtype, [height, width, channels]);
       rewrap(context, texture, array.texture, {});
       return array;
     } finally {
@@ -72,6 +145,9 @@ export const pixels = {
     const [height, width, channels] = shape;
     if (channels !== 3 && channels !== 4) throw new TypeError(`cannot draw ${dtype} of shape [${shape}]`);
     if (!width || !height) return;
+    if (Math.max(width, height) > context.countable) {
+      throw failure("LimitError", `this device cannot draw more than ${context.countable} pixels each way`);
+    }
     if (gl.canvas.width !== width || gl.canvas.height !== height) Object.assign(gl.canvas, { width, height });
     if (gl.drawingBufferWidth !== width || gl.drawingBufferHeight !== height) {
       throw failure("LimitError", `this device has no canvas of ${width} x ${height}`);

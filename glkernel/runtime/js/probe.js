@@ -68,6 +68,28 @@ export function wideIntegers(context) {
   });
 }
 
+// How many columns and rows, of the first `size`, a shader can tell apart. gl_FragCoord may have 16 bits.
+export function exactCoordinates(context, size) {
+  const shader = context.helper(`void main() {
+    vec2 pixel = gl_FragCoord.xy;
+    pixel = floor(pixel);
+    float n = pixel.x + pixel.y, high = floor(n / 256.0);
+    gl_FragColor = vec4(n - 256.0 * high, high, 0.0, 0.0) / 255.0;
+  }`);
+  const along = (width, height) => {
+    const strip = context.texture(width, height, false);
+    context.draw({ shader, targets: [strip] });
+    const bytes = context.read(strip, wholeRect(strip));
+    context.deleteTexture(strip);
+    let n = 0;
+    while (bytes[4 * n] + 256 * bytes[4 * n + 1] === n) n++;
+    return n;
+  };
+  const exact = Math.min(along(size, 1), along(1, size));
+  context.verify();
+  return exact;
+}
+
 // Named as in `Capabilities` of executor.py, and kept under the profile's ceilings.
 export function probe(context) {
   const { gl, profile } = context;

@@ -1,9 +1,10 @@
 // Launches the programs of a plan. target/program.py describes them.
 
+import { objection } from "./answers.js";
 import { product } from "./arrays.js";
 import { anySuspect, drawChecked, firstFailure, marked } from "./checks.js";
 import { failure } from "./errors.js";
-import { diagnose, siteError } from "./faults.js";
+import { diagnose, fill, siteError } from "./faults.js";
 import { evaluate } from "./formula.js";
 
 // Operations in one draw. Longer ones freeze the screen, until the system resets the GPU.
@@ -17,24 +18,56 @@ const PENDING_TEXELS = 2 ** 23;
 export class Runner {
   constructor(context, storage, plan, tier) {
     Object.assign(this, { context, storage, plan, tier, shaders: new Map(), pending: [] });
+    this.verdicts = new Map();
+  }
+
+  // Why this tier must not be used, if it must not. Each kernel's last variant takes any call, so it is
+  // the one that has to be right. The last kernel tells what the device lacks, and goes first.
+  test() {
+    for (const [index, { variants }] of [...this.tier.kernels.entries()].reverse()) {
+      const general = variants[variants.length - 1];
+      const error = objection(this, index, general, true);
+      if (error) return error;
+      this.verdicts.set(general, true);
+    }
+  }
+
+  // A tuned variant is tested when a call first wants it, and passed over if it is wrong.
+  trusts(index, variant) {
+    if (!this.verdicts.has(variant)) this.verdicts.set(variant, !objection(this, index, variant, false));
+    return this.verdicts.get(variant);
+  }
+
+  newJob(index, arrays, scalars, shape) {
+    const sizes = arrays.flatMap((array) => [...array.shape, array.texture.width, array.texture.height]);
+    const inputs = [...[this.storage.maxSize, ...shape, ...sizes].map(BigInt), ...scalars];
+    const values = evaluate(this.plan.formulas[index], inputs);
+    const numbers = (slots) => slots.map((slot) => Number(values[slot]));
+    return { shape, values, numbers, surfaces: [], checks: [] };
+  }
+
+  allocateSurfaces({ arrays, surfaces, numbers }, program) {
+    for (const surface of program.surfaces) {
+      const place = numbers([surface.row_texels, surface.width, surface.height]);
+      surfaces.push(this.storage.allocate(surface.dtype, numbers(surface.shape), surface.encoding, place));
+      arrays.push(surfaces[surfaces.length - 1]);
+    }
   }
 
   // Returns the results, each with one user. An integer or bool scalar is a BigInt.
   launch(index, arrays, scalars, shape) {
-    const { storage } = this;
     const { variants, diagnostic } = this.tier.kernels[index];
-    const sizes = arrays.flatMap((array) => [...array.shape, array.texture.width, array.texture.height]);
-    const inputs = [...[storage.maxSize, ...shape, ...sizes].map(BigInt), ...scalars];
-    const values = evaluate(this.plan.formulas[index], inputs);
     const { programs } = this.plan;
-    const program =
-      programs[variants.find((variant) => programs[variant].assumes.every((slot) => values[slot]))];
-    const numbers = (slots) => slots.map((slot) => Number(values[slot]));
+    this.storage.admit(scalars.map(Number));
+    const job = this.newJob(index, arrays, scalars, shape);
+    const { values, surfaces } = job;
+    const suits = (variant) => programs[variant].assumes.every((slot) => values[slot]);
+    const program = programs[variants.find((variant) => suits(variant) && this.trusts(index, variant))];
     const empty = !product(shape);
     for (const [holds, value, number] of empty ? [] : program.requirements) {
       if (values[holds]) continue;
       const site = this.plan.sites[number];
-      const message = site.message.replace("{value}", values[value]);
+      const message = fill(site.message, () => values[value]);
       throw site.kind === "other"
         ? failure("LimitError", message)
         : siteError(
@@ -44,16 +77,11 @@ export class Runner {
           );
     }
 
-    const surfaces = [];
-    const job = { shape, values, numbers, diagnostic: programs[diagnostic], surfaces, checks: [] };
+    job.diagnostic = programs[diagnostic];
     job.allowance = Math.min(program.allowance ?? FIRST_ALLOWANCE, program.max_iterations);
     job.arrays = arrays.map((array) => array.retain());
     try {
-      for (const surface of program.surfaces) {
-        const place = numbers([surface.row_texels, surface.width, surface.height]);
-        surfaces.push(storage.allocate(surface.dtype, numbers(surface.shape), surface.encoding, place));
-        job.arrays.push(surfaces[surfaces.length - 1]);
-      }
+      this.allocateSurfaces(job, program);
       for (const pass of empty ? [] : program.passes) if (!job.failed) this.drawPass(job, program, pass);
       this.enqueue(job);
       return program.results.map((result) => surfaces[result].retain());
@@ -84,12 +112,17 @@ export class Runner {
     return [0, y, width, Math.min(height - y, Math.ceil(DRAW_WORK / (work * width + 1)))];
   }
 
-  drawPass(job, program, pass) {
-    const { context } = this;
+  wholeDraw(job, program, pass) {
     const targets = pass.targets.map((index) => job.surfaces[index].texture);
     const [texels] = job.numbers([program.surfaces[pass.targets[0]].texels]);
+    return { ...this.describe(job, pass, targets), texels, control: [program.max_iterations, 0] };
+  }
+
+  drawPass(job, program, pass) {
+    const { context } = this;
     const most = program.max_iterations;
-    const whole = { ...this.describe(job, pass, targets), texels, control: [most, 0] };
+    const whole = this.wholeDraw(job, program, pass);
+    const { targets } = whole;
     if (pass.can_fail && !pass.open_ended) job.checks.push(whole);
     for (let y = 0; y < targets[0].height;) {
       const draw = { ...whole, rect: this.band(job, pass, targets[0], y) };

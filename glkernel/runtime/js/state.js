@@ -28,6 +28,11 @@ export function withCleanState(context, units, restore, action) {
   for (const name of context.packing) {
     keep(gl[name], (value) => gl.pixelStorei(gl[name], value), name.endsWith("ALIGNMENT") ? 4 : 0);
   }
+  const colourSpace = gl.unpackColorSpace;
+  if (colourSpace && colourSpace !== "srgb") {
+    gl.unpackColorSpace = "srgb";
+    undo.push(() => (gl.unpackColorSpace = colourSpace));
+  }
   keep(gl.COLOR_WRITEMASK, (mask) => gl.colorMask(...mask), [true, true, true, true]);
   keep(gl.COLOR_CLEAR_VALUE, (colour) => gl.clearColor(...colour));
   keep(gl.VIEWPORT, (rect) => gl.viewport(...rect));

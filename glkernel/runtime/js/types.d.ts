@@ -30,7 +30,7 @@ export interface Handle<T extends DType> {
 export type Input<T extends DType> =
   { data: ArrayLike<T extends "bool" ? number | boolean : number>; shape: readonly number[] } | Handle<T>;
 
-/** Arrives as uint8 of shape (height, width, 4), top row first. */
+/** Arrives as uint8 of shape (height, width, 4), top row first, or with the example's 3 channels or 1. */
 export type Pixels = TexImageSource;
 
 /** What a call throws when a thread fails. */

@@ -22,14 +22,15 @@ const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((
 // Properties that may be renamed, because no caller and no other module's handle has one of them.
 // names.json tells `gk.export` what the plan's keys have become.
 const PRIVATE = `
-  allocate allowance arrays assumes attributes band bindTargets broken can_fail canary check checks colour
-  constants context control describe destroy diagnostic download drawPass encoding encodings enqueue es300
-  extension extensions failed fault floats formulas fragment framebuffer helper helpers ints kernels
-  layout link linkFailure locations max_iterations maxSize multiple needs numbers open_ended owned packing
-  parameters passes pending place plan points pool preset profile program programs rank rect recycle
-  requirements results returns_tuple row_texels run runner samplers settle shader sites slots stages start
-  status steps storage surfaces targets tier transfer triangle units upload values variants verify vertex
-  vertexArray vouchFor webgl2 work`;
+  admit allocate allocateSurfaces allowance answers arrays assumes attributes band bindTargets broken
+  can_fail canary check checks colour constants context control countable describe destroy diagnostic
+  download drain drawPass encoding encodings enqueue es300 extension extensions failed fault fills floats
+  formulas fragment framebuffer helper helpers ints kernels labels lacking layout link linkFailure locations
+  max_iterations maxSize multiple needs newJob numbers open_ended owned packing parameters passes pending
+  place plan points pool preset profile program programs rank rect recycle requirements results
+  returns_tuple row_texels run runner samplers scalars settle shader sites slots stages start status steps
+  storage surfaces targets tier transfer trials triangle trusts units upload uses values variants verdicts
+  verify vertex vertexArray vouchFor webgl2 wholeDraw work`;
 const options = {
   ecma: 2020,
   module: true,

@@ -1,0 +1,158 @@
+"""Finds the results of a call that every correct device must give, and how closely."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import ir
+from ..ir import walk
+from ..ir.semantics import APPROXIMATE, OPERATIONS
+from ..reference.call import Call
+from ..reference.masked import Frame, Machine, Mask
+from ..reference.rounding import spread
+from ..target.profile import FLOAT_INTEGER_LIMIT
+from .samples import constants
+
+#: js/answers.js allows a loop twice as many.
+_MOST_ITERATIONS = 2048
+_MOST_STEPS = 25_000
+#: A false alarm would keep a module from a good device, so this is stricter about rounding than `check`.
+_REPEATS, _SPREAD_FACTOR, _RELATIVE = 3, 4, 1e-5
+#: Rounding that moves the operand of a step function by more of its size than this is chaos.
+_CHAOS = 1e-3
+
+_ROUNDED = APPROXIMATE | {"add", "sub", "mul", "mod", "fmod", "floordiv"}
+_STEPS = frozenset(
+    "lt le gt ge eq ne min max floor ceil trunc rint to_int mod fmod floordiv sign signbit copysign".split()
+)
+
+
+class Audit(Machine):
+    """Runs some threads of a call to their ends, past the faults of others.
+
+    A thread is `void` if it fails, runs too long, or does something on which correct devices differ. It is
+    `wide` if float integers cannot hold its ints. `tables` has a row for each thread, for each result.
+    """
+
+    def __init__(self, call: Call, threads: NDArray[Any]) -> None:
+        super().__init__(call)
+        self.threads, self.steps, self.cut_short = threads, 0, False
+        self.void, self.wide = np.zeros(len(threads), bool), np.zeros(len(threads), bool)
+        self._last: tuple[str, list[Any]] = "copy", []
+        self._peaks = {
+            value: np.zeros(len(threads))
+            for statement in walk.statements(call.kernel.body)
+            if isinstance(statement, ir.Assign) and statement.op in _STEPS
+            for value in statement.args
+            if isinstance(value, ir.Var) and value.type is ir.FLOAT
+        }
+        frame = Frame(threads)
+        self.tables = [np.stack([frame.spread(v) for v in values], axis=-1) for values in self.run(frame)]
+        uniforms: list[ir.Const | ir.Scalar] = [*constants(call.kernel), *call.kernel.scalars]
+        for value in uniforms:
+            size = abs(float(call.uniform(value)))
+            self.wide |= value.type is ir.INT and size > FLOAT_INTEGER_LIMIT
+            self.void |= 0 < size < np.finfo(np.float32).tiny
+
+    def allowances(self, rows: NDArray[Any]) -> list[NDArray[np.float64]]:
+        """How far a device may be from these rows of each table. Infinite where anything goes.
+
+        A chaotic thread can give one result in most trials, such as False for `x > 0.99`. So the
+        trials also watch what is compared or rounded on the way.
+        """
+        kernel = self.call.kernel
+        watched = ir.Result("float32", (ir.Const(0.0, ir.FLOAT), *self._peaks), trailing=True)
+        call = replace(self.call, kernel=replace(kernel, results=(*kernel.results, watched)))
+        *moved, inside = (
+            table.reshape(len(rows), _REPEATS, -1).max(axis=1)
+            for table in spread(call, np.repeat(self.threads[rows], _REPEATS))
+        )
+        peaks = np.stack([np.zeros(len(rows)), *(peak[rows] for peak in self._peaks.values())], axis=-1)
+        chaotic = (inside > _CHAOS * peaks).any(axis=1, keepdims=True)
+        sizes = (np.nan_to_num(np.abs(table[rows].astype(np.float64)), posinf=0) for table in self.tables)
+        return [
+            np.where(chaotic, np.inf, _SPREAD_FACTOR * gap + _RELATIVE * size * (gap > 0))
+            for gap, size in zip(moved, sizes, strict=True)
+        ]
+
+    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        self.void[frame.slots] |= lanes
+
+    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+        if spent <= _MOST_ITERATIONS and self.steps <= _MOST_STEPS:
+            return active
+        self.void[frame.slots] |= active
+        self.cut_short = True
+        return None
+
+    def loop(
+        self, loop: ir.Loop | ir.For, frame: Frame, active: Mask, bounds: Sequence[Any], done: int, began: int
+    ) -> Mask:
+        if bounds:
+            start, step, trips = bounds
+            self.void[frame.slots] |= active & (step == 0)
+            reach = np.abs(start) + np.abs(step) * (np.abs(trips) + 1)
+            self.wide[frame.slots] |= active & (reach > FLOAT_INTEGER_LIMIT)
+        return super().loop(loop, frame, active, bounds, done, began)
+
+    def apply(self, frame: Frame, op: str, operands: list[Any]) -> Any:
+        self._last = op, operands
+        return super().apply(frame, op, operands)
+
+    def load(self, frame: Frame, load: ir.Load) -> Any:
+        source = load.source
+        extents = (source.length,) if isinstance(source, ir.LocalList) else self.call.array(source).shape
+        stray = np.False_
+        for index, extent in zip(load.indices, extents, strict=True):
+            stray = stray | (self.read(frame, index) != self.clamped(frame, index, extent))
+        self._last = "load", [stray]
+        return super().load(frame, load)
+
+    def write(self, frame: Frame, active: Mask, var: ir.Var, value: Any) -> None:
+        (op, operands), self._last = self._last, ("copy", [])
+        self.steps += 1
+        if (open_to_devices := _left_open(op, operands, value)) is not None:
+            self.void[frame.slots] |= active & open_to_devices
+        if var.type is ir.INT:
+            self.wide[frame.slots] |= active & (np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT)
+        elif var in self._peaks:
+            peak = self._peaks[var]
+            peak[frame.slots] = np.maximum(
+                peak[frame.slots], np.where(active & np.isfinite(value), np.abs(value), 0)
+            )
+        super().write(frame, active, var, value)
+
+
+def _left_open(op: str, operands: list[Any], value: Any) -> Any:
+    """Where correct devices may differ by more than rounding, or None if they never do."""
+    if op == "load":
+        return operands[0]
+    if op in ("signbit", "copysign", "atan2"):
+        signed = operands[0] if op == "atan2" else operands[-1]
+        return ~(np.abs(signed) > 0)
+    if value.dtype == np.float32:
+        if op not in _ROUNDED:
+            return None
+        # Near the ends of the range, results flush to zero, and a fused product does not overflow.
+        size = np.abs(value)
+        finite = np.isfinite(operands[0]) & np.isfinite(operands[-1])
+        return ((size > 0) & (size < 1e-27)) | ((size > 1e34) & finite)
+    # The rest fail a check, in a kernel that has checks.
+    if op in ("floordiv", "mod"):
+        return operands[1] == 0
+    if op in ("pow", "shl", "shr"):
+        return operands[1] < 0
+    return ~(np.abs(operands[0].astype(np.float64)) < 2.0**31) if op == "to_int" else None
+
+
+def _unwrapped(op: str, operands: list[Any], value: Any) -> Any:
+    """An int operation's result as a float, before it wrapped."""
+    if op not in ("add", "sub", "mul", "pow", "shl"):
+        return value.astype(np.float64)
+    a, b = (operand.astype(np.float64) for operand in operands)
+    return a**b if op == "pow" else a * 2.0**b if op == "shl" else OPERATIONS[op](a, b)

@@ -1,0 +1,174 @@
+"""Makes up calls of a kernel, for known answers.
+
+The examples' values will not do: they may be zeros, huge, private, or refused by the kernel's own checks.
+An array is a short recipe instead, which js/answers.js follows too.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import ir
+from ..ir import walk
+from ..reference.call import Call
+from ..target.formula import Number
+from .tiers import Shape, Usage, elements, large_calls, with_extents
+
+_ATTEMPTS = 96
+_SMALL, _MOST_ELEMENTS = 1 << 13, 1 << 20
+#: The extents of a small call, by its highest rank.
+_SIDES = (37, 37, 7, 5, 3)
+
+
+@dataclass(frozen=True)
+class Fill:
+    """Elements are `(low + k) * step` for a scrambled k below `span`, but each `every`-th is from `given`."""
+
+    low: float = 0
+    span: int = 1
+    step: float = 1
+    every: int = 1
+    given: tuple[float, ...] = ()
+
+    def array(self, dtype: ir.DType, shape: Shape, seed: int) -> NDArray[Any]:
+        bits = (np.arange(math.prod(shape), dtype=np.uint32) + np.uint32(7919 * seed + 1)) * np.uint32(
+            0x9E3779B1
+        )
+        bits = (bits ^ bits >> np.uint32(15)) * np.uint32(0x85EBCA6B)
+        values: NDArray[np.float64] = (
+            self.low + (bits >> np.uint32(1)).astype(np.float64) % self.span
+        ) * self.step
+        if self.given:
+            values[:: self.every] = np.resize(self.given, len(values[:: self.every]))
+        return values.astype(dtype).reshape(shape)
+
+
+# Eighths keep most arithmetic exact, and none of these is zero.
+_FLOATS = (Fill(-15.5, 32, 0.25), Fill(0.5, 1 << 23, 2.0**-23), Fill(0.5, 64, 0.25), Fill(1, 3))
+_INTS = (Fill(0, 3), Fill(-99, 199), Fill(1, (1 << 31) - 1), Fill(1, 4093), Fill(1, 2), Fill())
+_BYTES = (Fill(0, 256), Fill(0, 256), Fill(1, 255), Fill(0, 3))
+_FILLS = {"float32": _FLOATS, "int32": _INTS, "uint8": _BYTES, "bool": (Fill(0, 2),)}
+_SCALARS: dict[ir.Type, tuple[Number, ...]] = {
+    ir.FLOAT: (0.375, 1.75, 0.046875, -1.25, 0.0078125, 11.5),
+    ir.INT: (3, 19, 5, 2, 1, 0, 67, 1826701615),
+    ir.BOOL: (1, 0),
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A call, with a recipe for each array."""
+
+    usage: Usage
+    fills: tuple[Fill, ...]
+
+    def call(self) -> Call:
+        usage = self.usage
+        recipes = zip(usage.kernel.buffers, usage.array_shapes, self.fills, strict=True)
+        arrays = [fill.array(buffer.dtype, shape, n) for n, (buffer, shape, fill) in enumerate(recipes)]
+        return Call(usage.kernel, arrays, usage.scalars, usage.shape)
+
+    def with_nan(self) -> Sample:
+        """The same, with NaN and the infinities among its arrays of floats."""
+        odd = (math.nan, math.inf, math.nan, -math.inf)
+        fills = (
+            replace(fill, every=5 + 2 * n, given=odd) if buffer.dtype == "float32" else fill
+            for n, (buffer, fill) in enumerate(zip(self.usage.kernel.buffers, self.fills, strict=True))
+        )
+        return Sample(self.usage, tuple(fills))
+
+
+def samples(usage: Usage, progress: Callable[[Sample], int]) -> Iterator[list[Sample]]:
+    """One choice of values after another, each at several sizes. The same kernel gets the same ones.
+
+    `progress` says how far into the kernel a sample got. Changing one argument of the best so far
+    finds a way past one assertion after another.
+    """
+    kernel, sizes, choose = usage.kernel, _sizes(usage), random.Random(0)
+    # A kernel that accepts only some values usually names them.
+    named = {type: _near_constants(kernel, type) for type in ir.Type}
+    arrays = len(kernel.buffers)
+    choices: list[tuple[Sequence[Any], Sequence[Any]]] = [
+        *((_FILLS[buffer.dtype], _around(named[buffer.type], buffer.dtype)) for buffer in kernel.buffers),
+        *((_SCALARS[scalar.type], named[scalar.type]) for scalar in kernel.scalars),
+    ]
+    options = [(n, value) for n, (usual, others) in enumerate(choices) for value in (*usual, *others)]
+    changes = cycle(choose.sample(options, len(options)))
+    best, furthest = list[Any](), -1
+    for attempt in range(_ATTEMPTS if choices else 1):
+        values = [choose.choice(choose.choice(both) or both[0]) for both in choices]
+        if attempt < 3:
+            values = [
+                usual[(attempt + max(n - arrays, 0) % 3) % len(usual)] for n, (usual, _) in enumerate(choices)
+            ]
+        elif attempt > 8 and attempt % 8:
+            changed, value = next(changes)
+            values = [*best[:changed], value, *best[changed + 1 :]]
+        found = [
+            Sample(replace(size, scalars=tuple(values[arrays:])), tuple(values[:arrays])) for size in sizes
+        ]
+        yield found
+        if (reached := max(map(progress, found), default=0)) >= furthest:
+            best, furthest = values, reached
+
+
+def constants(kernel: ir.Kernel) -> list[ir.Const]:
+    values = [value for statement in walk.statements(kernel.body) for value in walk.operands(statement)]
+    values += [value for result in kernel.results for value in result.values]
+    return [value for value in values if isinstance(value, ir.Const)]
+
+
+def _near_constants(kernel: ir.Kernel, type: ir.Type) -> list[Number]:
+    found = {
+        c.value for c in constants(kernel) if c.type is type is not ir.BOOL and 1 < abs(c.value) < 1 << 24
+    }
+    return sorted(value + step for value in found for step in (-1, 0, 1))
+
+
+def _around(values: Sequence[Number], dtype: ir.DType) -> list[Fill]:
+    return [Fill(value, 2) for value in values if dtype != "uint8" or 0 <= value < 255]
+
+
+def _shrink(multiple: int, extent: int) -> int:
+    return extent - extent // 4 // multiple * multiple
+
+
+def _sizes(usage: Usage) -> list[Usage]:
+    """Small calls that keep more or less of the example's form, then calls that suit the large variant."""
+    shapes = (usage.shape, *usage.array_shapes)
+    side = _SIDES[min(max(map(len, shapes)), len(_SIDES) - 1)]
+    order = sorted({extent for shape in shapes for extent in shape})
+    small = with_extents(usage, lambda extent: side + 2 * min(order.index(extent), 3))
+    last_axes_kept = tuple(
+        (*new[:-1], *old[-1:]) if len(old) > 1 else new
+        for new, old in zip(small.array_shapes, usage.array_shapes, strict=True)
+    )
+    found = [
+        small,
+        replace(small, array_shapes=last_axes_kept),
+        with_extents(usage, lambda _: side),
+        replace(with_extents(usage, lambda _: 4 * side + 1), shape=small.shape),
+        with_extents(usage, lambda extent: extent if extent <= 16 else 17),
+        usage,
+    ]
+    found = [one for one in found if elements(one) <= _SMALL or one is small]
+    large: list[Usage] = []
+    for call in large_calls(usage):
+        # A variant may assume that extents are round, or that they are not.
+        for multiple in (1, 4, 64):
+            shrunk = call
+            while elements(shrunk) > _SMALL and shrunk not in large[-1:]:
+                large.append(shrunk)
+                shrunk = with_extents(shrunk, partial(_shrink, multiple))
+    found += sorted(large, key=elements)
+    usable = (one for one in found if all(map(all, (one.shape, *one.array_shapes))))
+    return list(dict.fromkeys(replace(one, scalars=()) for one in usable if elements(one) <= _MOST_ELEMENTS))

@@ -1,0 +1,79 @@
+// Puts a module's known answers to the device. _export/answers.py writes what this reads.
+
+import { ARRAY_TYPES, product } from "./arrays.js";
+import { drawChecked } from "./checks.js";
+import { driverError } from "./errors.js";
+
+// Twice as many iterations as any thread with a known answer needs.
+const ALLOWANCE = 4096;
+
+// `Fill.array` in _export/samples.py.
+function madeUp(storage, [dtype, shape, low, span, step, every, given], seed) {
+  const elements = new ARRAY_TYPES[dtype](product(shape)).map((_, i) => {
+    if (given.length && i % every === 0) return Number(given[(i / every) % given.length]);
+    const bits = Math.imul(i + 7919 * seed + 1, 0x9e3779b1);
+    return (low + ((Math.imul(bits ^ (bits >>> 15), 0x85ebca6b) >>> 1) % span)) * step;
+  });
+  return storage.upload(dtype, shape, elements);
+}
+
+// The program's results, or nothing if it does not take this call on this device.
+// Other threads than those with answers may fail, so no draw is searched for faults.
+function results(runner, index, program, { shape, fills, scalars }) {
+  const { context, storage } = runner;
+  const job = { arrays: [] };
+  try {
+    fills.forEach((fill, seed) => job.arrays.push(madeUp(storage, fill, seed)));
+    const numbers = scalars.map((number) => (typeof number === "string" ? BigInt(number) : number));
+    Object.assign(job, runner.newJob(index, job.arrays, numbers, shape));
+    const needed = [...program.assumes, ...program.requirements.map(([holds]) => holds)];
+    if (!needed.every((slot) => job.values[slot])) return;
+    runner.allocateSurfaces(job, program);
+    for (const pass of program.passes) {
+      const control = [Math.min(ALLOWANCE, program.max_iterations), 0];
+      drawChecked(context, { ...runner.wholeDraw(job, program, pass), control });
+    }
+    return program.results.map((result) => storage.download(job.surfaces[result])[0]);
+  } catch (error) {
+    if (error.name !== "LimitError") throw error;
+  } finally {
+    job.arrays.forEach((array) => array.release());
+  }
+}
+
+// Words for the first wrong answer, if there is one.
+function mistake(runner, index, program, trial) {
+  const all = results(runner, index, program, trial);
+  for (const [result, position, text, bits] of all ? trial.answers : []) {
+    const data = all[result];
+    const float = data instanceof Float32Array;
+    const [found, wanted] = [data[position], float ? Math.fround(text) : text];
+    const allowed = float && isFinite(wanted) ? Math.abs(wanted) / 2 ** bits : 0;
+    if (Object.is(found, wanted) || Math.abs(found - wanted) <= allowed) continue;
+    const { shape, labels, fills, title } = trial;
+    const flat = Math.floor((position * product(shape)) / data.length);
+    const thread = shape.map((extent, axis) => Math.floor(flat / product(shape.slice(axis + 1))) % extent);
+    const operands = () => fills.map(([, , , , , , given]) => given[flat % given.length]).join(" and ");
+    const what = labels ? `${labels[Math.floor((flat * labels.length) / shape[0])]} of ${operands()}` : title;
+    const shown = float ? +found.toPrecision(9) : found;
+    return `${what}, in thread (${thread.join(", ")}): the device gives ${shown}, the reference ${text}`;
+  }
+}
+
+// The DriverError or DeviceError that rules out this variant of a kernel, if any.
+// With `lenient`, a device may turn out to lack NaN or inf, unless a trial requires it.
+export function objection(runner, index, variant, lenient) {
+  const { context, storage, plan } = runner;
+  const program = plan.programs[variant];
+  try {
+    for (const trial of program.trials.map((number) => plan.trials[number])) {
+      if (trial.uses.some((value) => storage.lacking.has(value))) continue;
+      const words = mistake(runner, index, program, trial);
+      if (words && (trial.required || !lenient)) return driverError(context, `is wrong about ${words}`);
+      if (words) trial.uses.forEach((value) => storage.lacking.add(value));
+    }
+  } catch (error) {
+    if (error.name !== "DeviceError" || context.broken) throw error;
+    return error;
+  }
+}
