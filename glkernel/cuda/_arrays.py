@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,10 @@ class DeviceNDArray:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         DeviceNDArray(self._storage, np.asarray(self._numbering()[key]))._assign(value)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Numbers, from one download, or else the views that indexing gives."""
+        return iter(self.copy_to_host()) if self.ndim < 2 else map(self.__getitem__, range(len(self)))
 
     def __len__(self) -> int:
         if not self.shape:

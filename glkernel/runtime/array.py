@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, SupportsIndex
@@ -152,6 +152,15 @@ class Array:
         if copy is False:
             raise ValueError("a glkernel.Array cannot become a numpy array without a copy")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return host.call_numpy(Array, function, types, args, kwargs)
+
+    def __iter__(self) -> Iterator[Any]:
+        # pandas takes whatever cannot be iterated over for a scalar.
+        return iter(self.numpy())
 
     def __len__(self) -> int:
         if not self.shape:

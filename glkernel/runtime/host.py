@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
     "bool": np.dtype("bool"),
 }
 _BY_KIND: dict[str, DType] = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
+#: These answer False if converting an argument raises, whatever the error.
+_FORGIVING = (np.array_equal, np.array_equiv)
 _FIXES = {"c": " Pass its .real and .imag separately.", "O": " Convert it with .astype(float)."}
 
 
@@ -69,6 +72,33 @@ def _convert(value: Any, what: str) -> NDArray[Any]:
         if all(isinstance(item, int | np.integer) for item in items.flat):
             require_int32(min(items.flat), max(items.flat), what)
     return array
+
+
+def call_numpy(
+    own: type, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    """`__array_function__` for the device arrays of class `own`.
+
+    numpy goes its usual way, unless that would hide an error in downloading one. Another library's
+    arrays among the arguments know nothing of ours, so they too get downloaded copies.
+    """
+    usual = getattr(function, "_implementation", None)
+    if (
+        usual
+        and function not in _FORGIVING
+        and all(kind is np.ndarray or issubclass(kind, own) for kind in types)
+    ):
+        return usual(*args, **kwargs)
+    found = []
+
+    def downloaded(value: Any) -> Any:
+        if isinstance(value, own):
+            found.append(value)
+            return np.asarray(value)
+        return type(value)(map(downloaded, value)) if type(value) in (list, tuple) else value
+
+    args, kwargs = downloaded(args), {name: downloaded(value) for name, value in kwargs.items()}
+    return function(*args, **kwargs) if found else NotImplemented
 
 
 def require_int32(low: int, high: int, what: str) -> None:
