@@ -34,7 +34,7 @@ def atomic(
     solution = invert(scope, indices, memory.element)
     if solution.keys() >= set(axes) or not memory.size:
         old = memory.load(scope, indices)
-        new = scope.op(op, old, value)
+        new = memory.combined(scope, op, old, value)
         if watched:
             passed = scope.op("or", scope.negate(scope.mask), _is_exact(scope, old, _real(scope, value), new))
             memory.passes.owed[_overflow_check(scope, passed)] = scope
@@ -53,7 +53,7 @@ def atomic(
     total, before = combine(share, fetch)
     if total is not None:
         old = memory.drawn_value(total.scope, memory.element)
-        new = memory.narrowed(total.scope, total.scope.op(op, old, total.value))
+        new = memory.combined(total.scope, op, old, total.value)
         changed = total.scope if memory.marks is None else total.scope.where(total.scope.op("ne", new, old))
         checks = []
         if watched:
@@ -62,7 +62,7 @@ def atomic(
             exact = _is_exact(total.scope, old, _real(total.scope, rough.value), new)
             checks = [_overflow_check(scope, anywhere.op("or", anywhere.negate(total.scope.mask), exact))]
         memory.apply([Update(changed, new)] if changed else [], checks)
-    return memory.narrowed(scope, scope.op(op, first, before))
+    return memory.combined(scope, op, first, before)
 
 
 def _real(scope: Scope, value: Node) -> Node:

@@ -52,13 +52,14 @@ class _Replay:
 class Runner:
     """Launches one translation of a kernel.
 
-    `dynamic_itemsize` is that of its dynamic shared array, and `wide` has its shared arrays of 64 bits.
+    `dynamic_itemsize` is that of its dynamic shared array, and `declared` has its shared arrays of 64
+    bits or of float16.
     """
 
     def __init__(
-        self, program: Program, dynamic_itemsize: int, wide: Mapping[ir.Buffer, np.dtype[Any]]
+        self, program: Program, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
     ) -> None:
-        self.program, self.dynamic_itemsize, self.wide = program, dynamic_itemsize, wide
+        self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
         self._replays: dict[object, _Replay] = {}
         self._tables: tuple[int, list[Storage]] = -1, []
 
@@ -132,7 +133,7 @@ class Runner:
         for buffer in program.shared:
             shape = buffer.shape or (settings.shared_bytes // self.dynamic_itemsize,)
             shape = (math.prod(settings.blocks), *shape)
-            memories[buffer] = Memory(passes, buffer.dtype, shape, host_dtype=self.wide.get(buffer))
+            memories[buffer] = Memory(passes, buffer.dtype, shape, host_dtype=self.declared.get(buffer))
         for buffer, memory in memories.items():
             for axis in range(buffer.rank):
                 uniforms[ir.Extent(buffer, axis)] = graph.const(memory.shape[axis - buffer.rank])
@@ -147,7 +148,7 @@ class Runner:
         for scalar, value in zip(kernel.scalars, scalars, strict=True):
             uniforms[scalar] = next(arguments) if scalar.type is ir.FLOAT else graph.const(value)
 
-        races = Races(passes, memories) if settings.race_check and program.shared else None
+        races = Races(passes, memories, program.stored) if settings.race_check else None
         Launch(program, passes, memories, uniforms, races, settings.most_rounds).run()
 
         after: list[tuple[int, int | None, bool] | None] = []

@@ -6,7 +6,7 @@ import ast
 import inspect
 import math
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
@@ -18,9 +18,10 @@ from numpy.typing import NDArray
 from .. import ir
 from ..frontend import Dialect, arithmetic, arrays, calls
 from ..frontend.context import Context
-from ..frontend.values import Foreign, Value, View, describe, is_number
+from ..frontend.values import Foreign, Value, View, describe, is_constant, is_number, known, type_of
 from ..runtime import host
 from . import _names
+from ._float16 import to_float16
 from ._types import Signature, numba_scalar, numpy_dtype
 
 #: The most elements of one shared array: four times what fits in a CUDA block's 48 KB, as floats.
@@ -61,15 +62,20 @@ class CudaDialect(Dialect):
     writes_arrays = True
     allows_unassigned = True
 
-    def __init__(self) -> None:
+    def __init__(self, float_roundings: Collection[Hashable] = ()) -> None:
+        """`float_roundings` are those of an earlier translation's `roundings` that are to give floats."""
+        self._float_roundings = float_roundings
+        #: For each call of `math.floor`, `ceil` or `trunc` in the source, the ints that it gave.
+        self.roundings: dict[Hashable, list[ir.Var]] = {}
+        self.halves: set[ir.Buffer | ir.LocalList] = set()  # The shared and local arrays of float16.
         self.builtins = {
             (name, axis): ir.Scalar(f"{name}_{'xyz'[axis]}", ir.INT)
             for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
             for axis in range(3)
         }
         self.tables: dict[ir.Buffer, NDArray[Any]] = {}
-        self.dynamic: View | None = None
-        self.wide: dict[ir.Buffer, np.dtype[Any]] = {}  # The shared arrays that are declared with 64 bits.
+        self.dynamic: np.dtype[Any] | None = None  # That of the dynamic shared array.
+        self.declared: dict[ir.Buffer, np.dtype[Any]] = {}  # For shared arrays of 64 bits or of float16.
         self._views: dict[Hashable, View] = {}
         self._handlers: dict[Any, Callable[..., Value]] = {
             _names.grid: partial(self._across, "grid"),
@@ -79,13 +85,14 @@ class CudaDialect(Dialect):
             _names.syncthreads_or: lambda t, predicate: t.op("min", _count(t, predicate), 1),
             _names.syncthreads_and: _all,
             _names.shared.array: self._shared,
-            _names.local.array: _local,
+            _names.local.array: self._local,
             _names.const.array_like: _constant,
             **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
         }
 
     def begin(self, t: Context) -> None:
-        self.tables, self.wide, self._views, self.dynamic = {}, {}, {}, None
+        self.tables, self.declared, self._views, self.dynamic = {}, {}, {}, None
+        self.roundings, self.halves = {}, set()
 
     def lift(self, t: Context, obj: Any) -> Any:
         if isinstance(obj, Jitted):
@@ -124,10 +131,12 @@ class CudaDialect(Dialect):
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
         if isinstance(obj, Jitted):
             return _device_function(t, obj, args, kwargs)
-        if (dtype := numba_scalar(obj)) is not None:
+        if (dtype := np.dtype(obj) if obj is np.float16 else numba_scalar(obj)) is not None:
             if len(args) != 1 or kwargs:
                 t.fail(f"{dtype}() takes one number", f"write {dtype}(x).")
-            return arithmetic.cast(t, args[0], dtype.name)
+            return _cast(t, args[0], dtype)
+        if inspect.isbuiltin(obj) and not kwargs and all(map(is_number, args)):
+            return self._builtin(t, obj, args)
         if not inspect.isfunction(obj):
             return NotImplemented
         if obj in self._handlers:
@@ -141,6 +150,26 @@ class CudaDialect(Dialect):
             return self._handlers[obj](t, *given)
         if (obj.__module__ or "").startswith(f"{__package__}."):
             t.fail(f"cuda.{obj.__name__}() is for the host, not for kernels", "call it before the launch.")
+        return NotImplemented
+
+    def _builtin(self, t: Context, function: Any, numbers: list[Value]) -> Value:
+        """Where numba's CUDA target departs from Python."""
+        types = [*map(type_of, numbers)]
+        if function in (min, max) and types == [ir.FLOAT, ir.FLOAT]:
+            # Just two floats go to CUDA's fmin and fmax, for which a NaN is a missing value.
+            first, second = numbers
+            usual = arithmetic.extreme(t, function.__name__, first, second)
+            return arithmetic.select(t, arithmetic.compare(t, "!=", first, first), second, usual)
+        if function in (math.floor, math.ceil, math.trunc) and len(numbers) == 1:
+            (x,) = numbers
+            if is_constant(known(x)) and abs(known(x)) < math.inf:
+                return NotImplemented
+            whole = t.op(function.__name__, x) if types == [ir.FLOAT] else x
+            if t.node in self._float_roundings:
+                return t.operand(whole, ir.FLOAT)
+            result = t.op("copy", arithmetic.convert(t, whole, ir.INT))
+            self.roundings.setdefault(t.node, []).append(result)
+            return result
         return NotImplemented
 
     def _across(self, name: str, t: Context, ndim: Value) -> Value:
@@ -169,17 +198,35 @@ class CudaDialect(Dialect):
         if key not in self._views:
             stored = host.device_dtype(element)
             buffer = ir.Buffer(_name(t), stored, len(extents), "shared", None if is_dynamic else extents)
-            self._views[key] = replace(arrays.whole(buffer), dtype=element.name)
-            if element.itemsize == 8:
-                self.wide[buffer] = element
+            self._views[key] = replace(arrays.whole(buffer), dtype=_computed_as(element).name)
+            if element == np.float16:
+                self.halves.add(buffer)
+            if element == np.float16 or element.itemsize == 8:
+                self.declared[buffer] = element
         if is_dynamic:
-            self.dynamic = self._views[key]
-            if self.dynamic.dtype != element.name:
+            self.dynamic = element if self.dynamic is None else self.dynamic
+            if self.dynamic != element:
                 t.fail(
                     "viewing dynamic shared memory as two dtypes is not supported",
                     "give one of the arrays a constant shape.",
                 )
         return self._views[key]
+
+    def _local(self, t: Context, shape: Value, dtype: Value) -> View:
+        element = _dtype(t, dtype)
+        view = arrays.local(t, _name(t), _computed_as(element), _shape(t, shape, "local"))
+        if element == np.float16:
+            self.halves.add(view.storage)
+        return view
+
+
+def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.float32) if dtype == np.float16 else dtype
+
+
+def _cast(t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
+    value = arithmetic.cast(t, number, _computed_as(dtype).name)
+    return to_float16(t.op, value) if dtype == np.float16 else value
 
 
 def _refuse(t: Context, name: str) -> None:
@@ -190,7 +237,7 @@ def _refuse(t: Context, name: str) -> None:
 
 def _device_function(t: Context, function: Jitted, args: list[Value], kwargs: dict[str, Value]) -> Value:
     def cast(value: Value, dtype: np.dtype[Any] | None) -> Value:
-        return arithmetic.cast(t, value, dtype.name) if dtype is not None and is_number(value) else value
+        return _cast(t, value, dtype) if dtype is not None and is_number(value) else value
 
     signature = function._signatures[0] if len(function._signatures) == 1 else Signature(None, ())
     args = [*map(cast, args, signature.parameters), *args[len(signature.parameters) :]]
@@ -239,10 +286,6 @@ def _dtype(t: Context, dtype: Value) -> np.dtype[Any]:
         return numpy_dtype(dtype.obj if isinstance(dtype, Foreign) else dtype)
     except TypeError as error:
         refuse(error)
-
-
-def _local(t: Context, shape: Value, dtype: Value) -> View:
-    return arrays.local(t, _name(t), _dtype(t, dtype), _shape(t, shape, "local"))
 
 
 def _constant(t: Context, array: Value) -> View:

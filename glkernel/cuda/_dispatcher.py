@@ -22,9 +22,10 @@ from ..runtime.array import Array, recorder
 from ..runtime.device import current_device
 from ._arrays import DeviceNDArray
 from ._call import Runner, Settings
-from ._dialect import CudaDialect, Jitted
+from ._dialect import Jitted
 from ._grid import Dim3
 from ._program import Program
+from ._translation import translate
 from ._types import Signature
 
 _MOST_THREADS = 1024
@@ -129,16 +130,16 @@ class Dispatcher(Jitted):
             raise error.with_traceback(None) from None
 
     def _runner(self, arguments: Arguments) -> Runner:
-        runner = self._runners.get(arguments.key)
+        dtypes = [array.dtype for array in arguments.arrays]
+        key = arguments.key, *[dtype.char == "e" for dtype in dtypes]
+        runner = self._runners.get(key)
         if runner is None or not runner.program.is_current():
-            dialect, limit = CudaDialect(), self._limit or ir.DEFAULT_MAX_ITERATIONS
-            made = frontend.translate(
-                self.py_func, arguments.types(), 1, max_iterations=limit, dialect=dialect
-            )
+            limit = self._limit or ir.DEFAULT_MAX_ITERATIONS
+            made, dialect = translate(self.py_func, arguments.types(), dtypes, limit)
             program = Program(made.kernel, dialect.builtins, dialect.tables, made.captures.unchanged)
-            itemsize = np.dtype(dialect.dynamic.dtype).itemsize if dialect.dynamic else 1
-            runner = Runner(program, itemsize, dialect.wide)
-            remember(self._runners, arguments.key, runner, _MOST_SIGNATURES)
+            itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
+            runner = Runner(program, itemsize, dialect.declared)
+            remember(self._runners, key, runner, _MOST_SIGNATURES)
         return runner
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -158,6 +159,9 @@ class Dispatcher(Jitted):
 def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:
     if dtype is None or not isinstance(value, int | float | np.number | np.bool_):
         return value
+    if dtype.itemsize < 4 and dtype.kind != "b":
+        with np.errstate(over="ignore"):
+            return np.array(value if dtype.kind == "f" else int(value) & 0xFFFF).astype(dtype).item()
     return {"b": bool, "i": int, "u": int}.get(dtype.kind, float)(value)
 
 
@@ -187,8 +191,8 @@ def jit(
     Args:
         func_or_sig: the function, or one of numba's signatures, or a list of them.
         device: whether it is a device function, which kernels call.
-        race_check: raise KernelError if a thread stores to a shared element that another thread
-            uses between the same two barriers. This is slow.
+        race_check: raise KernelError if a thread stores to a shared or global element that another
+            thread uses, with no barrier between them. This is slow.
         max_iterations: where a loop of unknown length stops with LoopLimitError. By default that is
             2**24, or as few as 4,096 for such a loop if it takes draws as it goes.
         options: numba's `fastmath`, `debug`, `cache` and the like, which change nothing here.

@@ -22,6 +22,8 @@ _DIVERGENT = (
     "Move the barrier out of the branch or loop, so that every thread reaches it"
 )
 
+_MAY_OVERFLOW = frozenset("add sub mul pow shl bitand bitor bitxor to_int".split())
+
 
 class Launch(Lockstep):
     """`axes` are the grid's, and those of the loops now running in parallel."""
@@ -54,12 +56,33 @@ class Launch(Lockstep):
 
     def _access(self, state: State, s: ir.Load | ir.Store | ir.Atomic, buffer: ir.Buffer) -> tuple[Node, ...]:
         indices = self.address(buffer, tuple(self.read(state, index) for index in s.indices))
-        if self.races and buffer.space == "shared":
-            self.races.access(s, buffer, self.memories[buffer].targets(state.scope, indices))
+        if self.races and self.races.watches(buffer):
+            value = self.read(state, s.value) if isinstance(s, ir.Store) else None
+            self.races.access(s, buffer, state.scope, indices, value)
         return indices
 
     def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> Node:
-        return self.memories[buffer].load(state.scope, self._access(state, statement, buffer))
+        value = self.memories[buffer].load(state.scope, self._access(state, statement, buffer))
+        if value.op == "load" and value.tables[0].foreign:
+            self._require_in_range(state.scope, value, statement.span)
+        return value
+
+    def compute(self, state: State, statement: ir.Assign) -> Node:
+        value = super().compute(state, statement)
+        if statement.op in _MAY_OVERFLOW:
+            self._require_in_range(state.scope, value, statement.span)
+        return value
+
+    def _require_in_range(self, scope: Scope, value: Node, span: ir.Span) -> None:
+        """With float integers, an int is taken to be in range because computing it fails otherwise.
+
+        So it must be computed, even if that assumption settles all that it is used for.
+        """
+        graph = self.graph
+        if self.checking and not graph.wraps and value.type is ir.INT:
+            if (value.low, value.high) == (graph.low, graph.high):
+                check = ir.Check(ir.Const(True, ir.BOOL), "overflow", "", (), span)
+                self.passes.owed[graph.node("check", ir.BOOL, (graph.true, value), check)] = scope
 
     def effect(self, state: State, statement: ir.Store | ir.Atomic | ir.Barrier | ir.Check) -> None:
         s, scope = statement, state.scope

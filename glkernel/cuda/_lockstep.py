@@ -100,6 +100,9 @@ class Lockstep(ABC):
     @abstractmethod
     def loop(self, state: State, loop: AnyLoop) -> State | None: ...
 
+    def compute(self, state: State, statement: ir.Assign) -> Node:
+        return state.scope.op(statement.op, *(self.read(state, arg) for arg in statement.args))
+
     def read(self, state: State, value: ir.Value) -> Node:
         if isinstance(value, ir.Var):
             node: Node = state.get(value)
@@ -114,7 +117,7 @@ class Lockstep(ABC):
             self.graph.span = getattr(s, "span", self.graph.span)
             match s:
                 case ir.Assign():
-                    state.values[s.target] = state.scope.op(s.op, *(self.read(state, arg) for arg in s.args))
+                    state.values[s.target] = self.compute(state, s)
                 case ir.Load(source=ir.Buffer() as buffer):
                     state.values[s.target] = self.load(state, s, buffer)
                 case ir.Load(source=ir.LocalList() as items):

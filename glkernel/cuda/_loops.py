@@ -41,7 +41,7 @@ def run(launch: Launch, state: State, loop: AnyLoop) -> State | None:
         if trial and counted.applies(trial.scope.bounds(launch.read(trial, counted.loop.step))):
             launch.labels[counted.done].arrive(run(launch, trial, counted.loop))
             return None
-    watched = launch.races is not None and any(b.space == "shared" for b in outline.loaded | outline.stored)
+    watched = launch.races is not None and any(map(launch.races.watches, outline.loaded | outline.stored))
     crowded = (
         len({launch.memories[b] for b in outline.loaded}) > launch.passes.device.limits.texture_units - 2
     )
@@ -171,7 +171,9 @@ def _in_shader(
     ]
     args = (scope.mask, *(node for nodes in inputs for node in nodes))
     whole = graph.node("loop", ir.BOOL, args, region, tables=tables)
-    if region.can_fail and launch.checking:
+    # With float integers, any int that the loop makes may overflow.
+    may_overflow = not graph.wraps and any(name.type is ir.INT for name in walk.written(loop.body))
+    if (region.can_fail or may_overflow) and launch.checking:
         passes.owed[whole] = scope
     numbers = count()
     for name in region.outputs:

@@ -15,6 +15,7 @@ from ..passes.resumable.graph import Node, Table, axes_of, in_order, ordered
 from ..passes.resumable.inversion import invert
 from ..passes.resumable.scope import Scope
 from . import _combining, _scatter
+from ._float16 import to_float16
 from ._grid import position
 from ._passes import Domain, Passes
 
@@ -56,6 +57,7 @@ class Memory:
         self.passes, self.dtype, self.shape, self.table, self.marks = passes, dtype, shape, table, marks
         narrow = dtype == "int32" and host_dtype is not None and host_dtype.itemsize < 4
         self.limits = np.iinfo(host_dtype) if narrow and host_dtype else None
+        self.is_float16 = host_dtype is not None and host_dtype.char == "e"
         self.is_int64 = dtype == "int32" and host_dtype is not None and host_dtype.itemsize == 8
         self.size = math.prod(shape)
         self.element = tuple(passes.graph.axis(max(length, 1), "element") for length in shape)
@@ -90,6 +92,11 @@ class Memory:
             return value
         low, high = self.limits.min, self.limits.max
         return scope.op("add", scope.op("mod", scope.op("sub", value, low), high - low + 1), low)
+
+    def combined(self, scope: Scope, op: str, old: Node, share: Node) -> Node:
+        """The result of an atomic operation, as the array would hold it."""
+        new = scope.op(op, old, share)
+        return to_float16(scope.op, new) if self.is_float16 else self.narrowed(scope, new)
 
     def store(self, scope: Scope, indices: Sequence[Node], value: Node, axes: Sequence[Node]) -> None:
         """`axes` are those of the grid and of the loops that run in parallel."""

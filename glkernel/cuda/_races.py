@@ -1,12 +1,12 @@
-"""The opt-in race check: who touched each shared element since its block's last barrier.
+"""Finds two threads that use one element, one of them storing to it, with no barrier between them.
 
-The device computes every access's element, and the host keeps the books.
+The device works out each access's element, and the host keeps the books.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .. import ir
 from .._errors import KernelError
 from ..passes.resumable.graph import Node
+from ..passes.resumable.scope import Scope
 from ._memory import Memory
 from ._passes import Passes
 
@@ -24,62 +25,117 @@ _VERBS = {ir.Load: "reads", ir.Store: "writes", ir.Atomic: "atomically updates"}
 _NOBODY = -1
 
 
-class Races:
-    def __init__(self, passes: Passes, memories: Mapping[ir.Buffer, Memory]) -> None:
-        self.passes, self.memories = passes, memories
-        self.sites: dict[Statement, int] = {}
-        #: For an array and a kind of access: the thread and the site of two accesses to each element.
-        #: Two different threads are enough, since whoever comes next differs from one of them.
-        self.books: dict[tuple[Memory, type], NDArray[Any]] = {}
-        passes.tape.abandon()
+class _Book:
+    """The thread and the site of two accesses to each element, from different groups of threads.
 
-    def access(self, statement: Statement, buffer: ir.Buffer, target: Node) -> None:
-        """`target` is as `Memory.targets` gives it."""
-        memory, kind = self.memories[buffer], type(statement)
-        self.passes.save([])
-        targets = self.passes.read(target, self.passes.grid.axes)
-        threads = np.flatnonzero(targets < memory.size)
-        elements = targets[threads]
-        if (memory, kind) not in self.books:
-            self.books[memory, kind] = np.full((2, memory.size, 2), _NOBODY, np.int32)
-        site = self.sites.setdefault(statement, len(self.sites))
-        entries = np.stack([threads, np.full_like(threads, site)], axis=1)
-        first, second = self.books[memory, kind]
+    Two groups are enough, since whoever comes next differs from one of them.
+    """
+
+    def __init__(self, size: int, group: int) -> None:
+        self.group, self.entries = group, np.full((2, size, 2), _NOBODY, np.int32)
+
+    def _differ(self, ours: NDArray[Any], theirs: NDArray[Any]) -> Any:
+        return (theirs[:, 0] != _NOBODY) & (theirs[:, 0] // self.group != ours[:, 0] // self.group)
+
+    def enter(self, elements: NDArray[Any], entries: NDArray[Any]) -> None:
+        first, second = self.entries
         vacant = first[elements, 0] == _NOBODY
         first[elements[vacant]] = entries[vacant]
-        others = first[elements, 0] != threads
+        others = self._differ(entries, first[elements])
         second[elements[others]] = entries[others]
 
-        for (owner, other_kind), book in self.books.items():
-            if owner is memory and (other_kind is not kind or kind is ir.Store):
-                for rivals in book[:, elements]:
-                    clashes = np.flatnonzero((rivals[:, 0] != _NOBODY) & (rivals[:, 0] != threads))
-                    if len(clashes):
-                        n = clashes[0]
-                        raise self._report(buffer, int(elements[n]), rivals[n], entries[n])
+    def clash(self, elements: NDArray[Any], entries: NDArray[Any]) -> tuple[int, Any, Any] | None:
+        """An element that another group has used, with that group's entry and the new one."""
+        for rivals in self.entries[:, elements]:
+            for n in np.flatnonzero(self._differ(entries, rivals))[:1]:
+                return int(elements[n]), rivals[n], entries[n]
+        return None
+
+
+class Races:
+    def __init__(self, passes: Passes, memories: Mapping[ir.Buffer, Memory], stored: Iterable[ir.Buffer]):
+        self.passes, self.memories = passes, memories
+        self.stored = {memories[buffer] for buffer in stored}
+        self.block_size = math.prod(passes.grid.threads)
+        self.sites: dict[Statement, int] = {}
+        #: For an array and a kind of access, a book of threads since their last barrier. A global array
+        #: has a book of blocks too, which no barrier orders.
+        self.books: dict[tuple[Memory, type], list[_Book]] = {}
+        self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
+        passes.tape.abandon()
+
+    def watches(self, buffer: ir.Buffer) -> bool:
+        return self.memories[buffer] in self.stored
+
+    def access(
+        self,
+        statement: Statement,
+        buffer: ir.Buffer,
+        scope: Scope,
+        indices: Sequence[Node],
+        value: Node | None,
+    ) -> None:
+        """`value` is that of a store."""
+        passes, memory, kind = self.passes, self.memories[buffer], type(statement)
+        is_global = buffer.space != "shared"
+        passes.save([])
+        targets = passes.read(memory.targets(scope, indices), passes.grid.axes)
+        threads = np.flatnonzero(targets < memory.size)
+        elements = targets[threads]
+        site = self.sites.setdefault(statement, len(self.sites))
+        entries = np.stack([threads, np.full_like(threads, site)], axis=1)
+        if (memory, kind) not in self.books:
+            groups = [self.block_size, 1] if is_global else [1]
+            self.books[memory, kind] = [_Book(memory.size, group) for group in groups]
+        own = self.books[memory, kind]
+
+        def compare(books: Iterable[_Book], chosen: Any = slice(None)) -> None:
+            for book in books:
+                if clash := book.clash(elements[chosen], entries[chosen]):
+                    raise self._report(buffer, *clash)
+
+        for (owner, other_kind), books in self.books.items():
+            if owner is memory and other_kind is not kind:
+                compare(books)
+        rivalling: Any = slice(None)
+        if value is not None and is_global:
+            # Many threads may store one value, as to a flag: their order makes no difference.
+            stored = passes.anywhere.op("select", scope.mask, value, scope.graph.zero(value.type))
+            values = passes.read(stored, passes.grid.axes)[threads]
+            bits = values.view(np.int32) if value.type is ir.FLOAT else values
+            if memory not in self.latest:
+                self.latest[memory] = np.zeros(memory.size, np.int32)
+            latest = self.latest[memory]
+            compare(own, latest[elements] != bits)
+            latest[elements] = bits
+            rivalling = latest[elements] != bits
+        for book in own:
+            book.enter(elements, entries)
+        if value is not None:
+            compare(own, rivalling)
 
     def barrier(self, mask: Node) -> None:
-        grid = self.passes.grid
-        blocks = math.prod(grid.blocks)
-        reached = self.passes.read(mask, grid.axes).reshape(blocks, -1).any(axis=1)
-        for book in self.books.values():
-            book.reshape(2, blocks, -1)[:, reached] = _NOBODY
+        reached: Any = self.passes.read(mask, self.passes.grid.axes).reshape(-1, self.block_size).any(axis=1)
+        for *_, book in self.books.values():
+            book.entries[reached[book.entries[..., 0] // self.block_size]] = _NOBODY
 
     def _report(self, buffer: ir.Buffer, element: int, *entries: NDArray[Any]) -> KernelError:
         grid, statements = self.passes.grid, list(self.sites)
-        block_number, *index = np.unravel_index(element, self.memories[buffer].shape)
-        block = _dim3(int(block_number), grid.blocks)
+        index = np.unravel_index(element, self.memories[buffer].shape)[buffer.space == "shared" :]
+        blocks = [_dim3(number // self.block_size, grid.blocks) for number, _ in entries]
+        place, apart = f"{buffer.name}[{', '.join(map(str, index)) or '()'}]", blocks[0] != blocks[1]
         lines = [
-            f"race on {buffer.name}[{', '.join(map(str, index))}] in block {block}: "
+            f"race on {place}: threads of two blocks use it, and nothing orders blocks. "
+            "Use cuda.atomic, or split the work into two launches"
+            if apart
+            else f"race on {place} in block {blocks[0]}: "
             "two threads use it with no cuda.syncthreads() between them"
         ]
-        for number, site in entries:
-            thread, statement = _dim3(number % math.prod(grid.threads), grid.threads), statements[site]
+        for block, (number, site) in zip(blocks, entries, strict=True):
+            thread, statement = _dim3(number % self.block_size, grid.threads), statements[site]
             span, verb = statement.span, _VERBS[type(statement)]
-            lines += [
-                f'  File "{span.file}", line {span.line}, thread {thread} {verb} it',
-                f"    {span.text.strip()}",
-            ]
+            who = f"thread {thread} of block {block}" if apart else f"thread {thread}"
+            lines += [f'  File "{span.file}", line {span.line}, {who} {verb} it', f"    {span.text.strip()}"]
         error = KernelError("\n".join(lines), span.file, span.line, thread)
         error.block = block
         return error
