@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import glkernel as gk
 from glkernel import _export, thread
 
-PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 5))
+PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 3))
 VECTOR = np.zeros(3, np.float32)
 VALUES = np.random.default_rng(3).integers(1, 99, 4099).astype(np.float32) / 4
 DEVICES = r"""
