@@ -15,7 +15,6 @@ Path = tuple[str, ...]
 _READS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD")
 _WRITES_ATTRIBUTE = {"STORE_ATTR": "__setattr__", "DELETE_ATTR": "__delattr__"}
 _USES_GLOBAL = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS", "STORE_GLOBAL", "DELETE_GLOBAL")
-_ONLY_MAKES_A_CELL = ("LOAD_CLOSURE", "MAKE_CELL")
 _NAMES_NOTHING_IT_READS = ("MATCH_CLASS", "LOAD_BUILD_CLASS")
 
 
@@ -53,8 +52,8 @@ def _uses(code: CodeType, _: int) -> Uses:
             if step.opname in _USES_GLOBAL:
                 found.globals[_path(steps, index)] = None
                 found.asks_types |= step.argval == "type" and not _is_call_on_self(steps, index)
-            elif step.opcode in dis.hasfree:
-                if step.opname not in _ONLY_MAKES_A_CELL and step.argval in code.co_freevars:
+            elif step.opname.endswith("DEREF"):  # `dis.hasfree` leaves LOAD_DEREF out in Python 3.14.
+                if step.argval in code.co_freevars:
                     found.cells[_path(steps, index)] = None
             elif step.opname in (*_READS_ATTRIBUTE, "LOAD_SUPER_ATTR", "IMPORT_FROM"):
                 found.attributes[step.argval] = None

@@ -175,7 +175,10 @@ class _Walk:
                 value = captures.variable(builtins_of(function), path[0])
             self._follow(value, path[1:])
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        for path in used.cells:
+        # Every cell that is there is used, or Python has a way to use one that is not known here.
+        self.complete &= cells.keys() - {"__class__"} <= {path[0] for path in used.cells}
+        paths = [*used.cells, *[("__class__",)] * ("__class__" in cells)]  # which `super()` reads
+        for path in paths:
             value = captures.cell(cells[path[0]])
             self.complete &= value is not MISSING
             self._follow(value, path[1:])

@@ -174,7 +174,12 @@ HOLDERS = {
     "descriptor": Holder("lib.Described({v})", "{x}.through", _HELD),
     "cached": Holder("lib.Cached({v})", "{x}.cached", "{x}.cached = {v}", plain=False),
     "class": Holder("type('Made', (), dict(held={v}))", "{x}.held", _HELD),
-    "inherited": Holder("type('Made', (), dict(held={v}))()", "{x}.held", "type({x}).held = {v}", **_PYTHON),
+    "inherited": Holder(
+        "type('Made', (), dict(held=staticmethod({v})))()",
+        "{x}.held",
+        "type({x}).held = staticmethod({v})",
+        **_PYTHON,
+    ),
     "tuple": Holder("({v},)", "{x}[0]"),
     "list": Holder("[{v}]", "{x}[0]", _ITEM),
     "growing list": Holder("[{v}]", "{x}[-1]", "{x}.append({v})"),
