@@ -34,10 +34,11 @@ BASES = frozenset([
 #: Modules whose classes' special methods read only the instance. Their other methods may read files.
 VALUE_MODULES = frozenset(["argparse", "fractions", "numbers", "pathlib"])
 #: What numpy asks of an object that it is given in place of an array.
-ARRAY_PROTOCOL = (
-    "shape", "ndim", "size", "dtype", "real", "imag",
-    *(name for name, member in vars(np.ndarray).items() if callable(member) and not name.startswith("_")),
-)  # fmt: skip
+ARRAY_PROTOCOL = """
+    shape ndim size dtype real imag all any argmax argmin argpartition argsort astype choose clip compress
+    cumprod cumsum diagonal max mean min nonzero prod ptp put ravel repeat reshape round searchsorted squeeze
+    std sum swapaxes take trace transpose var
+""".split()
 
 _FIELD = type(vars(collections.namedtuple("Record", "field"))["field"])
 _IMMUTABLE = frozenset([
