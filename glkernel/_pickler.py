@@ -198,7 +198,7 @@ class _Pickler(pickle.Pickler):
         names = sorted({path[0] for path in used.globals})
         variables = {name: namespace[name] for name in names if name in namespace}
         if {"globals", "eval"}.intersection(names):
-            variables = self._choose(_variables(namespace), lambda _: True)[0] | variables
+            variables = _variables(namespace) | variables
         attributes = {name: getattr(function, name) for name in _FUNCTION_ATTRIBUTES} | vars(function)
         text = None
         with suppress(Error):  # A pipeline's helpers only run, so they need no source.

@@ -86,6 +86,9 @@ def judge(program, tally):
                     continue
                 found = _call(pickle.loads(sent) if step == "load" else real.target(), program.sort)
             except Exception as error:
+                if isinstance(error, pickle.UnpicklingError) and not program.pickles:
+                    tally["pickles refused"] += 1
+                    continue
                 return f"{step} raises {type(error).__name__}", f"{where}: {error}"
             tally["pickles" if step == "load" else "calls"] += 1
             if found != expected:
