@@ -125,12 +125,16 @@ class _Search:
         self._enough = 2 if all(result.dtype == "bool" for result in usage.kernel.results) else 4
         loops = [s for s in walk.statements(usage.kernel.body) if isinstance(s, ir.Loop | ir.For)]
         self._nested = any(inner in loops for loop in loops for inner in walk.statements(loop.body))
+        self._takes_ints = any(buffer.dtype == "int32" for buffer in usage.kernel.buffers)
         self._audits: dict[Sample, Audit] = {}
         self._trials: dict[tuple[Sample, bytes], Trial] = {}
         self._spent = 0
 
     def trials(self, program: Program, target: Target) -> list[Trial]:
-        """Up to three calls with varied results, or one if it must be large, and the first again with NaN."""
+        """Up to three calls with varied results, and the first again with NaN.
+
+        One will do if it must be large, unless there are ints to try at several lengths.
+        """
         found: dict[Sample, Trial] = {}
         self._spent = 0
         wanted = 3
@@ -138,7 +142,7 @@ class _Search:
         for attempt, sizes in enumerate(from_the_start):
             if trial := self._best(sizes, program, target):
                 found[trial.sample] = trial
-                wanted = 3 if math.prod(trial.sample.usage.shape) <= _WHOLE else 1
+                wanted = 3 if self._takes_ints or math.prod(trial.sample.usage.shape) <= _WHOLE else 1
             varied = sum(trial.variety >= self._enough for trial in found.values())
             if varied >= wanted or self._spent > _BUDGET or (found and attempt >= 8):
                 break
@@ -154,9 +158,11 @@ class _Search:
 
     def _best(self, sizes: Sequence[Sample], program: Program, target: Target) -> Trial | None:
         """The first size that gives varied results, or else the most varied of the first few."""
-        found = []
+        found: list[Trial] = []
         self._spent += 10 * len(sizes)
         for sample in islice((sample for sample in sizes if _suits(program, target, sample.usage)), 6):
+            if found and math.prod(sample.usage.shape) > _WHOLE:
+                break
             if (trial := self._trial(sample, program, target)).answers:
                 found.append(trial)
             if trial.variety >= self._enough or self._spent > _BUDGET:

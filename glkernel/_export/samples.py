@@ -54,7 +54,8 @@ class Fill:
 
 # Eighths keep most arithmetic exact, and none of these is zero.
 _FLOATS = (Fill(-15.5, 32, 0.25), Fill(0.5, 1 << 23, 2.0**-23), Fill(0.5, 64, 0.25), Fill(1, 3))
-_INTS = (Fill(0, 3), Fill(-99, 199), Fill(1, (1 << 31) - 1), Fill(1, 4093), Fill(1, 2), Fill())
+# The first ints serve as indices, divisors and counts.
+_INTS = (Fill(1, 4), Fill(-99, 199), Fill(1, (1 << 31) - 1), Fill(1, 4093), Fill(0, 3), Fill())
 _BYTES = (Fill(0, 256), Fill(0, 256), Fill(1, 255), Fill(0, 3))
 _FILLS = {"float32": _FLOATS, "int32": _INTS, "uint8": _BYTES, "bool": (Fill(0, 2),)}
 _SCALARS: dict[ir.Type, tuple[Number, ...]] = {
