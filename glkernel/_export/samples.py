@@ -44,9 +44,7 @@ class Fill:
             0x9E3779B1
         )
         bits = (bits ^ bits >> np.uint32(15)) * np.uint32(0x85EBCA6B)
-        values: NDArray[np.float64] = (
-            self.low + (bits >> np.uint32(1)).astype(np.float64) % self.span
-        ) * self.step
+        values: NDArray[np.float64] = (self.low + np.floor(bits / 2.0**32 * self.span)) * self.step
         if self.given:
             values[:: self.every] = np.resize(self.given, len(values[:: self.every]))
         return values.astype(dtype).reshape(shape)

@@ -12,7 +12,8 @@ function madeUp(storage, [dtype, shape, low, span, step, every, given], seed) {
   const elements = new ARRAY_TYPES[dtype](product(shape)).map((_, i) => {
     if (given.length && i % every === 0) return Number(given[(i / every) % given.length]);
     const bits = Math.imul(i + 7919 * seed + 1, 0x9e3779b1);
-    return (low + ((Math.imul(bits ^ (bits >>> 15), 0x85ebca6b) >>> 1) % span)) * step;
+    const fraction = (Math.imul(bits ^ (bits >>> 15), 0x85ebca6b) >>> 0) / 2 ** 32;
+    return (low + Math.floor(fraction * span)) * step;
   });
   return storage.upload(dtype, shape, elements);
 }
