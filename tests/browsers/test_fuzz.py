@@ -3,13 +3,16 @@
 import collections
 import contextlib
 
+import numpy as np
 import pytest
 from fuzz.case import Case
 from fuzz.generator import generate
 from support.browsers import BROWSERS, open_page
 
+import glkernel as gk
+
 from .fuzzing import judge
-from .visitor import ROUTES, Visitor
+from .visitor import ROUTES, FellBack, Visitor
 
 pytestmark = pytest.mark.browser
 
@@ -44,3 +47,15 @@ def test_a_wrong_shader_is_found(pages, monkeypatch):
     assert judge(case, pages, "webgl1") is None
     monkeypatch.setattr(Visitor, "export", spoilt)
     assert "in firefox" in judge(case, pages, "webgl1").kind
+
+
+def test_a_module_cannot_hide_a_wrong_shader_by_using_another(pages):
+    visitor, a = Visitor(pages["webkit"], "webgl1-minimal"), np.arange(101, dtype=np.float32)
+    kernel = gk.from_source("def scale(a):\n    return a[thread.x] * 3.625")
+    module = visitor.export(kernel, a, shape=101)
+    # The last shader is the general one, which stays right.
+    tuned, factor, general = module.read_text().rpartition("* 3.625")
+    module.write_text(tuned.replace("* 3.625", "* 3.5") + factor + general)
+    with pytest.raises(FellBack, match="is wrong about scale"):
+        visitor.run(module, a, shape=101)
+    np.testing.assert_array_equal(visitor.run(module, a, shape=101), a * 3.625)
