@@ -98,6 +98,7 @@ def kernel():
     return counter
 """,
         calls=(((2, 13), 77),),
+        options={"unroll": 1},
     ),
     "more calls than NVIDIA inlines by itself": Case(
         """
