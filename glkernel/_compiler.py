@@ -45,10 +45,19 @@ def compile_kernel(
 
 
 class Variants:
-    """A kernel's programs for one target, each specialised on what the host could prove."""
+    """A kernel's programs for one target, each specialised on what the host could prove.
 
-    def __init__(self, kernel: ir.Kernel, target: Target, options: Options = _DEFAULTS) -> None:
+    The `plain` form is for a driver that gets the others wrong. It runs one thread at a time, assumes
+    nothing about the call, and trusts none of the driver's functions.
+    """
+
+    def __init__(
+        self, kernel: ir.Kernel, target: Target, options: Options = _DEFAULTS, plain: bool = False
+    ) -> None:
+        if plain:
+            target, options = replace(target, trusted=frozenset()), Options(lanes=1, rows=1, unroll=1)
         self._job = kernel, target, options
+        self._most = 0 if plain else _MOST_VARIANTS
         self._lock = threading.Lock()
         self._examples: list[tuple[Program, tuple[f.Number, ...]]] = []
         self._compiled: dict[tuple[int | None, bool], Program] = {}
@@ -78,7 +87,7 @@ class Variants:
                     if not any(values[slot] for slot in program.missed):
                         return number, program, values
                     usable.append((number, program, values))
-            if len(self._examples) < _MOST_VARIANTS:
+            if len(self._examples) < self._most:
                 program = compile_kernel(*self._job, inputs)
                 self._examples.append((program, tuple(inputs)))
                 return len(self._examples) - 1, program, program.formula.evaluate(inputs)

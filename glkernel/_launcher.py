@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 from numpy.typing import NDArray
@@ -13,8 +15,9 @@ from numpy.typing import NDArray
 from . import ir
 from ._caches import remember
 from ._compiler import Variants
-from ._errors import KernelError, LoopLimitError
+from ._errors import KernelError, LimitError, LoopLimitError
 from ._tuning import stored_options
+from ._verification import examine, records_of
 from .runtime import drawing, host
 from .runtime.array import Array, empty, recorder, unsettled, upload_to
 from .runtime.device import Device
@@ -24,6 +27,7 @@ from .target.profile import Target
 from .target.program import Options
 
 Operand = Array | NDArray[Any]
+_Form = tuple[Target, Options, bool]  # as `Variants` takes them
 
 _MOST_LAUNCHES = 64
 _MOST_TARGETS = 16
@@ -42,7 +46,7 @@ class Launcher:
         self.generation = 0  # how often `forget` has been called, for those who keep launches of their own
         self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type is not ir.FLOAT]
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
-        self._variants: dict[tuple[Target, Options], Variants] = {}
+        self._variants: dict[_Form, Variants] = {}
         self._launches: dict[tuple[object, ...], Launch] = {}
 
     def launch(
@@ -83,7 +87,11 @@ class Launcher:
         placed = placements(device, arrays)
         launch = self.plan(device, placed, scalars, shape, options)
         resident = self._upload(device, arrays, placed)
-        results = drawing.run(device, launch, resident, scalars)
+        if launch.verified or is_verified(device, launch):
+            results = drawing.run(device, launch, resident, scalars)
+        elif not (results := self._run_verified(device, launch, resident, scalars, shape)):
+            self.forget()
+            return self._launch(device, resident, scalars, shape, options)
         verdict = results[0]._verdict
         if verdict is not None and verdict.driver_limit and verdict not in unsettled(resident):
             assert isinstance(verdict.error, LoopLimitError)
@@ -92,6 +100,23 @@ class Launcher:
             except KernelError as error:  # on any other driver it would travel with the results too
                 verdict.error, verdict.driver_limit = copy.copy(error), False
         return results
+
+    def _run_verified(
+        self,
+        device: Device,
+        launch: Launch,
+        arrays: Sequence[Array],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+    ) -> tuple[Array, ...]:
+        """Draw shaders that are new to the driver. There are no results if it computes them wrongly."""
+        if _is_wrong(device, launch):
+            return ()
+        began, launch.seconds = perf_counter() - launch.seconds, 0.0
+        results = drawing.run(device, launch, arrays, scalars)
+        if finding := examine(self.kernel, arrays, scalars, shape, results, began):
+            records_of(device).add(launch.program.sources, finding)
+        return () if _is_wrong(device, launch) else results
 
     def plan(
         self,
@@ -111,7 +136,7 @@ class Launcher:
         return launch
 
     def forget(self) -> None:
-        """Drop the planned launches, so that the next one asks for the tuned options again."""
+        """Drop the planned launches, so that the next one asks again what is tuned and what is wrong."""
         with _compiling:
             self._launches.clear()
             self.generation += 1
@@ -124,6 +149,7 @@ class Launcher:
         shape: tuple[int, ...],
         options: Options | None,
     ) -> Launch:
+        began = perf_counter()
         if options is None:
             options = stored_options(self, device, shape)
         inputs: list[Number] = [device.limits.max_texture_size, *shape]
@@ -139,14 +165,23 @@ class Launcher:
             if scalar.type is ir.FLOAT:
                 floats[len(inputs)] = index
             inputs.append(0.0 if scalar.type is ir.FLOAT else int(value))
+        launch = self._compile((device._target, options, False), inputs, len(shape), floats)
+        if device._verify and _is_wrong(device, launch):
+            with suppress(LimitError):  # It may need more uniforms.
+                launch = self._compile((device._target, options, True), inputs, len(shape), floats)
+            launch.plain = True
+            if _is_wrong(device, launch):
+                raise records_of(device).error(self.kernel.name, launch.program.sources)
+        launch.verified, launch.seconds = not device._verify, perf_counter() - began
+        return launch
+
+    def _compile(self, form: _Form, inputs: list[Number], rank: int, floats: dict[int, int]) -> Launch:
         with _compiling:
-            variants = self._variants.get((device._target, options))
+            variants = self._variants.get(form)
             if variants is None:
-                variants = Variants(self.kernel, device._target, options)
-                remember(self._variants, (device._target, options), variants, _MOST_TARGETS)
+                variants = remember(self._variants, form, Variants(self.kernel, *form), _MOST_TARGETS)
             program, values = variants.select(inputs)
-        diagnostic = partial(_diagnostic, variants, inputs, len(shape), floats)
-        return Launch(program, values, len(shape), floats, diagnostic)
+        return Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))
 
     def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
         """`arrays`, with the numpy ones copied to the device."""
@@ -185,6 +220,20 @@ class Launcher:
         from ._long_loops import finish  # which launches through this module
 
         return finish(self, device, arrays, scalars, shape, error)
+
+
+def is_verified(device: Device, launch: Launch) -> bool:
+    """Whether the launch may be drawn as it stands. Another one may have verified the same shaders."""
+    if not launch.verified:
+        finding = records_of(device).get(launch.program.sources)
+        launch.verified = finding is not None and finding.difference is None
+    return launch.verified
+
+
+def _is_wrong(device: Device, launch: Launch) -> bool:
+    """A doubt, such as a dropped draw, is reason enough to try the plain form, but not to give up."""
+    finding = records_of(device).get(launch.program.sources)
+    return finding is not None and bool(finding.difference) and (finding.conclusive or not launch.plain)
 
 
 def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:

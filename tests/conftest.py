@@ -5,6 +5,7 @@ import os
 import pytest
 
 import glkernel as gk
+from glkernel._verification.records import Records
 from glkernel.runtime.gl import GLExecutor
 
 NATIVE = {
@@ -71,6 +72,21 @@ def every_shader_links_in_chromium(request):
 
         failures = link_all(list(compiled))
         assert not failures, f"Chromium rejects {len(failures)} of {len(compiled)} shaders:\n{failures[0]}"
+
+
+@pytest.fixture(autouse=True)
+def alarms(monkeypatch):
+    """What verification finds wrong. Its fallback would hide that, so a test must clear what it expects."""
+    found = []
+    add = Records.add
+
+    def recording(records, sources, finding):
+        found.extend([finding.difference] if finding.difference else [])
+        add(records, sources, finding)
+
+    monkeypatch.setattr(Records, "add", recording)
+    yield found
+    assert not found, "a false alarm, or a shader that this driver gets wrong"
 
 
 @pytest.fixture(scope="session")

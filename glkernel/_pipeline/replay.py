@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._errors import DeviceError
+from .._launcher import is_verified
 from ..runtime import drawing
 from ..runtime.array import Array, reshaped, unsettled
 from ..runtime.device import Device
@@ -130,6 +131,8 @@ class Replay:
     def _estimate(self, device: Device) -> dict[Launch, float] | None:
         """How long each launch may take, or None if some cannot be drawn whole and checked later."""
         launches = dict.fromkeys(binding.launch for binding in self._bindings)
+        if not all(is_verified(device, launch) for launch in launches):
+            return None
         sources = {step.source.fragment for launch in launches for step in launch.steps}
         # Prepared draws hold their shaders, which must not push each other out of the cache.
         if self._has_empty_launch or len(sources) > MOST_SHADERS:
@@ -194,7 +197,7 @@ def _runs(prepared: list[_Prepared], order: list[int]) -> Iterator[tuple[list[Dr
 def _launch_each(
     recording: Recording, device: Device, given: dict[int, Array], values: list[Any]
 ) -> tuple[Array, ...]:
-    """The way for long draws and open-ended loops, which have to be waited for anyway."""
+    """The way for new shaders, long draws and open-ended loops, which have to be waited for anyway."""
     arrays = dict(given)
     verdict = device._docket.inherit(unsettled(list(given.values())))
     for command, dead in recording.with_dead_arrays():

@@ -6,17 +6,15 @@ Format 1 is `{"version": 1, "options": {lanes, rows, unroll, stretch}, "best": l
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
 import os
-import sys
-import tempfile
 import weakref
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._caches import cache_folder, prune, remember, write_json
 from ..ir.dump import dump
 from ..target.program import Options
 
@@ -48,11 +46,7 @@ _unsaved: dict[Path, Entry] = {}
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("GLKERNEL_CACHE_DIR"):
-        return Path(chosen, "tuning")
-    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}.get(sys.platform, "~/.cache")
-    base = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME") or usual
-    return Path(os.path.expanduser(base), "glkernel", "tuning")
+    return cache_folder("tuning")
 
 
 def path_for(launcher: Launcher, device: Device, shape: tuple[int, ...]) -> Path:
@@ -93,20 +87,6 @@ def load(path: Path) -> Entry | None:
 
 
 def save(path: Path, entry: Entry) -> None:
-    """Write under another name and rename, so that no process reads half a file."""
-    scratch = None
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, suffix=".tmp", delete=False) as file:
-            scratch = Path(file.name)
-            json.dump({"version": VERSION, **asdict(entry)}, file, indent=1)
-        scratch.replace(path)
-    except OSError:
-        _unsaved[path] = entry
-        if len(_unsaved) > _MOST_ENTRIES:
-            del _unsaved[next(iter(_unsaved))]
-    with contextlib.suppress(OSError):
-        if scratch:
-            scratch.unlink(missing_ok=True)
-        for old in sorted(path.parent.glob("*.json"), key=os.path.getmtime)[:-_MOST_ENTRIES]:
-            old.unlink()
+    if not write_json(path, {"version": VERSION, **asdict(entry)}):
+        remember(_unsaved, path, entry, _MOST_ENTRIES)
+    prune(path.parent, _MOST_ENTRIES)

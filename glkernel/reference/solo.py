@@ -17,10 +17,8 @@ from ..ir import walk
 from ..ir.semantics import NUMPY_TYPE, evaluate
 from .call import Call, Fault
 
-_ZERO = {ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}
-
 # Short cuts for common operations. Any other, and any case that makes these raise, goes to `evaluate`.
-_EXACT = {
+EXACT = {
     "copy": "{0}", "select": "{1} if {0} else {2}",
     "not": "not {0}", "and": "{0} and {1}", "or": "{0} or {1}",
     "eq": "{0} == {1}", "ne": "{0} != {1}", "lt": "{0} < {1}", "le": "{0} <= {1}", "gt": "{0} > {1}",
@@ -30,7 +28,7 @@ _EXACT = {
     "isnan": "{0} != {0}", "isinf": "math.isinf({0})", "isfinite": "math.isfinite({0})",
 }  # fmt: skip
 _ARITHMETIC = {"add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}", "neg": "-{0}", "abs": "abs({0})"}
-_WRAPPED = {**_ARITHMETIC, "floordiv": "{0} // {1}", "mod": "{0} % {1}", "shr": "{0} >> {1}"}
+WRAPPED = {**_ARITHMETIC, "floordiv": "{0} // {1}", "mod": "{0} % {1}", "shr": "{0} >> {1}"}
 _ROUNDED = {
     **_ARITHMETIC,
     "div": "{0} / {1}",
@@ -49,13 +47,7 @@ def solo_function(call: Call) -> Callable[..., list[list[Any]]] | None:
 
     None if the kernel is nested more deeply than Python allows.
     """
-    printer = _Printer(call)
-    try:
-        exec(compile(printer.function(), "<glkernel reference>", "exec"), printer.namespace)
-    except (SyntaxError, RecursionError, MemoryError):
-        return None
-    function: Callable[..., list[list[Any]]] = printer.namespace["run"]
-    return function
+    return Printer(call).compiled()
 
 
 def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
@@ -76,8 +68,10 @@ def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
     return [item for item in walk.written(loop.body) if item in needed]
 
 
-class _Printer:
+class Printer:
     """An `Exit` sets `jump` to its block's number, and statements are skipped until that block ends."""
+
+    zeros: dict[ir.Type, object] = {ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}
 
     def __init__(self, call: Call) -> None:
         self.call = call
@@ -87,6 +81,14 @@ class _Printer:
         self.labels: dict[ir.Label, int] = {}
         self.numbers = itertools.count(1)
         self.lines: list[str] = []
+
+    def compiled(self) -> Callable[..., list[list[Any]]] | None:
+        try:
+            exec(compile(self.function(), "<glkernel reference>", "exec"), self.namespace)
+        except (SyntaxError, RecursionError, MemoryError):
+            return None
+        function: Callable[..., list[list[Any]]] = self.namespace.pop("run")
+        return function
 
     def function(self) -> str:
         kernel = self.call.kernel
@@ -106,14 +108,21 @@ class _Printer:
             return f"index{thing.axis}"
         if thing not in self.names:
             if isinstance(thing, ir.LocalList):
-                first = f"[{_ZERO[thing.type]}] * {max(thing.length, 1)}"
+                first = f"[{self.zeros[thing.type]}] * {max(thing.length, 1)}"
             elif isinstance(thing, ir.Var):
-                first = str(_ZERO[thing.type])
+                first = str(self.zeros[thing.type])
             else:
-                first = self.constant(self.call.uniform(thing).item())
+                first = self.constant(self.uniform(thing))
             self.names[thing] = f"v{next(self.numbers)}"
             self.initial.append(f"{self.names[thing]} = {first}")
         return self.names[thing]
+
+    def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
+        return self.call.uniform(value).item()
+
+    def iteration(self) -> list[str]:
+        """Lines that start each iteration of every loop."""
+        return []
 
     def emit(self, depth: int, *lines: str) -> None:
         self.lines.extend(" " * depth + line for line in lines)
@@ -189,6 +198,7 @@ class _Printer:
                 f"before{n} = state",
             )
             otherwise = give_up
+        self.emit(depth + 1, *self.iteration())
         exits = self.body(loop.body, depth + 1)
         self.emit(depth, " if jump: break", "else:", f" {otherwise}")
         return exits
@@ -196,13 +206,13 @@ class _Printer:
     def assignment(self, s: ir.Assign) -> list[str]:
         target, args = self.name(s.target), [self.name(arg) for arg in s.args]
         general = f"{target} = evaluate({s.op!r}, {', '.join(args)}).item()"
-        if s.op in _EXACT:
-            return [f"{target} = {_EXACT[s.op].format(*args)}"]
+        if s.op in EXACT:
+            return [f"{target} = {EXACT[s.op].format(*args)}"]
         if s.target.type is ir.FLOAT and s.op in _ROUNDED:
             quick = [f" single[0] = {_ROUNDED[s.op].format(*args)}", f" {target} = single[0]"]
-        elif s.target.type is ir.INT and s.op in _WRAPPED:
+        elif s.target.type is ir.INT and s.op in WRAPPED:
             quick = [
-                f" {target} = {_WRAPPED[s.op].format(*args)}",
+                f" {target} = {WRAPPED[s.op].format(*args)}",
                 f" if not -1000000000 < {target} < 1000000000: {target} = ({target} + 2**31) % 2**32 - 2**31",
             ]
         else:
@@ -218,5 +228,5 @@ class _Printer:
             return f"{self.name(source)}[{clamped(indices[0], source.length)}]"
         data = self.call.array(source)
         if not data.size:
-            return str(_ZERO[source.type])
+            return str(self.zeros[source.type])
         return f"{self.constant(data.item)}({', '.join(map(clamped, indices, data.shape))})"

@@ -90,6 +90,8 @@ class _Inquiry:
         last_row, in_last_row = divmod(self._step.target.texels, self._step.target.width)
         if y <= last_row < y + rows:
             codes[last_row - y, max(0, in_last_row - x) :] = 0
+        if codes.min() < 0 or codes.max() > len(self._launch.program.sites):
+            raise DeviceError("the driver gave nonsense for the shader that finds a failed thread")
         return codes
 
     def _is_clear(self, rect: Rect, allowance: int) -> bool:

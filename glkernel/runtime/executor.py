@@ -30,6 +30,7 @@ class Capabilities:
     float_textures: bool  # sampled, rendered to and read back
     float_blend: bool
     blend_minmax: bool
+    host: str = ""  # a browser's version, which `version` leaves out
 
 
 @dataclass(slots=True)

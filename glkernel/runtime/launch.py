@@ -62,8 +62,13 @@ class Step:
 class Launch:
     """`values` are those of the program's formula, and `float_scalars` maps slots to scalar arguments.
 
-    `diagnostic` makes the launch that says which thread failed, and where.
+    `diagnostic` makes the launch that says which thread failed, and where. The launcher sets the rest:
+    whether the shaders need no more verifying, whether no plainer form is left, and the time it took
+    to make them.
     """
+
+    verified = plain = False
+    seconds = 0.0
 
     def __init__(
         self,

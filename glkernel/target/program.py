@@ -140,6 +140,10 @@ class Program:
     max_iterations: int
     threads_per_fragment: int
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(source.fragment for source in self.passes)
+
     def accepts(self, values: Sequence[Number]) -> bool:
         return all(values[slot] for slot in self.assumes)
 

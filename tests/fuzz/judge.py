@@ -13,6 +13,7 @@ import numpy as np
 
 import glkernel as gk
 from glkernel import _compiler
+from glkernel._verification import examine
 from glkernel.ir.verify import verify
 from glkernel.passes import host
 from glkernel.reference.call import Call
@@ -60,7 +61,8 @@ class _Disagreement(Exception):
 def judge(case, device=None, tally=None):
     """The first Finding, or None. Without a device, only CPython and the interpreter are compared.
 
-    `tally` counts what was compared, and how strictly.
+    The device's own verification is off, since it would hide a fault. `tally` counts what was compared,
+    and how strictly.
     """
     tally = collections.Counter() if tally is None else tally
     try:
@@ -70,8 +72,9 @@ def judge(case, device=None, tally=None):
             trial.against_reference()
             trial.against_cpython()
             if device is not None:
-                with _VARIANTS[case.variant]:
+                with _VARIANTS[case.variant], mock.patch.object(device, "_verify", False):
                     trial.against_device(device)
+                trial.against_verification()
     except _Disagreement as disagreement:
         return Finding(*disagreement.args)
     except gk.LimitError as error:
@@ -113,6 +116,7 @@ class _Trial:
             )
             self.defined = _only_stray_reads(Call(checked[0].kernel, given.arrays, given.scalars, shape))
         self.random = random.Random(seed)
+        self.finding = None
 
     def disagree(self, kind, detail):
         raise _Disagreement(kind, f"shape {self.shape}: {detail}")
@@ -203,9 +207,12 @@ class _Trial:
         audit, call = self.audit, self.call
         narrow = device.integers == "float"
         try:
+            resident = self.launcher.upload(device, call.arrays)
             results = self.launcher.launch(
-                device, call.arrays, call.scalars, self.shape, Options(**self.case.options)
+                device, resident, call.scalars, self.shape, Options(**self.case.options)
             )
+            with device._hold():
+                self.finding = examine(call.kernel, resident, call.scalars, self.shape, results, 0.0)
             results = [result.numpy() for result in results]
         except OverflowError as error:
             if narrow and audit.large.any():
@@ -233,6 +240,13 @@ class _Trial:
         )
         self.tally["device threads compared exactly"] += int((owed & ~audit.loose).sum())
         self.tally["device threads compared within rounding"] += int((owed & audit.loose).sum())
+
+    def against_verification(self):
+        """The device has just been found right, so verifying it must raise no alarm."""
+        if self.finding is not None and self.finding.difference:
+            self.disagree("false alarm", self.finding.difference)
+        if self.finding is not None:
+            self.tally["calls verified" if self.finding.conclusive else "calls left unverified"] += 1
 
     def device_fault(self, error):
         """A device may name any thread that fails, but it must name that thread's first fault."""

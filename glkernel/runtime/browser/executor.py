@@ -51,7 +51,8 @@ class BrowserExecutor:
         self._payload = bytearray()
         self._in_flight: deque[Future[Reply]] = deque()
         self._tickets: dict[int, weakref.ref[_Ticket]] = {}
-        self._channel = shared_chromium().connect()
+        chromium = shared_chromium()
+        self._channel = chromium.connect()
         self._closer = weakref.finalize(self, _close, self._channel, self._process)
         self._closer.atexit = False
         try:
@@ -59,7 +60,7 @@ class BrowserExecutor:
         except BaseException:
             self.close()
             raise
-        self.capabilities = Capabilities(**found)
+        self.capabilities = Capabilities(**found, host=chromium.browser.version)
 
     def active(self) -> AbstractContextManager[object]:
         self._require_own_process()
