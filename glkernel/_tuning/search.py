@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import LimitError
+from .._errors import DriverError, LimitError
 from ..runtime.array import Array
 from ..runtime.device import Device
 from ..target.formula import Number
@@ -94,12 +94,16 @@ class _Search:
         """Whether these options give new shaders or textures, and the same result. It warms them up."""
         try:
             identity = self._identity(options)
+            if identity in self._seen:
+                return False
+            self._seen.add(identity)
+            # Verification may put the plain form in the place of these options.
+            same = all(map(_same, self._results(options), self._expected)) and not self._plan(options).plain
         except LimitError:
             return False
-        if identity in self._seen:
-            return False
-        self._seen.add(identity)
-        if not all(map(_same, self._results(options), self._expected)):
+        except DriverError:
+            same = False
+        if not same:
             self.rejected.append(options)
             return False
         self.samples[options] = []

@@ -121,7 +121,8 @@ def test_a_cache_that_cannot_be_written_still_tunes_this_process(default_device,
     np.testing.assert_array_equal(kernel(shape=1021), 0.5 * np.arange(1021))
 
 
-def test_a_candidate_with_another_result_never_wins(default_device, monkeypatch):
+@pytest.mark.parametrize("verify", [False, True])
+def test_a_candidate_with_another_result_never_wins(monkeypatch, alarms, verify):
     compile_kernel = _compiler.compile_kernel
     wrong = gk.from_source("from glkernel import thread\ndef k():\n    return 0.25 * thread.x")._prepare(
         (), {}, 1021
@@ -131,9 +132,11 @@ def test_a_candidate_with_another_result_never_wins(default_device, monkeypatch)
         return compile_kernel(kernel if options == Options() else wrong.kernel, target, options, *rest)
 
     monkeypatch.setattr(_compiler, "compile_kernel", miscompile)
-    report = gk.from_source("from glkernel import thread\ndef k():\n    return 0.75 * thread.x").tune(
-        shape=1021
-    )
+    kernel = gk.from_source("from glkernel import thread\ndef k():\n    return 0.75 * thread.x")
+    with gk.Device(verify=verify):
+        report = kernel.tune(shape=1021)
+    assert bool(alarms) == verify
+    alarms.clear()
     assert list(report.timings) == ["default"]
     assert "result differs" in str(report)
 
