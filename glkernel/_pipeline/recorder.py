@@ -92,8 +92,9 @@ class Recorder:
             scalars[position] = value
         if self._any_size:
             function = _with_symbolic_builtins(function)
-        token = recorder.set(self)
+        outer = recorder.get()
         try:
+            recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
             returned = parameters.call(function, arguments.nested(arrays, scalars))
             if self._refusal:  # which the function caught, and so went a way that it otherwise would not
                 raise self._refusal
@@ -106,7 +107,7 @@ class Recorder:
                 )
             numbers = tuple(self.array(result).number for result in results)
         finally:
-            recorder.reset(token)
+            recorder.set(outer)
         terms, guards = tuple(self._tape.terms), tuple(self._tape.guards.items())
         return Recording(terms, guards, self._constants, tuple(self._commands), numbers, several)
 

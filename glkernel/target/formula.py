@@ -12,6 +12,7 @@ import operator
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -96,18 +97,20 @@ class Expr:
     __rmul__ = __mul__
 
 
-_interned: weakref.WeakValueDictionary[tuple[Any, ...], Expr] = weakref.WeakValueDictionary()
+#: A WeakValueDictionary would forget entries in Python code, where the collector drops a KeyboardInterrupt.
+_interned: dict[tuple[Any, ...], weakref.ref[Expr]] = {}
 _serials = count()
 
 
 def _make(op: str, args: tuple[Any, ...], terms: Any, constant: int, low: float, high: float) -> Expr:
     key = (op, args, terms, constant, low, high)
-    expr = _interned.get(key)
+    known = _interned.get(key)
+    expr = None if known is None else known()
     if expr is None:
         expr = Expr()
         expr.op, expr.args, expr.terms, expr.constant, expr.low, expr.high = key
         expr.serial = next(_serials)
-        _interned[key] = expr
+        _interned[key] = weakref.ref(expr, partial(_interned.pop, key))
     return expr
 
 

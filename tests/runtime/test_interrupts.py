@@ -265,3 +265,32 @@ def test_the_programs_own_handler_runs_once_and_may_replace_itself(default_devic
 def test_real_signals_at_random_moments(backend, number):
     printed = run_python(ROOT / "benchmarks" / "interrupts.py", number, backend, timeout=600).stdout
     assert "swallowed 0, device unusable 0, half applied 0, wrong values 0" in printed
+
+
+def test_recording_a_pipeline_can_be_interrupted(default_device):
+    def body(a):
+        return gather.launch(a, BACKWARDS, shape=7)
+
+    def check():
+        assert_array_equal(gather(VALUES, BACKWARDS, shape=7), VALUES[::-1])
+
+    gk.pipeline(body)(VALUES)
+    for point in itertools.count():
+        if not interrupt_at(point, lambda: gk.pipeline(body)._record_for_any_size(VALUES)):
+            break
+        check()
+
+
+def test_the_compilers_garbage_runs_no_python(default_device):
+    gc.collect()
+    gc.disable()
+    calls = []
+    try:
+        kernel = gk.kernel(lambda a: a[thread.x // 2] + 5)
+        kernel(VALUES, shape=7)
+        sys.setprofile(lambda frame, event, _: event == "call" and calls.append(frame.f_code.co_name))
+        gc.collect()
+    finally:
+        sys.setprofile(None)
+        gc.enable()
+    assert "remove" not in calls
