@@ -6,7 +6,7 @@ import ast
 import inspect
 import math
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
@@ -62,9 +62,13 @@ class CudaDialect(Dialect):
     writes_arrays = True
     allows_unassigned = True
 
-    def __init__(self, float_roundings: Collection[Hashable] = ()) -> None:
-        """`float_roundings` are those of an earlier translation's `roundings` that are to give floats."""
-        self._float_roundings = float_roundings
+    def __init__(self, dtypes: Sequence[np.dtype[Any]], float_roundings: Collection[Hashable] = ()) -> None:
+        """`dtypes` are the host's, for each array among the arguments.
+
+        `float_roundings` are those of an earlier translation's `roundings` that are to give floats.
+        """
+        self._dtypes, self._float_roundings = dtypes, float_roundings
+        self._narrow: dict[ir.Buffer | ir.LocalList, np.dtype[Any]] = {}
         #: For each call of `math.floor`, `ceil` or `trunc` in the source, the ints that it gave.
         self.roundings: dict[Hashable, list[ir.Var]] = {}
         self.halves: set[ir.Buffer | ir.LocalList] = set()  # The shared and local arrays of float16.
@@ -89,6 +93,15 @@ class CudaDialect(Dialect):
             _names.const.array_like: _constant,
             **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
         }
+
+    def argument(self, buffer: ir.Buffer, number: int) -> None:
+        if self._dtypes[number].itemsize < 4:
+            self._narrow[buffer] = np.dtype(self._dtypes[number].name)
+
+    def dtype(self, view: View) -> np.dtype[Any]:
+        return np.dtype(
+            np.float16 if view.storage in self.halves else self._narrow.get(view.storage, view.dtype)
+        )
 
     def begin(self, t: Context) -> None:
         self.tables, self.declared, self._views, self.dynamic = {}, {}, {}, None

@@ -131,7 +131,7 @@ class Dispatcher(Jitted):
 
     def _runner(self, arguments: Arguments) -> Runner:
         dtypes = [array.dtype for array in arguments.arrays]
-        key = arguments.key, *[dtype.char == "e" for dtype in dtypes]
+        key = arguments.key, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
         runner = self._runners.get(key)
         if runner is None or not runner.program.is_current():
             limit = self._limit or ir.DEFAULT_MAX_ITERATIONS

@@ -33,10 +33,10 @@ def translate(
     function: Callable[..., Any], types: tuple[Any, ...], dtypes: Sequence[Any], limit: int
 ) -> tuple[frontend.Translation, CudaDialect]:
     """`dtypes` are the host's, for each array among the arguments."""
-    dialect = CudaDialect()
+    dialect = CudaDialect(dtypes)
     made = frontend.translate(function, types, 1, max_iterations=limit, dialect=dialect)
     if floats := _never_used_as_ints(made.kernel, dialect.roundings):
-        second = CudaDialect(floats)
+        second = CudaDialect(dtypes, floats)
         with suppress(CompileError):  # numba would refuse it too, and its simulator has ints
             made = frontend.translate(function, types, 1, max_iterations=limit, dialect=second)
             dialect = second

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .values import Value
+import numpy as np
+
+from .. import ir
+from .values import Value, View
 
 if TYPE_CHECKING:
     from .context import Context
@@ -17,6 +20,13 @@ class Dialect:
     writes_arrays = False
     # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
     allows_unassigned = False
+
+    def argument(self, buffer: ir.Buffer, number: int) -> None:
+        """Called for each array among the arguments, which are numbered from 0, before `begin`."""
+
+    def dtype(self, view: View) -> np.dtype[Any]:
+        """What the kernel sees as an array's `.dtype`."""
+        return np.dtype(view.dtype)
 
     def begin(self, t: Context) -> None:
         """Called at the start of each pass. Translation starts over whenever a type has to widen."""

@@ -242,7 +242,7 @@ def _array_attribute(t: Context, view: View, name: str) -> Value:
         case "size":
             return functools.reduce(functools.partial(arithmetic.binary, t, "*"), view.shape)
         case "dtype":
-            return Foreign(np.dtype(view.dtype))
+            return Foreign(t.dialect.dtype(view))
         case "T":
             return replace(view, axes=view.axes[::-1])
     if hasattr(np.ndarray, name):

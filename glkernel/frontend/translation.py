@@ -173,6 +173,7 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer 
     if isinstance(argument_type, ArrayType):
         buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank)
         inputs.append(buffer)
+        t.dialect.argument(buffer, sum(isinstance(item, ir.Buffer) for item in inputs) - 1)
         return arrays.read(t, arrays.whole(buffer))
     if isinstance(argument_type, ir.Type):
         inputs.append(ir.Scalar(name, argument_type))

@@ -165,3 +165,17 @@ def test_rounding_functions_give_ints_where_the_kernel_needs_them(default_device
     cuda.jit(as_ints)[1, 1](*given, *ours)
     as_ints(*given, *pythons)
     assert_array_equal(np.concatenate(ours), np.concatenate(pythons))
+
+
+def test_an_array_made_with_an_arguments_dtype_is_as_narrow(device):
+    @cuda.jit
+    def kernel(like, value, out):
+        shared = cuda.shared.array(1, like.dtype)
+        local = cuda.local.array(1, shared.dtype)
+        shared[0] = local[0] = value
+        out[0], out[1], out[2] = shared[0], local[0], like.dtype.type(value)
+
+    for dtype, value in ((np.float16, 0.1), (np.float32, 0.1), (np.int8, 40_000), (np.int16, 40_000)):
+        out = np.zeros(3)
+        kernel[1, 1](np.zeros(1, dtype), value, out)
+        assert_array_equal(out, np.array(value).astype(dtype))
