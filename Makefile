@@ -42,6 +42,7 @@ bench: development
 fuzz: development
 	PYTHONPATH=tests $(BIN)/python -m fuzz --programs $(PROGRAMS) --seed $(SEED)
 	$(BIN)/python tests/cuda/random_kernels.py 0 500
+	PYTHONPATH=tests $(BIN)/python -m pipeline.mutations --programs 3000 --seed $(SEED)
 
 soak: .venv/.demo | egl
 	$(BIN)/python benchmarks/soak.py

@@ -97,7 +97,7 @@ class Arguments:
                 self.scalars.append(value)
                 return value.type
             if type(value) not in (int, tuple) and (loss := _subclasses.loss(value)):
-                raise TypeError(f"{label} {loss}")
+                raise TypeError(f"{label} {loss[0]}: {loss[1]}")
             if isinstance(value, tuple):
                 return self._add_tuple(value, label, depth)
             if (scalar := _as_scalar(value, label)) is not None:

@@ -35,8 +35,8 @@ def is_named(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_fields")
 
 
-def loss(value: Any) -> str | None:
-    """The end of a sentence that says what a kernel would lose of `value`, and what to do. Else None."""
+def loss(value: Any) -> tuple[str, str] | None:
+    """What a kernel would lose of `value`, as the end of a sentence, and the fix. Else None."""
     cls: type = type(value)
     name = _redefined(cls)
     if name is None and is_named(cls):
@@ -45,8 +45,8 @@ def loss(value: Any) -> str | None:
         return None
     fix = next(fix for base, fix in _FIXES.items() if issubclass(cls, base))
     return (
-        f"is a {cls.__name__}, whose own {name} a kernel would ignore. "
-        f"Use {fix} in place of x if the plain behaviour is what you mean."
+        f"is a {cls.__name__}, whose own {name} a kernel would ignore",
+        f"use {fix} in place of x if the plain behaviour is what you mean.",
     )
 
 

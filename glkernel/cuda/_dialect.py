@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import ir
+from .._subclasses import loss
 from ..frontend import Dialect, arithmetic, arrays, calls
 from ..frontend.context import Context
 from ..frontend.values import Foreign, Value, View, describe, is_constant, is_number, known, type_of
@@ -116,8 +117,14 @@ class CudaDialect(Dialect):
                         "a kernel cannot launch another: dynamic parallelism is not supported",
                         "launch it from the host, or call it as a device function.",
                     )
-        if not isinstance(obj, np.ndarray) or not obj.ndim:
-            return obj[()] if isinstance(obj, np.ndarray) else obj
+        if not isinstance(obj, np.ndarray):
+            return obj
+        if isinstance(obj, np.ma.MaskedArray):
+            t.fail("a captured array has a mask, which would be lost", "use its .filled(value).")
+        if lost := loss(obj):
+            t.fail(f"a captured array {lost[0]}", lost[1])
+        if not obj.ndim:
+            return t.captures.watch(lambda: obj[()])
         if id(obj) not in self._views:
             if obj.dtype.kind not in "fiub":
                 t.fail(f"a constant array of {obj.dtype} is not supported", "use floats, integers or bools.")

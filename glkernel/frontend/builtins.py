@@ -224,10 +224,16 @@ def _python_type(value: Value) -> type:
     return {View: np.ndarray, ListValue: list, Range: range}.get(type(value), type(value))
 
 
+def _watched_type(t: Context, value: Value) -> type:
+    if isinstance(value, Foreign):
+        t.captures.watch(functools.partial(type, value.obj))
+    return _python_type(value)
+
+
 def _isinstance(t: Context, obj: Value, classes: Value) -> Value:
     if isinstance(classes, tuple):
         return any(_isinstance(t, obj, cls) for cls in classes)
-    found = _python_type(obj)
+    found = _watched_type(t, obj)
     twin = {float: np.float32, int: np.int32, bool: np.bool_}.get(found, found)
     try:
         return issubclass(found, classes.obj) or (not is_constant(obj) and issubclass(twin, classes.obj))
@@ -273,7 +279,7 @@ _FUNCTIONS: dict[object, Handler] = {
     sorted: _sorted,
     sum: _sum,
     tuple: _tuple,
-    type: lambda t, obj: Foreign(_python_type(obj)),
+    type: lambda t, obj: Foreign(_watched_type(t, obj)),
     zip: _zip,
     itertools.product: _product,
     itertools.pairwise: lambda t, iterable: use(t, library.neighbours, iterable),

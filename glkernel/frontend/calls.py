@@ -84,7 +84,9 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
     if handler:
         return _handle(t, getattr(obj, "__name__", "the function"), handler, args, kwargs)
     if isinstance(obj, functools.partial):
-        stored = {key: names.lift(t, t.captures.entry(obj.keywords, key)) for key in obj.keywords}
+        stored = {
+            key: names.lift(t, t.captures.entry(obj.keywords, key)) for key in t.captures.items(obj.keywords)
+        }
         return invoke(t, names.lift(t, obj.func), [*names.lift(t, obj.args), *args], stored | kwargs, discard)
     if isinstance(obj, type) and names.is_record(obj):
         return _construct(t, obj, args, kwargs)
@@ -137,8 +139,11 @@ def _construct(t: Context, cls: Any, args: list[Value], kwargs: Keywords) -> Val
         given = signature.bind(*args, **kwargs).arguments
     except TypeError as error:
         _refuse_arguments(t, cls.__name__, error, list(signature.parameters.values()), kwargs)
+    t.captures.members(cls)
+    t.captures.attribute(cls.__new__, "__defaults__")
     items = [
-        given[name] if name in given else names.lift(t, cls._field_defaults[name]) for name in cls._fields
+        given[name] if name in given else names.lift(t, signature.parameters[name].default)
+        for name in cls._fields
     ]
     return like(tuple.__new__(cls), items)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from types import CellType, FunctionType, MethodType
 from typing import Any
@@ -63,9 +63,36 @@ class Captures:
     def entry(self, mapping: Any, key: Hashable) -> Any:
         return self._once(mapping, ("entry", key), partial(mapping.get, key, MISSING))
 
+    def item(self, mapping: Any, key: Hashable) -> Any:
+        """`mapping[key]`, which a subclass need not keep in step with `get`."""
+        return self._once(mapping, ("item", key), partial(_item, mapping, key))
+
+    def members(self, cls: type) -> None:
+        """All that a named tuple's class and its bases define, as any of it may be an operator."""
+        for base in cls.__mro__[:-1]:
+            if base is not tuple:
+                self._once(base, "members", partial(_members, vars(base)))
+
+    def module(self, function: FunctionType, name: str, names: tuple[str, ...], level: int = 0) -> Any:
+        """What an import statement in `function` finds."""
+        importer = builtins_of(function)["__import__"]
+        read = partial(importer, name, function.__globals__, None, names, level)
+        return self._once(function, ("import", name, names, level), read)
+
     def function(self, function: FunctionType) -> None:
         """Tools that reload modules swap a function's code in place."""
         self.attribute(function, "__code__")
+
+
+def _item(mapping: Any, key: Hashable) -> Any:
+    try:
+        return mapping[key]
+    except KeyError:
+        return MISSING
+
+
+def _members(namespace: Mapping[str, Any]) -> tuple[Any, ...]:
+    return tuple(namespace.values())
 
 
 def builtins_of(function: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from .. import ir
 from .._intrinsics import thread
+from .._subclasses import loss
 from . import arithmetic, calls, sequences
 from .captures import MISSING
 from .context import Context, Frame
@@ -109,6 +110,9 @@ def lift(t: Context, obj: Any) -> Value:
     obj = t.dialect.lift(t, obj)
     if obj is None or obj is Ellipsis or isinstance(obj, View):
         return obj
+    if isinstance(obj, int | float | np.generic | tuple) and type(obj) not in (int, float, tuple):
+        if (not isinstance(obj, tuple) or is_record(type(obj))) and (lost := loss(obj)):
+            t.fail(f"a captured value {lost[0]}", lost[1])
     if isinstance(obj, np.float32 | np.float16):
         return t.operand(float(obj))
     if isinstance(obj, np.uint8):
@@ -133,6 +137,8 @@ def lift(t: Context, obj: Any) -> Value:
 
 def _lift_container(t: Context, obj: Any) -> Value:
     t.spend(len(obj))
+    if is_record(type(obj)):
+        t.captures.members(type(obj))
     items = [lift(t, item) for item in (obj if isinstance(obj, tuple) else t.captures.items(obj))]
     if isinstance(obj, list):
         return ListValue(id(obj), items, None, 0, captured=True)

@@ -231,7 +231,7 @@ def static_key(t: Context, key: Value) -> Value:
 
 def _entry(t: Context, mapping: Value, key: Value) -> Value:
     key = static_key(t, key)
-    entry = mapping.get(key, MISSING) if isinstance(mapping, dict) else t.captures.entry(mapping.obj, key)
+    entry = mapping.get(key, MISSING) if isinstance(mapping, dict) else t.captures.item(mapping.obj, key)
     if entry is MISSING:
         keys = mapping if isinstance(mapping, dict) else mapping.obj
         guess = closest(str(key), [other for other in keys if isinstance(other, str)])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -274,12 +273,13 @@ def _import(t: Context, node: ast.Import | ast.ImportFrom) -> None:
     try:
         for alias in node.names:
             if isinstance(node, ast.Import):
-                module, package = importlib.import_module(alias.name), alias.name.partition(".")[0]
-                t.bind(alias.asname or package, Foreign(module if alias.asname else __import__(package)))
-            else:
-                module = __import__(
-                    node.module or "", t.frame.function.__globals__, {}, [alias.name], node.level
+                # With any name to take from it, the module itself is found, and not its package.
+                module = t.captures.module(
+                    t.frame.function, alias.name, ("__name__",) if alias.asname else ()
                 )
+                t.bind(alias.asname or alias.name.partition(".")[0], Foreign(module))
+            else:
+                module = t.captures.module(t.frame.function, node.module or "", (alias.name,), node.level)
                 t.bind(alias.asname or alias.name, names.attribute(t, Foreign(module), alias.name))
     except ImportError as error:
         t.fail(str(error), "check the name, and that the package is installed.")

@@ -179,6 +179,7 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer 
         inputs.append(ir.Scalar(name, argument_type))
         return inputs[-1]
     if isinstance(argument_type, tuple):
+        t.captures.members(type(argument_type))
         return like(
             argument_type,
             [_argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)],

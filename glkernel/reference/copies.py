@@ -22,6 +22,7 @@ from .numbers import CheckedArray, Number, literal, variable
 
 #: Marks the globals of a copied function.
 COPIED = "__glkernel_reference__"
+_IMPORTER = "__glkernel_import__"
 
 
 def _with_literals(code: CodeType) -> CodeType:
@@ -48,7 +49,9 @@ class Copier:
     def import_module(
         self, name: str, scope: Any = None, _: Any = None, names: Any = (), level: Any = 0
     ) -> Any:
-        module = builtins.__import__(name, scope, None, names, int(level))
+        # An unpickled function has an `__import__` of its own.
+        importer = (scope or {}).get(_IMPORTER, builtins.__import__)
+        module = importer(name, scope, None, names, int(level))
         # The interpreter's own imports, such as that of pdb for breakpoint(), pass a list.
         return module if isinstance(names, list) else self.copy(module)
 
@@ -104,6 +107,7 @@ class Copier:
 
     def copy_function(self, function: FunctionType) -> FunctionType:
         scope = {**function.__globals__, "__builtins__": self.builtins, COPIED: True}
+        scope[_IMPORTER] = function.__builtins__["__import__"]  # type: ignore[attr-defined]
         originals = function.__closure__ or ()
         cells = tuple(CellType() for _ in originals)
         copy = FunctionType(_with_literals(function.__code__), scope, function.__name__, None, cells)

@@ -67,7 +67,8 @@ class Runner:
         checks: bool = True,
         quiet: bool = False,
     ) -> None:
-        self.function = Copier(quiet).copy(function)
+        copier = Copier(quiet)
+        self.function = copier.copy(function)
         self.shape = tuple(map(Number, shape))
         self.positional: list[Any] = []
         self.keywords: dict[str, Any] = {}
@@ -76,7 +77,7 @@ class Runner:
             function, follow_wrapped=bool(function.__code__.co_flags & inspect.CO_VARARGS)
         )
         for parameter, given in zip(signature.parameters.values(), arguments, strict=True):
-            value = _argument(given, checks)
+            value = _argument(given, checks, copier)
             if parameter.kind is parameter.KEYWORD_ONLY:
                 self.keywords[parameter.name] = value
             else:
@@ -95,9 +96,10 @@ class Runner:
             _intrinsics.current_thread.reset(outer_thread)
 
 
-def _argument(value: Any, checks: bool) -> Any:
+def _argument(value: Any, checks: bool, copier: Copier) -> Any:
     if isinstance(value, tuple):
-        return tuple(_argument(item, checks) for item in value)
+        cls = tuple if type(value) is tuple else copier.copy(type(value))
+        return tuple.__new__(cls, [_argument(item, checks, copier) for item in value])
     if isinstance(value, np.ndarray):
         return CheckedArray(value, checks)
     return variable(value)

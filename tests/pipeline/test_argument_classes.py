@@ -50,10 +50,19 @@ def given(value):
 
 def test_a_named_tuple_keeps_its_fields_and_methods(device):
     a, b = Vector(1.0, 2.0), Vector(10.0, 20.0)
-    for run in (first_of_sum, first_of_sum.reference):
+    for run in (first_of_sum, first_of_sum.reference, first_of_sum.check):
         assert run(a, b, shape=()) == (a + b)[0] == 11
         assert run(tuple(a), tuple(b), shape=()) == 1
-    assert_array_equal(shifted(Field(VALUES, b), shape=2053), VALUES + 40)
+    assert_array_equal(shifted.check(Field(VALUES, b), shape=2053), VALUES + 40)
+    assert first_of_sum.debug(a, b, shape=1, at=0) == 11
+    assert shifted.debug(Field(VALUES, b), shape=2053, at=5) == 45
+
+
+def test_a_new_operator_of_an_argument_is_seen(default_device, monkeypatch):
+    a = Vector(3.0, 2.0)
+    assert first_of_sum(a, a, shape=()) == 6
+    monkeypatch.setattr(Vector, "__add__", lambda self, other: Vector(self.x * other.x, 0.0))
+    assert first_of_sum(a, a, shape=()) == 9
 
 
 def test_in_a_pipeline(device, monkeypatch):
@@ -143,6 +152,16 @@ def test_behaviour_that_would_be_lost_is_refused(default_device, value):
             TypeError, match=f"argument 'a' is a ({type(value).__name__}|masked array), whose"
         ):
             use()
+
+
+@pytest.mark.parametrize("value", LOSSY, ids=lambda value: type(value).__name__)
+def test_so_is_that_of_a_captured_value(default_device, value):
+    @cuda.jit
+    def store(out):
+        out[0] = value + 1 if isinstance(value, (int, float)) else value[0]
+
+    with pytest.raises(gk.CompileError, match=f"{type(value).__name__}|mask"):
+        store[1, 1](np.zeros(1, np.float32))
 
 
 def test_subclasses_that_change_nothing_are_taken(default_device, tmp_path):

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 import glkernel as gk
-from glkernel import ops, thread
+from glkernel import cuda, ops, thread
 
 AMOUNT = 1.0
 GAIN = 1.0
@@ -257,3 +257,16 @@ def test_a_new_default_is_seen(default_device, sort):
     assert run([0.0]) == [2]
     function.__kwdefaults__["more"] = 3.0
     assert run([0.0]) == [5]
+
+
+def test_a_cuda_kernel_sees_a_change_to_an_array_with_no_axes(default_device):
+    gain, out = np.array(1.0), np.zeros(1, np.float32)
+
+    @cuda.jit
+    def store(out):
+        out[0] = gain
+
+    for value in (1.0, 2.0):
+        gain.fill(value)
+        store[1, 1](out)
+        assert out[0] == gain

@@ -94,10 +94,10 @@ def store(out):
 
 kernels = [
     lambda: Config.gain, lambda: config.scaled(), lambda: gain_of(settings), lambda: derived.value(),
-    lambda: Special.gain, lambda: Key.table[key],
+    lambda: Special.gain, lambda: Key.table[key], by_import,
 ]
 others = [
-    by_import, by_context, lambda: getattr(settings, "gain".upper()),
+    by_context, lambda: getattr(settings, "gain".upper()),
     lambda: Base.registry["derived"]().value(), lambda: Key.table[dataclasses.replace(key)],
 ]
 pipelines = [gk.pipeline((lambda f: lambda: given.launch(f(), shape=()))(f)) for f in kernels + others]
@@ -129,9 +129,9 @@ print(len(results), set(map(float, results)))
 def test_a_new_process_has_the_senders_values_with_or_without_the_files(tmp_path):
     (tmp_path / "settings.py").write_text(SETTINGS)
     run_script(tmp_path, SENDER, PYTHONDONTWRITEBYTECODE="1")
-    assert run_script(tmp_path, WORKER, PYTHONDONTWRITEBYTECODE="1").stdout.strip() == "19 {3.0}"
+    assert run_script(tmp_path, WORKER, PYTHONDONTWRITEBYTECODE="1").stdout.strip() == "20 {3.0}"
     (tmp_path / "settings.py").unlink()
-    assert run_script(tmp_path, WORKER).stdout.strip() == "18 {3.0}"
+    assert run_script(tmp_path, WORKER).stdout.strip() == "19 {3.0}"
 
 
 @gk.kernel

@@ -100,6 +100,9 @@ class Cached(Box):
         return self.held
 
 class Dict(dict): pass
+class Redirected(dict):
+    def __getitem__(self, key):
+        return self.held
 class List(list): pass
 class Tuple(tuple): pass
 class Float(float): pass
@@ -122,6 +125,16 @@ def keyword_default(held):
     def get(*, value=held):
         return value
     return get
+
+def choose(old, new=None):
+    return old if new is None else new
+
+def operated(held):
+    return negating(type("Made", (Record,), {"__slots__": ()}), held)(0)
+
+def negating(cls, held):
+    cls.__neg__ = lambda self: held
+    return cls
 
 def first(value):
     return value
@@ -195,6 +208,9 @@ HOLDERS = {
     "keyword default": Holder("lib.keyword_default({v})", "{x}()", "{x}.__kwdefaults__['value'] = {v}"),
     "partial": Holder("functools.partial(lib.first, value={v})", "{x}()", "{x}.keywords['value'] = {v}"),
     "module": Holder("lib.module({v})", "lib.attribute({x})", _HELD),
+    "dict's __getitem__": Holder("lib.marked(lib.Redirected(k=0), {v})", "{x}['k']", _HELD),
+    "new keyword": Holder("functools.partial(lib.choose, {v})", "{x}()", "{x}.keywords['new'] = {v}"),
+    "new operator": Holder("lib.operated({v})", "(-{x})", "lib.negating(type({x}), {v})"),
     "ordered dict": Holder("collections.OrderedDict(k={v})", "{x}['k']", _KEY),
     "chain map": Holder("collections.ChainMap(dict(k={v}))", "{x}['k']", _KEY, plain=False),
     "user dict": Holder("collections.UserDict(k={v})", "{x}['k']", _KEY, plain=False),
@@ -221,6 +237,11 @@ ENDS = {
     "numpy function": Holder("np.full(3, {v})", "np.max({x})", "{x}.fill({v})", **_PYTHON),
     "set": Holder("set([{v}])", "sum({x})", "{x}.clear(); {x}.add({v})"),
     "length": Holder("[0] * int({v})", "len({x})", "{x}[:] = [0] * int({v})"),
+    "new class": Holder(
+        "lib.Box(0)",
+        "(1 + isinstance({x}, lib.Indexed))",
+        "{x}.__class__ = lib.Indexed if {v} > 2 else lib.Box",
+    ),
     "__float__": Holder("lib.Number({v})", "float({x})", _HELD, **_PYTHON),
     "__radd__": Holder("lib.Number({v})", "(0 + {x})", _HELD, **_PYTHON),
     "repr": Holder("types.SimpleNamespace(z={v})", "float(repr({x})[12:-1])", "{x}.z = {v}", **_PYTHON),
@@ -258,8 +279,8 @@ ROOTS = {
         "G{n} = {v}; get{n}.cache_clear()",
         plain=False,
     ),
-    "import": Root(_SETTING, "m{n}.S{n}", _SETTING, "import {p}settings as m{n}", **_OPAQUE),
-    "from import": Root(_SETTING, "S{n}", _SETTING, "from {p}settings import S{n}", **_OPAQUE),
+    "import": Root(_SETTING, "m{n}.S{n}", _SETTING, "import {p}settings as m{n}", plain=False),
+    "from import": Root(_SETTING, "S{n}", _SETTING, "from {p}settings import S{n}", plain=False),
 }
 MOST_ROUTES = 6
 
