@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import dataclasses
 import sys
 import time
 
@@ -26,6 +27,7 @@ def main():
     parser.add_argument("--programs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest count up from it")
     parser.add_argument("--size", type=int, default=6, help="roughly the most statements in a kernel")
+    parser.add_argument("--calls", type=int, help="the most calls of each kernel, to try more kernels")
     parser.add_argument("--themes", nargs="+", choices=THEMES, default=_MIX, help="taken in turn")
     parser.add_argument("--devices", nargs="*", choices=_DEVICES, default=list(_DEVICES), help="may be none")
     parser.add_argument("--backend", choices=("gl", "browser"), default="gl")
@@ -48,6 +50,7 @@ def main():
             print(f"seed {seed}", end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr)
         theme = options.themes[seed // len(devices) % len(options.themes)]
         case = generate(seed, options.size, theme)
+        case = dataclasses.replace(case, calls=case.calls[: options.calls])
         finding = judge(case, device, tally)
         tally.update(["programs", f"programs of the theme {theme}"])
         if finding is not None:

@@ -14,13 +14,14 @@ from fuzz.judge import judge
 from fuzz.shrinker import shrink
 from glkernel import frontend, ir
 from glkernel.ir import walk
-from glkernel.passes import facts, ranges
+from glkernel.ir.graph import Graph
+from glkernel.passes import facts, flatten, ranges
 
 
-def assert_agree(seeds, device):
+def assert_agree(seeds, device, theme="mixed"):
     tally = collections.Counter()
     for seed in seeds:
-        case = generate(seed)
+        case = generate(seed, theme=theme)
         finding = judge(case, device, tally)
         assert finding is None, f"seed {seed}: {finding}\n{case}"
     return tally
@@ -35,6 +36,29 @@ def test_device_agrees_with_both(any_device):
     first = zlib.crc32(f"{any_device.profile} {any_device.integers} {any_device.backend}".encode()) % 10**6
     tally = assert_agree(range(first, first + (12 if any_device.backend == "gl" else 8)), any_device)
     assert tally["device threads compared exactly"] > 50
+
+
+@pytest.mark.parametrize(("theme", "programs"), [("faults", 6), ("bits", 2), ("large", 1)])
+def test_device_agrees_on_each_theme(device, theme, programs):
+    first = zlib.crc32(f"{device.profile} {device.integers}".encode()) % 10**6
+    tally = assert_agree(range(first, first + programs), device, theme)
+    assert tally["threads run by CPython"] > 0
+
+
+def test_a_fault_lost_in_a_loop_is_found(monkeypatch, default_device):
+    """The bug is that a failed thread leaves with the values of an exit that it did not take."""
+    close = Graph.close
+
+    def forgetful(graph, cycle, stop, exits):
+        failed = exits.get(flatten.FAILED)
+        if cycle.abort is not None and failed.op == "or" and failed.args[0] is cycle.abort:
+            exits = {**exits, flatten.FAILED: failed.args[1]}
+        return close(graph, cycle, stop, exits)
+
+    case = generate(11, theme="faults")
+    assert judge(case, default_device) is None
+    monkeypatch.setattr(Graph, "close", forgetful)
+    assert judge(case, default_device).kind == "device misses a fault"
 
 
 def rewritten(kernel, change):
@@ -117,7 +141,7 @@ PLANTED = {
 def test_planted_bug_is_found(name, monkeypatch, default_device):
     plant, kind, pattern = PLANTED[name]
     cases = (case for seed in range(3000) if re.search(pattern, (case := generate(seed, 3)).source))
-    device = None if kind == "CPython" else gk.Device()
+    device = None if kind == "CPython" else gk.Device(verify=False)
     with monkeypatch.context() as patch:
         plant(patch, device)
         suspects = itertools.islice(cases, 60)
