@@ -100,6 +100,9 @@ class Chromium:
             ) from error
         try:
             self._playwright = await async_playwright().start()
+        except Exception as error:
+            raise DeviceError(f"Playwright did not start ({error!r}). Reinstall it with pip.") from error
+        try:
             self.browser = await self._playwright.chromium.launch(
                 executable_path=self.executable,
                 args=_FLAGS,
