@@ -38,7 +38,7 @@ def judge(case, pages, profile, tally=None):
 
     with mock.patch.object(fuzz.judge, "_Trial", Trial), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the module (will not run on the weakest|cannot test)")
-        finding = fuzz.judge.judge(case, visitors, tally)
+        finding = fuzz.judge.judge(case, SimpleNamespace(_verify=False), tally)
     for module in modules:
         module.unlink()
     return finding
