@@ -7,7 +7,7 @@ MESA ?= 26
 QUICK_TESTS := tests/frontend/test_language.py tests/frontend/test_diagnostics.py tests/runtime/test_kernel.py \
 	tests/conformance/test_language.py
 
-.PHONY: demo test quick test-mesa test-wine lint bench fuzz soak clean egl history development
+.PHONY: demo test quick test-mesa test-wine lint snapshots bench fuzz soak clean egl history development
 
 demo: .venv/.demo | egl
 	$(BIN)/python examples/demo.py
@@ -35,6 +35,9 @@ lint: development
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	npm run --silent lint
+
+snapshots: .venv/.dev | egl
+	PYTHONPATH=tests $(BIN)/python -m snapshots
 
 bench: development
 	$(BIN)/python benchmarks/run.py
