@@ -96,9 +96,9 @@ class Arguments:
             if isinstance(value, Symbol):
                 self.scalars.append(value)
                 return value.type
-            if type(value) not in (int, tuple) and (loss := _subclasses.loss(value)):
-                raise TypeError(f"{label} {loss[0]}: {loss[1]}")
             if isinstance(value, tuple):
+                if type(value) is not tuple and (loss := _subclasses.loss(value)):
+                    raise TypeError(f"{label} {loss[0]}: {loss[1]}")
                 return self._add_tuple(value, label, depth)
             if (scalar := _as_scalar(value, label)) is not None:
                 if type(value) is not type(scalar) and _is_subclassed(value):

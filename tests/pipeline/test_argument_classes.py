@@ -137,7 +137,7 @@ with warnings.catch_warnings():
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("value", LOSSY, ids=lambda value: type(value).__name__)
+@pytest.mark.parametrize("value", [*LOSSY[:3], LOSSY[-1]], ids=lambda value: type(value).__name__)
 def test_behaviour_that_would_be_lost_is_refused(default_device, value):
     ignore = gk.kernel(lambda a: 0.0)
     uses = [
@@ -154,8 +154,15 @@ def test_behaviour_that_would_be_lost_is_refused(default_device, value):
             use()
 
 
+@pytest.mark.parametrize("value", LOSSY[3:-1], ids=lambda value: type(value).__name__)
+def test_numbers_and_arrays_are_converted_as_numpy_converts_them(default_device, value):
+    plain = np.asarray(value)
+    add = gk.kernel(lambda a: a[gk.thread.index] + 20) if plain.ndim else gk.kernel(lambda a: a + 20)
+    np.testing.assert_array_equal(add.check(value, shape=plain.shape), plain + 20)
+
+
 @pytest.mark.parametrize("value", LOSSY, ids=lambda value: type(value).__name__)
-def test_so_is_that_of_a_captured_value(default_device, value):
+def test_a_captured_value_whose_behaviour_would_be_lost_is_refused(default_device, value):
     @cuda.jit
     def store(out):
         out[0] = value + 1 if isinstance(value, (int, float)) else value[0]
