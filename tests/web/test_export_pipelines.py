@@ -114,6 +114,20 @@ def test_arithmetic_on_arguments_means_what_it_does_in_python(visit):
     assert "division by zero" in error["message"]
 
 
+def test_powers_are_pythons(visit):
+    @gk.pipeline
+    def raised(x, y):
+        return fill.launch(x**y, shape=())
+
+    visit.export(raised, 2.0, 0.5)
+    one, *errors = visit.run(
+        "return [raised(1, NaN), ...refused.map((call) => thrown(() => raised(...call)))];",
+        refused=[(-8, 0.5), (0, -1), (10, 400)],
+    )
+    assert one == 1.0**np.nan
+    assert [error["name"] for error in errors] == ["RangeError"] * 3
+
+
 def test_a_pipeline_takes_no_shape(tmp_path):
     with pytest.raises(TypeError, match="no shape="):
         gk.export(gk.pipeline(lambda: fill.launch(1.0, shape=1)), tmp_path / "p.js", shape=1)

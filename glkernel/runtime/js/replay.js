@@ -17,6 +17,15 @@ function remainder(a, b) {
   return rest && rest < 0 !== b < 0 ? rest + b : rest;
 }
 
+// Where Math.pow parts from Python: 1 ** NaN, and what Python refuses.
+function power(a, b) {
+  if (a === 1 || (a === -1 && Math.abs(b) === Infinity)) return 1;
+  const result = Math.pow(a, b);
+  if (Number.isFinite(a) && Number.isFinite(b) && !Number.isFinite(result))
+    throw new RangeError(`(${a}) ** ${b} is not a finite real number, in the pipeline's own arithmetic`);
+  return result;
+}
+
 const OPERATIONS = {
   add: alike((a, b) => a + b),
   sub: alike((a, b) => a - b),
@@ -37,7 +46,7 @@ const OPERATIONS = {
   ge: test((a, b) => a >= b),
   eq: test((a, b) => a <= b && a >= b),
   ne: test((a, b) => !(a <= b && a >= b)),
-  pow: real(Math.pow),
+  pow: real(power),
   intpow: (a, b) => a ** b,
   min: alike((a, b) => (whole(a) ? (a < b ? a : b) : Math.min(a, b))),
   max: alike((a, b) => (whole(a) ? (a > b ? a : b) : Math.max(a, b))),
@@ -54,8 +63,8 @@ function evaluate({ terms, guards }, inputs) {
     const expected = guards[values.length - 1];
     if (expected !== undefined && Number(values[values.length - 1]) !== Number(expected)) {
       throw new RangeError(
-        "this pipeline's Python chose its steps by the size of its arguments, and would choose others " +
-          "for these. Export it with examples of this size",
+        "this pipeline's Python chose its steps by the size or value of its arguments, and would " +
+          "choose others for these. Export it with examples like them",
       );
     }
   }
