@@ -1,6 +1,7 @@
 """These show a change, and prove no result right: the conformance tests do that."""
 
 import pytest
+
 from snapshots.kernels import PROGRAMS
 from snapshots.shaders import FOLDER, shaders_of
 
