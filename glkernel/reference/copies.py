@@ -12,7 +12,7 @@ import functools
 import inspect
 from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Copier:
 
     def copy_function(self, function: FunctionType) -> FunctionType:
         scope = {**function.__globals__, "__builtins__": self.builtins, COPIED: True}
-        scope[_IMPORTER] = function.__builtins__["__import__"]
+        scope[_IMPORTER] = cast(Any, function).__builtins__["__import__"]
         originals = function.__closure__ or ()
         cells = tuple(CellType() for _ in originals)
         copy = FunctionType(_with_literals(function.__code__), scope, function.__name__, None, cells)
