@@ -4,7 +4,7 @@ BIN := .venv/bin
 PROGRAMS ?= 10000
 SEED ?= 0
 MESA ?= 26
-QUICK_TESTS := tests/frontend/test_language.py tests/frontend/test_diagnostics.py tests/runtime/test_kernel.py \
+QUICK_TESTS := tests/compiler/frontend/test_language.py tests/compiler/frontend/test_diagnostics.py tests/api/test_kernel.py \
 	tests/conformance/test_language.py
 
 .PHONY: demo test quick test-mesa test-wine lint snapshots bench fuzz soak clean egl history development
@@ -27,7 +27,7 @@ test-mesa: history
 
 test-wine: .venv/.dev
 	.ci/wine-python examples/demo.py
-	.ci/wine-python -m pytest -p no:cacheprovider -q --no-browser $(or $(TESTS),tests/runtime tests/conformance)
+	.ci/wine-python -m pytest -p no:cacheprovider -q --no-browser $(or $(TESTS),tests/api tests/runtime tests/conformance)
 
 lint: development
 	$(BIN)/ruff check .
@@ -45,7 +45,7 @@ bench: development
 fuzz: development
 	PYTHONPATH=tests $(BIN)/python -m fuzz --programs $(PROGRAMS) --seed $(SEED)
 	$(BIN)/python tests/cuda/random_kernels.py 0 500
-	PYTHONPATH=tests $(BIN)/python -m pipeline.mutations --programs 3000 --seed $(SEED)
+	PYTHONPATH=tests $(BIN)/python -m fuzz.mutations --programs 3000 --seed $(SEED)
 
 soak: .venv/.demo | egl
 	$(BIN)/python benchmarks/soak.py

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".venv/", "build/", "dist/", "**/out/", "glkernel/runtime/js/bundles/*.js"] },
+  { ignores: [".venv/", "build/", "dist/", "**/out/", "glkernel/_js/bundles/*.js"] },
   js.configs.recommended,
   {
     // ES2021 is what the manual promises of exported modules.

@@ -17,7 +17,7 @@ from kernels import mandelbrot, matmul, saxpy
 from timing import Time, table
 
 import glkernel as gk
-from glkernel.runtime.browser.chromium import shared_chromium
+from glkernel._runtime.browser.chromium import shared_chromium
 
 GPU_JS = "2.24.1"
 BUILD = Path(__file__).parent.parent / "build"

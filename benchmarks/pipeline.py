@@ -9,8 +9,7 @@ from timing import race, table
 
 import glkernel as gk
 from glkernel import thread
-from glkernel._launcher import placements
-from glkernel.runtime import binding, desktop
+from glkernel._runtime import binding, desktop
 
 
 @gk.kernel
@@ -32,7 +31,7 @@ class Bare:
 
     def __init__(self, gl, u, rate):
         launcher, arguments, _ = step._prepare((u, rate), {}, u.shape)
-        launch = launcher.plan(u.device, placements(u.device, [u]), arguments.scalars, u.shape)
+        launch = launcher.plan(u.device._runtime, [u._data.placement], arguments.scalars, u.shape)
         (only,) = launch.steps
         program = gl.program(
             desktop.vertex_source(launch.program.vertex), desktop.fragment_source(only.source.fragment)

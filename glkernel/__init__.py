@@ -3,7 +3,8 @@
 import importlib as _importlib
 import typing as _typing
 
-from ._errors import (
+from ._common import moved as _moved
+from ._common.errors import (
     CompileError,
     DeviceError,
     DriverError,
@@ -13,7 +14,7 @@ from ._errors import (
     LoopLimitError,
     MismatchError,
 )
-from ._version import __version__
+from ._common.version import __version__
 
 __all__ = [
     "Array", "CompileError", "Device", "DeviceError", "DriverError", "Error", "Kernel", "KernelError",
@@ -21,24 +22,26 @@ __all__ = [
     "export", "from_source", "kernel", "pipeline", "random", "sample", "thread",
 ]  # fmt: skip
 
+_moved.install()
+
 if _typing.TYPE_CHECKING:
+    from ._api.array import Array, asarray
+    from ._api.device import Device
+    from ._api.kernel import Kernel, from_source, kernel
+    from ._api.pipeline import Pipeline, pipeline
+    from ._common.intrinsics import random, sample, thread
     from ._export import export
-    from ._intrinsics import random, sample, thread
-    from ._kernel import Kernel, from_source, kernel
-    from ._pipeline import Pipeline, pipeline
-    from .runtime.array import Array, asarray
-    from .runtime.contexts import adapters
-    from .runtime.device import Device
+    from ._runtime.contexts import adapters
 else:
     # Loaded on first use, because pytest imports this package, for its plugin, in every project.
     _HOMES = {
+        "._api.array": ("Array", "asarray"),
+        "._api.device": ("Device",),
+        "._api.kernel": ("Kernel", "from_source", "kernel"),
+        "._api.pipeline": ("Pipeline", "pipeline"),
+        "._common.intrinsics": ("random", "sample", "thread"),
         "._export": ("export",),
-        "._intrinsics": ("random", "sample", "thread"),
-        "._kernel": ("Kernel", "from_source", "kernel"),
-        "._pipeline": ("Pipeline", "pipeline"),
-        ".runtime.array": ("Array", "asarray"),
-        ".runtime.contexts": ("adapters",),
-        ".runtime.device": ("Device",),
+        "._runtime.contexts": ("adapters",),
     }
 
     def __getattr__(name):

@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from glkernel._api.device import unwrap_device
+from glkernel._ir.target.profile import PROFILES
+
 from . import Device, Error, __version__, adapters, kernel, thread
-from .target.profile import PROFILES
 
 
 def _blend(a: Any, b: Any) -> Any:
@@ -88,7 +90,7 @@ def _info(options: argparse.Namespace) -> int:
         print("\nAdapters, best first")
         for adapter in adapters():
             print(f"  {adapter.index}: {adapter.renderer} ({adapter.vendor}, OpenGL {adapter.version})")
-    quirks = device._quirks
+    quirks = unwrap_device(device).quirks
     _section(
         "Device", {name: getattr(device, name) for name in ("renderer", "backend", "profile", "integers")}
     )

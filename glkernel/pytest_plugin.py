@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
-from .target.profile import PROFILES
+from glkernel._ir.target.profile import PROFILES
 
 if TYPE_CHECKING:
-    from .runtime.device import Device
+    from glkernel._api.device import Device
 
 __all__ = ["gl_device"]
 
@@ -94,10 +94,10 @@ def gl_device(request: pytest.FixtureRequest, _gl_choice: tuple[str, Any]) -> It
 
     Tests share the devices. One that cannot be opened is an error, never a skip.
     """
-    from .runtime.device import Device
+    from glkernel._api.device import Device, unwrap_device
 
     devices = _state(request.config).devices
-    if _gl_choice not in devices or devices[_gl_choice]._closed:
+    if _gl_choice not in devices or unwrap_device(devices[_gl_choice]).closed:
         profile, backend = _gl_choice
         devices[_gl_choice] = Device(profile, backend=backend)
     with devices[_gl_choice] as device:

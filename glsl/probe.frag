@@ -1,4 +1,4 @@
-// Asks a device what it really does: one question a row. glkernel/runtime/probes.py reads the
+// Asks a device what it really does: one question a row. glkernel/_runtime/probes.py reads the
 // answers, and defines the row numbers and the dialect's spellings.
 
 #ifdef GL_FRAGMENT_PRECISION_HIGH

@@ -1,4 +1,4 @@
-// gk.random, bit for bit as in glkernel/_random.py. A 12-bit word w is held as w / 4096, so that
+// gk.random, bit for bit as in glkernel/_common/random.py. A 12-bit word w is held as w / 4096, so that
 // fract() wraps it. Every partial sum is exact in any order, fused or not.
 
 float gk_random_round(float word, float u, float v) {

@@ -5,8 +5,8 @@ import os
 import pytest
 
 import glkernel as gk
-from glkernel._verification.records import Records
-from glkernel.runtime.gl import GLExecutor
+from glkernel._launch.verification.records import Records
+from glkernel._runtime.gl import GLExecutor
 
 NATIVE = {
     "webgl1": {"profile": "webgl1", "integers": "int"},
@@ -40,7 +40,9 @@ def pytest_collection_modifyitems(config, items):
         left_out = [
             item
             for item in items
-            if "browser" in item.nodeid or "web" in item.keywords or "browser" in item.keywords
+            if "browser" in item.nodeid
+            or "browser" in item.keywords
+            or item.nodeid.startswith("tests/export/")
         ]
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if item not in set(left_out)]

@@ -7,12 +7,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .._kernel import Kernel, Shape
-from .._launcher import result_shape
-from .._pipeline import Pipeline
-from .._version import __version__
-from ..frontend import ArrayType
-from ..target.profile import PROFILES
+from glkernel._api.kernel import Kernel, Shape, specialise
+from glkernel._api.pipeline.decorator import Pipeline, record_for_any_size
+from glkernel._common.files import JS
+from glkernel._common.version import __version__
+from glkernel._compiler.frontend import ArrayType
+from glkernel._ir.target.profile import PROFILES
+from glkernel._launch.direct import result_shape
+
 from .answers import with_answers
 from .images import image_form
 from .pipelines import ExportedPipeline
@@ -20,7 +22,7 @@ from .plan import build_plan
 from .signature import Signature
 from .tiers import Usage, compile_tiers
 
-_BUNDLES = Path(__file__).parent.parent / "runtime" / "js" / "bundles"
+_BUNDLES = JS / "bundles"
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
 
 
@@ -71,8 +73,7 @@ def _describe_kernel(
 ) -> tuple[Signature, list[Usage], dict[str, Any]]:
     if shape is None:
         raise TypeError(f"exporting {kernel.__name__} needs shape=, an example that gives the launch's rank")
-    launcher, arguments, extents = kernel._prepare(examples, {}, shape)
-    compiled = launcher.kernel
+    function, compiled, arguments, extents = specialise(kernel, examples, shape)
     results = tuple(ArrayType(result.dtype, compiled.rank + result.trailing) for result in compiled.results)
     shapes = tuple(result_shape(result, extents) for result in compiled.results)
     given = tuple(array.shape for array in arguments.arrays)
@@ -80,7 +81,7 @@ def _describe_kernel(
         image_form(one, (compiled, buffer)) for one, buffer in zip(given, compiled.buffers, strict=True)
     )
     signature = Signature(
-        kernel._function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes, images
+        function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes, images
     )
     return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))], {}
 
@@ -90,11 +91,11 @@ def _describe_pipeline(
 ) -> tuple[Signature, list[Usage], dict[str, Any]]:
     if shape is not None:
         raise TypeError("a pipeline gives its launches their shapes, so export takes no shape= for it")
-    recording, arguments = pipeline._record_for_any_size(*examples)
+    function, recording, arguments = record_for_any_size(pipeline, examples)
     steps = ExportedPipeline(recording, arguments)
     images = tuple(image_form(array.shape, None) for array in arguments.arrays)
     signature = Signature(
-        pipeline._body,
+        function,
         arguments.types(),
         steps.results,
         recording.returns_tuple,

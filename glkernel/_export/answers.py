@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from ..ir import walk
-from ..ir.semantics import APPROXIMATE
-from ..reference import interpret
-from ..target.profile import Target
-from ..target.program import Program
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.semantics import APPROXIMATE
+from glkernel._ir.target.profile import Target
+from glkernel._ir.target.program import Program
+from glkernel._reference import interpret
+
 from . import arithmetic
 from .audit import Audit
 from .samples import Sample, samples

@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from .. import ir
-from ..ir import walk
-from ..ir.ops import SIGNATURES, result_type
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.ops import SIGNATURES, result_type
+
 from .samples import Fill, Sample, constants
 from .tiers import Usage
 

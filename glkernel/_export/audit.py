@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from ..ir import walk
-from ..ir.semantics import APPROXIMATE, OPERATIONS
-from ..reference.call import Call
-from ..reference.masked import Frame, Machine, Mask
-from ..reference.rounding import spread
-from ..target.profile import FLOAT_INTEGER_LIMIT
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
+from glkernel._reference.call import Call
+from glkernel._reference.masked import Frame, Machine, Mask
+from glkernel._reference.rounding import spread
+
 from .samples import constants
 
 #: js/answers.js allows a loop twice as many.

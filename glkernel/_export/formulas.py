@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..target.formula import Formula, Step
+from glkernel._ir.target.formula import Formula, Step
 
 OPERATION_CODES = ("add", "mul", "min", "max", "le", "floordiv", "div", "root2", "sub")
 _INPUT: Step = ("input", 0, 0)

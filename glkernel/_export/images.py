@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import ir
-from ..ir import walk
+from glkernel import _ir as ir
+from glkernel._ir import walk
 
 _RGBA = 4
 

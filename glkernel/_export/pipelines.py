@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import Arguments
-from .._launcher import Launcher, result_shape
-from .._pipeline.recording import Recording
-from ..frontend import ArrayType
-from ..runtime import host
+from glkernel._api.arguments import Arguments
+from glkernel._compiler.frontend import ArrayType
+from glkernel._launch.direct import result_shape
+from glkernel._launch.launcher import Launcher
+from glkernel._launch.recording import Recording
+from glkernel._runtime import host
+
 from .plan import Json, Table, number_text
 from .tiers import Shape, Usage
 

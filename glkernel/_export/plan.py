@@ -11,10 +11,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ..ir import FLOAT, DType
-from ..target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
-from ..target.profile import Profile
-from ..target.program import Pass, Program, Site, Surface
+from glkernel._ir import FLOAT, DType
+from glkernel._ir.target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
+from glkernel._ir.target.profile import Profile
+from glkernel._ir.target.program import Pass, Program, Site, Surface
+
 from .answers import Trial, Trials
 from .formulas import MergedFormula
 from .tiers import Tier, programs

@@ -17,10 +17,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from ..ir import walk
-from ..reference.call import Call
-from ..target.formula import Number
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.target.formula import Number
+from glkernel._reference.call import Call
+
 from .tiers import Shape, Usage, elements, large_calls, with_extents
 
 _ATTEMPTS = 96

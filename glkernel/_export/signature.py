@@ -6,16 +6,17 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import ir
-from ..frontend import ArrayType
+from glkernel import _ir as ir
+from glkernel._common.files import JS
+from glkernel._compiler.frontend import ArrayType
+
 from .plan import number_text
 
-_COMMON = Path(__file__).parent.parent / "runtime" / "js" / "types.d.ts"
+_COMMON = JS / "types.d.ts"
 _RESERVED = frozenset(
     "arguments await case catch const debugger default delete do enum eval export extends false function "
     "implements instanceof interface let new null options package private protected public static super "

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .. import ir
-from .._compiler import compile_kernel
-from .._errors import CompileError, LimitError
-from ..target.formula import Number
-from ..target.layout import encoding, layout
-from ..target.profile import Profile, Target
-from ..target.program import Options, Program
+from glkernel import _ir as ir
+from glkernel._common.errors import CompileError, LimitError
+from glkernel._compiler.compilation import compile_kernel
+from glkernel._ir.target.formula import Number
+from glkernel._ir.target.layout import encoding, layout
+from glkernel._ir.target.profile import Profile, Target
+from glkernel._ir.target.program import Options, Program
 
 Shape = tuple[int, ...]
 

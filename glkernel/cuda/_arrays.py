@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ..runtime import host
-from ..runtime.device import current_device
+from glkernel._api.device import current_device, unwrap_device
+from glkernel._runtime import host
+
 from ._storage import Storage
 from ._types import numpy_dtype
 
@@ -138,7 +139,9 @@ def to_device(
         return obj
     values = host.as_host(obj, "the data")
     return (
-        DeviceNDArray(Storage.of(current_device(), values, "the data")) if copy else device_array_like(values)
+        DeviceNDArray(Storage.of(unwrap_device(current_device()), values, "the data"))
+        if copy
+        else device_array_like(values)
     )
 
 
@@ -152,7 +155,7 @@ def device_array(
     if min(extents, default=0) < 0:
         raise ValueError(f"shape cannot have a negative length, but is {shape}")
     storage = Storage(extents, numpy_dtype(dtype))
-    current_device()._place(extents, storage.stored)  # Refuses what no texture holds.
+    unwrap_device(current_device()).place(extents, storage.stored)  # Refuses what no texture holds.
     return DeviceNDArray(storage)
 
 

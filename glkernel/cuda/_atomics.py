@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .. import ir
-from ..passes.resumable.graph import Node, axes_of, ordered
-from ..passes.resumable.inversion import invert
-from ..passes.resumable.scope import Scope
-from ..target.profile import FLOAT_INTEGER_LIMIT
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.graph import Node, axes_of, ordered
+from glkernel._compiler.passes.resumable.inversion import invert
+from glkernel._compiler.passes.resumable.scope import Scope
+from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
+
 from . import _combining, _scatter
 from ._grid import extent, position
 from ._memory import Memory, Update, Write

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from .._caches import remember
-from .._errors import KernelError
-from ..passes.resumable.graph import Graph, Node, Table
-from ..runtime import interrupts
-from ..runtime.array import Array, upload
-from ..runtime.device import Device
+from glkernel import _ir as ir
+from glkernel._common.caches import remember
+from glkernel._common.errors import KernelError
+from glkernel._compiler.passes.resumable.graph import Graph, Node, Table
+from glkernel._runtime import interrupts
+from glkernel._runtime.array import Array, upload
+from glkernel._runtime.device import Device
+
 from ._arrays import DeviceNDArray
 from ._grid import Dim3, Grid
 from ._launch import Launch
@@ -68,21 +69,21 @@ class Runner:
         kernel = self.program.kernel
         bound = _Bound(device, self.program, arrays)
         serial, tables = self._tables
-        if serial != device._serial:
+        if serial != device.serial:
             tables = [
                 Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.tables.items()
             ]
-            self._tables = device._serial, tables
+            self._tables = device.serial, tables
         storages = [*bound.storages, *tables]
         floats = [value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is ir.FLOAT]
         key = (
-            device._serial,
+            device.serial,
             settings,
             *bound.numbers,
             *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is not ir.FLOAT],
             *[(s.shape, s.dtype, s.array is None, s.original is None, s.marks is None) for s in storages],
         )
-        with device._hold():
+        with device.hold():
             replay, made = self._replays.get(key), None
             if replay is not None:
                 made = self._replay(replay, device, storages, floats)
@@ -123,7 +124,7 @@ class Runner:
         floats: Sequence[float],
     ) -> tuple[_Replay, dict[int, Array]]:
         program, kernel = self.program, self.program.kernel
-        graph = Graph(device._target.integer_range, kernel.span)
+        graph = Graph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
         passes = Passes(device, program.shaders, graph, grid, floats)
         held = [_memory(passes, storage) for storage in storages]
@@ -272,7 +273,7 @@ def _storage(device: Device, array: Any, name: str, loaded: bool, stored: bool) 
         if loaded:
             return Storage.of(device, values, name, keep=stored)
         return Storage(values.shape, values.dtype, original=values)
-    if storage.array is not None and storage.array._device is not device:
+    if storage.array is not None and storage.array.device is not device:
         marks = None if storage.marks is None else upload(device, storage.marks.numpy(), name)
         storage.array, storage.marks = upload(device, storage.array.numpy(), name), marks
     return storage

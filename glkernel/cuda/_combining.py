@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import ir
-from .._intrinsics import thread
-from .._kernel import Kernel
-from ..passes.resumable.graph import Graph, Node, Table
-from ..runtime.array import Array
+from glkernel import _ir as ir
+from glkernel import ops
+from glkernel._api.array import Array
+from glkernel._api.kernel import Kernel
+from glkernel._common.intrinsics import thread
+from glkernel._compiler.passes.resumable.graph import Graph, Node, Table
+
 from ._grid import position
 from ._passes import Passes
 
@@ -56,8 +58,6 @@ class Sorted:
     """Threads in the order of their targets, so that those with one target are neighbours."""
 
     def __init__(self, passes: Passes, targets: Table, size: int) -> None:
-        from .. import ops
-
         self.passes, self.targets = passes, targets
         self.order = passes.call(ops.argsort, targets)
         self.keys = self.arranged(targets)

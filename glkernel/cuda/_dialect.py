@@ -15,12 +15,22 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from .._subclasses import loss
-from ..frontend import Dialect, arithmetic, arrays, calls
-from ..frontend.context import Context
-from ..frontend.values import Foreign, Value, View, describe, is_constant, is_number, known, type_of
-from ..runtime import host
+from glkernel import _ir as ir
+from glkernel._common.subclasses import loss
+from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls
+from glkernel._compiler.frontend.context import Context
+from glkernel._compiler.frontend.values import (
+    Foreign,
+    Value,
+    View,
+    describe,
+    is_constant,
+    is_number,
+    known,
+    type_of,
+)
+from glkernel._runtime import host
+
 from . import _names
 from ._float16 import to_float16
 from ._types import Signature, numba_scalar, numpy_dtype

@@ -12,14 +12,17 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import frontend, ir
-from .._arguments import Arguments, Parameters, iteration_limit
-from .._caches import remember
-from .._errors import CompileError, KernelError, LimitError
-from .._pickling import Portable
-from ..runtime import host
-from ..runtime.array import Array, recorder
-from ..runtime.device import current_device
+from glkernel import _ir as ir
+from glkernel._api.arguments import Arguments, Parameters, iteration_limit
+from glkernel._api.array import Array, recorder, unwrap
+from glkernel._api.device import current_device, unwrap_device, wrap_device
+from glkernel._api.pickling.format import Portable
+from glkernel._common.caches import remember
+from glkernel._common.errors import CompileError, KernelError, LimitError
+from glkernel._compiler import frontend
+from glkernel._runtime import array as runtime
+from glkernel._runtime import host
+
 from ._arrays import DeviceNDArray
 from ._call import Runner, Settings
 from ._dialect import Jitted
@@ -122,10 +125,12 @@ class Dispatcher(Jitted):
         if len(self._signatures) == 1:
             values = tuple(map(_as_declared, values, self._signatures[0].parameters))
         arguments = _Arguments(self._parameters, values)
-        resident = (a._storage.array if isinstance(a, DeviceNDArray) else a for a in arguments.arrays)
-        device = current_device(next((a._device for a in resident if isinstance(a, Array)), None))
+        arrays: list[Any] = [unwrap(a) if isinstance(a, Array) else a for a in arguments.arrays]
+        resident = (a._storage.array if isinstance(a, DeviceNDArray) else a for a in arrays)
+        homes = (wrap_device(a.device) for a in resident if isinstance(a, runtime.Array))
+        device = unwrap_device(current_device(next(homes, None)))
         try:
-            self._runner(arguments).run(device, settings, arguments.arrays, arguments.scalars)
+            self._runner(arguments).run(device, settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
             raise error.with_traceback(None) from None
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Container
 from dataclasses import replace
 from typing import Any
 
-from .. import ir
-from ..ir import walk
-from ..passes.resumable.writer import Writer
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.writer import Writer
+from glkernel._ir import walk
 
 _SMALLEST_NORMAL = 2.0**-14
 #: Halfway from the largest float16 to the next power of two.

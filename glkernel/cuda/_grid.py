@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Sequence
 
-from ..passes.resumable.graph import Graph, Node, ordered
-from ..passes.resumable.scope import Scope
+from glkernel._compiler.passes.resumable.graph import Graph, Node, ordered
+from glkernel._compiler.passes.resumable.scope import Scope
 
 Dim3 = tuple[int, int, int]
 

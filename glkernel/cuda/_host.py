@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import DeviceError
-from ..runtime.device import current_device
+from glkernel._api.device import current_device
+from glkernel._common.errors import DeviceError
+
 from ._types import numpy_dtype
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from .. import ir
-from ..passes.resumable.graph import Node
-from ..passes.resumable.regions import AnyLoop
-from ..passes.resumable.scope import Scope
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.graph import Node
+from glkernel._compiler.passes.resumable.regions import AnyLoop
+from glkernel._compiler.passes.resumable.scope import Scope
+
 from . import _combining, _loops
 from ._atomics import atomic
 from ._lockstep import Lockstep, State

@@ -11,11 +11,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from .. import ir
-from ..passes.resumable.graph import Graph, Node
-from ..passes.resumable.liveness import WORK, Name
-from ..passes.resumable.regions import AnyLoop
-from ..passes.resumable.scope import Scope
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.graph import Graph, Node
+from glkernel._compiler.passes.resumable.liveness import WORK, Name
+from glkernel._compiler.passes.resumable.regions import AnyLoop
+from glkernel._compiler.passes.resumable.scope import Scope
+
 from ._program import Program
 
 #: A node for each variable, and a tuple of nodes for each local array. What is missing is zero.

@@ -8,12 +8,13 @@ from functools import partial
 from itertools import count, islice, product
 from typing import TYPE_CHECKING
 
-from .. import ir
-from ..ir import walk
-from ..passes.resumable.graph import Node
-from ..passes.resumable.regions import AnyLoop, width
-from ..passes.resumable.scope import Scope
-from ..passes.resumable.windows import Window
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.graph import Node
+from glkernel._compiler.passes.resumable.regions import AnyLoop, width
+from glkernel._compiler.passes.resumable.scope import Scope
+from glkernel._compiler.passes.resumable.windows import Window
+from glkernel._ir import walk
+
 from ._grid import extent
 from ._lockstep import Meeting, Range, State, elements
 from ._memory import Memory

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import ir
-from ..passes.resumable.emit import Output
-from ..passes.resumable.graph import Node, Table, axes_of, in_order, ordered
-from ..passes.resumable.inversion import invert
-from ..passes.resumable.scope import Scope
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.emit import Output
+from glkernel._compiler.passes.resumable.graph import Node, Table, axes_of, in_order, ordered
+from glkernel._compiler.passes.resumable.inversion import invert
+from glkernel._compiler.passes.resumable.scope import Scope
+
 from . import _combining, _scatter
 from ._float16 import to_float16
 from ._grid import position

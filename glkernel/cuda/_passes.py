@@ -11,16 +11,18 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .. import ir
-from .._caches import remember
-from .._errors import KernelError, LimitError, kernel_error
-from .._launcher import Launcher
-from ..passes.resumable.emit import Binding, Output, Recipe, uniform_values, widen
-from ..passes.resumable.graph import Graph, Node, Table, axes_of, in_order, ordered
-from ..passes.resumable.scope import Scope
-from ..passes.resumable.writer import DTYPE
-from ..runtime.array import Array
-from ..runtime.device import Device
+from glkernel import _ir as ir
+from glkernel._api.array import unwrap, wrap
+from glkernel._common.caches import remember
+from glkernel._common.errors import KernelError, LimitError, kernel_error
+from glkernel._compiler.passes.resumable.emit import Binding, Output, Recipe, uniform_values, widen
+from glkernel._compiler.passes.resumable.graph import Graph, Node, Table, axes_of, in_order, ordered
+from glkernel._compiler.passes.resumable.scope import Scope
+from glkernel._compiler.passes.resumable.writer import DTYPE
+from glkernel._launch.launcher import Launcher
+from glkernel._runtime.array import Array
+from glkernel._runtime.device import Device
+
 from ._grid import Grid, extent, position
 from ._tape import Step, Tape
 
@@ -66,10 +68,10 @@ class Passes:
         self.owed: dict[Node, Scope] = {}
         self.outputs: weakref.WeakSet[Node] = weakref.WeakSet()
 
-    def call(self, function: Callable[..., Array], *tables: Table) -> Table:
+    def call(self, function: Callable[..., Any], *tables: Table) -> Table:
         """Apply a function of device arrays."""
         try:
-            return self._run(lambda _, arrays, __: (function(*arrays),), tables)[0]
+            return self._run(lambda _, arrays, __: (unwrap(function(*map(wrap, arrays))),), tables)[0]
         except OverflowError as error:  # Float integers, in a total of many threads' values.
             span, message = self.graph.span, str(error).splitlines()[0]
             fault = kernel_error("overflow", message, span.file, span.line, span.text, ())
@@ -77,8 +79,8 @@ class Passes:
 
     def _run(self, step: Step, tables: Sequence[Table]) -> list[Table]:
         arrays = step(self.device, [table.data for table in tables], self.floats)
-        arrays[0]._settle()
-        made = [Table(array._placement.dtype, array.shape, array) for array in arrays]
+        arrays[0].settle()
+        made = [Table(array.placement.dtype, array.shape, array) for array in arrays]
         self.tape.record(step, tables, made)
         return made
 
@@ -144,7 +146,7 @@ class Passes:
 
     def draw(self, domain: Domain, outputs: Sequence[Output], checks: Sequence[Node] = ()) -> list[Table]:
         for output in outputs:
-            self.device._place(domain.shape, output.dtype)  # Refuses what no texture holds.
+            self.device.place(domain.shape, output.dtype)  # Refuses what no texture holds.
         samplers, literal = self.device.limits.texture_units, False
         while True:
             recipe = Recipe(domain.axes, outputs, checks)
@@ -181,7 +183,7 @@ class Passes:
             if len(chosen) < 2:
                 raise LimitError(
                     f"a loop in {self.shaders.model.name} reads from {len(recipe.tables)} textures, and "
-                    f"profile {self.device.profile!r} has room for {samplers}. Split the loop in two."
+                    f"profile {self.device.profile.name!r} has room for {samplers}. Split the loop in two."
                 )
             bundle = [node for node in loads if node.tables[0] in chosen]
         (table,) = self.draw(domain, [Output(DTYPE[bundle[0].type], tuple(bundle))])

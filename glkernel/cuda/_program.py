@@ -8,12 +8,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .. import ir
-from ..ir import walk
-from ..passes.resumable.counted import Counted, counted_form
-from ..passes.resumable.liveness import WORK, Liveness, is_effect
-from ..passes.resumable.regions import AnyLoop, Region, Register, Stretch, escapes, make_region, make_stretch
-from ..passes.resumable.windows import Held, Windowed, hold_windows
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.counted import Counted, counted_form
+from glkernel._compiler.passes.resumable.liveness import WORK, Liveness, is_effect
+from glkernel._compiler.passes.resumable.regions import (
+    AnyLoop,
+    Region,
+    Register,
+    Stretch,
+    escapes,
+    make_region,
+    make_stretch,
+)
+from glkernel._compiler.passes.resumable.windows import Held, Windowed, hold_windows
+from glkernel._ir import walk
+
 from ._passes import Shaders
 
 

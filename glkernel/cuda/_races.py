@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import ir
-from .._errors import KernelError
-from ..passes.resumable.graph import Node
-from ..passes.resumable.scope import Scope
+from glkernel import _ir as ir
+from glkernel._common.errors import KernelError
+from glkernel._compiler.passes.resumable.graph import Node
+from glkernel._compiler.passes.resumable.scope import Scope
+
 from ._memory import Memory
 from ._passes import Passes
 

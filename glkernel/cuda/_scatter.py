@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import ir
-from .._errors import DriverError
-from .._shaders import FOLDER
-from .._verification import examine_points, records_of
-from ..passes.resumable.graph import Table
-from ..runtime.array import Array
-from ..runtime.device import Device
-from ..runtime.executor import Draw
+from glkernel import _ir as ir
+from glkernel._api.array import unwrap, wrap
+from glkernel._common.errors import DriverError
+from glkernel._common.files import GLSL
+from glkernel._compiler.passes.resumable.graph import Table
+from glkernel._launch.verification import examine_points, records_of
+from glkernel._runtime.array import Array
+from glkernel._runtime.device import Device
+from glkernel._runtime.executor import Draw
+
 from . import _combining
 from ._passes import Passes
 
@@ -34,7 +36,7 @@ def last_writers(passes: Passes, targets: Table, size: int) -> Table:
 
 
 def can_blend(device: Device, op: str) -> bool:
-    found = device._executor.capabilities
+    found = device.executor.capabilities
     blends = found.float_blend and (op == "add" or found.blend_minmax)
     return device.limits.float_textures and blends and _can_draw(device, op)
 
@@ -52,7 +54,7 @@ def blend(passes: Passes, op: str, targets: Table, values: Table, size: int) -> 
 
 def _can_draw(device: Device, op: str | None) -> bool:
     """Sorting the threads is the plain form, for a device that has no points or gets them wrong."""
-    wrong = device._verify and records_of(device).difference(_sources(op))
+    wrong = device.verify and records_of(device).difference(_sources(op))
     return device.limits.vertex_textures and not wrong
 
 
@@ -60,19 +62,23 @@ def _can_draw(device: Device, op: str | None) -> bool:
 def _sources(op: str | None) -> tuple[str, str, str]:
     """The two shaders, and the blending, which drivers may compile into them."""
     names = "scatter.vert", "scatter_blend.frag" if op else "scatter_owner.frag"
-    vertex, fragment = ((FOLDER / name).read_text(encoding="utf-8") for name in names)
+    vertex, fragment = ((GLSL / name).read_text(encoding="utf-8") for name in names)
     return vertex, fragment, op or ""
 
 
-def _draw_points(op: Any, nothing: float, fresh: Array, targets: Array, values: Array | None = None) -> Array:
+def _draw_points(op: Any, nothing: float, *arrays: Any) -> Any:
+    return wrap(_points(op, nothing, *map(unwrap, arrays)))
+
+
+def _points(op: Any, nothing: float, fresh: Array, targets: Array, values: Array | None = None) -> Array:
     """Draws into `fresh`, which nothing else may have read."""
-    device, sources = fresh._device, _sources(op)
-    shader = device._shaders.get(*sources[:2]).handle
-    samplers = [("targets", targets._texture.handle)]
+    device, sources = fresh.device, _sources(op)
+    shader = device.shaders.get(*sources[:2]).handle
+    samplers = [("targets", targets.texture.handle)]
     if values is not None:
-        samplers.append(("values", values._texture.handle))
+        samplers.append(("values", values.texture.handle))
     own, to, source = (
-        array._placement.layout for array in (targets, fresh, targets if values is None else values)
+        array.placement.layout for array in (targets, fresh, targets if values is None else values)
     )
 
     def draw(points: range) -> None:
@@ -84,14 +90,14 @@ def _draw_points(op: Any, nothing: float, fresh: Array, targets: Array, values: 
                 tuple(fresh.size.to_bytes(4, "little")),
             ]
             floats, count = np.array(uniforms, np.float32).tobytes(), min(_BATCH, points.stop - first)
-            device._executor.draw(
-                Draw(shader, samplers, [fresh._texture.handle], floats, points=count, blend=op)
+            device.executor.draw(
+                Draw(shader, samplers, [fresh.texture.handle], floats, points=count, blend=op)
             )
             if targets.size > _BATCH:
-                device._executor.finish()
+                device.executor.finish()
 
     records = records_of(device)
-    if device._verify and records.get(sources) is None:
+    if device.verify and records.get(sources) is None:
         records.add(sources, examine_points(draw, op, fresh, targets, values))
     else:
         draw(range(targets.size))

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ir import DType
-from ..runtime import host, interrupts, transfer
-from ..runtime.array import Array, upload
-from ..runtime.device import Device, current_device
+from glkernel._api.device import current_device, unwrap_device, wrap_device
+from glkernel._ir import DType
+from glkernel._runtime import host, interrupts
+from glkernel._runtime.array import Array, upload
+from glkernel._runtime.device import Device
 
 
 @dataclass(eq=False)
@@ -51,9 +52,8 @@ class Storage:
             whole = self.numpy()
             whole.ravel()[places] = values
             values = whole
-        return Storage.of(
-            current_device(None if self.array is None else self.array._device), values, "the data"
-        )
+        device = current_device(None if self.array is None else wrap_device(self.array.device))
+        return Storage.of(unwrap_device(device), values, "the data")
 
     def become(self, other: Storage) -> None:
         """Take over the contents of `other`, in one step that Ctrl-C cannot divide."""
@@ -71,11 +71,8 @@ class Storage:
         elif array is None:
             out[...] = 0
         elif out.dtype == array.dtype and out.flags.c_contiguous and out.flags.aligned:
-            with array._device._hold():
-                array._settle()
-                transfer.download(
-                    array._device._executor, array._texture.handle, array._placement.layout, out
-                )
+            with array.device.hold():
+                array.download(out)
         else:
             with interrupts.deferred, np.errstate(over="ignore"):
                 np.copyto(out, array.numpy(), "unsafe")

@@ -8,13 +8,14 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from .. import ir
-from ..ir import walk
-from ..passes.resumable.dependence import Access, independent
-from ..passes.resumable.graph import Node, Table, axes_of, ordered
-from ..passes.resumable.regions import AnyLoop
-from ..passes.resumable.windows import Window, window_of
-from ..passes.resumable.writer import DTYPE
+from glkernel import _ir as ir
+from glkernel._compiler.passes.resumable.dependence import Access, independent
+from glkernel._compiler.passes.resumable.graph import Node, Table, axes_of, ordered
+from glkernel._compiler.passes.resumable.regions import AnyLoop
+from glkernel._compiler.passes.resumable.windows import Window, window_of
+from glkernel._compiler.passes.resumable.writer import DTYPE
+from glkernel._ir import walk
+
 from ._lockstep import Lockstep, Meeting, Range, State, elements
 from ._memory import Memory
 

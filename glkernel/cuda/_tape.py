@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..passes.resumable.graph import Table
-from ..runtime.array import Array
-from ..runtime.device import Device
+from glkernel._compiler.passes.resumable.graph import Table
+from glkernel._runtime.array import Array
+from glkernel._runtime.device import Device
 
 #: From the device, some arrays and the launch's float arguments to new arrays.
 Step = Callable[[Device, Sequence[Array], Sequence[float]], tuple[Array, ...]]
@@ -41,7 +41,7 @@ class Tape:
         arrays = dict(given)
         for step, inputs, outputs, spent in self._steps:
             made = step(device, [arrays[serial] for serial in inputs], floats)
-            made[0]._settle()
+            made[0].settle()
             arrays.update(zip(outputs, made, strict=True))
             for serial in spent:
                 del arrays[serial]

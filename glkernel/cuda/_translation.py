@@ -13,9 +13,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from .. import frontend, ir
-from .._errors import CompileError
-from ..ir import walk
+from glkernel import _ir as ir
+from glkernel._common.errors import CompileError
+from glkernel._compiler import frontend
+from glkernel._ir import walk
+
 from ._dialect import CudaDialect
 from ._float16 import round_stores
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import Array, kernel, thread
+from glkernel import Array, kernel, thread
+
 from ._inputs import Floats, table, viewport_of
 from ._table import DOUBTFUL, NO, YES, Table
 

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import Array, LimitError, asarray, kernel, thread
+from glkernel import Array, LimitError, asarray, kernel, thread
+
 from . import _exact, _grid
 from ._inputs import edges_of, table
 from ._table import DOUBTFUL, NO, Table

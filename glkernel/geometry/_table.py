@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Array, asarray, kernel, thread
-from ..ops._compaction import Nonzeros
+from glkernel import Array, asarray, kernel, thread
+from glkernel.ops._compaction import Nonzeros
+
 from ._inputs import LARGEST_COORDINATE, Floats
 from ._runs import Indices
 

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._lines import along, blocks_of, element, position, replaced_axis, resized
 from ._scan import scan
 from ._values import as_dtype, counting_zero, full, operation, refuse_out

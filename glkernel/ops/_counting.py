@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sort import sort_lines, sort_tagged_lines

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import Array, Kernel, asarray, kernel
+from glkernel import Array, Kernel, asarray, kernel
+
 from ._lines import (
     FAN_IN,
     Axes,

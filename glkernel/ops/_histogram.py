@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._counting import tally
 from ._extremes import max as largest
 from ._extremes import min as smallest

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import Array, Kernel, thread
+from glkernel import Array, Kernel, thread
+
 from ._values import FLOAT_EXACT
 
 Shape = tuple[int, ...]

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._lines import Shape
 from ._sums import sum as add_up
 from ._values import as_dtype, checked_add, full, operation, refuse_out, require_fit

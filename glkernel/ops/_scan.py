@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import Array, asarray, kernel
+from glkernel import Array, asarray, kernel
+
 from ._lines import along, blocks_of, element, position, replaced_axis
 from ._values import checked_add, full, operation, refuse_out, summands
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._lines import along, check_as_numpy, element, position, replaced_axis
 from ._values import as_dtype, copy_as, counting_zero, full, operation
 

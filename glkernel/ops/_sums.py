@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
+
 from ._lines import FAN_IN, Axes, check_as_numpy, element, normalised, position, reduce, reduced_shape
 from ._values import full, operation, refuse_out, require_fit, summands
 

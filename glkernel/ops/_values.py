@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import Array, asarray, kernel, thread
+from glkernel import Array, asarray, kernel, thread
 
 #: Float32 holds every whole number up to this.
 FLOAT_EXACT = 1 << 24

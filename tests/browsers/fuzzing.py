@@ -1,14 +1,12 @@
 """The fuzzer's judge, with an exported module in the place of the device."""
 
-import functools
 import warnings
-from types import SimpleNamespace
 from unittest import mock
 
 import fuzz.judge
 
 import glkernel as gk
-from glkernel._errors import kernel_error
+from glkernel._common.errors import kernel_error
 
 from .visitor import FellBack, Visitor
 
@@ -29,22 +27,24 @@ def judge(case, pages, profile, tally=None):
                 self.browser = browser
                 if not modules:
                     modules.append(visitor.export(self.kernel, *self.arguments, shape=self.shape))
-                self.launcher = SimpleNamespace(launch=functools.partial(_launch, self, visitor, *modules))
                 super().against_device(visitor)
                 self.tally[f"calls judged in {self.browser}"] += 1
+
+        def results_on(self, visitor):
+            return _results(self, visitor, *modules)
 
         def disagree(self, kind, detail):
             super().disagree(f"{kind} in {self.browser}" if self.browser else kind, detail)
 
     with mock.patch.object(fuzz.judge, "_Trial", Trial), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the module (will not run on the weakest|cannot test)")
-        finding = fuzz.judge.judge(case, SimpleNamespace(_verify=False), tally)
+        finding = fuzz.judge.judge(case, visitors, tally)
     for module in modules:
         module.unlink()
     return finding
 
 
-def _launch(trial, visitor, module, *_):
+def _results(trial, visitor, module):
     try:
         results = visitor.run(module, *trial.arguments, shape=trial.shape)
     except FellBack as error:
@@ -54,8 +54,7 @@ def _launch(trial, visitor, module, *_):
     results = results if isinstance(results, tuple) else [results]
     wanted = trial.call.kernel.results
     # JavaScript has no array of bools.
-    arrays = (a.astype(bool) if one.dtype == "bool" else a for a, one in zip(results, wanted, strict=True))
-    return [SimpleNamespace(numpy=array.copy, dtype=array.dtype) for array in arrays]
+    return [a.astype(bool) if one.dtype == "bool" else a for a, one in zip(results, wanted, strict=True)]
 
 
 def _python_error(name, message, kind=None, line=None, thread=None):

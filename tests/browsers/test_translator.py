@@ -6,8 +6,8 @@ import pytest
 from support.browsers import open_page
 from support.literals import literals_in, whole_library
 
-from glkernel.codegen.dialects import SYNTAX
-from glkernel.target.profile import Target
+from glkernel._compiler.codegen.dialects import SYNTAX
+from glkernel._ir.target.profile import Target
 
 pytestmark = pytest.mark.browser
 

@@ -9,7 +9,7 @@ from support.oracle import assert_like_python, assert_same
 
 import glkernel as gk
 from glkernel import thread
-from glkernel._shaders import FOLDER
+from glkernel._common.files import GLSL
 
 PLAIN = r"(-?[\d.]+(e-?\d+)?|[\w.]+|vec\d\([-\d.e, ]+\))"
 BRANCHING = re.compile(rf"\?(?! {PLAIN} : {PLAIN}[,;)])")
@@ -86,7 +86,7 @@ def test_choices_in_a_loop_do_not_become_branches(any_device):
 
 
 def test_the_shader_library_chooses_only_between_names_and_literals():
-    lines = [line for path in FOLDER.glob("*.glsl") for line in path.read_text().splitlines()]
+    lines = [line for path in GLSL.glob("*.glsl") for line in path.read_text().splitlines()]
     assert any("?" in line for line in lines)
     assert not [line for line in lines if BRANCHING.search(line.partition("//")[0])]
 

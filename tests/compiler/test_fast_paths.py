@@ -20,8 +20,8 @@ def fetches(kernel, *args, shape):
 def first_pass(kernel, *args, shape):
     launcher, arguments, extents = kernel._prepare(args, {}, shape)
     device = arguments.device()
-    placed = [gk.asarray(array)._placement for array in arguments.arrays]
-    return launcher.plan(device, placed, arguments.scalars, extents).program.passes[0]
+    placed = [gk.asarray(array)._data.placement for array in arguments.arrays]
+    return launcher.plan(device._runtime, placed, arguments.scalars, extents).program.passes[0]
 
 
 @gk.kernel

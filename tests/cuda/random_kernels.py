@@ -13,7 +13,7 @@ import numpy as np
 
 import glkernel as gk
 from glkernel import cuda
-from glkernel.frontend import function_from_source
+from glkernel._compiler.frontend import function_from_source
 
 CELLS = 6  # Elements of `own` that belong to each thread.
 SPACE = 150  # The length of the arrays that any thread may store to.

@@ -8,7 +8,7 @@ from support.oracle import line_of
 
 import glkernel as gk
 from glkernel import cuda
-from glkernel.frontend import function_from_source
+from glkernel._compiler.frontend import function_from_source
 
 
 @cuda.jit

@@ -7,10 +7,11 @@ import pytest
 from fuzz.generator import generate
 
 import glkernel as gk
-from glkernel import _long_loops, thread
-from glkernel.ir.verify import verify
-from glkernel.passes.resumable.slices import FINISHED, slice_loops
-from glkernel.reference import interpret
+from glkernel import thread
+from glkernel._compiler.passes.resumable.slices import FINISHED, slice_loops
+from glkernel._ir.verify import verify
+from glkernel._launch import long_loops
+from glkernel._reference import interpret
 
 
 @gk.kernel
@@ -119,9 +120,9 @@ def test_endless_threads_among_a_million(default_device, endless):
 
 def test_resuming_works_on_a_driver_that_needs_none(any_device):
     launcher, _, _ = checksum._prepare((0,), {}, 19)
-    with any_device._hold():
-        (result,) = _long_loops.finish(launcher, any_device, [], [20_011], (19,), gk.LoopLimitError(""))
-    np.testing.assert_array_equal(result, (20_011 * 10_005 + 20_011 * np.arange(19)) % 1009)
+    device = any_device._runtime
+    (result,) = long_loops.Resumable(launcher.kernel, device).run(device, [], [20_011], (19,))
+    np.testing.assert_array_equal(result.numpy(), (20_011 * 10_005 + 20_011 * np.arange(19)) % 1009)
 
 
 def test_random_kernels_give_the_same_results_when_paused_at_every_other_iteration():

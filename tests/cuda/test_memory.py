@@ -5,6 +5,7 @@ import pytest
 
 import glkernel as gk
 from glkernel import cuda
+from glkernel._compiler import frontend
 from glkernel.cuda import _passes, _scatter
 
 
@@ -102,7 +103,7 @@ INVERTIBLE = {
 def test_regular_stores_take_one_draw(default_device, draws, store):
     body = f"def kernel(out, n):\n    i = cuda.grid(1)\n    if i < n:\n        {store}\n"
     out, expected = np.full((2, 181), -1, np.int32)
-    cuda.jit(gk.frontend.function_from_source("from glkernel import cuda\n" + body))[7, 8](out, 53)
+    cuda.jit(frontend.function_from_source("from glkernel import cuda\n" + body))[7, 8](out, 53)
     for block, thread in np.ndindex(7, 8):
         names = {"cuda.grid(1)": block * 8 + thread, "cuda.gridsize(1)": 56, "cuda.gridDim.x": 7}
         text, scope = body, {}
@@ -127,7 +128,7 @@ def test_a_sweep_of_sizes_shares_shaders_and_a_repeat_is_replayed(draws):
                 a = np.ones(size, np.float32)
                 scale[-(-size // 64), 64](a, factor)
                 assert (a[:-1] == factor).all() and a[-1] == 1
-        assert len(device._shaders) <= 6
+        assert len(device._runtime.shaders) <= 6
     assert len(draws) == len(range(300, 2000, 37))
 
 
@@ -159,7 +160,7 @@ def kernel(out, {", ".join(names)}):
 """
     arrays, out = np.random.default_rng(0).integers(0, 99, (19, 10)), np.zeros(10, np.int32)
     with open_device("minimal"):
-        cuda.jit(gk.frontend.function_from_source(source))[2, 5](out, *arrays)
+        cuda.jit(frontend.function_from_source(source))[2, 5](out, *arrays)
     held = 5 * (arrays[0][:, None] + np.arange(11))
     held[:, 0] += 5 * arrays[:9, :6].sum()
     np.testing.assert_array_equal(out, arrays.sum(axis=0) + held[:, 0] + held.diagonal())

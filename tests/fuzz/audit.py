@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from glkernel import ir
-from glkernel.ir import walk
-from glkernel.ir.semantics import APPROXIMATE, OPERATIONS
-from glkernel.reference.masked import Frame, Machine
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._reference.masked import Frame, Machine
 
 FLOAT_INTEGER_LIMIT = 1 << 24
 

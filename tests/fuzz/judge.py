@@ -12,15 +12,15 @@ from unittest import mock
 import numpy as np
 
 import glkernel as gk
-from glkernel import _compiler
-from glkernel._verification import examine
-from glkernel.ir.verify import verify
-from glkernel.passes import host
-from glkernel.reference.call import Call
-from glkernel.reference.cpython import Runner
-from glkernel.reference.numbers import Reading
-from glkernel.reference.rounding import distance, spread
-from glkernel.target.program import Options
+from glkernel._compiler.passes import host
+from glkernel._ir.target.program import Options
+from glkernel._ir.verify import verify
+from glkernel._launch import variants
+from glkernel._launch.verification import examine
+from glkernel._reference.call import Call
+from glkernel._reference.cpython import Runner
+from glkernel._reference.numbers import Reading
+from glkernel._reference.rounding import distance, spread
 
 from .audit import Audit
 
@@ -29,7 +29,7 @@ _CPYTHON_THREADS = 10
 _ROUNDING_THREADS = 300
 _VARIANTS = {
     "": nullcontext(),
-    "general": mock.patch.object(_compiler, "_MOST_VARIANTS", 0),
+    "general": mock.patch.object(variants, "_MOST_VARIANTS", 0),
     "large": mock.patch.object(host, "_LARGE", 1),
 }
 _KINDS = {
@@ -72,7 +72,7 @@ def judge(case, device=None, tally=None):
             trial.against_reference()
             trial.against_cpython()
             if device is not None:
-                with _VARIANTS[case.variant], mock.patch.object(device, "_verify", False):
+                with _VARIANTS[case.variant]:
                     trial.against_device(device)
                 trial.against_verification()
     except _Disagreement as disagreement:
@@ -203,17 +203,19 @@ class _Trial:
             tables = [np.array(part, np.float64).reshape(1, -1) for part in parts]
             self.compare("CPython", np.array([thread]), tables, self.audit.rounded)
 
+    def results_on(self, handle):
+        call, device, options = self.call, handle._runtime, Options(**self.case.options)
+        with mock.patch.object(device, "verify", False), device.hold():
+            resident = self.launcher.upload(device, call.arrays)
+            results = self.launcher.launch(device, resident, call.scalars, self.shape, options)
+            self.finding = examine(call.kernel, resident, call.scalars, self.shape, results, 0.0)
+            return [result.numpy() for result in results]
+
     def against_device(self, device):
         audit, call = self.audit, self.call
         narrow = device.integers == "float"
         try:
-            resident = self.launcher.upload(device, call.arrays)
-            results = self.launcher.launch(
-                device, resident, call.scalars, self.shape, Options(**self.case.options)
-            )
-            with device._hold():
-                self.finding = examine(call.kernel, resident, call.scalars, self.shape, results, 0.0)
-            results = [result.numpy() for result in results]
+            results = self.results_on(device)
         except OverflowError as error:
             if narrow and audit.large.any():
                 self.tally["calls beyond float integers"] += 1

@@ -12,10 +12,11 @@ import glkernel as gk
 from fuzz.generator import generate
 from fuzz.judge import judge
 from fuzz.shrinker import shrink
-from glkernel import frontend, ir
-from glkernel.ir import walk
-from glkernel.ir.graph import Graph
-from glkernel.passes import facts, flatten, ranges
+from glkernel import _ir as ir
+from glkernel._compiler import frontend
+from glkernel._compiler.passes import facts, flatten, ranges
+from glkernel._ir import walk
+from glkernel._ir.graph import Graph
 
 
 def assert_agree(seeds, device, theme="mixed"):
@@ -108,9 +109,9 @@ def prove_too_much(monkeypatch, device):
 
 
 def swap_lanes(monkeypatch, device):
-    create_shader = device._executor.create_shader
+    create_shader = device._runtime.executor.create_shader
     monkeypatch.setattr(
-        device._executor,
+        device._runtime.executor,
         "create_shader",
         lambda vertex, text: create_shader(vertex, text.replace(".w", ".z")),
     )

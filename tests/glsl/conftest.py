@@ -4,7 +4,7 @@ import pytest
 from support.fast_math import FastMathRig
 from support.shader_library import Rig
 
-from glkernel.target.profile import Target
+from glkernel._ir.target.profile import Target
 
 #: Name, then the device (None for a fast-math compiler) and how the library is built for it.
 FORMS = {

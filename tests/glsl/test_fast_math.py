@@ -9,7 +9,7 @@ from support.fast_math import FastMathRig
 from support.shader_library import assert_same, describe
 
 from benchmarks.accuracy import FUNCTIONS, arguments, true_values, ulp_errors
-from glkernel.target.profile import Target
+from glkernel._ir.target.profile import Target
 
 pytestmark = pytest.mark.browser
 

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from glkernel._shaders import FOLDER
-from glkernel.codegen.library import Library
-from glkernel.ir import FLOAT
-from glkernel.ir.ops import SIGNATURES
-from glkernel.target.profile import Target
+from glkernel._common.files import GLSL
+from glkernel._compiler.codegen.library import Library
+from glkernel._ir import FLOAT
+from glkernel._ir.ops import SIGNATURES
+from glkernel._ir.target.profile import Target
 
 TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integers in ("float", "int")]
 PRINTED_DIRECTLY = {"copy", "select", "eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "mul", "neg"}
@@ -67,8 +67,6 @@ def test_lanes_that_skip_the_far_reduction_are_not_disturbed_by_those_that_take_
 
 
 def test_no_function_of_the_library_is_lost_by_the_parser():
-    written = {
-        name for path in FOLDER.glob("*.glsl") for name in re.findall(r"\bgk_(\w+)\(", path.read_text())
-    }
+    written = {name for path in GLSL.glob("*.glsl") for name in re.findall(r"\bgk_(\w+)\(", path.read_text())}
     parsed = {name for target in TARGETS for name in Library(target, spare_loops=True)._functions}
     assert written == parsed

@@ -9,9 +9,9 @@ from support.shader_library import assert_same_floats
 
 import glkernel as gk
 from glkernel import thread
-from glkernel._shaders import FOLDER
-from glkernel.codegen import library
-from glkernel.target.profile import Target
+from glkernel._common.files import GLSL
+from glkernel._compiler.codegen import library
+from glkernel._ir.target.profile import Target
 
 EVERYTHING = frozenset({"div", "sqrt", "rsqrt", "pow2", "exp2", "log2"})
 
@@ -33,7 +33,7 @@ def test_the_library():
         assert not changed(source)
 
 
-@pytest.mark.parametrize("path", [*FOLDER.glob("*.frag"), *FOLDER.glob("*.vert")], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [*GLSL.glob("*.frag"), *GLSL.glob("*.vert")], ids=lambda path: path.name)
 def test_shaders_that_are_not_linked(path):
     assert not changed(path.read_text())
 
@@ -49,7 +49,7 @@ def test_an_inline_function_with_such_a_literal_is_linked(monkeypatch, open_rig)
 
 
 def test_constants_in_kernels(any_device, monkeypatch):
-    values, executor, sources = awkward_constants(40), any_device._executor, []
+    values, executor, sources = awkward_constants(40), any_device._runtime.executor, []
     table, create_shader = tuple(values.tolist()), executor.create_shader
     monkeypatch.setattr(
         executor, "create_shader", lambda *pair: sources.append(pair[1]) or create_shader(*pair)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from glkernel.runtime.probes import probe
+from glkernel._runtime.probes import probe
 
 
 def probe_with(device, monkeypatch, old, new):
-    executor = device._executor
+    executor = device._runtime.executor
     create_shader = executor.create_shader
 
     def planted(vertex, fragment):
@@ -16,13 +16,13 @@ def probe_with(device, monkeypatch, old, new):
 
     monkeypatch.setattr(executor, "create_shader", planted)
     with executor.active():
-        return probe(executor, device._target.dialect)
+        return probe(executor, device._runtime.target.dialect)
 
 
 @pytest.mark.parametrize("form", ["webgl1", "webgl2", "browser-webgl1", "browser-webgl2"])
 def test_what_the_probe_reports_is_so(open_rig, form):
     rig = open_rig(form)
-    quirks = rig.device._quirks
+    quirks = rig.device._runtime.quirks
     assert quirks.highp and quirks.int32
 
     a, b = np.random.default_rng(0).uniform(1, 1000, (2, 20_011)).astype(np.float32)
@@ -52,7 +52,10 @@ def test_what_the_probe_reports_is_so(open_rig, form):
     ],
 )
 def test_a_worse_built_in_loses_its_trust(default_device, monkeypatch, lost, old, new):
-    assert probe_with(default_device, monkeypatch, old, new).trusted == default_device._quirks.trusted - lost
+    assert (
+        probe_with(default_device, monkeypatch, old, new).trusted
+        == default_device._runtime.quirks.trusted - lost
+    )
 
 
 def test_narrow_floats_are_found(default_device, monkeypatch):

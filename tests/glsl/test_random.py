@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.shader_library import assert_same_floats
 
-from glkernel._random import random
+from glkernel._common.random import random
 
 N = 1 << 19
 COUNT = np.arange(N, dtype=np.int32)

@@ -8,9 +8,11 @@ import pytest
 from support.oracle import quarters
 
 import glkernel as gk
-from glkernel import frontend, ir, thread
-from glkernel.ir import walk
-from glkernel.reference import compare
+from glkernel import _ir as ir
+from glkernel import thread
+from glkernel._compiler import frontend
+from glkernel._ir import walk
+from glkernel._reference import compare
 
 
 def compare_with(kernel, result, *args, **tolerances):
@@ -36,13 +38,13 @@ def test_broken_shader_is_caught(monkeypatch):
         return a[thread.y, thread.x] * 0.8125
 
     device = gk.Device()
-    create_shader = device._executor.create_shader
+    create_shader = device._runtime.executor.create_shader
 
     def sabotage(vertex, fragment):
         assert "0.8125" in fragment
         return create_shader(vertex, fragment.replace("0.8125", "0.8126"))
 
-    monkeypatch.setattr(device._executor, "create_shader", sabotage)
+    monkeypatch.setattr(device._runtime.executor, "create_shader", sabotage)
     a = np.zeros((7, 13), np.float32)
     a[2, 3], a[5, 11], a[6, 0] = 1, 16, -2
     with device, pytest.raises(gk.MismatchError) as caught:

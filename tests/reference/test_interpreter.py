@@ -9,7 +9,7 @@ from support.scripts import run_python
 
 import glkernel as gk
 from glkernel import thread
-from glkernel.reference import interpreter, masked
+from glkernel._reference import interpreter, masked
 
 
 @pytest.mark.parametrize("shape", [(1_000_003,), (3, 40_009), (101, 5, 173), (70_001, 1), (0, 3)], ids=str)

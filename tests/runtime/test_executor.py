@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import glkernel as gk
-from glkernel.runtime.executor import Draw
+from glkernel._runtime.executor import Draw
 
 COVER = "#version 100\nattribute vec2 gk_corner;\nvoid main() { gl_Position = vec4(gk_corner, 0.0, 1.0); }"
 ES100 = "#version 100\nprecision highp float;\nprecision highp int;\n"
@@ -13,8 +13,8 @@ ES100 = "#version 100\nprecision highp float;\nprecision highp int;\n"
 
 @pytest.fixture
 def executor(default_device):
-    with default_device._hold():
-        yield default_device._executor
+    with default_device._runtime.hold():
+        yield default_device._runtime.executor
 
 
 def read(executor, texture, width, height=1):

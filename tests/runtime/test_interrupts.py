@@ -15,8 +15,10 @@ from numpy.testing import assert_array_equal
 from support.scripts import ROOT, run_python
 
 import glkernel as gk
-from glkernel import _compiler, cuda, ops, thread
-from glkernel.runtime import interrupts
+from glkernel import cuda, ops, thread
+from glkernel._api.pipeline.decorator import record_for_any_size
+from glkernel._compiler import compilation
+from glkernel._runtime import interrupts
 
 VALUES, BACKWARDS = np.arange(7, dtype=np.float32), np.arange(7)[::-1]
 BOTH_BACKENDS = pytest.mark.parametrize("name", ["webgl1", "browser-webgl1"])
@@ -98,7 +100,7 @@ def everywhere(device, action, check, before=lambda: None):
         before()
         if not interrupt_at(point, action):
             break
-        assert device._turn._entered == []
+        assert device._runtime._turn._entered == []
         with ThreadPoolExecutor(1) as other:
             other.submit(checked).result()
     assert point > 20
@@ -151,7 +153,7 @@ def test_a_cuda_launch_is_whole_or_not_applied(open_device, name):
 
 @pytest.mark.parametrize("method", ["draw", "read", "write"])
 def test_a_cuda_launch_that_the_device_fails_is_not_applied(default_device, monkeypatch, method):
-    executor, arrays = default_device._executor, counters()
+    executor, arrays = default_device._runtime.executor, counters()
     for _ in range(2):
         count[1, 7](*arrays)
     real = getattr(executor, method)
@@ -187,8 +189,8 @@ def test_dropping_arrays_runs_no_python(default_device):
 
 def test_an_interrupt_while_a_dropped_device_closes_arrives(monkeypatch):
     device = gk.Device(backend="gl")
-    close = device._executor.close
-    monkeypatch.setattr(device._executor, "close", lambda: (ctrl_c(), close()))
+    close = device._runtime.executor.close
+    monkeypatch.setattr(device._runtime.executor, "close", lambda: (ctrl_c(), close()))
     with pytest.raises(KeyboardInterrupt):
         del device
         for _ in range(6000):
@@ -204,7 +206,7 @@ def test_the_compiler_is_interrupted_at_once(default_device, monkeypatch):
 
     kernel = gk.kernel(lambda a: a[thread.x] + 1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(_compiler._Compilation, "run", compiling)
+        patch.setattr(compilation._Compilation, "run", compiling)
         kernel(VALUES, shape=7)
     assert not reached
     assert_array_equal(kernel(VALUES, shape=7), VALUES + 1)
@@ -214,12 +216,14 @@ def test_the_compiler_is_interrupted_at_once(default_device, monkeypatch):
 def test_a_long_launch_stops_at_the_next_slice(open_device, name, monkeypatch):
     where, draws = np.arange(10_007) % 7, []
     with open_device(name) as device:
-        draw = device._executor.draw
+        draw = device._runtime.executor.draw
         gather(VALUES, where, shape=10_007)
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(device._pacer, "seconds", lambda *_: 100.0)
-            patch.setattr(device._pacer, "_area", lambda *_: 64)
-            patch.setattr(device._executor, "draw", lambda one: (draw(one), draws.append(one), ctrl_c())[0])
+            patch.setattr(device._runtime.pacer, "seconds", lambda *_: 100.0)
+            patch.setattr(device._runtime.pacer, "_area", lambda *_: 64)
+            patch.setattr(
+                device._runtime.executor, "draw", lambda one: (draw(one), draws.append(one), ctrl_c())[0]
+            )
             gather(VALUES, where, shape=10_007)
         assert len(draws) == 1
         assert_array_equal(gather(VALUES, where, shape=10_007), where)
@@ -229,7 +233,7 @@ def test_waiting_for_another_thread_can_be_interrupted(default_device):
     holding, finished = threading.Event(), threading.Event()
 
     def hog():
-        with default_device._hold():
+        with default_device._runtime.hold():
             holding.set()
             while not interrupts._depth:
                 time.sleep(0.001)
@@ -253,7 +257,7 @@ def test_the_programs_own_handler_runs_once_and_may_replace_itself(default_devic
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     signal.signal(signal.SIGINT, handler)
-    with default_device._hold():
+    with default_device._runtime.hold():
         ctrl_c()
         assert seen == []
         assert_array_equal(gather(VALUES, BACKWARDS, shape=7), VALUES[::-1])
@@ -276,7 +280,7 @@ def test_recording_a_pipeline_can_be_interrupted(default_device):
 
     gk.pipeline(body)(VALUES)
     for point in itertools.count():
-        if not interrupt_at(point, lambda: gk.pipeline(body)._record_for_any_size(VALUES)):
+        if not interrupt_at(point, lambda: record_for_any_size(gk.pipeline(body), (VALUES,))):
             break
         check()
 

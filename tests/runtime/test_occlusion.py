@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 import glkernel as gk
 from glkernel import cuda, thread
-from glkernel.runtime import marks
-from glkernel.runtime.gl import GLExecutor
+from glkernel._runtime import marks
+from glkernel._runtime.gl import GLExecutor
 
 #: From the fragments that survived, and all that were shaded, to what the driver reports.
 COUNTS = {
@@ -124,7 +124,7 @@ def test_slices_bands_loops_and_cuda(simulate, monkeypatch):
 
     monkeypatch.setattr(marks, "_BAND_TEXELS", 50)
     with simulate(COUNTS["discarded too"]) as device:
-        monkeypatch.setattr(device._pacer, "_area", lambda *_: 100)
+        monkeypatch.setattr(device._runtime.pacer, "_area", lambda *_: 100)
         a = np.arange(1009)
         assert_array_equal(count_down(a, shape=1009), 2 * a)
         with pytest.raises(gk.LoopLimitError, match=r"thread \(1008,\)"):

@@ -95,7 +95,7 @@ def test_a_forked_child_gets_a_result_or_is_told_to_spawn(tmp_path):
         held, release = threading.Event(), threading.Event()
 
         def hold():
-            with array.device._hold():
+            with array.device._runtime.hold():
                 held.set()
                 release.wait()
 
@@ -222,14 +222,14 @@ def test_out_of_memory_under_a_cap(tmp_path):
 
 def assert_out_of_memory_with_a_budget():
     with gk.Device() as device:
-        create = device._executor.create_texture
+        create = device._runtime.executor.create_texture
 
         def within_budget(width, height, format):
-            if device._pool.bytes + width * height * 16 > 4 << 20:
+            if device._runtime.pool.bytes + width * height * 16 > 4 << 20:
                 raise gk.DeviceError("out of device memory")
             return create(width, height, format)
 
-        device._executor.create_texture = within_budget
+        device._runtime.executor.create_texture = within_budget
         gk.asarray(np.ones((768, 1024)))
         kept = gk.asarray(np.ones((512, 1024)))
         with pytest.raises(gk.DeviceError, match="live arrays hold 2,097,152"):

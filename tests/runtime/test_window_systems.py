@@ -11,7 +11,7 @@ import moderngl
 import pytest
 
 import glkernel as gk
-from glkernel.runtime import binding
+from glkernel._runtime import binding
 
 UNINITIALISED = 0xDEAD
 
@@ -131,7 +131,7 @@ def test_closing_a_device_leaves_the_hosts_context_bound(system):
 
 def test_collecting_one_device_leaves_another_in_mid_draw_bound(system):
     busy, dropped = gk.Device(backend="gl"), gk.Device(backend="gl")
-    with busy._hold():
+    with busy._runtime.hold():
         handle = system.current()
         del dropped
         gc.collect()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from glkernel.codegen.library import Library
+from glkernel._compiler.codegen.library import Library
 
 
 def literals_in(source):

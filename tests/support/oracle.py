@@ -5,7 +5,7 @@ import inspect
 
 import numpy as np
 
-from glkernel._intrinsics import current_thread
+from glkernel._common.intrinsics import current_thread
 
 
 def each_thread(function, arguments, shape):

@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 
-from glkernel.runtime.browser.chromium import shared_chromium
+from glkernel._runtime.browser.chromium import shared_chromium
 
 # JSON has no NaN and loses -0, so arrays cross as bytes.
 _WRAPPER = """async (given) => {

@@ -7,10 +7,10 @@ from unittest import mock
 
 import numpy as np
 
-from glkernel.codegen.dialects import SYNTAX
-from glkernel.codegen.library import Library
-from glkernel.runtime import desktop
-from glkernel.runtime.executor import Draw
+from glkernel._compiler.codegen.dialects import SYNTAX
+from glkernel._compiler.codegen.library import Library
+from glkernel._runtime import desktop
+from glkernel._runtime.executor import Draw
 
 _WIDTH = 61
 
@@ -47,12 +47,12 @@ class Rig:
     """
 
     def __init__(self, device, *, portable=False, spare_loops=False, as_it_stands=False, rough=False):
-        self.device, self._executor = device, device._executor
-        self.target = device._target
+        self.device, self._executor = device, device._runtime.executor
+        self.target = device._runtime.target
         if portable:
             self.target = replace(self.target, integers="float", trusted=frozenset())
         self._spare_loops, self._as_it_stands = spare_loops, as_it_stands
-        self._rough = rough and "div" in device._target.trusted
+        self._rough = rough and "div" in device._runtime.target.trusted
         self._shaders = {}
         self.native_integers = self.target.integers == "int"
 

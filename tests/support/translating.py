@@ -3,9 +3,10 @@
 import numpy as np
 from support.oracle import each_thread
 
-from glkernel import frontend, ir
-from glkernel.ir.verify import verify
-from glkernel.reference import interpret
+from glkernel import _ir as ir
+from glkernel._compiler import frontend
+from glkernel._ir.verify import verify
+from glkernel._reference import interpret
 
 _SCALARS = {bool: ir.BOOL, int: ir.INT, float: ir.FLOAT}
 

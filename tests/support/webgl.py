@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from glkernel.runtime.browser import BrowserExecutor
-from glkernel.target.profile import PROFILES
+from glkernel._ir.target.profile import PROFILES
+from glkernel._runtime.browser import BrowserExecutor
 
 
 class LinkFailure(NamedTuple):

@@ -1,0 +1,230 @@
+"""From the arguments of a call to a signature, arrays and scalars."""
+
+from __future__ import annotations
+
+import inspect
+import numbers
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel import _ir as ir
+from glkernel._common import subclasses
+from glkernel._common.errors import LimitError
+from glkernel._compiler.frontend import ArrayType, signature
+from glkernel._compiler.frontend.names import is_record
+from glkernel._runtime import host
+
+from .array import Array
+from .device import Device, current_device
+from .pickling.unpickling import RECORDS
+from .symbols import Symbol
+
+MAX_RANK = 6
+MAX_ARGUMENTS = 1024
+MAX_TUPLE_DEPTH = 8
+
+_ARRAY_TYPES = {
+    dtype: [ArrayType(dtype, rank) for rank in range(host.MAX_ARRAY_RANK + 1)] for dtype in host.NUMPY_DTYPES
+}
+
+
+class Parameters:
+    """A function's parameters, to which calls are matched."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._signature, self._defaults = signature(function), _defaults(function)
+        parameters = list(self._signature.parameters.values())
+        self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
+        plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
+        self._positional = len(parameters) if plain else -1
+        self.records: dict[tuple[str, str], type] = getattr(function, RECORDS, {})
+
+    def match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """One value for each parameter, in order."""
+        if len(args) == self._positional and not kwargs:
+            return args
+        defaults = _defaults(self._function)
+        if len(defaults) != len(self._defaults) or not all(map(operator.is_, defaults, self._defaults)):
+            self._signature, self._defaults = signature(self._function), defaults
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(
+                f"{self._function.__name__}({', '.join(self._signature.parameters)}): {error}"
+            ) from None
+        bound.apply_defaults()
+        return tuple(bound.arguments.values())
+
+    def call(self, function: Callable[..., Any], values: Sequence[Any]) -> Any:
+        """The opposite of `match`."""
+        named = dict(zip(self._signature.parameters, values, strict=True))
+        bound = inspect.BoundArguments(self._signature, named)
+        return function(*bound.args, **bound.kwargs)
+
+
+def _defaults(function: Any) -> tuple[Any, ...]:
+    return function.__defaults__, *(function.__kwdefaults__ or {}).values()
+
+
+class Arguments:
+    """One call's values, flattened. `key` is a cheap stand-in for `types()`, for use in caches.
+
+    The key of a tuple is its class and then those of its items. `subclassed` has, by position in
+    `scalars`, the numbers that were given as instances of a subclass, such as an enum's members.
+    """
+
+    __slots__ = ("_records", "arrays", "key", "scalars", "subclassed")
+
+    def __init__(self, parameters: Parameters, values: Sequence[Any]) -> None:
+        self.arrays: list[Array | NDArray[Any]] = []
+        self.scalars: list[Any] = []
+        self.subclassed: dict[int, Any] = {}
+        self._records = parameters.records
+        self.key = tuple(map(self._add, values, parameters.labels))
+
+    def _add(self, value: Any, label: str, depth: int = 0) -> Any:
+        if type(value) is float:
+            self.scalars.append(value)
+            return float
+        if isinstance(value, Array):
+            self.arrays.append(value)
+            return host.device_dtype(value.dtype), len(value.shape)
+        if type(value) is not np.ndarray:
+            if isinstance(value, Symbol):
+                self.scalars.append(value)
+                return value.type
+            if isinstance(value, tuple):
+                if type(value) is not tuple and (loss := subclasses.loss(value)):
+                    raise TypeError(f"{label} {loss[0]}: {loss[1]}")
+                return self._add_tuple(value, label, depth)
+            if (scalar := _as_scalar(value, label)) is not None:
+                if type(value) is not type(scalar) and _is_subclassed(value):
+                    self.subclassed[len(self.scalars)] = value
+                self.scalars.append(scalar)
+                return type(scalar)
+        array = host.as_host(value, label)
+        self.arrays.append(array)
+        return host.device_dtype(array.dtype), array.ndim
+
+    def _add_tuple(self, items: tuple[Any, ...], label: str, depth: int) -> tuple[Any, ...]:
+        count = len(self.arrays) + len(self.scalars) + len(items)
+        if count > MAX_ARGUMENTS:
+            raise LimitError(
+                f"{label} brings the call to {count} values, and the limit is {MAX_ARGUMENTS}. "
+                "Pass an array in place of a long tuple."
+            )
+        if depth == MAX_TUPLE_DEPTH:
+            raise LimitError(f"{label} nests tuples more than {MAX_TUPLE_DEPTH} deep, which is the limit")
+        cls: type = type(items)
+        if cls is not tuple:
+            cls = self._records.get((cls.__module__, cls.__qualname__), cls) if is_record(cls) else tuple
+        return (cls, *[self._add(item, label, depth + 1) for item in items])
+
+    def types(self) -> tuple[Any, ...]:
+        """What the frontend calls each parameter's type."""
+        return tuple(map(_type_of, self.key))
+
+    def nested(self, arrays: Sequence[Any], scalars: Sequence[Any]) -> tuple[Any, ...]:
+        """One value for each parameter, made of these in place of `self.arrays` and `self.scalars`."""
+        remaining = iter(arrays), iter(scalars)
+        return tuple(_nest(key, *remaining) for key in self.key)
+
+    def classes(self) -> list[type]:
+        """Those of the named tuples."""
+        keys, found = list(self.key), []
+        while keys:
+            if _is_tuple(key := keys.pop()):
+                found += [key[0]] * (key[0] is not tuple)
+                keys += key[1:]
+        return found
+
+    def scalar_labels(self, parameters: Parameters) -> list[str]:
+        """The parameter that each of `self.scalars` belongs to."""
+        pairs = zip(self.key, parameters.labels, strict=True)
+        return [label for key, label in pairs for _ in range(_count_scalars(key))]
+
+    def device(self) -> Device:
+        """The device of the enclosing `with`, else that of the first device array, else the default."""
+        for array in self.arrays:
+            if isinstance(array, Array):
+                return current_device(array.device)
+        return current_device()
+
+
+def _as_scalar(value: object, label: str) -> bool | int | float | None:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, np.timedelta64):  # which numpy counts as an integer
+        return None
+    if isinstance(value, int | np.integer):
+        whole = int(value)
+        host.require_int32(whole, whole, label)
+        return whole
+    return float(value) if isinstance(value, numbers.Real) else None
+
+
+def _is_subclassed(number: object) -> bool:
+    return isinstance(number, int | float) and not isinstance(number, np.generic)
+
+
+def _is_tuple(key: Any) -> bool:
+    return isinstance(key, tuple) and isinstance(key[0], type)
+
+
+def _type_of(key: Any) -> Any:
+    if not isinstance(key, tuple):
+        return {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL}[key]
+    return tuple.__new__(key[0], map(_type_of, key[1:])) if _is_tuple(key) else _ARRAY_TYPES[key[0]][key[1]]
+
+
+def _count_scalars(key: Any) -> int:
+    if not isinstance(key, tuple):
+        return 1
+    return sum(map(_count_scalars, key[1:])) if _is_tuple(key) else 0
+
+
+def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:
+    if not isinstance(key, tuple):
+        return next(scalars)
+    if not _is_tuple(key):
+        return next(arrays)
+    return tuple.__new__(key[0], [_nest(item, arrays, scalars) for item in key[1:]])
+
+
+def launch_shape(shape: Any) -> tuple[int, ...]:
+    """`shape=` as a tuple of ints. While a pipeline records, a `Symbol` may stand for one."""
+    extents = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
+    for extent in extents:
+        if type(extent) is not int or not 0 <= extent <= host.INT_MAX:
+            if isinstance(shape, np.ndarray) and shape.ndim == 1 and len(shape) <= MAX_RANK:
+                extents = tuple(shape)
+            extents = tuple(_extent(extent, shape) for extent in extents)
+            break
+    if len(extents) > MAX_RANK:
+        raise LimitError(f"shape has {len(extents)} axes, and the limit is {MAX_RANK}. Merge some of them.")
+    return extents
+
+
+def _extent(extent: Any, shape: object) -> Any:
+    if isinstance(extent, Symbol) and extent.type is int:
+        return extent
+    if isinstance(extent, bool | Symbol) or not hasattr(extent, "__index__") or np.ndim(extent):
+        raise TypeError(f"shape must be an int or a tuple of ints, not {shape!r:.80}")
+    length = operator.index(extent)
+    if length < 0:
+        raise ValueError(f"shape cannot have a negative length, but is {shape!r:.80}")
+    if length > host.INT_MAX:
+        raise LimitError(f"shape has an axis of {length}, {length - host.INT_MAX} more than the limit")
+    return length
+
+
+def iteration_limit(max_iterations: SupportsIndex) -> int:
+    limit = operator.index(max_iterations)
+    if not 1 <= limit <= host.INT_MAX:
+        raise ValueError(f"max_iterations must be from 1 to {host.INT_MAX}, not {limit}")
+    return limit

@@ -1,0 +1,201 @@
+"""`gk.Array`: the user's handle on an array of the runtime."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Collection, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from glkernel._common.errors import LimitError
+from glkernel._launch.direct import Operand
+from glkernel._launch.reshape import reshape
+from glkernel._runtime import array as runtime
+from glkernel._runtime import host
+
+from .device import Device, current_device, unwrap_device, wrap_device
+
+#: The pipeline recorder, while there is one. Launches and uploads go to it and not to a device.
+recorder: ContextVar[Any] = ContextVar("glkernel.recorder", default=None)
+
+
+class Array:
+    """An array on a device, made by `asarray` or by a launch. Dropping it frees it.
+
+    Only its own `write` ever changes it. If the launch that made it failed, or any launch that went
+    into it, every read raises that `KernelError`.
+    """
+
+    __slots__ = ("__weakref__", "_data", "_device")
+    _data: runtime.Array
+    _device: Device
+
+    def __init__(self) -> None:
+        raise TypeError("make an Array with gk.asarray(data) or kernel.launch(...)")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return self._data.placement.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """One of float32, int32, uint8 and bool."""
+        return host.NUMPY_DTYPES[self._data.placement.dtype]
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def device(self) -> Device:
+        """The device that holds it."""
+        return self._device
+
+    def numpy(self) -> NDArray[Any]:
+        """Download it into a new numpy array, waiting for the launches that make it."""
+        if (recording := recorder.get()) is not None:
+            recording.refuse("read an array")
+        return self._data.numpy()
+
+    def write(self, data: ArrayLike) -> None:
+        """Replace the contents with `data`, which has this shape and converts to this dtype.
+
+        Earlier launches and reshapes keep the old contents.
+        """
+        if (recording := recorder.get()) is not None:
+            recording.refuse("write to an array")
+        values = host.as_host(data, "the data")
+        if values.shape != self.shape:
+            raise ValueError(f"cannot write data of shape {values.shape} to an array of shape {self.shape}")
+        dtype = self._data.placement.dtype
+        if values.size and values.dtype.kind not in {"float32": "fiub", "bool": "b"}.get(dtype, "iub"):
+            raise TypeError(
+                f"cannot write {values.dtype} data to an array of {dtype}; convert it with .astype"
+            )
+        if dtype == "uint8" and values.size and not 0 <= values.min() <= values.max() <= 255:
+            raise OverflowError(f"cannot write values from {values.min()} to {values.max()} to a uint8 array")
+        self._data = runtime.upload(self._data.device, values, "the data", dtype)
+
+    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Array:
+        """The same elements in another shape, as in numpy. The result is never a view to write through.
+
+        It costs nothing if the last axis keeps its length, or both lengths are multiples of four.
+        """
+        if (recording := recorder.get()) is not None:
+            recorded: Array = recording.reshape(self, shape)
+            return recorded
+        new = resolve_shape(self.shape, [operator.index(extent) for extent in extents(shape)])
+        return wrap(reshape(self._data, new), self._device)
+
+    def _item(self, target: str) -> Any:
+        if self.size != 1:
+            raise TypeError(
+                f"only an array of one element converts to {target}, not one of shape {self.shape}"
+            )
+        return self.numpy().item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a glkernel.Array cannot become a numpy array without a copy")
+        return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
+
+    def __array_function__(
+        self, function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return host.call_numpy(Array, function, types, args, kwargs)
+
+    def __iter__(self) -> Iterator[Any]:
+        # pandas takes whatever cannot be iterated over for a scalar.
+        return iter(self.numpy())
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of a 0-d array")
+        return self.shape[0]
+
+    def __float__(self) -> float:
+        return float(self._item("a float"))
+
+    def __int__(self) -> int:
+        return int(self._item("an int"))
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth value of an array of shape {self.shape} is ambiguous")
+        return bool(self._item("a bool"))
+
+    def __eq__(self, other: object) -> Any:
+        # Comparing by identity would make `ops.sum(a) == 6` false without a word.
+        return self.numpy() == other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self.numpy() != other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"glkernel.Array(shape={self.shape}, dtype={self.dtype})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return asarray, (self.numpy(),)
+
+
+_COMPARABLE = (int, float, list, tuple, np.generic, np.ndarray, Array)
+
+
+def asarray(data: ArrayLike) -> Array:
+    """Upload `data` to the current device. An `Array` that is already there is returned as it is.
+
+    Floats become float32, and integers other than uint8 become int32 or raise OverflowError.
+    """
+    if (recording := recorder.get()) is not None:
+        recorded: Array = recording.array(data)
+        return recorded
+    if isinstance(data, Array) and current_device(data._device) is data._device:
+        return data
+    device = current_device()
+    return wrap(runtime.upload(unwrap_device(device), host.as_host(data, "the data"), "the data"), device)
+
+
+def wrap(data: runtime.Array, device: Device | None = None) -> Array:
+    """The user's handle on `data`. Giving its `device` saves looking that up."""
+    array = Array.__new__(Array)
+    array._data, array._device = data, device or wrap_device(data.device)
+    return array
+
+
+def unwrap(array: Array) -> runtime.Array:
+    return array._data
+
+
+def operands(device: Device, arrays: Sequence[Array | NDArray[Any]]) -> list[Operand]:
+    """What a launch on `device` takes. Arrays of other devices are downloaded, so hold no device."""
+    return [(a._data if a._device is device else a.numpy()) if isinstance(a, Array) else a for a in arrays]
+
+
+def extents(arguments: tuple[Any, ...]) -> list[Any]:
+    """The extents in `reshape(2, 3)` or `reshape((2, 3))`."""
+    single = len(arguments) == 1 and isinstance(arguments[0], tuple | list | np.ndarray)
+    return list(arguments[0] if single else arguments)
+
+
+def resolve_shape(old: tuple[int, ...], wanted: Sequence[int]) -> tuple[int, ...]:
+    """`wanted` with its -1 worked out. Raises ValueError unless it has as many elements as `old`."""
+    if len(wanted) > host.MAX_ARRAY_RANK:
+        raise LimitError(f"the new shape has {len(wanted)} axes, and the limit is {host.MAX_ARRAY_RANK}")
+    size, known = math.prod(old), math.prod(extent for extent in wanted if extent != -1)
+    new = tuple(size // known if extent == -1 and known else extent for extent in wanted)
+    if wanted.count(-1) > 1 or any(extent < 0 for extent in new) or math.prod(new) != size:
+        raise ValueError(f"cannot reshape an array of shape {old} into {tuple(wanted)}")
+    return new

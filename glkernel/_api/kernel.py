@@ -1,0 +1,275 @@
+"""The `Kernel` that `@gk.kernel` makes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel import _ir as ir
+from glkernel._common.caches import remember
+from glkernel._common.errors import CompileError, LimitError
+from glkernel._compiler import frontend
+from glkernel._compiler.frontend.values import Foreign
+from glkernel._launch.direct import placements
+from glkernel._launch.launcher import Launcher
+from glkernel._launch.tuning import TuningReport, tune
+from glkernel._reference import compare, interpret, run_thread
+from glkernel._runtime import host
+
+from .arguments import Arguments, Parameters, iteration_limit, launch_shape
+from .array import Array, operands, recorder, wrap
+from .decorated import Decorated
+from .device import unwrap_device
+from .explain import Explanation, explain
+from .pickling.format import dumps, loads
+
+Shape = SupportsIndex | Sequence[SupportsIndex]
+
+_MOST_SIGNATURES = 64
+#: Translations kept for one signature, each for other captured values.
+_MOST_CAPTURES = 4
+
+
+class Kernel(Decorated):
+    """A Python function that runs as a fragment shader, one thread for each element of `shape`.
+
+    Every method takes the function's own arguments, by position or by name, and `shape=`. A function
+    that returns a tuple gives a tuple of arrays; one that returns a list gives a trailing axis.
+    """
+
+    _runs_in_python = False
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        checks: bool = True,
+        max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+    ) -> None:
+        function = function._source if isinstance(function, Kernel) else function
+        self._function: Callable[..., Any] = self._wrap(function, "kernel")
+        frontend.read_source(getattr(function, "__func__", function))
+        self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
+        self._parameters = Parameters(function)
+        self._translations: dict[tuple[object, int], list[Launcher]] = {}
+
+    def __call__(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Run on the device, and return a numpy array that the caller owns."""
+        if (recording := recorder.get()) is not None:
+            name = self.__name__
+            recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
+        if self._is_unbound:
+            self, args = self._bind(args)
+        try:
+            launcher, arguments, extents = self._prepare(args, kwargs, shape)
+            device = arguments.device()
+            arrays = operands(device, arguments.arrays)
+            results = launcher.compute(unwrap_device(device), arrays, arguments.scalars, extents)
+        except CompileError as error:
+            raise error.with_traceback(None) from None
+        return tuple(results) if launcher.kernel.returns_tuple else results[0]
+
+    def launch(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Start it on the device, and return a `gk.Array` that stays there.
+
+        A thread's fault is raised at the latest when anything computed from the result is read.
+        """
+        if self._is_unbound:
+            self, args = self._bind(args)
+        try:
+            launcher, arguments, extents = self._prepare(args, kwargs, shape)
+            results = _start(launcher, arguments, extents)
+        except CompileError as error:
+            raise error.with_traceback(None) from None
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def reference(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+        """Compute the same result with numpy. This needs no GL."""
+        _note_unrecorded()
+        if self._is_unbound:
+            self, args = self._bind(args)
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        results = interpret(launcher.kernel, _host_arrays(launcher, arguments), arguments.scalars, extents)
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def check(
+        self, /, *args: Any, shape: Shape, rtol: float | None = None, atol: float | None = None, **kwargs: Any
+    ) -> Any:
+        """Run on the device and compare with the reference. Returns the device's result.
+
+        Raises MismatchError if they differ. Ints and bools must be equal; floats must be within
+        `atol + rtol * abs(reference)`, and by default may also differ by what the rounding of a
+        thread's own operations explains.
+        """
+        if self._is_unbound:
+            self, args = self._bind(args)
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        results = tuple(array.numpy() for array in _start(launcher, arguments, extents))
+        arrays = _host_arrays(launcher, arguments)
+        compare(
+            launcher.kernel,
+            arrays,
+            arguments.scalars,
+            extents,
+            results,
+            function=self._function,
+            arguments=arguments.nested(arrays, arguments.scalars),
+            rtol=rtol,
+            atol=atol,
+        )
+        return results if launcher.kernel.returns_tuple else results[0]
+
+    def debug(self, /, *args: Any, shape: Shape, at: Shape, **kwargs: Any) -> Any:
+        """The value of the thread at index `at`, from CPython, so `print` and `breakpoint()` work."""
+        _note_unrecorded()
+        if self._is_unbound:
+            self, args = self._bind(args)
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        arrays = [host.canonical(np.asarray(array), "an argument") for array in arguments.arrays]
+        values = arguments.nested(arrays, arguments.scalars)
+        index: Any = at
+        return run_thread(self._function, values, launch_shape(shape), index, checks=self._checks)
+
+    def explain(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Explanation:
+        """Compile for this call without running it, and return a printable report with the shaders."""
+        if self._is_unbound:
+            self, args = self._bind(args)
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        device = arguments.device()
+        if 0 in extents:
+            raise ValueError(f"shape {extents} has no threads, so nothing would be drawn")
+        arrays = placements(unwrap_device(device), operands(device, arguments.arrays))
+        launch = launcher.plan(unwrap_device(device), arrays, arguments.scalars, extents)
+        return explain(
+            launch, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"
+        )
+
+    def tune(self, /, *args: Any, shape: Shape, **kwargs: Any) -> TuningReport:
+        """Time each launch geometry for this call and keep the fastest. Returns a printable report."""
+        if (recording := recorder.get()) is not None:
+            recording.refuse("tune a kernel")
+        if self._is_unbound:
+            self, args = self._bind(args)
+        launcher, arguments, extents = self._prepare(args, kwargs, shape)
+        device = arguments.device()
+        arrays = launcher.upload(unwrap_device(device), operands(device, arguments.arrays))
+        return tune(launcher, unwrap_device(device), arrays, arguments.scalars, extents)
+
+    def _prepare(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape
+    ) -> tuple[Launcher, Arguments, tuple[int, ...]]:
+        if self._is_unbound:
+            self._bind(())
+        extents = launch_shape(shape)
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        key = arguments.key, len(extents)
+        for launcher in self._translations.get(key, ()):
+            if launcher.is_current():
+                return launcher, arguments, extents
+        function, types = self._function, arguments.types()
+        if isinstance(self._source, MethodType) and not isinstance(
+            self._source.__self__, tuple | int | float
+        ):
+            # As the first argument, so that errors show the method and not what binds it.
+            function, types = self._source.__func__, (Foreign(self._source.__self__), *types)
+        try:
+            translation = frontend.translate(
+                function,
+                types,
+                len(extents),
+                checks=self._checks,
+                max_iterations=self._max_iterations,
+            )
+        except (CompileError, LimitError) as error:
+            raise error.with_traceback(None) from None
+        launcher = Launcher(translation.kernel, translation.captures.unchanged)
+        earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
+        remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
+        return launcher, arguments, extents
+
+    def _options(self) -> dict[str, Any]:
+        return {"checks": self._checks, "max_iterations": self._max_iterations}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (dumps(self),)
+
+    def __repr__(self) -> str:
+        return f"<glkernel.Kernel {self.__name__}{inspect.signature(self._function)}>"
+
+
+def specialise(
+    kernel: Kernel, args: tuple[Any, ...], shape: Shape
+) -> tuple[Callable[..., Any], ir.Kernel, Arguments, tuple[int, ...]]:
+    """For export: the function as callers see it, its IR for this call, and the call."""
+    launcher, arguments, extents = kernel._prepare(args, {}, shape)
+    return kernel._function, launcher.kernel, arguments, extents
+
+
+def _start(launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> tuple[Array, ...]:
+    if (recording := recorder.get()) is not None:
+        recorded: tuple[Array, ...] = recording.launch(launcher, arguments.arrays, arguments.scalars, shape)
+        return recorded
+    device = arguments.device()
+    made = launcher.launch(
+        unwrap_device(device), operands(device, arguments.arrays), arguments.scalars, shape
+    )
+    return tuple([wrap(data, device) for data in made])
+
+
+@functools.lru_cache(maxsize=32)
+def _load(data: bytes) -> Any:
+    """Cached, so that a worker that is sent the kernel with every task compiles it once."""
+    return loads(data)
+
+
+@functools.lru_cache(maxsize=32)
+def load_format_1(function: bytes, checks: bool, max_iterations: int) -> Kernel:
+    return Kernel(loads(function), checks=checks, max_iterations=max_iterations)
+
+
+def _note_unrecorded() -> None:
+    """A pipeline learns of a kernel's captures from its launches, so it cannot watch those of other uses."""
+    if (recording := recorder.get()) is not None:
+        recording.repeatable = False
+
+
+def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]:
+    return [
+        array.numpy() if isinstance(array, Array) else host.canonical(array, f"argument {buffer.name!r}")
+        for buffer, array in zip(launcher.kernel.buffers, arguments.arrays, strict=True)
+    ]
+
+
+@overload
+def kernel(function: Callable[..., Any], /, *, checks: bool = ..., max_iterations: int = ...) -> Kernel: ...
+@overload
+def kernel(*, checks: bool = ..., max_iterations: int = ...) -> Callable[[Callable[..., Any]], Kernel]: ...
+def kernel(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    checks: bool = True,
+    max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
+    """Make a `Kernel` of a function. Use it bare, or with options.
+
+    Args:
+        checks: False drops the index, division and integer-range checks; a stray read then clamps.
+        max_iterations: where a loop of unknown length stops with `LoopLimitError`.
+    """
+    make = functools.partial(Kernel, checks=checks, max_iterations=max_iterations)
+    return make if function is None else make(function)
+
+
+def from_source(text: str, *, checks: bool = True, max_iterations: int = ir.DEFAULT_MAX_ITERATIONS) -> Kernel:
+    """A `Kernel` from the last function in `text`, for places where Python keeps no source.
+
+    The text is run as Python, so it must be trusted. The options are those of `kernel`.
+    """
+    return Kernel(frontend.function_from_source(text), checks=checks, max_iterations=max_iterations)

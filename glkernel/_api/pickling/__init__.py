@@ -1,0 +1,1 @@
+"""Kernels and pipelines as pickles. `format` describes what is stored."""

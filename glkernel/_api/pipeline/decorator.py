@@ -1,0 +1,188 @@
+"""The `Pipeline` that `@gk.pipeline` makes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from glkernel import _ir as ir
+from glkernel._api.arguments import Arguments, Parameters
+from glkernel._api.array import Array, operands, recorder, wrap
+from glkernel._api.decorated import Decorated
+from glkernel._api.device import Device, unwrap_device
+from glkernel._api.pickling.format import dumps, loads
+from glkernel._common.caches import remember
+from glkernel._launch.direct import placements
+from glkernel._launch.recording import Recording
+from glkernel._launch.replay import Replay
+from glkernel._runtime import host
+from glkernel._runtime.array import upload
+
+from .captures import Watch
+from .recorder import Recorder
+
+_MOST_RECORDINGS = 16
+_MOST_REPLAYS = 4
+_MOST_LOADED = 32
+_loaded: dict[bytes, tuple[Pipeline, Watch]] = {}
+
+
+class Pipeline(Decorated):
+    """A function of launches that is recorded once for each signature, and replayed after that.
+
+    A signature is the device, the shapes and dtypes of the arrays and the types of the scalars.
+    """
+
+    _runs_in_python = True
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._body: Callable[..., Any] = self._wrap(function, "pipeline")
+        self._parameters = Parameters(function)
+        self._recorded: list[_Recorded] = []
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Run it, and return a numpy array or a tuple of them."""
+        if (recording := recorder.get()) is not None:
+            name = self.__name__
+            recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
+        results = self.launch(*args, **kwargs)
+        return tuple(array.numpy() for array in results) if isinstance(results, tuple) else results.numpy()
+
+    def launch(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Start it, and return a `gk.Array` or a tuple of them, which stay on the device."""
+        if self._is_unbound:
+            self, args = self._bind(args)
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        if (recording := recorder.get()) is not None:
+            arrays = [recording.array(array) for array in arguments.arrays]
+            scalars = [arguments.subclassed.get(at, value) for at, value in enumerate(arguments.scalars)]
+            returned = self._parameters.call(self._source, arguments.nested(arrays, scalars))
+            return tuple(returned) if isinstance(returned, list) else returned
+        device = arguments.device()
+        unwrap_device(device).require_usable()
+        recorded, values = self._find(device, arguments)
+        results = recorded.run(device, arguments.arrays, values)
+        return results if recorded.recording.returns_tuple else results[0]
+
+    def _find(self, device: Device, arguments: Arguments) -> tuple[_Recorded, list[Any]]:
+        shapes = [array.shape for array in arguments.arrays]
+        subclassed = arguments.subclassed
+        signature = (
+            unwrap_device(device).serial,
+            arguments.key,
+            shapes,
+            [(at, id(x)) for at, x in subclassed.items()],
+        )
+        candidates = [recorded for recorded in self._recorded if recorded.signature == signature]
+        watch, outdated = None, []
+        for recorded in candidates:
+            if (values := recorded.recording.values(shapes, arguments.scalars)) is not None:
+                watched, is_proved = recorded.proof
+                if watched.unchanged():
+                    if is_proved and recorded.is_current():
+                        return recorded, values
+                    watch = watched
+                outdated.append(recorded)
+        watch = watch or self._watch(arguments)
+        fixed = dict(enumerate(arguments.scalars)) if watch.asks_types else {}
+        taking = Recorder(self.__name__, device, watch.singles_out_bools)
+        recording = taking.record(self._source, self._parameters, arguments, fixed | subclassed)
+        # A function that changes what it reads would do something else next time.
+        is_proved = watch.complete and taking.repeatable and watch.unchanged()
+        earlier = next((one for one in outdated if one.recording.is_like(recording)), None)
+        recorded = earlier or _Recorded(signature, recording)
+        recorded.proof = watch, is_proved
+        kept = [other for other in self._recorded if other not in outdated]
+        self._recorded = [recorded, *kept[: _MOST_RECORDINGS - 1]]
+        values = recording.values(shapes, arguments.scalars)
+        assert values is not None
+        return recorded, values
+
+    def _watch(self, arguments: Arguments) -> Watch:
+        return Watch(self._source, *arguments.classes(), *arguments.subclassed.values())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (dumps(self),)
+
+    def __repr__(self) -> str:
+        return f"<glkernel.Pipeline {self.__name__}{inspect.signature(self._body)}>"
+
+
+def record_for_any_size(
+    pipeline: Pipeline, args: tuple[Any, ...]
+) -> tuple[Callable[..., Any], Recording, Arguments]:
+    """For export: the function as callers see it, a recording that needs no device, and the call."""
+    if pipeline._is_unbound:
+        pipeline._bind(())
+    parameters = pipeline._parameters
+    arguments = Arguments(parameters, parameters.match(args, {}))
+    taking = Recorder(pipeline.__name__, None, pipeline._watch(arguments).singles_out_bools)
+    recording = taking.record(pipeline._source, parameters, arguments, arguments.subclassed)
+    return pipeline._body, recording, arguments
+
+
+def _load(data: bytes) -> Pipeline:
+    """A worker that is sent the pipeline with every task records it once, unless its captures may change."""
+    if (known := _loaded.get(data)) and known[1].unchanged():
+        return known[0]
+    loaded: Pipeline = loads(data)
+    if (watch := Watch(loaded._source)).complete:
+        remember(_loaded, data, (loaded, watch), _MOST_LOADED)
+    return loaded
+
+
+class _Recorded:
+    """A recording for one device, with its constants and layouts there."""
+
+    #: What the function could reach when it last ran, and whether the recording holds while that stays.
+    proof: tuple[Watch, bool]
+
+    def __init__(self, signature: object, recording: Recording) -> None:
+        self.signature, self.recording = signature, recording
+        self._launchers = {command.launcher for command in recording.commands}
+        whole = {
+            slot: f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
+            for command in recording.commands
+            for slot, scalar in zip(command.scalars, command.launcher.kernel.scalars, strict=True)
+            if scalar.type is not ir.FLOAT and recording.terms[slot][0] != "const"
+        }
+        self._whole = list(whole.items())
+        self._constants: dict[int, Any] = recording.constants
+        self._replays: dict[tuple[object, ...], Replay] = {}
+
+    def is_current(self) -> bool:
+        return all(launcher.is_current() for launcher in self._launchers)
+
+    def run(self, handle: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
+        for slot, what in self._whole:
+            host.require_int32(values[slot], values[slot], what)
+        numbers, device = [*range(len(arrays)), *self._constants], unwrap_device(handle)
+        sources = operands(handle, [*arrays, *self._constants.values()])
+        with device.hold():
+            placed = dict(zip(numbers, placements(device, sources), strict=True))
+            key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
+            key += tuple(launcher.generation for launcher in self._launchers)
+            replay = self._replays.get(key) or Replay(self.recording, device, placed, values)
+            remember(self._replays, key, replay, _MOST_REPLAYS)
+            given = {
+                number: upload(device, source, "an argument") if isinstance(source, np.ndarray) else source
+                for number, source in zip(numbers, sources, strict=True)
+            }
+            # Numpy constants are uploaded once. Device arrays are looked at anew, as they may be written to.
+            self._constants = {
+                number: data if isinstance(data, Array) else wrap(given[number], handle)
+                for number, data in self._constants.items()
+            }
+            return tuple(wrap(result, handle) for result in replay.run(device, given, values))
+
+
+def pipeline(function: Callable[..., Any]) -> Pipeline:
+    """Make a `Pipeline` of a function that launches kernels and operations, and returns their results.
+
+    Its Python runs once, on stand-ins for the arguments, so it cannot read an array or branch on a
+    scalar argument. It runs again whenever something else that it reads may have changed.
+    """
+    return Pipeline(function)

@@ -1,0 +1,224 @@
+"""Running a pipeline's function on stand-ins for its arguments, and noting each launch."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+import operator
+import os
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from types import FunctionType, MethodType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from glkernel._api.arguments import Arguments, Parameters, launch_shape
+from glkernel._api.array import Array, extents, recorder, resolve_shape
+from glkernel._api.device import Device
+from glkernel._api.symbols import Symbol, Tape
+from glkernel._common.errors import CompileError, LimitError
+from glkernel._ir import DType
+from glkernel._launch.direct import result_shape
+from glkernel._launch.launcher import Launcher
+from glkernel._launch.recording import Command, Constant, Recording, identical
+from glkernel._launch.reshape import reshaper
+from glkernel._runtime import host
+
+MAX_COMMANDS = 1_000_000
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+
+
+class Placeholder(Array):
+    """An array of a recording: it has a shape and a dtype, but no contents yet."""
+
+    __slots__ = ("_dtype", "_shape", "number", "owner")
+
+    def __init__(self, owner: Recorder, number: int, shape: tuple[Any, ...], dtype: DType) -> None:
+        self.owner, self.number, self._shape, self._dtype = owner, number, shape, dtype
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return host.NUMPY_DTYPES[self._dtype]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Array.__slots__:
+            raise AttributeError(f"'Array' object has no attribute {name!r}")
+        if name == "_device" and recorder.get() is self.owner:
+            return self.owner.device
+        raise CompileError(
+            f"this array was kept from the recording of pipeline {self.owner.name!r}, and has no contents. "
+            "Return it from the pipeline instead."
+        )
+
+
+class Recorder:
+    """Takes the device's place. Without a `device`, lengths are symbols too, so that any size fits."""
+
+    def __init__(self, name: str, device: Device | None, real_bools: bool) -> None:
+        self.name = name
+        self.device = device or contextlib.nullcontext()
+        #: False once the function has done something whose inputs cannot be watched.
+        self.repeatable = True
+        self._refusal: CompileError | None = None
+        self._any_size = device is None
+        self._tape = Tape(self.refuse, real_bools)
+        self._numbers = itertools.count()
+        self._constants: dict[int, Constant] = {}
+        self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
+        self._host_arrays: dict[int, Placeholder] = {}
+        self._commands: list[Command] = []
+
+    def record(
+        self,
+        function: Callable[..., Any],
+        parameters: Parameters,
+        arguments: Arguments,
+        fixed: Mapping[int, Any],
+    ) -> Recording:
+        """The function gets the scalars in `fixed`, by position, as they are and not as stand-ins."""
+        positions = itertools.count()
+        arrays = []
+        for array in arguments.arrays:
+            sizes = tuple(self._tape.input(next(positions), extent) for extent in array.shape)
+            arrays.append(self._new(sizes if self._any_size else array.shape, host.device_dtype(array.dtype)))
+        scalars = [
+            self._tape.input(next(positions), value, label)
+            for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
+        ]
+        bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._tape.real_bools}
+        for position, value in {**bools, **fixed}.items():
+            scalars[position].fix()
+            scalars[position] = value
+        if self._any_size:
+            function = _with_symbolic_builtins(function)
+        outer = recorder.get()
+        try:
+            recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
+            returned = parameters.call(function, arguments.nested(arrays, scalars))
+            if self._refusal:  # which the function caught, and so went a way that it otherwise would not
+                raise self._refusal
+            several = isinstance(returned, tuple | list)
+            results = returned if several else [returned]
+            if not results or not all(isinstance(result, Array) for result in results):
+                raise TypeError(
+                    f"pipeline {self.name!r} must return an array from a launch, or a tuple of them, "
+                    f"not {returned!r:.80}"
+                )
+            numbers = tuple(self.array(result).number for result in results)
+        finally:
+            recorder.set(outer)
+        terms, guards = tuple(self._tape.terms), tuple(self._tape.guards.items())
+        return Recording(terms, guards, self._constants, tuple(self._commands), numbers, several)
+
+    def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
+        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
+        self._refusal = CompileError(
+            f"cannot {action} while pipeline {self.name!r} is being recorded: its Python runs once, "
+            f'before any value exists.\n  File "{frames[-1].filename}", line {frames[-1].lineno}\n'
+            f"    {frames[-1].line}\n{fix}"
+        )
+        raise self._refusal
+
+    def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
+        return Placeholder(self, next(self._numbers), shape, dtype)
+
+    def array(self, data: Any) -> Placeholder:
+        """`data` as an array of this recording. Anything from outside becomes a constant."""
+        if isinstance(data, Placeholder):
+            if data.owner is not self:
+                self.refuse("use an array kept from another recording", "Pass it as an argument.")
+            return data
+        if isinstance(data, Array):  # read at each replay, so its `write` is seen
+            if id(data) not in self._device_arrays:
+                self._device_arrays[id(data)] = self._constant(data)
+            return self._device_arrays[id(data)]
+        values = host.canonical(host.as_host(data, "the data"), "the data")
+        # A step that is given the same numpy array each time uploads it once, unless it has changed.
+        earlier = self._host_arrays.get(id(data))
+        if earlier is None or not identical(self._constants[earlier.number], values):
+            earlier = self._host_arrays[id(data)] = self._constant(values.copy())
+        return earlier
+
+    def _constant(self, data: Constant) -> Placeholder:
+        placeholder = self._new(data.shape, host.device_dtype(data.dtype))
+        self._constants[placeholder.number] = data
+        return placeholder
+
+    def launch(
+        self,
+        launcher: Launcher,
+        arrays: Sequence[Any],
+        scalars: Sequence[Any],
+        shape: tuple[Any, ...],
+        reshape: bool = False,
+    ) -> tuple[Array, ...]:
+        if len(self._commands) >= MAX_COMMANDS:
+            raise LimitError(
+                f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
+                "Record fewer steps, and call it in a loop."
+            )
+        shape = launch_shape([self._length(extent) for extent in shape])
+        inputs = tuple(self.array(array).number for array in arrays)
+        results = tuple(self._new(result_shape(one, shape), one.dtype) for one in launcher.kernel.results)
+        slots = tuple(map(self._tape.slot, scalars)), tuple(map(self._tape.slot, shape))
+        self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
+        return results
+
+    def _length(self, extent: Any) -> Any:
+        """A scalar argument that sets a size is a size from there on, which Python may look at."""
+        if not isinstance(extent, Symbol):
+            return operator.index(extent)
+        size = Symbol(self._tape, self._tape.slot(extent), extent.example, None)
+        return size if self._any_size else operator.index(size)
+
+    def reshape(self, array: Array, arguments: tuple[Any, ...]) -> Array:
+        source = self.array(array)
+        wanted = [self._length(extent) for extent in extents(arguments)]
+        examples = [_example(extent) for extent in wanted]
+        resolve_shape(tuple(map(_example, source.shape)), examples)
+        if -1 in examples:
+            axis = examples.index(-1)
+            wanted[axis] = source.size // math.prod(wanted[:axis] + wanted[axis + 1 :])
+        if list(map(self._tape.slot, wanted)) == list(map(self._tape.slot, source.shape)):
+            return source
+        bool(math.prod(wanted) == source.size)  # for other sizes, a guard
+        launcher = reshaper(host.device_dtype(source.dtype), source.ndim, len(wanted))
+        return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
+
+
+class _SymbolicType(type):
+    def __call__(cls, *args: Any) -> Any:
+        return args[0].__class__ if len(args) == 1 and isinstance(args[0], Symbol) else type(*args)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, type)
+
+
+def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
+    """The function and its module's others, with a `len` and a `type` that know of symbols."""
+    if isinstance(function, MethodType):
+        return MethodType(_with_symbolic_builtins(function.__func__), function.__self__)
+
+    def length(value: Any) -> Any:
+        return value.shape[0] if isinstance(value, Placeholder) and value.ndim else len(value)
+
+    def moved(original: FunctionType) -> FunctionType:
+        twin = FunctionType(original.__code__, namespace, None, original.__defaults__, original.__closure__)
+        twin.__kwdefaults__, twin.__dict__ = original.__kwdefaults__, original.__dict__
+        return twin
+
+    namespace = {"len": length, "type": _SymbolicType("type", (), {}), **function.__globals__}
+    for name, value in namespace.items():
+        if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            namespace[name] = moved(value)
+    return moved(function)
+
+
+def _example(extent: Any) -> int:
+    return int(extent.example if isinstance(extent, Symbol) else extent)

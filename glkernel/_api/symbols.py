@@ -1,0 +1,348 @@
+"""Numbers that stand for a pipeline's arguments while it is recorded."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn, cast
+
+import numpy as np
+
+from glkernel._common.subclasses import loss
+from glkernel._compiler.frontend.captures import same
+
+#: `("input", position)`, `("const", value)`, or an operation followed by the slots of its operands.
+Term = tuple[Any, ...]
+
+
+def _power(base: float, exponent: float) -> float:
+    result = float(base) ** exponent
+    if isinstance(result, complex):
+        raise ValueError(f"({base}) ** {exponent} is a complex number, which a kernel cannot take")
+    return float(result)
+
+
+def _total(function: Any) -> Callable[..., float]:
+    """numpy's function, which gives NaN or an infinity where that of `math` would raise."""
+
+    def apply(*operands: float) -> float:
+        with np.errstate(all="ignore"):
+            return float(function(*map(float, operands)))
+
+    return apply
+
+
+_ARITHMETIC = "add sub mul floordiv mod neg abs".split()
+_BITS = "and or xor lshift rshift".split()
+_COMPARISONS = "lt le gt ge eq ne".split()
+_FUNCTIONS = "sqrt exp log sin cos tan".split()
+
+#: Each means what it does in Python, on ints of any size and on doubles.
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, *_BITS, *_COMPARISONS, "truediv")},
+    **{name: _total(getattr(np, name)) for name in _FUNCTIONS},
+    "pow": _power,
+    "intpow": operator.pow,
+    "min": lambda a, b: b if b != b else min(a, b),
+    "max": lambda a, b: b if b != b else max(a, b),
+    "float": float,
+}
+_UFUNCS = {
+    **{name: name for name in ("add", *_FUNCTIONS)},
+    **{"subtract": "sub", "multiply": "mul", "divide": "truediv", "floor_divide": "floordiv"},
+    **{"remainder": "mod", "power": "pow", "negative": "neg", "absolute": "abs"},
+    **{"minimum": "min", "maximum": "max", "equal": "eq", "not_equal": "ne"},
+    **{"less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge"},
+    **{"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor"},
+    **{"left_shift": "lshift", "right_shift": "rshift"},
+}
+_UFUNC_NAMES = {op: name for name, op in _UFUNCS.items()}
+
+
+def evaluate(terms: Iterable[Term], guards: Mapping[int, Any], inputs: Sequence[Any]) -> list[Any] | None:
+    """The value of every slot. None if a guard fails or a step raises, where Python may go another way."""
+    values: list[Any] = []
+    for slot, (op, *operands) in enumerate(terms):
+        if op == "const":
+            value = operands[0]
+        elif op == "input":
+            value = inputs[operands[0]]
+        else:
+            try:
+                value = OPERATIONS[op](*[values[operand] for operand in operands])
+            except (ArithmeticError, ValueError):
+                return None
+        if slot in guards and not same(value, guards[slot]):
+            return None
+        values.append(value)
+    return values
+
+
+class Tape:
+    """The arithmetic that one recording did, and the values that Python code branched on.
+
+    `refuse(action, fix)` raises the error for something that cannot be recorded. With `real_bools`, a
+    comparison of an argument gives True or False and a guard, for code that tests it with `is`.
+    """
+
+    def __init__(self, refuse: Callable[[str, str], NoReturn], real_bools: bool = False) -> None:
+        self.refuse, self.real_bools = refuse, real_bools
+        self.terms: list[Term] = []
+        self.guards: dict[int, Any] = {}
+        self._slots: dict[object, int] = {}
+
+    def _slot(self, term: Term) -> int:
+        # By repr, since 1, 1.0 and True are equal, as are 0.0 and -0.0.
+        slot = self._slots.setdefault(repr(term[1]) if term[0] == "const" else term, len(self.terms))
+        if slot == len(self.terms):
+            self.terms.append(term)
+        return slot
+
+    def input(self, position: int, example: Any, argument: str | None = None) -> Symbol:
+        return Symbol(self, self._slot(("input", position)), example, argument)
+
+    def slot(self, number: Any) -> int:
+        if not isinstance(number, Symbol):
+            return self._slot(("const", number))
+        if number.tape is not self:
+            self.refuse("use a number kept from another recording", "Pass it as an argument.")
+        return number.slot
+
+    def apply(self, op: str, *given: Any, ufunc: bool = False) -> Any:
+        """`op` as Python does it, or as numpy does if it is a `ufunc` or an operand is numpy's."""
+        operands = [_plain(operand) for operand in given]
+        if any(operand is None for operand in operands):
+            return NotImplemented
+        if not ufunc and all(_dtype(operand) is None for operand in given):
+            result = self._python(op, *operands)
+            return result.fix() if self.real_bools and result.argument and result.type is bool else result
+        dtype = _numpy_dtype(op, given)
+        if dtype.kind == "b":
+            op = {"add": "or", "max": "or", "mul": "and", "min": "and"}.get(op, op)
+        result = operands[0] if (op, dtype.kind) == ("abs", "b") else self._python(op, *operands)
+        if dtype.kind == "f" and result.type is not float:
+            result = self._python("float", result)
+        if dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            fits = [self._python("ge", result, limits.min), self._python("le", result, limits.max)]
+            if result.type is not int or not all(test.fix() for test in fits):
+                raise OverflowError(f"{result.example} does not fit in numpy's {dtype}; use Python's int")
+        return Symbol(self, result.slot, result.example, result.argument, dtype)
+
+    def _python(self, op: str, *operands: Any) -> Symbol:
+        examples = list(map(_example, operands))
+        whole = not any(isinstance(example, float) for example in examples)
+        if whole and op in ("pow", "lshift", "rshift"):
+            # Its sign decides whether a power is an int, and whether a shift is an error.
+            count = operands[1]
+            natural = self._python("ge", count, 0).fix() if isinstance(count, Symbol) else count >= 0
+            op = "intpow" if op == "pow" and natural else op
+        if op in ("add", "mul") and type(examples[0]) is type(examples[1]) is int:
+            for one, other in (operands, operands[::-1]):
+                if type(one) is int and one == (op == "mul"):
+                    return cast(Symbol, other)
+        symbols = [operand for operand in operands if isinstance(operand, Symbol)]
+        try:
+            example = OPERATIONS[op](*examples)
+        except (ArithmeticError, ValueError):
+            for symbol in symbols:  # The function may catch this, and go on as it would for no other values.
+                symbol.fix()
+            raise
+        argument = next((symbol.argument for symbol in symbols if symbol.argument), None)
+        result = Symbol(self, self._slot((op, *map(self.slot, operands))), example, argument)
+        if op in ("min", "max"):  # whose type must not depend on which side wins
+            result.example = int(example) if whole else float(example)
+            if not whole:
+                return self._python("float", result)
+            if bool in map(type, examples):
+                return Symbol(self, self._slot(("add", result.slot, self.slot(0))), int(example), argument)
+        return result
+
+
+def _example(operand: Any) -> Any:
+    return operand.example if isinstance(operand, Symbol) else operand
+
+
+def _dtype(operand: Any) -> np.dtype[Any] | None:
+    return operand.numpy if isinstance(operand, Symbol) else getattr(operand, "dtype", None)
+
+
+def _numpy_dtype(op: str, operands: Sequence[Any]) -> np.dtype[Any]:
+    """That of numpy's result. Raises where numpy does."""
+    examples = [
+        dtype.type(_example(operand)) if (dtype := _dtype(operand)) is not None else _example(_plain(operand))
+        for operand in operands
+    ]
+    with np.errstate(all="ignore"):
+        return np.asarray(getattr(np, _UFUNC_NAMES[op])(*examples)).dtype
+
+
+def _plain(operand: Any) -> Any:
+    if isinstance(operand, Symbol):
+        return operand
+    if loss(operand):
+        return None
+    if isinstance(operand, np.generic | np.ndarray) and operand.ndim == 0:
+        operand = operand.item()
+    if isinstance(operand, bool):
+        return operand
+    if isinstance(operand, numbers.Real):
+        return int(operand) if isinstance(operand, numbers.Integral) else float(operand)
+    return None
+
+
+def _operator(op: str, reflected: bool = False) -> Callable[..., Any]:
+    def method(self: Symbol, *others: Any) -> Any:
+        operands = (*others, self) if reflected else (self, *others)
+        result = self.tape.apply(op, *operands) if len(others) < 2 else NotImplemented
+        if result is NotImplemented and isinstance(others[0], numbers.Number):
+            seen = [x._look("in this arithmetic") if isinstance(x, Symbol) else x for x in operands]
+            return (pow if op == "pow" else OPERATIONS[op])(*seen)
+        return result
+
+    return method
+
+
+def _rounding(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: Symbol, *digits: Any) -> Any:
+        if self.type is not float and self.numpy is None and not digits:
+            return +self
+        return function(self._look(f"in {function.__name__}()"), *digits)
+
+    return method
+
+
+class Symbol:
+    """A scalar argument, an array's length, or arithmetic on them.
+
+    Python may look at a length: the recording then holds only where it would see the same again.
+    It may not look at anything computed from a scalar `argument`, which has to stay a uniform.
+    `numpy` is the dtype of a number that numpy would have made, and None for one of Python's.
+    """
+
+    __slots__ = ("argument", "example", "numpy", "slot", "tape")
+
+    def __init__(
+        self, tape: Tape, slot: int, example: Any, argument: str | None, numpy: np.dtype[Any] | None = None
+    ) -> None:
+        self.tape, self.slot, self.example, self.argument, self.numpy = tape, slot, example, argument, numpy
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """What `isinstance` goes by."""
+        return self.type if self.numpy is None else self.numpy.type
+
+    @property
+    def type(self) -> type:
+        return type(self.example)
+
+    def _look(self, action: str) -> Any:
+        if self.argument:
+            self.tape.refuse(
+                f"use {self.argument} {action}",
+                "A scalar argument may go to kernels, through arithmetic and through numpy's sqrt, exp, log, "
+                "sin, cos, tan, minimum and maximum. To steer the pipeline's own Python, make it a global "
+                "or a closure variable instead: the pipeline is recorded again whenever those change.",
+            )
+        return self.fix()
+
+    def fix(self) -> Any:
+        """The number. The recording then holds only for calls that give the same."""
+        self.tape.guards[self.slot] = self.example
+        return self.example if self.numpy is None else self.numpy.type(self.example)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.__class__, name):
+            raise AttributeError(f"{self.__class__.__name__!r} object has no attribute {name!r}")
+        if name in ("real", "numerator"):
+            return +self
+        if name in ("imag", "denominator", "shape", "ndim", "size", "dtype"):
+            return getattr(self.__class__(0), name)
+        if callable(getattr(self.__class__, name)):
+            return lambda *args, **kwargs: getattr(self._look(f"in .{name}()"), name)(*args, **kwargs)
+        return getattr(self._look(f"for its .{name}"), name)
+
+    def __bool__(self) -> bool:
+        if self.type is not bool:
+            return bool(self != 0)
+        return bool(self._look("in a condition"))
+
+    def __index__(self) -> int:
+        return operator.index(self._look("as a count or an index"))
+
+    def __int__(self) -> int:
+        return int(self._look("as a Python int"))
+
+    def __float__(self) -> float:
+        return float(self._look("as a Python float"))
+
+    def __hash__(self) -> int:
+        return hash(self._look("as a key"))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        return np.array(self._look("in a numpy array"), dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
+            result = self.tape.apply(_UFUNCS[ufunc.__name__], *inputs, ufunc=True)
+            if result is not NotImplemented:
+                return result
+        seen = [x._look(f"in numpy.{ufunc.__name__}") if isinstance(x, Symbol) else x for x in inputs]
+        return getattr(ufunc, method)(*seen, **options)
+
+    def bit_length(self) -> int:
+        if self.argument or self.type is not int or self.example <= 0:
+            return operator.index(self).bit_length()
+        length: int = self.example.bit_length()
+        bool(self >> (length - 1) == 1)  # a guard that every number of this length passes
+        return length
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
+
+    def __pos__(self) -> Any:
+        return self * 1
+
+    def __invert__(self) -> Any:
+        if self.type is float:
+            raise TypeError("bad operand type for unary ~: 'float'")
+        if self.type is bool and self.numpy is not None:
+            return self ^ True
+        # An argument may have been one of numpy's bools, for which ~ means "not".
+        return ~self._look("with ~, which makes -2 of True") if self.type is bool else -1 - self
+
+    def __deepcopy__(self, memo: object = None) -> Symbol:
+        return self
+
+    def __repr__(self) -> str:
+        return repr(self.fix())
+
+    def __str__(self) -> str:
+        return str(self.fix())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.fix(), specification)
+
+    __copy__ = __deepcopy__
+    __round__, __trunc__ = _rounding(round), _rounding(math.trunc)
+    __floor__, __ceil__ = _rounding(math.floor), _rounding(math.ceil)
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("sub"), _operator("sub", True)
+    __mul__, __rmul__ = _operator("mul"), _operator("mul", True)
+    __truediv__, __rtruediv__ = _operator("truediv"), _operator("truediv", True)
+    __floordiv__, __rfloordiv__ = _operator("floordiv"), _operator("floordiv", True)
+    __mod__, __rmod__ = _operator("mod"), _operator("mod", True)
+    __pow__, __rpow__ = _operator("pow"), _operator("pow", True)
+    __and__, __rand__ = _operator("and"), _operator("and", True)
+    __or__, __ror__ = _operator("or"), _operator("or", True)
+    __xor__, __rxor__ = _operator("xor"), _operator("xor", True)
+    __lshift__, __rlshift__ = _operator("lshift"), _operator("lshift", True)
+    __rshift__, __rrshift__ = _operator("rshift"), _operator("rshift", True)
+    __neg__, __abs__ = _operator("neg"), _operator("abs")
+    __lt__, __le__, __gt__, __ge__ = _operator("lt"), _operator("le"), _operator("gt"), _operator("ge")
+    __eq__, __ne__ = _operator("eq"), _operator("ne")

@@ -1,0 +1,132 @@
+"""What a kernel can name besides Python itself. All of it also runs in CPython."""
+
+from __future__ import annotations
+
+import math
+from contextvars import ContextVar
+from typing import Any
+
+from .errors import Error
+from .random import random
+
+__all__ = ["current_thread", "random", "sample", "thread"]
+
+# (index, launch shape), set while CPython runs a kernel's function for one thread.
+current_thread: ContextVar[tuple[tuple[Any, ...], tuple[Any, ...]]] = ContextVar("current_thread")
+
+
+class _Thread:
+    """The running thread's place in the launch. It has a value only inside a kernel."""
+
+    __slots__ = ()
+
+    @property
+    def x(self) -> int:
+        """The position along the last axis of the launch."""
+        return self._along("x", 1)
+
+    @property
+    def y(self) -> int:
+        """The position along the axis before the last."""
+        return self._along("y", 2)
+
+    @property
+    def z(self) -> int:
+        """The position along the third axis from the end."""
+        return self._along("z", 3)
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        """The position along every axis, in numpy order."""
+        return self._current("index")[0]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the launch."""
+        return self._current("shape")[1]
+
+    def _current(self, name: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        current = current_thread.get(None)
+        if current is None:
+            raise _NoThreadError(
+                f"thread.{name} has a value only inside a kernel. Decorate the function with @gk.kernel "
+                "and call it with shape=, or run one thread with kernel.debug(..., shape=, at=)."
+            )
+        return current
+
+    def _along(self, name: str, from_end: int) -> int:
+        index = self._current(name)[0]
+        if len(index) < from_end:
+            raise _NoThreadError(f"thread.{name} needs a launch of {from_end} axes; this has {len(index)}")
+        return index[-from_end]
+
+    def __repr__(self) -> str:
+        return "glkernel.thread"
+
+    def __reduce__(self) -> str:
+        return "thread"
+
+
+class _NoThreadError(Error, AttributeError):
+    """An AttributeError too, so that editors and `inspect` can look `thread` over."""
+
+
+thread = _Thread()
+
+
+def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> float:
+    """Read a 2-D array at float coordinates, with element centres at whole numbers.
+
+    `filter` is "linear" or "nearest" (halves round up). `edge` says what lies outside the array:
+    "clamp" repeats the border, "wrap" tiles the array, "mirror" tiles it with every other copy
+    flipped (`b a | a b c | c b`), and "zero" gives 0. The result is a float.
+
+    In `scipy.ndimage` these are the modes "nearest", "grid-wrap", "reflect" and "grid-constant".
+    scipy's own "mirror", which does not repeat the border, is another thing.
+    """
+    if filter not in ("linear", "nearest"):
+        raise ValueError(f"filter must be 'linear' or 'nearest', not {filter!r}")
+    if edge not in ("clamp", "wrap", "mirror", "zero"):
+        raise ValueError(f"edge must be 'clamp', 'wrap', 'mirror' or 'zero', not {edge!r}")
+    if len(image.shape) != 2:
+        raise ValueError(f"sample reads a 2-D array, not a {len(image.shape)}-D one")
+    row, down = _split(y, image.shape[0], edge)
+    column, across = _split(x, image.shape[1], edge)
+    if filter == "nearest":
+        return _element(image, row + int(down >= 0.5), column + int(across >= 0.5), edge)
+    top = _blend(_element(image, row, column, edge), _element(image, row, column + 1, edge), across)
+    bottom = _blend(
+        _element(image, row + 1, column, edge), _element(image, row + 1, column + 1, edge), across
+    )
+    return _blend(top, bottom, down)
+
+
+def _split(coordinate: float, extent: int, edge: str) -> tuple[int, float]:
+    """The element at or before a coordinate, and the fraction of the way to the next."""
+    if edge == "clamp":
+        coordinate = min(max(coordinate, 0), extent - 1)
+    elif edge == "zero":
+        coordinate = min(max(coordinate, -1), extent)
+    whole = math.floor(coordinate)
+    return whole, float(coordinate - whole)
+
+
+def _inside(index: int, extent: int, edge: str) -> int:
+    if edge == "wrap":
+        return index % extent
+    if edge == "mirror":
+        index %= 2 * extent
+        return min(index, 2 * extent - 1 - index)
+    return min(max(index, 0), extent - 1)
+
+
+def _element(image: Any, row: int, column: int, edge: str) -> float:
+    height, width = image.shape
+    if edge == "zero":
+        return float(image[row, column]) if 0 <= row < height and 0 <= column < width else 0.0
+    return float(image[_inside(row, height, edge), _inside(column, width, edge)])
+
+
+def _blend(first: float, second: float, fraction: float) -> float:
+    # A neighbour with no weight must not pass on its NaN or infinity.
+    return first if fraction == 0.0 else first * (1.0 - fraction) + second * fraction

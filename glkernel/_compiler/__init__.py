@@ -1,0 +1,1 @@
+"""From a Python function to a `Program`: the frontend, the passes and the printer."""

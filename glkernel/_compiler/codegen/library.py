@@ -1,0 +1,179 @@
+"""Links the functions of `glsl/` that a shader uses.
+
+The library is scalar GLSL, since drivers scalarise vectors anyway. A four-lane call goes through a
+generated overload that calls the scalar function once per lane. The files use a few additions,
+all resolved here:
+
+    #if A && !B    with #elif, #else and #endif. The flags are ES300, INT32 (kernel ints are GLSL
+                   ints), SPARE_LOOPS, and TRUST_<NAME> for each name in `Target.trusted`.
+    #define        a constant, for all files
+    Int            the type of a kernel int: `int` or `float`
+    inline         before a function of one expression that is also valid on vectors. The caller
+                   gets that expression instead of a call.
+    gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
+    gk_<name>_lanes stands in for the generated four-lane overload
+
+A literal that a browser would change becomes a variable of its function: see literals.py.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from glkernel._common.files import GLSL
+from glkernel._ir.target.profile import Target
+
+from . import literals
+
+_VECTORS = {"float": "vec4", "int": "ivec4", "bool": "bvec4"}
+_FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.*?^\}))$", re.M | re.S)
+_WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+_FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
+_LITERAL = re.compile(r"(?:i?vec4\()?(\d+\.?\d*(?:e[+-]?\d+)?)\)?")
+
+
+@dataclass(frozen=True)
+class _Function:
+    name: str
+    result: str
+    parameters: tuple[tuple[str, str], ...]  # (type, name)
+    text: str
+    inline: bool
+
+    @property
+    def callees(self) -> list[str]:
+        return re.findall(r"\bgk_(\w+)\(", self.text)[1:]
+
+    def lanewise(self) -> str:
+        """The overload for four lanes."""
+        result = _VECTORS[self.result]
+        parameters = ", ".join(f"{_VECTORS[type_]} {name}" for type_, name in self.parameters)
+        lanes = ", ".join(
+            f"gk_{self.name}({', '.join(f'{name}.{lane}' for _, name in self.parameters)})" for lane in "xyzw"
+        )
+        return f"{result} gk_{self.name}({parameters}) {{\n    return {result}({lanes});\n}}"
+
+    def expand(self, width: int, args: Sequence[str]) -> str:
+        """The expression of an inline function, on these arguments."""
+        expression = self.text.partition("return ")[2].partition(";")[0]
+        words = dict(_VECTORS) if width == 4 else {}
+        for (_, name), arg in zip(self.parameters, args, strict=True):
+            whole_argument = re.search(rf"(\(|, ){name}[,)]", expression)
+            words[name] = arg if whole_argument else _operand(arg)
+        return _operand(_substitute(expression, words))
+
+
+class Library:
+    """The library functions that one shader calls.
+
+    With `spare_loops`, a call may spend five loop iterations to save work. That is for shaders with
+    no loop of their own, since Mesa 22 gives all the loops of a shader one budget.
+    """
+
+    def __init__(self, target: Target, *, spare_loops: bool = False) -> None:
+        flags = {f"TRUST_{name.upper()}" for name in target.trusted}
+        flags |= {"ES300"} if target.dialect == "es300" else set()
+        flags |= {"INT32"} if target.integers == "int" else set()
+        flags |= {"SPARE_LOOPS"} if spare_loops else set()
+        self._functions = _load(frozenset(flags))
+        self._linked: dict[tuple[str, int], str] = {}
+
+    def call(self, name: str, width: int, args: Sequence[str]) -> str:
+        """An expression, safe as an operand, that applies `name` to arguments of 1 or 4 lanes."""
+        if f"{name}_pow2" in self._functions and _is_power_of_two(args[1]):
+            name += "_pow2"
+        if f"{name}_lanes" in self._functions and width == 4:
+            name += "_lanes"
+        function = self._functions[name]
+        if function.inline:
+            if function.callees:  # a second name for that function
+                return self.call(function.callees[0], width, args)
+            return function.expand(width, args)
+        self._link(function)
+        if width == 4 and function.result in _VECTORS:
+            self._linked.setdefault((name, 4), function.lanewise())
+        return f"gk_{name}({', '.join(args)})"
+
+    def source(self) -> str:
+        """The definitions that the calls so far need, each before its first use."""
+        return "".join(f"{text}\n\n" for text in self._linked.values()).removesuffix("\n")
+
+    def _link(self, function: _Function) -> None:
+        if (function.name, 1) not in self._linked:
+            for callee in function.callees:
+                self._link(self._functions[callee])
+            self._linked[function.name, 1] = function.text
+
+
+@lru_cache(maxsize=32)
+def _load(flags: frozenset[str]) -> dict[str, _Function]:
+    words = {"Int": "int" if "INT32" in flags else "float"}
+    code = []
+    for line in _active_lines(flags):
+        if line.startswith("#define"):
+            _, name, value = line.split(maxsplit=2)
+            words[name] = value
+        else:
+            code.append(line)
+    functions = {}
+    for inline, text, result, name, listed in _FUNCTION.findall(_substitute("\n".join(code), words)):
+        parameters = tuple(re.findall(r"(\w+) (\w+)(?:,|$)", listed))
+        guarded = _guard_literals(text)
+        functions[name] = _Function(name, result, parameters, guarded, bool(inline) and guarded == text)
+    return functions
+
+
+def _guard_literals(function: str) -> str:
+    names: dict[float, str] = {}
+
+    def guarded(found: re.Match[str]) -> str:
+        value = float(found[0])
+        return found[0] if literals.survives(value) else names.setdefault(value, f"constant{len(names)}")
+
+    head, brace, body = _FLOAT.sub(guarded, function).partition("{")
+    declarations = "".join(f"\n    {literals.declaration(name, value)}" for value, name in names.items())
+    return head + brace + declarations + body
+
+
+def _active_lines(flags: frozenset[str]) -> Iterator[str]:
+    """The library's lines without comments, blank lines and branches that `flags` rule out."""
+    branches: list[list[bool]] = []  # for each open #if, the conditions of its branches so far
+    for line in _lines():
+        directive, _, condition = line.partition(" ")
+        if directive == "#if":
+            branches.append([])
+        if directive in ("#if", "#elif", "#else"):
+            terms = condition.split(" && ") if condition else []
+            branches[-1].append(all((term.lstrip("!") in flags) != term.startswith("!") for term in terms))
+        elif directive == "#endif":
+            branches.pop()
+        elif all(held[-1] and not any(held[:-1]) for held in branches):
+            yield line
+
+
+@lru_cache(maxsize=1)
+def _lines() -> tuple[str, ...]:
+    text = "\n".join(path.read_text(encoding="utf-8") for path in sorted(GLSL.glob("*.glsl")))
+    return tuple(filter(None, (line.partition("//")[0].rstrip() for line in text.splitlines())))
+
+
+def _substitute(code: str, words: dict[str, str]) -> str:
+    return _WORD.sub(lambda word: words.get(word[0], word[0]), code)
+
+
+def _operand(expression: str) -> str:
+    """The expression, in parentheses unless it is a name, a number, a call or already in them."""
+    depth = 0
+    for character in expression:
+        depth += (character in "([") - (character in ")]")
+        if depth == 0 and not (character.isalnum() or character in "_.)]"):
+            return f"({expression})"
+    return expression
+
+
+def _is_power_of_two(expression: str) -> bool:
+    literal = _LITERAL.fullmatch(expression)
+    return literal is not None and float(literal[1]) in {2.0**exponent for exponent in range(31)}

@@ -1,0 +1,191 @@
+"""Lays a fragment's graph out as the statements of a GLSL shader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from glkernel import _ir as ir
+from glkernel._ir.graph import Cycle, Node, Shader
+from glkernel._ir.schedule import Item, Schedule, inputs
+from glkernel._ir.target.formula import Expr
+from glkernel._ir.target.profile import Target
+
+from .dialects import SYNTAX
+from .expressions import Expressions, bare
+from .names import Namer
+
+#: Longer expressions get a variable. That keeps lines readable, and browsers reject very deep ones.
+_LONGEST_OPERAND = 48
+#: NVIDIA refuses a loop whose bound plus its step would overflow.
+LOOP_BOUND = 2_147_483_600
+_NEEDS_NO_VARIABLE = ("const", "swizzle", "pixel", "question", "spent")
+
+
+@dataclass(frozen=True)
+class Printed:
+    source: str
+    samplers: dict[ir.Buffer, str]
+    floats: tuple[Expr, ...]
+    ints: tuple[Expr, ...]
+    uniform_vectors: int
+
+
+def print_shader(shader: Shader, schedule: Schedule, target: Target) -> Printed:
+    return _Printer(shader, schedule, target).run()
+
+
+class _Printer:
+    def __init__(self, shader: Shader, schedule: Schedule, target: Target) -> None:
+        self._shader = shader
+        self._schedule = schedule
+        self._syntax = SYNTAX[target.dialect]
+        self._namer = Namer()
+        self._expressions = Expressions(target, self._namer, has_loops=bool(schedule.cycles))
+        self._texts: dict[Node, str] = {}
+        self._counters: dict[Cycle, str] = {}
+        self._roots = {*shader.colours, shader.discard}
+        self._lines: list[str] = []
+        self._indent = 1
+
+    def run(self) -> Printed:
+        shader, spelled = self._shader, self._expressions
+        outputs = self._syntax.outputs(len(shader.colours))
+        self._items(self._schedule.body[None])
+        if not shader.discard.equals(False):
+            self._line(f"if ({bare(self._texts[shader.discard])}) discard;")
+        # Mesa lowers the precision of whatever feeds a mediump output directly. One write, last and
+        # through a uniform factor, keeps it at 32 bits.
+        for output, colour in zip(outputs, shader.colours, strict=True):
+            self._line(f"{output} = {self._wide(colour, 4)} * {spelled.special('one')};")
+
+        main = "\n".join(["void main() {", *(f"    {line}" for line in spelled.prologue), *self._lines, "}"])
+        float_vectors, int_vectors = (-(-len(table) // 4) for table in (spelled.floats, spelled.ints))
+        controlled = "gk_control." in main
+        header = [
+            *self._syntax.preamble(len(outputs)),
+            "",
+            *(f"uniform sampler2D {name};" for name in spelled.samplers.values()),
+            *[f"uniform vec4 gk_floats[{float_vectors}];"] * bool(float_vectors),
+            *[f"uniform ivec4 gk_ints[{int_vectors}];"] * bool(int_vectors),
+            "uniform vec4 gk_special;  // 1, 0, inf, NaN",
+            *["uniform ivec2 gk_control;"] * controlled,
+        ]
+        if self._syntax.declares_outputs:
+            header += [f"layout(location = {i}) out vec4 {name};" for i, name in enumerate(outputs)]
+        source = "\n".join(filter(None, ["\n".join(header) + "\n", spelled.library.source(), main + "\n"]))
+        vectors = float_vectors + int_vectors + 1 + controlled
+        return Printed(source, spelled.samplers, tuple(spelled.floats), tuple(spelled.ints), vectors)
+
+    def _line(self, text: str) -> None:
+        self._lines.append("    " * self._indent + text)
+
+    def _wide(self, node: Node, width: int) -> str:
+        return self._expressions.widen(node, self._texts[node], width)
+
+    def _declare(self, node: Node, value: str | None) -> str:
+        name, type = self._namer.fresh(node.name), self._expressions.type(node.type, node.width)
+        self._line(f"{type} {name} = {bare(value) if value else f'{type}(0)'};")
+        return name
+
+    def _items(self, items: Iterable[Item], held: Node | None = None) -> None:
+        for item in items:
+            if isinstance(item, Cycle):
+                self._cycle(item)
+            elif item.op == "spent":
+                self._texts[item] = f"({self._counters[item.data]} >= gk_control.x)"
+            else:
+                text = self._expressions.spell(item, [self._texts[arg] for arg in item.args])
+                inline = item is not held and self._can_inline(item, text)
+                self._texts[item] = text if inline else self._declare(item, text)
+
+    def _can_inline(self, node: Node, text: str) -> bool:
+        if node.op == "const" or (node.op in _NEEDS_NO_VARIABLE and not self._crosses_iterations(node)):
+            return True
+        users = self._schedule.users[node]
+        if node.name or len(users) + (node in self._roots) > 1 or len(text) > _LONGEST_OPERAND:
+            return False
+        if not users:
+            return True
+        [user] = users
+        if isinstance(user, Cycle):
+            return node.scope is user
+        return bool(user.args) and user.op != "swizzle" and user.scope is node.scope
+
+    def _crosses_iterations(self, node: Node) -> bool:
+        """Whether the node is read while carried variables are being assigned."""
+        return node.scope is not None and any(
+            isinstance(u, Node) and not u.args for u in self._schedule.users[node]
+        )
+
+    def _cycle(self, cycle: Cycle) -> None:
+        """WebGL 1 has only `for` loops with constant bounds, so every loop is one that breaks."""
+        schedule, texts = self._schedule, self._texts
+        carried, results = schedule.carried[cycle], schedule.results[cycle]
+        for node in carried:
+            texts[node] = self._declare(node, self._wide(cycle.initial[node], node.width))
+        exits = {result: cycle.exits[result.data[1]] for result in results}
+        before = self._needed_to_leave(cycle, [cycle.stop, *exits.values()])
+        # A variable assigned before the break can itself be the result, which saves a masked copy.
+        early = [
+            n for n in carried if cycle.following[n] in exits.values() and self._finished_with(n, before)
+        ]
+        holders = {node: node for node in carried if node not in early} | {
+            cycle.following[n]: n for n in early
+        }
+        for result, value in exits.items():
+            holder = holders.get(value)
+            reuse = holder is not None and holder.width == result.width
+            texts[result] = texts[holder] if holder and reuse else self._declare(result, None)
+        copies = [(r, value) for r, value in exits.items() if texts[r] not in (texts[n] for n in carried)]
+
+        counter = self._counters[cycle] = self._namer.fresh("trip")
+        step = f"{counter}++" if cycle.copies == 1 else f"{counter} += {cycle.copies}"
+        self._line(f"for (int {counter} = 0; {counter} < {LOOP_BOUND}; {step}) {{")
+        self._indent += 1
+        self._items((i for i in schedule.body[cycle] if i in before), held=cycle.stop if early else None)
+        self._advance(cycle, early)
+        leave = "".join(f"{texts[result]} = {bare(texts[value])}; " for result, value in copies)
+        self._line(f"if ({bare(texts[cycle.stop])}) " + (f"{{ {leave}break; }}" if leave else "break;"))
+        self._items(item for item in schedule.body[cycle] if item not in before)
+        self._advance(cycle, [node for node in carried if node not in early])
+        self._indent -= 1
+        self._line("}")
+
+    def _needed_to_leave(self, cycle: Cycle, roots: list[Node]) -> set[Item]:
+        schedule = self._schedule
+        needed: set[Item] = set()
+        pending: list[Item] = list(roots)
+        while pending:
+            item = pending.pop()
+            if (
+                item in needed
+                or item.depth < cycle.depth
+                or (isinstance(item, Node) and item.data is cycle and item.op == "carried")
+            ):
+                continue
+            needed.add(item)
+            pending += inputs(item)
+            if isinstance(item, Cycle):
+                pending += schedule.carried[item] + schedule.results[item]
+        return needed
+
+    def _finished_with(self, carried: Node, before: set[Item]) -> bool:
+        """Whether only ordinary operations before the break read this iteration's value."""
+        return carried.data.following[carried].op != "carried" and all(
+            isinstance(user, Node) and user in before and user.args and user.op != "swizzle"
+            for user in self._schedule.users[carried]
+        )
+
+    def _advance(self, cycle: Cycle, carried: list[Node]) -> None:
+        """Assign the next iteration's values, all as if at once."""
+        moves = {}
+        for node in carried:
+            value = cycle.following[node]
+            if value is not node:
+                text = self._wide(value, node.width)
+                moves[node] = (
+                    self._declare(node, text) if value.op == "carried" and value.data is cycle else text
+                )
+        for node, text in moves.items():
+            self._line(f"{self._texts[node]} = {bare(text)};")

@@ -1,0 +1,219 @@
+"""Indexing and slicing arrays."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glkernel import _ir as ir
+
+from . import arithmetic, lists
+from .arithmetic import add, binary, compare, extreme, scale, select
+from .context import Context
+from .diagnostics import count
+from .values import Axis, ListValue, Value, View, describe, is_constant, is_number, known, type_of
+
+
+def whole(buffer: ir.Buffer) -> View:
+    shape = buffer.shape or [ir.Extent(buffer, axis) for axis in range(buffer.rank)]
+    axes = tuple(Axis(axis, length) for axis, length in enumerate(shape))
+    return View(buffer.name, buffer, buffer.dtype, (0,) * buffer.rank, axes)
+
+
+def local(t: Context, name: str, dtype: Any, shape: tuple[int, ...]) -> View:
+    """A thread's own array, in C order."""
+    dtype = np.dtype(dtype)
+    lists.require_length(t, math.prod(shape))
+    element_type = {"f": ir.FLOAT, "b": ir.BOOL}.get(dtype.kind, ir.INT)
+    storage = ir.LocalList(name, element_type, max(math.prod(shape), 1))
+    axes = tuple(Axis(axis, length) for axis, length in enumerate(shape))
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return View(name, storage, dtype.name, (0,) * len(shape), axes, strides)
+
+
+def checked_index(t: Context, index: Value, length: Value, where: str) -> Value:
+    """`index` with a negative one wrapped, once it is known to be within `length`."""
+    index, length = known(index), known(length)
+    if is_constant(index) and is_constant(length) and -length <= index < length:
+        return index % length
+    operands = t.operand(index, ir.INT), t.operand(length)
+    if not t.checks:
+        return t.op("clamp_index", *operands)
+    message = f"index {{0}} is out of bounds for {where} with size {{1}}"
+    t.check(t.op("in_bounds", *operands), "index", message, *operands)
+    return operands[0] if is_constant(index) and index >= 0 else t.op("wrap_index", *operands)
+
+
+def narrow(t: Context, view: View, index: Value) -> View:
+    """`view[index]`, as a view even if no axis is left."""
+    indices = _spell_out(t, view, index)
+    origin, axes = list(view.origin), []
+    for axis, item in zip(view.axes, indices, strict=False):
+        if isinstance(item, slice):
+            start, length, step = _slice(t, item, axis.length)
+            axes.append(Axis(axis.along, length, axis.step * step, _longest(item)))
+        else:
+            _require_index(t, item)
+            start = checked_index(t, item, axis.length, f"axis {axis.along} of '{view.name}'")
+        origin[axis.along] = add(t, origin[axis.along], scale(t, start, axis.step))
+    return replace(view, origin=tuple(origin), axes=(*axes, *view.axes[len(indices) :]))
+
+
+def _spell_out(t: Context, view: View, index: Value) -> list[Value]:
+    indices = list(index) if isinstance(index, tuple) else [index]
+    dots = [position for position, item in enumerate(indices) if item is Ellipsis]
+    if dots:
+        indices[dots[0] : dots[0] + 1] = [slice(None)] * (len(view.axes) - len(indices) + 1)
+    if len(indices) > len(view.axes):
+        subject = f"'{view.name}'" if len(view.axes) == len(view.origin) else f"this part of '{view.name}'"
+        t.fail(
+            f"too many indices: {subject} has {count(len(view.axes), 'axis', 'axes')}, "
+            f"but got {count(len(indices), 'index', 'indices')}",
+            f"give it {count(len(view.axes), 'index', 'indices')}, or pass an array with more axes.",
+        )
+    return indices
+
+
+def _require_index(t: Context, index: Value) -> None:
+    if isinstance(index, View | ListValue | tuple) or index is None:
+        t.fail(
+            f"an index must be an int, not {describe(index)}",
+            "a thread reads one element at a time: give one int for each axis, as in a[i, j].",
+        )
+    if is_number(index) and type_of(index) is ir.BOOL:
+        t.fail("an index must be an int, not a bool", "convert it with int(), or test it with 'if'.")
+    arithmetic.require_int(t, index, "an index")
+
+
+def _slice(t: Context, bounds: slice, length: Value) -> tuple[Value, Value, int]:
+    """The first index, the length and the step of a slice, clipped as Python clips it."""
+    step = 1 if bounds.step is None else arithmetic.static_int(t, bounds.step, "the step of a slice")
+    if step == 0:
+        t.fail("the step of a slice cannot be zero", "use a step of 1 or more, or a negative one.")
+    low, high = (0, length) if step > 0 else (-1, binary(t, "-", length, 1))
+
+    def clip(bound: Value, default: Value) -> Value:
+        if bound is None:
+            return default
+        arithmetic.require_int(t, bound, "a slice")
+        if is_constant(bound) and bound >= 0:
+            return 0 if bound == 0 and step > 0 else extreme(t, "min", bound, high)
+        wrapped = add(t, bound, select(t, compare(t, "<", bound, 0), length, 0))
+        return extreme(t, "min", extreme(t, "max", wrapped, low), high)
+
+    start, stop = clip(bounds.start, low if step > 0 else high), clip(bounds.stop, high if step > 0 else low)
+    if bounds.start is None and bounds.stop is None and abs(step) == 1:
+        return start, length, step
+    size = range_length(t, start, stop, step)
+    arithmetic.note_position(t, size)
+    return start, size, step
+
+
+def _longest(bounds: slice) -> int | None:
+    start, stop, step = (known(part) for part in (bounds.start or 0, bounds.stop, bounds.step or 1))
+    if all(is_constant(part) and part >= 0 for part in (start, stop, step)):
+        return len(range(start, stop, step))
+    return None
+
+
+def with_fixed_length(t: Context, value: Value) -> Value:
+    """Lets a slice such as `row[:3]` stand where a constant length is needed, by checking that it is full."""
+    if not isinstance(value, View) or value.axes[0].longest is None or is_constant(value.axes[0].length):
+        return value
+    axis = value.axes[0]
+    message = f"this slice of '{value.name}' must have {axis.longest} items, but has {{0}}"
+    t.check(compare(t, "==", axis.length, axis.longest), "index", message, axis.length)
+    return replace(value, axes=(replace(axis, length=axis.longest), *value.axes[1:]))
+
+
+def range_length(t: Context, start: Value, stop: Value, step: Value) -> Value:
+    """For bounds whose difference fits in an int."""
+    if type(step) is int and step == 1:
+        return extreme(
+            t, "max", stop if type(start) is int and start == 0 else binary(t, "-", stop, start), 0
+        )
+    return extreme(t, "max", arithmetic.unary(t, "-", binary(t, "//", binary(t, "-", start, stop), step)), 0)
+
+
+def row(t: Context, view: View, index: Value) -> Value:
+    """`view[index]`, for an index that is known to be in range."""
+    return read(t, _part(t, view, index))
+
+
+def _part(t: Context, view: View, index: Value) -> View:
+    axis, origin = view.axes[0], list(view.origin)
+    origin[axis.along] = add(t, origin[axis.along], scale(t, index, axis.step))
+    return replace(view, origin=tuple(origin), axes=view.axes[1:])
+
+
+def read(t: Context, view: View) -> Value:
+    """The element, if the view has no axis left; otherwise the view."""
+    if view.axes:
+        return view
+    target = ir.Var("", view.storage.type)
+    t.emit(ir.Load(target, view.storage, _indices(t, view), t.span))
+    return target
+
+
+def _indices(t: Context, view: View) -> tuple[ir.Value, ...]:
+    if isinstance(view.storage, ir.Buffer):
+        return tuple(t.operand(index) for index in view.origin)
+    flat = 0
+    for index, stride in zip(view.origin, view.strides, strict=True):
+        flat = add(t, flat, scale(t, index, stride))
+    return (t.operand(flat),)
+
+
+def require_writable(t: Context, view: View) -> None:
+    if view.read_only:
+        t.fail(f"'{view.name}' is a constant array, and cannot be changed", "pass it as an argument instead.")
+    if isinstance(view.storage, ir.Buffer) and not t.dialect.writes_arrays:
+        t.fail(
+            f"a kernel cannot write to its input '{view.name}'",
+            "return the value: each thread's result becomes one element of the output.",
+        )
+
+
+def address(t: Context, view: View, index: Value) -> tuple[ir.Buffer | ir.LocalList, tuple[ir.Value, ...]]:
+    """Where the element `view[index]` is stored."""
+    view = narrow(t, view, index)
+    if view.axes:
+        t.fail(
+            f"this names {describe(view)} within '{view.name}', not one element",
+            "give an index for every axis, and loop to set several elements.",
+        )
+    return view.storage, _indices(t, view)
+
+
+def element(t: Context, view: View, value: Value) -> ir.Value:
+    """`value` as it is stored in the array."""
+    arithmetic.require_number(t, value, f"an element of '{view.name}'")
+    return arithmetic.cast(t, value, view.dtype)
+
+
+def store(t: Context, view: View, index: Value, value: Value) -> None:
+    require_writable(t, view)
+    _fill(t, narrow(t, view, index), value)
+
+
+def _fill(t: Context, view: View, value: Value) -> None:
+    """Store a number to every element, or a tuple's items along the last axis, as numpy does."""
+    if not view.axes:
+        t.emit(ir.Store(view.storage, _indices(t, view), element(t, view, value), t.span))
+        return
+    axis = view.axes[0]
+    if isinstance(value, tuple) and len(view.axes) == 1:
+        message = f"cannot assign {len(value)} items to {{0}} elements of '{view.name}'"
+        t.check(compare(t, "==", axis.length, len(value)), "value", message, axis.length)
+        for position, item in enumerate(value):
+            _fill(t, _part(t, view, position), item)
+    elif isinstance(value, tuple) or is_number(value):
+        counter = ir.Var("", ir.INT)
+        (body,) = t.nest(ir.For(counter, t.operand(0), t.operand(axis.length), t.operand(1), (), t.span))
+        with t.into(body):
+            _fill(t, _part(t, view, counter), value)
+    else:
+        t.fail(f"cannot assign {describe(value)} to several elements at once", "copy them in a loop.")

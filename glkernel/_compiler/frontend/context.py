@@ -1,0 +1,284 @@
+"""The state of one pass over a kernel, and the basic ways to emit IR. By convention it is called `t`."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from glkernel import _ir as ir
+from glkernel._common.errors import CompileError, LimitError
+from glkernel._ir.ops import result_type
+
+from . import limits
+from .captures import Captures
+from .diagnostics import report
+from .dialect import Dialect
+from .draft import Draft, Nested
+from .source import Source
+from .values import Kind, ListValue, Value, is_constant, type_of
+
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+_KINDS = {ir.BOOL: Kind.BOOL, ir.INT: Kind.INT, ir.FLOAT: Kind.FLOAT}
+
+
+class Unreachable(Exception):
+    """Unwinds to the nearest fork: the path being translated has jumped away or failed."""
+
+
+@dataclass(eq=False)
+class Edge:
+    """A path into a place where paths meet. Statements put in `tail` run just before it arrives."""
+
+    tail: Draft
+    variables: dict[str, Value]
+    value: Value
+    node: ast.AST
+
+
+@dataclass(eq=False)
+class Target:
+    """Somewhere that `break`, `continue` or `return` jumps to."""
+
+    label: ir.Label
+    edges: list[Edge] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Frame:
+    """One inlined call, or one comprehension."""
+
+    name: str
+    source: Source
+    function: FunctionType  # Whose globals and closure it reads.
+    local_names: frozenset[str]
+    parent: Frame | None = None  # Where it was defined, if that is inside the kernel.
+    caller: ir.Span | None = None
+    hidden: bool = False  # Part of glkernel, so faults and errors belong to the caller's line.
+    variables: dict[str, Value] = field(default_factory=dict)
+    assignments: list[str] = field(default_factory=list)
+    returns: Target = field(default_factory=lambda: Target(ir.Label("return")))
+    loops: list[tuple[Target, Target]] = field(default_factory=list)  # (break, continue)
+    spans: dict[ast.AST, ir.Span] = field(default_factory=dict)
+
+
+@dataclass
+class Facts:
+    """What earlier passes found out too late to use. Facts only grow, so the passes come to an end."""
+
+    kinds: dict[Hashable, Kind] = field(default_factory=dict)  # Of loop variables.
+    stored: dict[Hashable, Kind] = field(default_factory=dict)  # Of lists that need storage.
+    optional: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that may be None.
+    unset: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that start unassigned.
+    conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
+    aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
+    paths: dict[Hashable, int] = field(default_factory=dict)
+
+
+class Context:
+    def __init__(
+        self, frame: Frame, rank: int, checks: bool, dialect: Dialect, captures: Captures, facts: Facts
+    ) -> None:
+        self.frame = frame
+        self.rank = rank
+        self.checks = checks
+        self.dialect = dialect
+        self.captures = captures
+        self.facts = facts
+        self.outdated = False  # A fact was learnt, so this pass's IR is thrown away.
+        self.bytes_outdated = False  # The same, but it matters only if the kernel makes a uint8.
+
+        self.prologue: Draft = []
+        self.draft: Draft = [self.prologue]
+        self.node: ast.AST = frame.source.node
+        self.hint = ""  # The name that the value being worked out will get.
+        self.path = 0  # Numbers the chain of calls and unrolled iterations, alike in every pass.
+        self.calls: list[ast.AST] = [self.node]
+        self.loops: list[object] = []  # A token for each run-time loop that is open.
+        self.scope = object()  # A token for the innermost branch or loop body.
+        self.open_jumps = 0
+        self.start = self.region  # Every thread runs the code in this region.
+        self.steps = self.inlined = self.depth = self.expression_depth = 0
+
+        self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
+        self.spare: set[Value] = set()  # Worked out only in case something reads them.
+        self.positions: set[ir.Var] = set()  # see `arithmetic.is_position`
+        self.lists: dict[Hashable, ListValue] = {}
+        self.cache: dict[Hashable, Any] = {}
+        self.last_raise: tuple[str, ir.Span] | None = None
+
+    @property
+    def span(self) -> ir.Span:
+        frame = self.frame
+        if frame.hidden and frame.caller:
+            return frame.caller
+        span = frame.spans.get(self.node)
+        if span is None:
+            span = frame.spans[self.node] = frame.source.span(self.node, frame.name, frame.caller)
+        return span
+
+    @property
+    def site(self) -> Hashable:
+        """Names the present place in the inlined kernel, alike in every pass."""
+        return self.path, self.node
+
+    @property
+    def region(self) -> object:
+        """Equal at two places if every thread that passes the first passes the second, once."""
+        return self.scope, self.open_jumps
+
+    def fail(self, message: str, fix: str, node: ast.AST | None = None) -> NoReturn:
+        self.node = node or self.node
+        raise CompileError(report(message, self.span, fix))
+
+    def exceed(self, message: str, fix: str) -> NoReturn:
+        raise LimitError(report(message, self.span, fix))
+
+    def spend(self, steps: int = 1) -> None:
+        self.steps += steps
+        if self.steps > limits.STEPS:
+            self.exceed(
+                f"with its helpers inlined, the kernel has more than {limits.STEPS:,} operations, the limit",
+                "call helpers from a loop rather than many times over, or split the kernel in two.",
+            )
+
+    def descend(self) -> None:
+        """Count a level of nesting. The caller lowers `depth` again."""
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            self.exceed(
+                f"blocks and helper calls are nested more than {limits.NESTING} deep, the limit",
+                "use elif or early returns, which do not nest.",
+            )
+
+    def bind(self, name: str, value: Value) -> None:
+        self.frame.variables[name] = value
+        self.frame.assignments.append(name)
+        named = value.storage if isinstance(value, ListValue) else value
+        if isinstance(named, ir.Var | ir.LocalList) and not named.name and not self.frame.hidden:
+            # A temporary is known by identity and is not finished IR yet, so it can still take a name.
+            object.__setattr__(named, "name", name)
+
+    def emit(self, statement: ir.Statement) -> None:
+        self.spend()
+        self.draft.append(statement)
+
+    def nest(self, head: ir.If | ir.Block | ir.Loop | ir.For) -> tuple[Draft, ...]:
+        """Emit a compound statement, and return the drafts of its bodies."""
+        nested = Nested(head, ([], []) if isinstance(head, ir.If) else ([],))
+        self.draft.append(nested)
+        return nested.bodies
+
+    def gap(self) -> Draft:
+        """A place here where statements can be put later."""
+        gap: Draft = []
+        self.draft.append(gap)
+        return gap
+
+    @contextmanager
+    def into(self, draft: Draft, *, conditional: bool = False) -> Iterator[None]:
+        """Emit into `draft`, which is `conditional` if some threads skip or repeat it."""
+        outer = self.draft, self.scope
+        self.draft, self.scope = draft, object() if conditional else self.scope
+        try:
+            yield
+        finally:
+            self.draft, self.scope = outer
+
+    @contextmanager
+    def instance(self, number: int = 0) -> Iterator[None]:
+        """Enter a copy of some code: an inlined call, or iteration `number` of an unrolled loop."""
+        outer = self.path
+        self.path = self.facts.paths.setdefault((self.site, number), len(self.facts.paths) + 1)
+        try:
+            yield
+        finally:
+            self.path = outer
+
+    @contextmanager
+    def at(self, node: ast.AST, frame: Frame | None = None) -> Iterator[None]:
+        outer = self.node, self.frame
+        self.node, self.frame = node, frame or self.frame
+        try:
+            yield
+        finally:
+            self.node, self.frame = outer
+
+    def kind(self, number: Value) -> Kind:
+        if type(number) is int and 0 <= number <= 255:
+            return Kind.SMALL
+        return self.narrow.get(number) or _KINDS[type_of(number)]
+
+    def variable(self, name: str, kind: Kind) -> ir.Var:
+        var = ir.Var("" if self.frame.hidden else name, kind.type)
+        if kind in (Kind.SMALL, Kind.BYTE):
+            self.narrow[var] = kind
+        return var
+
+    def operand(self, number: Value, wanted: ir.Type | None = None) -> ir.Value:
+        """`number` as an IR value, widened to `wanted`."""
+        found = type_of(number)
+        wanted = wanted or found
+        if isinstance(number, ir.Const) and found is not wanted:
+            number = number.value
+        if not is_constant(number):
+            value: ir.Value = number
+            if found is wanted or wanted is ir.BOOL:  # Narrowing happens only in an outdated pass.
+                return value
+            return self.op(f"to_{wanted.value}", value)
+        if wanted is ir.FLOAT:
+            return ir.Const(_round_to_float32(number), wanted)
+        if wanted is ir.INT and not -(2**31) <= number < 2**31:
+            wrapped = (number + 2**31) % 2**32 - 2**31
+            self.fail(
+                f"{number if abs(number) < 10**30 else 'this constant'} does not fit in a 32-bit int",
+                f"use a float. Or, since ints are signed and wrap, write {wrapped} for the same 32 bits.",
+            )
+        return ir.Const(int(number) if wanted is ir.INT else bool(number), wanted)
+
+    def op(self, name: str, *args: Value) -> ir.Var:
+        """Emit an IR operation. The arguments must have the types of one of its signatures."""
+        operands = tuple([self.operand(arg) for arg in args])
+        target = ir.Var("", result_type(name, *[operand.type for operand in operands]))
+        self.emit(ir.Assign(target, name, operands, self.span))
+        return target
+
+    def copy(self, target: ir.Var, number: Value) -> None:
+        """Emit `target = number`, widening it."""
+        self.emit(ir.Assign(target, "copy", (self.operand(number, target.type),), self.span))
+
+    def widened(self, before: Kind, after: Kind) -> None:
+        """Note that something already emitted as one kind of number should have been another."""
+        if before.type is after.type:
+            self.bytes_outdated = True
+        else:
+            self.outdated = True
+
+    def check(self, ok: Value, kind: ir.FaultKind, message: str, *values: Value) -> None:
+        if ok is not True:
+            operands = tuple(self.operand(value) for value in values)
+            self.emit(ir.Check(self.operand(ok), kind, message, operands, self.span))
+
+    def edge(self, value: Value = None) -> Edge:
+        return Edge(self.gap(), self.frame.variables.copy(), value, self.node)
+
+    def jump(self, target: Target, value: Value = None) -> NoReturn:
+        edge = self.edge(value)
+        if target is self.frame.returns and target.edges:
+            edge.variables = {}  # Nothing reads them after a second return, and there may be thousands.
+        target.edges.append(edge)
+        self.emit(ir.Exit(target.label))
+        self.open_jumps += 1
+        raise Unreachable
+
+
+def _round_to_float32(number: float) -> float:
+    if abs(number) >= _LARGEST_FLOAT + 2.0**103:  # From halfway to the next power of two.
+        return math.inf if number > 0 else -math.inf
+    return float(np.float32(float(number)))

@@ -1,0 +1,198 @@
+"""Where paths meet: one value for each variable, and the copies that put it there."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from glkernel import _ir as ir
+
+from . import lists
+from .captures import same
+from .context import Context, Edge, Unreachable
+from .draft import Draft
+from .values import (
+    Choice,
+    Foreign,
+    Guarded,
+    ListValue,
+    Maybe,
+    Unusable,
+    Value,
+    View,
+    describe,
+    is_number,
+    like,
+)
+
+UNASSIGNED = Unusable(
+    "{} may not have a value here: some paths to this line do not assign it",
+    "give {} a value before the branch or loop, or on every path through it.",
+)
+# Stands for the value on a path where the guard is false.
+_ABSENT = object()
+
+
+def conflict(first: Value, second: Value) -> Unusable:
+    fix = "give it the same form on every path; only numbers can differ from thread to thread."
+    names = [describe(value) for value in (first, second)]
+    other = "another" if names[0] == names[1] else names[1]
+    return Unusable(f"{{}} is {names[0]} on one path and {other} on another", fix)
+
+
+def as_guarded(cls: type[Guarded], value: Value, filler: Value) -> Guarded:
+    if cls is Maybe and value is None:
+        return Maybe(filler, False)
+    return value if type(value) is cls else cls(value, True)
+
+
+def identical(a: Value, b: Value) -> bool:
+    if isinstance(a, Foreign) and isinstance(b, Foreign):
+        return same(a.obj, b.obj)
+    return a is b or (isinstance(a, ir.Extent | ir.ThreadIndex) and a == b) or same(a, b)
+
+
+def join(t: Context, edges: Sequence[Edge], names: Iterable[str], fork: Edge | None = None) -> Value:
+    """Carry on from where `edges` meet, and return the value that they bring.
+
+    `names` are the variables that may differ. `fork` is a place that all the paths came through.
+    """
+    if not edges:
+        raise Unreachable
+    t.frame.variables = edges[0].variables.copy()
+    if len(edges) == 1:
+        return edges[0].value
+    joiner, tails = _Joiner(t), [edge.tail for edge in edges]
+    for name in dict.fromkeys(names):
+        values = [edge.variables.get(name, UNASSIGNED) for edge in edges]
+        if t.dialect.allows_unassigned and any(value is not UNASSIGNED for value in values):
+            values = [Guarded(_ABSENT, False) if value is UNASSIGNED else value for value in values]
+        places = tails
+        before = fork.variables.get(name) if fork else None
+        if fork and is_number(before) and sum(value is before for value in values) > 2:
+            # One copy at the fork serves every path that leaves the variable alone.
+            changed = [path for path in zip(values, tails, strict=True) if path[0] is not before]
+            if changed and all(is_number(value) for value, _ in changed):
+                values = [before, *(value for value, _ in changed)]
+                places = [fork.tail, *(tail for _, tail in changed)]
+        t.frame.variables[name] = joiner.merge(values, places, name, (name,))
+    value = joiner.merge([edge.value for edge in edges], tails, "", ("",))
+    for pair in lists.find_aliases(joiner.copies):
+        lists.link(*pair)
+    return value
+
+
+def guard_missing(before: Edge, after: Edge, names: Iterable[str]) -> None:
+    """Let variables that only `after` assigns be read later, with a check when the kernel runs."""
+    for name in names:
+        if isinstance(before.variables.get(name, UNASSIGNED), Unusable):
+            if not isinstance(after.variables.get(name, UNASSIGNED), Unusable):
+                before.variables[name] = Guarded(_ABSENT, False)
+
+
+class _Joiner:
+    def __init__(self, t: Context) -> None:
+        self.t = t
+        self.copies: lists.Copies = []
+
+    def merge(self, values: list[Value], tails: list[Draft], name: str, key: tuple[Hashable, ...]) -> Value:
+        first = values[0]
+        if all(value is first or identical(value, first) for value in values):
+            return first
+        for value in values:
+            if isinstance(value, Unusable):
+                return value
+        if any(type(value) is Guarded for value in values):
+            return self._guarded(Guarded, values, tails, name, key)
+        if any(value is None or type(value) is Maybe for value in values):
+            return self._guarded(Maybe, values, tails, name, key)
+        if all(map(is_number, values)):
+            target = self.t.variable(name, max(map(self.t.kind, values)))
+            for value, tail in zip(values, tails, strict=True):
+                with self.t.into(tail):
+                    self.t.copy(target, value)
+            return target
+        if all(_is_array(value) for value in values):
+            return self._arrays(values, tails, name, key)
+        for value in values:
+            if _form(value) != _form(first):
+                return conflict(first, value)
+        if isinstance(first, tuple):
+            items = self._items(values, tails, name, key)
+            return items if isinstance(items, Unusable) else like(first, items)
+        if isinstance(first, ListValue):
+            return self._lists(values, tails, name, key)
+        return conflict(first, next(value for value in values if not identical(value, first)))
+
+    def _items(
+        self, rows: Sequence[Sequence[Value]], tails: list[Draft], name: str, key: tuple[Hashable, ...]
+    ) -> list[Value] | Unusable:
+        columns = enumerate(zip(*rows, strict=True))
+        items = [self.merge(list(column), tails, name, (*key, position)) for position, column in columns]
+        return next((item for item in items if isinstance(item, Unusable)), items)
+
+    def _guarded(
+        self,
+        cls: type[Guarded],
+        values: list[Value],
+        tails: list[Draft],
+        name: str,
+        key: tuple[Hashable, ...],
+    ) -> Value:
+        guarded = [as_guarded(cls, value, _ABSENT) for value in values]
+        held = [(g.value, tail) for g, tail in zip(guarded, tails, strict=True) if g.value is not _ABSENT]
+        value = self.merge([value for value, _ in held], [tail for _, tail in held], name, key)
+        if isinstance(value, Unusable):
+            return value
+        return cls(value, self.merge([g.present for g in guarded], tails, "", key))
+
+    def _lists(
+        self, values: list[ListValue], tails: list[Draft], name: str, key: tuple[Hashable, ...]
+    ) -> Value:
+        stale = any(value.stale for value in values)
+        rows = []
+        for value, tail in zip(values, tails, strict=True):
+            with self.t.into(tail):
+                rows.append([0] * len(value) if stale else lists.contents(self.t, value))
+        items = self._items(rows, tails, name, key)
+        if isinstance(items, Unusable):
+            return items
+        made = lists.make(self.t, items, (self.t.site, key))
+        made.stale, made.captured = stale, any(value.captured for value in values)
+        self.copies.append((made, dict(zip(map(id, tails), values, strict=True))))
+        return made
+
+    def _arrays(self, values: list[Value], tails: list[Draft], name: str, key: tuple[Hashable, ...]) -> Value:
+        if all(isinstance(value, View) and same_form(value, values[0]) for value in values):
+            items = self._items([view_parts(view) for view in values], tails, name, key)
+            assert isinstance(items, list)
+            return view_from(values[0], items)
+        index = self.merge(list(range(len(values))), tails, "", key)
+        return Choice(index, tuple(values))
+
+
+def _form(value: Value) -> object:
+    return is_number(value) or (type(value), isinstance(value, tuple | ListValue) and len(value))
+
+
+def _is_array(value: Value) -> bool:
+    return isinstance(value, View) or (isinstance(value, Choice) and all(map(_is_array, value.options)))
+
+
+def same_form(a: View, b: View) -> bool:
+    return a.storage is b.storage and [(x.along, x.step) for x in a.axes] == [
+        (x.along, x.step) for x in b.axes
+    ]
+
+
+def view_parts(view: View) -> list[Value]:
+    return [*view.origin, *view.shape]
+
+
+def view_from(model: View, parts: list[Value]) -> View:
+    rank = len(model.origin)
+    axes = tuple(
+        replace(axis, length=length, longest=None)
+        for axis, length in zip(model.axes, parts[rank:], strict=True)
+    )
+    return replace(model, origin=tuple(parts[:rank]), axes=axes)

@@ -1,0 +1,156 @@
+"""Operators on any values. Those on numbers are in `arithmetic`."""
+
+from __future__ import annotations
+
+import functools
+from types import FunctionType
+
+from glkernel import _ir as ir
+
+from . import arithmetic, calls, library, lists, ranges, sequences
+from .arithmetic import both, either, negate
+from .context import Context
+from .joins import identical
+from .values import (
+    Choice,
+    Foreign,
+    Generator,
+    ListValue,
+    Maybe,
+    Method,
+    Range,
+    Value,
+    View,
+    describe,
+    is_constant,
+    is_number,
+    known,
+)
+
+_SPECIAL_METHODS = {
+    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow",
+    "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift", "@": "matmul",
+    "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
+}  # fmt: skip
+
+
+def overload(value: Value, name: str) -> Foreign | None:
+    """A special method that a named tuple's class defines for itself."""
+    method = getattr(type(value), f"__{name}__", None) if isinstance(value, tuple) else None
+    return Foreign(method) if isinstance(method, FunctionType) else None
+
+
+def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
+    if not (is_number(left) and is_number(right)):
+        name = _SPECIAL_METHODS[symbol]
+        if method := overload(left, name):
+            return calls.invoke(t, method, [left, right], {})
+        if method := overload(right, "r" + name):
+            return calls.invoke(t, method, [right, left], {})
+        if symbol == "+" and any(isinstance(left, k) and isinstance(right, k) for k in (tuple, str)):
+            t.spend(len(left) + len(right))
+            return left + right
+        if symbol == "+" and isinstance(left, ListValue) and isinstance(right, ListValue):
+            return lists.make(t, lists.contents(t, left) + lists.contents(t, right))
+        if symbol == "*":
+            for sequence, times in ((left, right), (right, left)):
+                if isinstance(sequence, tuple | ListValue) and is_number(times):
+                    return _repeat(t, sequence, times)
+    if symbol == "@":
+        t.fail(
+            "'@' works on whole arrays, but a thread works on single numbers",
+            "sum the products in a loop, or use glkernel.ops.matmul outside the kernel.",
+        )
+    return arithmetic.binary(t, symbol, left, right)
+
+
+def _repeat(t: Context, sequence: Value, times: Value) -> Value:
+    if arithmetic.widest(times) is ir.FLOAT:
+        arithmetic.require_number(t, sequence, "'*' with a float")
+    times = arithmetic.static_int(t, times, "the length of a list")
+    lists.require_length(t, len(sequence) * times)
+    times = max(times, 0) if len(sequence) else 0
+    if isinstance(sequence, tuple):
+        return tuple(sequence) * times
+    return lists.make(t, lists.contents(t, sequence) * times)
+
+
+def in_place(t: Context, symbol: str, left: Value, right: Value) -> Value:
+    """`left op= right`, which changes a list rather than making another."""
+    if isinstance(left, ListValue) and symbol == "+":
+        calls.invoke(t, Method(left, "extend"), [right], {})
+        return left
+    if isinstance(left, ListValue | Choice):
+        arithmetic.require_number(t, left, f"'{symbol}='")
+    if method := overload(left, "i" + _SPECIAL_METHODS[symbol]):
+        return calls.invoke(t, method, [left, right], {})
+    return binary(t, symbol, left, right)
+
+
+def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
+    if symbol in ("in", "not in"):
+        found = contains(t, right, left)
+        return found if symbol == "in" else negate(t, found)
+    if symbol in ("is", "is not") or (type(left) is Maybe and right is None):
+        found = _is(t, left, right)
+        return found if symbol in ("is", "==") else negate(t, found)
+    if is_number(left) and is_number(right):
+        return arithmetic.compare(t, symbol, left, right)
+    if method := overload(left, _SPECIAL_METHODS[symbol]):
+        return calls.invoke(t, method, [left, right], {})
+    if any(isinstance(left, kind) and isinstance(right, kind) for kind in (tuple, ListValue)):
+        rows = [list(side) if isinstance(side, tuple) else lists.contents(t, side) for side in (left, right)]
+        return _compare_items(t, symbol, *rows)
+    if symbol in ("==", "!=") and all(map(_is_comparable, (left, right))):
+        plain = [side.obj if isinstance(side, Foreign) else known(side) for side in (left, right)]
+        for side, other in ((left, plain[1]), (right, plain[0])):
+            if isinstance(side, Foreign) and is_number(other) and not is_constant(other):
+                arithmetic.require_number(t, side, f"'{symbol}'")
+        return t.captures.watch(lambda: bool(plain[0] == plain[1])) == (symbol == "==")
+    return arithmetic.compare(t, symbol, left, right)
+
+
+def _is_comparable(value: Value) -> bool:
+    if isinstance(value, Foreign):
+        return not arithmetic.is_array(value.obj)
+    return value is None or is_number(value) or isinstance(value, str)
+
+
+def _compare_items(t: Context, symbol: str, left: list[Value], right: list[Value]) -> Value:
+    if symbol in ("==", "!="):
+        equal = len(left) == len(right)
+        for pair in zip(left, right, strict=True) if equal else ():
+            equal = both(t, equal, compare(t, "==", *pair))
+        return equal if symbol == "==" else negate(t, equal)
+    result = arithmetic.compare(t, symbol, len(left), len(right))
+    for pair in reversed(list(zip(left, right, strict=False))):
+        result = arithmetic.select(t, compare(t, "==", *pair), result, compare(t, symbol, *pair))
+    return result
+
+
+def _is(t: Context, left: Value, right: Value) -> Value:
+    if left is None or right is None:
+        other = right if left is None else left
+        return negate(t, other.present) if type(other) is Maybe else other is None
+    if isinstance(left, Foreign) or isinstance(right, Foreign):
+        return identical(left, right)
+    if not (is_constant(left) and is_constant(right) and bool in (type(left), type(right))):
+        t.fail(f"'is' cannot compare {describe(left)} with {describe(right)}", "write '==' or '!='.")
+    return left is right
+
+
+def contains(t: Context, container: Value, value: Value) -> Value:
+    if isinstance(container, str) and isinstance(value, str):
+        return value in container
+    if isinstance(container, Range):
+        arithmetic.require_int(t, value, "'in range()'")
+        inside = calls.invoke(
+            t, Foreign(library.in_range), [value, container, ranges.offsets_fit(t, container)], {}
+        )
+        return arithmetic.truth(t, inside)
+    if isinstance(container, View | Choice | Generator):
+        return calls.invoke(t, Foreign(library.contains), [container, value], {})
+    size = sequences.static_length(t, container, "search")
+    sequences.consume(t, container)
+    matches = [compare(t, "==", value, sequences.item(t, container, index)) for index in range(size)]
+    return functools.reduce(functools.partial(either, t), matches, False)

@@ -1,0 +1,188 @@
+"""From a Python function and its argument types to an IR kernel."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import Parameter
+from types import FunctionType
+from typing import Any
+
+from glkernel import _ir as ir
+from glkernel._common.errors import CompileError, LimitError
+
+from . import arrays, calls, draft, limits, results
+from .captures import Captures
+from .context import Context, Facts, Unreachable
+from .diagnostics import report
+from .dialect import Dialect
+from .values import Kind, Value, like
+
+_STACK_FOR_DEEP_KERNELS = 4000
+_deep_lock = threading.RLock()
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """The type of an array argument."""
+
+    dtype: ir.DType
+    rank: int
+
+
+@dataclass(frozen=True)
+class Translation:
+    """A kernel, which stays right for as long as `captures.unchanged()`."""
+
+    kernel: ir.Kernel
+    captures: Captures
+
+
+def translate(
+    function: Callable[..., Any],
+    argument_types: tuple[Any, ...],
+    rank: int,
+    *,
+    checks: bool = True,
+    max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+    dialect: Dialect | None = None,
+    aliases: Mapping[int, int] | None = None,
+) -> Translation:
+    """Specialise `function` for a launch of `rank` axes.
+
+    Each of `argument_types` is an ArrayType, an `ir.Type`, a tuple of argument types, or None or a
+    string, which stand for themselves. `aliases` maps a parameter's position to that of an earlier
+    one that is the same array.
+    """
+    if not isinstance(function, FunctionType):
+        raise TypeError(f"a kernel is made from a def or a lambda, not from {type(function).__name__}")
+    job = _Job(function, argument_types, rank, checks, max_iterations, dialect or Dialect(), aliases or {})
+    try:
+        try:
+            return job.settle()
+        except RecursionError:
+            return _with_deep_stack(job.settle)
+    except (CompileError, LimitError) as error:
+        failure = type(error)(*error.args)
+    raise failure  # A new one, so that the traceback has none of the compiler's frames.
+
+
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """A kernel's parameters. A decorator's wrapper that just passes `*args` on has those of what it wraps."""
+    own = inspect.signature(function, follow_wrapped=False)
+    passes_on = any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in own.parameters.values())
+    return inspect.signature(function) if passes_on else own
+
+
+def _with_deep_stack(action: Callable[[], Translation]) -> Translation:
+    with _deep_lock:
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(limit + _STACK_FOR_DEEP_KERNELS)
+        try:
+            return action()
+        except RecursionError:
+            raise LimitError("the kernel is nested too deeply to compile\nFix: flatten it.") from None
+        finally:
+            sys.setrecursionlimit(limit)
+
+
+@dataclass
+class _Job:
+    function: FunctionType
+    argument_types: tuple[Any, ...]
+    rank: int
+    checks: bool
+    max_iterations: int
+    dialect: Dialect
+    aliases: Mapping[int, int]
+
+    def settle(self) -> Translation:
+        """Translate until a pass learns nothing new. Most kernels take one or two."""
+        facts, steps = Facts(), 0
+        while True:
+            frame = calls.frame_for(self.function, None)
+            t = Context(frame, self.rank, self.checks, self.dialect, Captures(), facts)
+            try:
+                if kernel := self._attempt(t):
+                    return Translation(kernel, t.captures)
+            except CompileError:
+                if not t.outdated:
+                    raise
+            steps += t.steps
+            if steps > limits.STEPS * 4:
+                t.exceed(
+                    "the types of the kernel's variables take too long to settle",
+                    "start each variable that will hold floats at 0.0 rather than 0.",
+                )
+
+    def _attempt(self, t: Context) -> ir.Kernel | None:
+        node, span = t.frame.source.node, t.span
+        t.captures.function(self.function)
+        inputs: list[ir.Buffer | ir.Scalar] = []
+        arguments = self._arguments(t, inputs)
+        self.dialect.begin(t)
+        try:
+            value = calls.run(t, node, arguments, discard=self.dialect.writes_arrays)
+        except Unreachable:
+            if t.last_raise and not self.dialect.writes_arrays:
+                message = f"every thread would raise {t.last_raise[0]}"
+                raise CompileError(
+                    report(message, t.last_raise[1], "change the values that lead here.")
+                ) from None
+            # An endless loop, which the launch reports.
+            value = None if self.dialect.writes_arrays else 0.0
+        outputs = results.build(t, value)
+        if t.outdated or (t.bytes_outdated and Kind.BYTE in t.narrow.values()):
+            return None
+        return ir.Kernel(
+            name=self.function.__name__,
+            rank=self.rank,
+            buffers=tuple(item for item in inputs if isinstance(item, ir.Buffer)),
+            scalars=tuple(item for item in inputs if isinstance(item, ir.Scalar)),
+            body=draft.finish(t.draft, [value for output in outputs for value in output.values], t.spare),
+            results=outputs,
+            span=span,
+            returns_tuple=isinstance(value, tuple),
+            checks=self.checks,
+            max_iterations=self.max_iterations,
+        )
+
+    def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
+        parameters = signature(self.function).parameters.values()
+        if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
+            t.fail("a kernel cannot take '**' parameters", "name each parameter.")
+        values: list[Value] = []
+        args: list[Value] = []
+        kwargs: dict[str, Value] = {}
+        for parameter, argument_type in zip(parameters, self.argument_types, strict=True):
+            earlier = self.aliases.get(len(values))
+            value = (
+                _argument(t, parameter.name, argument_type, inputs) if earlier is None else values[earlier]
+            )
+            values.append(value)
+            if parameter.kind is Parameter.KEYWORD_ONLY:
+                kwargs[parameter.name] = value
+            else:
+                args += value if parameter.kind is Parameter.VAR_POSITIONAL else [value]
+        return calls.bind_function(t, self.function, args, kwargs)
+
+
+def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
+    if isinstance(argument_type, ArrayType):
+        buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank)
+        inputs.append(buffer)
+        t.dialect.argument(buffer, sum(isinstance(item, ir.Buffer) for item in inputs) - 1)
+        return arrays.read(t, arrays.whole(buffer))
+    if isinstance(argument_type, ir.Type):
+        inputs.append(ir.Scalar(name, argument_type))
+        return inputs[-1]
+    if isinstance(argument_type, tuple):
+        t.captures.members(type(argument_type))
+        return like(
+            argument_type,
+            [_argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)],
+        )
+    return argument_type

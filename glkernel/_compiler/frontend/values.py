@@ -1,0 +1,247 @@
+"""What a Python expression stands for while a kernel is compiled.
+
+A value is one of:
+
+- a Python bool, int or float: a constant, folded as Python would fold it;
+- an `ir.Value`: a number known only when the kernel runs;
+- a str, None, slice, tuple or dict, holding other values;
+- an instance of a class below.
+
+Apart from a `ListValue`, no value changes once made, so binding one to a second name copies nothing.
+"""
+
+from __future__ import annotations
+
+import ast
+import enum
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from glkernel import _ir as ir
+
+if TYPE_CHECKING:
+    from .context import Frame
+
+Value = Any
+
+RUN_TIME = (ir.Var, ir.Const, ir.Scalar, ir.ThreadIndex, ir.Extent)
+_CONSTANT_TYPES = {bool: ir.BOOL, int: ir.INT, float: ir.FLOAT}
+
+
+class Kind(enum.IntEnum):
+    """The sorts of number, from narrow to wide. Where two meet, the wider wins."""
+
+    BOOL = 0
+    SMALL = 1  # An int literal from 0 to 255, so that `return 0` may sit beside `return np.uint8(v)`.
+    BYTE = 2
+    INT = 3
+    FLOAT = 4
+
+    @property
+    def type(self) -> ir.Type:
+        return ir.BOOL if self is Kind.BOOL else ir.FLOAT if self is Kind.FLOAT else ir.INT
+
+
+@dataclass(frozen=True, eq=False)
+class Foreign:
+    """A captured Python object: a module, a function, a class, an instance."""
+
+    obj: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """An axis of a view, which runs along axis `along` of the storage."""
+
+    along: int
+    length: Value
+    step: int = 1
+    longest: int | None = None  # The length that a slice with constant bounds asks for.
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An array, or a row or slice of one, whose first element is at `origin` in the storage."""
+
+    name: str
+    storage: ir.Buffer | ir.LocalList
+    dtype: str
+    origin: tuple[Value, ...]
+    axes: tuple[Axis, ...]
+    strides: tuple[int, ...] = ()  # Of each storage axis, for a LocalList.
+    read_only: bool = False
+
+    @property
+    def shape(self) -> tuple[Value, ...]:
+        return tuple(axis.length for axis in self.axes)
+
+
+@dataclass(eq=False)
+class ListValue:
+    """A list. It holds `items` until it is changed in a way that only a run can follow; then `storage`."""
+
+    key: Hashable
+    items: list[Value]
+    region: object
+    loops: int  # How many run-time loops were open when it was made.
+    storage: ir.LocalList | None = None
+    kind: Kind = Kind.BOOL
+    captured: bool = False
+    aliases: set[ListValue] = field(default_factory=set)
+    stale: bool = False
+    read_in: set[object] = field(default_factory=set)
+
+    def __len__(self) -> int:
+        return self.storage.length if self.storage else len(self.items)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One of several arrays or lists: `options[index]`."""
+
+    index: Value
+    options: tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Range:
+    start: Value
+    stop: Value
+    step: Value
+
+
+@dataclass(eq=False)
+class Iterator:
+    """The result of `enumerate`, `zip` or `reversed`, which can be gone through once."""
+
+    function: str
+    sources: tuple[Value, ...]
+    loops: int
+    start: Value = 0
+    used: bool = False
+
+
+@dataclass(eq=False)
+class Generator:
+    """A comprehension that has not run yet. `first` is its outermost iterable."""
+
+    node: ast.GeneratorExp | ast.ListComp
+    frame: Frame
+    first: Value
+    loops: int
+    used: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """A function defined inside the kernel."""
+
+    node: ast.FunctionDef | ast.Lambda
+    frame: Frame
+    defaults: dict[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """`function` with `receiver` as its first argument. A str names a method of a built-in type."""
+
+    receiver: Value
+    function: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """An f-string with run-time numbers in it, good only as an error's message."""
+
+    parts: tuple[Value, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded:
+    """What a variable holds if `present` is true; otherwise reading it is a fault."""
+
+    value: Value
+    present: Value
+
+
+class Maybe(Guarded):
+    """`value` if `present` is true, otherwise None."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable:
+    """What a variable holds when reading it must be refused. `{}` in the texts stands for its name."""
+
+    message: str
+    fix: str
+
+
+def is_constant(value: Value) -> bool:
+    return type(value) in _CONSTANT_TYPES
+
+
+def is_number(value: Value) -> bool:
+    return type(value) in _CONSTANT_TYPES or isinstance(value, RUN_TIME)
+
+
+def type_of(number: Value) -> ir.Type:
+    return _CONSTANT_TYPES.get(type(number)) or number.type
+
+
+def known(value: Value) -> Value:
+    """A typed literal such as `np.int32(3)` as a Python number; any other value as it is."""
+    return value.value if isinstance(value, ir.Const) else value
+
+
+def like(model: tuple[Value, ...], items: Any) -> tuple[Value, ...]:
+    """A tuple of `items`, named if `model` is."""
+    return tuple.__new__(type(model), items)
+
+
+def describe(value: Value) -> str:
+    """A value's sort, for an error message."""
+    if is_number(value):
+        return {ir.BOOL: "a bool", ir.INT: "an int", ir.FLOAT: "a float"}[type_of(value)]
+    match value:
+        case None:
+            return "None"
+        case str():
+            return f"the string {value!r}"
+        case tuple():
+            return f"a tuple of {len(value)}"
+        case ListValue():
+            return f"a list of {len(value)}"
+        case View():
+            return f"a {len(value.axes)}-D array"
+        case Choice():
+            return describe(value.options[0])
+        case Maybe():
+            return f"{describe(value.value)} or None"
+        case Guarded():
+            return describe(value.value)
+        case Iterator():
+            return f"an iterator from {value.function}()"
+        case Closure() | Method():
+            return "a function"
+        case Text():
+            return "a string"
+        case Foreign():
+            return _describe_object(value.obj)
+    return f"a {type(value).__name__.lower()}"
+
+
+def _describe_object(obj: object) -> str:
+    if isinstance(obj, np.ndarray):
+        return "a captured array"
+    if isinstance(obj, type):
+        return f"the class {obj.__name__}"
+    if callable(obj):
+        return "a function"
+    name = type(obj).__name__
+    return "the thread object" if name == "_Thread" else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"

@@ -1,0 +1,379 @@
+"""Bounds every int, along each path, by expressions that the host can compute.
+
+With those it folds constants, drops checks that cannot fail, unrolls short constant loops, bounds
+the other counted ones, and lets `integers` choose each operation's form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import count
+
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.graph import fold
+from glkernel._ir.ops import result_type
+from glkernel._ir.target import formula as f
+
+from .facts import EITHER, Facts, Known, Range, both, decide, either
+from .host import BEYOND_FLOAT_INTEGERS, Host
+from .integers import Integers
+from .unroll import worth_unrolling_whole
+
+#: The origin of ints that the host knows exactly.
+_HOST = 0
+
+
+def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Range]]:
+    """The rewritten kernel, and the range of each result's first value."""
+    return _Analysis(kernel, host).run()
+
+
+@dataclass
+class _Path:
+    variables: dict[ir.Var, Known]
+    facts: Facts
+
+    def fork(self, facts: Facts) -> _Path:
+        return _Path(dict(self.variables), both(self.facts, facts))
+
+
+class _Analysis:
+    def __init__(self, kernel: ir.Kernel, host: Host) -> None:
+        self._kernel = kernel
+        self._host = host
+        self._integers = Integers(self, host)
+        self._mutable = walk.mutable_variables(kernel)
+        self._locals: dict[ir.Value, Known] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._fresh = count(_HOST + 1)
+        self._exits: dict[ir.Label, list[_Path]] = {}
+        self._path = _Path({}, {})
+        self._reachable = True
+        self._out: list[ir.Statement] = []
+        self._span = kernel.span
+        self._emitted = 0
+
+    def run(self) -> tuple[ir.Kernel, list[Range]]:
+        self._statements(self._kernel.body)
+        self._span = self._kernel.span
+        results = tuple(
+            replace(result, values=self._operands(*map(self._read, result.values)))
+            for result in self._kernel.results
+        )
+        bounds = [self._read(result.values[0]).range for result in self._kernel.results]
+        return replace(self._kernel, body=tuple(self._out), results=results), bounds
+
+    # Values
+
+    def _number(self, *key: Hashable) -> int:
+        return self._numbers.get(key) or self._numbers.setdefault(key, next(self._fresh))
+
+    def _unknown(self, value: ir.Value, number: int | None = None) -> Known:
+        bounds = self._integers.anything if value.type is ir.INT else EITHER
+        return Known(value, number or next(self._fresh), bounds)
+
+    def _exactly(self, value: ir.Value, expr: f.Expr) -> Known:
+        return Known(value, self._number(value.type, expr), Range(expr, expr), _HOST, expr)
+
+    def const(self, value: float, type: ir.Type = ir.INT) -> Known:
+        if type is ir.FLOAT:
+            return Known(ir.Const(float(value), type), self._number(type, repr(float(value))))
+        return self._exactly(ir.Const(value if type is ir.INT else bool(value), type), f.lift(int(value)))
+
+    def _read(self, value: ir.Value, path: _Path | None = None) -> Known:
+        path = path or self._path
+        if isinstance(value, ir.Const):
+            return self.const(value.value, value.type)
+        if isinstance(value, ir.Var):
+            known = (path.variables if value in self._mutable else self._locals).get(value)
+            known = known or self.const(0, value.type)
+        else:
+            known = self._locals.get(value) or self._locals.setdefault(value, self._input(value))
+        return known.under(path.facts)
+
+    def _input(self, value: ir.Scalar | ir.ThreadIndex | ir.Extent) -> Known:
+        if isinstance(value, ir.ThreadIndex):
+            return Known(value, next(self._fresh), Range(f.ZERO, self._host.shape[value.axis] - 1))
+        if isinstance(value, ir.Extent):
+            return self._exactly(value, self._host.extent(value))
+        return (
+            self._exactly(value, self._host.scalar(value)) if value.type is ir.INT else self._unknown(value)
+        )
+
+    def _is_constant(self, value: ir.Value) -> bool:
+        return isinstance(self._read(value).value, ir.Const)
+
+    def _bind(self, var: ir.Var, known: Known) -> None:
+        if not isinstance(known.value, ir.Const):
+            known = Known(var, known.number, known.range, known.base, known.offset, known.implies)
+        (self._path.variables if var in self._mutable else self._locals)[var] = known
+
+    def _assign(self, var: ir.Var, known: Known) -> None:
+        self._out.append(ir.Assign(var, "copy", self._operands(known), self._span))
+        self._bind(var, known)
+
+    def _is_too_large(self, known: Known) -> bool:
+        least, most = self._host.target.integer_range
+        return known.constant is not None and not least <= known.constant <= most
+
+    def _operands(self, *args: Known) -> tuple[ir.Value, ...]:
+        for arg in filter(self._is_too_large, args):
+            self.check_range(self.const(False, ir.BOOL), f"{arg.constant} is {BEYOND_FLOAT_INTEGERS}")
+        return tuple(arg.value for arg in args)
+
+    # Operations
+
+    def apply(self, op: str, *args: Known) -> Known:
+        type = result_type(op, *(arg.value.type for arg in args))
+        constants = [(a.value.value, a.value.type) for a in args if isinstance(a.value, ir.Const)]
+        if op == "copy":
+            return args[0]
+        if len(constants) == len(args) and not self._may_overflow_unseen(op, type):
+            return self.const(fold(op, constants), type)
+        if op == "select":
+            return self._select(*args)
+        if type is ir.INT:
+            return self._integers.lower(op, args)
+        if type is ir.FLOAT:
+            return self.emit(op, type, args)
+        bounds, implies = decide(op, args)
+        if bounds.low is f.ONE or bounds.high is f.ZERO:
+            return self.const(bounds.low is f.ONE, ir.BOOL)
+        return replace(self.emit(op, type, args, bounds), implies=implies)
+
+    def _may_overflow_unseen(self, op: str, type: ir.Type) -> bool:
+        """Folding wraps to int32, which could bring a result back among the float integers."""
+        return (
+            type is ir.INT and op in ("mul", "pow", "shl", "to_int") and self._host.target.integers == "float"
+        )
+
+    def emit(self, op: str, type: ir.Type, args: tuple[Known, ...], bounds: Range | None = None) -> Known:
+        if type is ir.INT and bounds and bounds.low is bounds.high and bounds.low.is_constant:
+            return self.const(bounds.low.constant)
+        var = ir.Var("", type)
+        self._out.append(ir.Assign(var, op, self._operands(*args), self._span))
+        self._emitted += 1
+        known = self._unknown(var, self._number(op, *(arg.number for arg in args)))
+        if bounds is None:
+            return known
+        a, b = args[0], args[-1]
+        if op == "add" and a.base == _HOST:
+            a, b = b, a
+        if op in ("add", "sub") and b.base == _HOST:
+            return Known(
+                var, known.number, bounds, a.origin, a.offset + b.offset * (1 if op == "add" else -1)
+            )
+        return Known(var, known.number, bounds)
+
+    def _select(self, condition: Known, yes: Known, no: Known) -> Known:
+        if isinstance(condition.value, ir.Const):
+            return yes if condition.value.value else no
+        if no.value.type is ir.BOOL and isinstance(no.value, ir.Const):
+            return (
+                self.apply("or", self.apply("not", condition), yes)
+                if no.value.value
+                else self.apply("and", condition, yes)
+            )
+        if yes.value.type is ir.BOOL and isinstance(yes.value, ir.Const):
+            return self._select(self.apply("not", condition), no, yes)
+        bounds = None
+        if yes.value.type is ir.INT:
+            if self._is_too_large(yes) or self._is_too_large(no):
+                large, other = (yes, no) if self._is_too_large(yes) else (no, yes)
+                avoided = self.apply("not", condition) if large is yes else condition
+                self.check_range(avoided, f"{large.constant} is {BEYOND_FLOAT_INTEGERS}")
+                if self._kernel.checks:
+                    return other
+            bounds = yes.under(condition.implies[True]).range.widen(no.under(condition.implies[False]).range)
+        return self.emit("select", yes.value.type, (condition, yes, no), bounds)
+
+    def check_range(self, ok: Known, message: str, *values: Known) -> None:
+        if self._kernel.checks and ok.range.low is not f.ONE:
+            self._out.append(
+                ir.Check(ok.value, "overflow", message, tuple(v.value for v in values), self._span)
+            )
+
+    # Statements
+
+    def _statements(self, body: ir.Body) -> None:
+        for statement in body:
+            if not self._reachable:
+                return
+            self._span = getattr(statement, "span", self._span)
+            self._statement(statement)
+
+    def _nested(self, body: ir.Body, path: _Path) -> tuple[ir.Body, list[_Path]]:
+        """The rewritten body, and the path out of its end if there is one."""
+        outer, self._out, self._path, self._reachable = self._out, [], path, True
+        self._statements(body)
+        inner, self._out = self._out, outer
+        return tuple(inner), [self._path] if self._reachable else []
+
+    def _statement(self, statement: ir.Statement) -> None:
+        args = tuple(map(self._read, walk.operands(statement)))
+        match statement:
+            case ir.Assign():
+                self._assign(statement.target, self.apply(statement.op, *args))
+            case ir.Load():
+                self._load(statement, args)
+            case ir.Store():
+                *indices, value = self._operands(*args)
+                self._out.append(replace(statement, indices=tuple(indices), value=value))
+            case ir.Check():
+                if not self._host.assume(args[0].range.low):
+                    self._out.append(
+                        replace(statement, ok=args[0].value, values=tuple(a.value for a in args[1:]))
+                    )
+                    self._path.facts = both(self._path.facts, args[0].given(True))
+            case ir.If():
+                self._if(statement, args[0])
+            case ir.Block():
+                outer = self._exits.get(statement.label, [])
+                exits = self._exits[statement.label] = []
+                body, ends = self._nested(statement.body, self._path)
+                self._exits[statement.label] = outer
+                self._out.append(ir.Block(statement.label, body))
+                self._join(exits + ends)
+            case ir.Exit():
+                self._out.append(statement)
+                self._exits[statement.label].append(self._path)
+                self._reachable = False
+            case ir.Loop():
+                self._loop(statement)
+            case ir.For():
+                self._for(statement, *args)
+            case _:
+                raise AssertionError(f"{type(statement).__name__} must be rewritten before code generation")
+
+    def _load(self, load: ir.Load, indices: tuple[Known, ...]) -> None:
+        self._out.append(replace(load, indices=self._operands(*indices)))
+        if isinstance(load.source, ir.LocalList):
+            return self._bind(load.target, self._unknown(load.target))
+        known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
+        self._bind(
+            load.target, replace(known, range=Range.of(0, 255)) if load.source.dtype == "uint8" else known
+        )
+
+    def _if(self, statement: ir.If, condition: Known) -> None:
+        if condition.range.low is f.ONE or condition.range.high is f.ZERO:
+            return self._statements(statement.then if condition.range.low is f.ONE else statement.otherwise)
+        before = self._path
+        then, first = self._nested(statement.then, before.fork(condition.given(True)))
+        otherwise, second = self._nested(statement.otherwise, before.fork(condition.given(False)))
+        self._out.append(ir.If(condition.value, then, otherwise))
+        self._join(first + second)
+
+    def _join(self, paths: list[_Path]) -> None:
+        self._reachable = bool(paths)
+        if paths:
+            self._path = paths.pop()
+        while paths:
+            self._path = self._merge(paths.pop(), self._path)
+
+    def _merge(self, a: _Path, b: _Path) -> _Path:
+        merged = _Path({}, either(a.facts, b.facts))
+        for var, known in (a.variables | b.variables).items():
+            if a.variables.get(var) is not b.variables.get(var):
+                sides = [(self._read(var, path), path) for path in (a, b)]
+                known = self._unknown(var)
+                if var.type is ir.INT:
+                    known = replace(known, range=sides[0][0].range.widen(sides[1][0].range))
+                elif var.type is ir.BOOL:
+                    known = replace(known, implies=(_implied(sides, False), _implied(sides, True)))
+            merged.variables[var] = known
+        return merged
+
+    def _forget(self, body: ir.Body) -> None:
+        for var in walk.written(body):
+            if isinstance(var, ir.Var) and var in self._mutable:
+                self._path.variables[var] = self._unknown(var)
+
+    def _loop(self, loop: ir.Loop) -> None:
+        """A `while` is read twice if it has counters: once to find their bounds, and once to use them."""
+        before, earlier = self._path.fork({}), {label: len(paths) for label, paths in self._exits.items()}
+        self._forget(loop.body)
+        top = self._path
+        body, ends = self._nested(loop.body, top.fork({}))
+        trips = None
+        if ends and not any(isinstance(s, ir.Loop) for s in walk.statements(loop.body)):
+            counters = self._counters(before, top, ends[0])
+            for var, (bounds, step) in counters.items():
+                top.variables[var] = replace(top.variables[var], range=bounds)
+                length = (bounds.high - bounds.low) // abs(step)
+                if trips is None and not bounds.is_vague and self._within_limit(length):
+                    trips = length
+            if counters:
+                for label, kept in earlier.items():
+                    del self._exits[label][kept:]
+                body, _ = self._nested(loop.body, top)
+        self._out.append(replace(loop, body=body, trips=trips))
+        self._reachable = False
+
+    def _counters(self, before: _Path, top: _Path, end: _Path) -> dict[ir.Var, tuple[Range, int]]:
+        """The ints that every iteration moves by a fixed step, with their bounds and that step."""
+        found = {}
+        for var, known in top.variables.items():
+            last = self._read(var, end)
+            if (
+                known is not before.variables.get(var)
+                and last.base == known.number
+                and last.offset.is_constant
+            ):
+                first, step = self._read(var, before).range, last.offset.constant
+                widest = first.widen(last.range)
+                if step:
+                    found[var] = (
+                        Range(first.low, widest.high) if step > 0 else Range(widest.low, first.high),
+                        step,
+                    )
+        return found
+
+    def _within_limit(self, trips: f.Expr) -> bool:
+        return self._host.assume(f.at_most(trips, self._kernel.max_iterations))
+
+    def _for(self, loop: ir.For, start: Known, stop: Known, step: Known) -> None:
+        distance = stop.offset - start.offset if start.origin == stop.origin else None
+        if distance is not None and distance.is_constant and step.constant:
+            offsets = range(0, distance.constant, step.constant)
+            fits = abs(distance.constant) <= self._host.target.integer_range[1]
+            if fits and worth_unrolling_whole(loop, len(offsets), self._emitted, self._is_constant):
+                return self._unroll(loop, start, offsets)
+
+        rising = self._host.assume(f.at_most(1, step.range.low))
+        falling = not rising and self._host.assume(f.at_most(step.range.high, -1))
+        bounds, trips = start.range.widen(stop.range), None
+        if rising or falling:
+            bounds = Range(start.range.low, stop.range.high - 1)
+            stride = step.range.low
+            if falling:
+                bounds, stride = Range(stop.range.low + 1, start.range.high), -step.range.high
+            length = bounds.high - bounds.low + 1 if distance is None else distance * (1 if rising else -1)
+            trips = f.ceil_div(f.maximum(length, 0), stride)
+            if (distance is None and bounds.is_vague) or not self._within_limit(trips):
+                trips = None
+
+        first, last, stride_value = self._operands(start, stop, step)
+        self._forget(loop.body)
+        after = self._path
+        self._path = after.fork({})
+        self._bind(loop.counter, Known(loop.counter, next(self._fresh), bounds))
+        body, _ = self._nested(loop.body, self._path)
+        self._out.append(ir.For(loop.counter, first, last, stride_value, body, loop.span, trips))
+        self._path, self._reachable = after, True
+
+    def _unroll(self, loop: ir.For, start: Known, offsets: range) -> None:
+        first = ir.Var("", ir.INT)
+        self._assign(first, start)
+        for offset in offsets:
+            if self._reachable:
+                self._assign(loop.counter, self.apply("add", self._read(first), self.const(offset)))
+                self._statements(loop.body)
+
+
+def _implied(sides: list[tuple[Known, _Path]], truth: bool) -> Facts:
+    """What a bool implies after paths have joined: this is how `a and b` with checks in b arrives."""
+    opposite = f.lift(int(not truth))
+    possible = [both(path.facts, k.given(truth)) for k, path in sides if k.range != (opposite, opposite)]
+    return either(possible[0], possible[-1]) if possible else {}

@@ -1,0 +1,195 @@
+"""Prints expressions as an ordinary kernel, one thread for each position of some axes.
+
+A `Recipe` is the expressions with their numbers taken out, so that passes which differ only in
+sizes, strides or a loop's counter share a shader. A number is compiled in until a second value for
+it turns up, and is a uniform from then on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from glkernel import _ir as ir
+from glkernel._ir import walk
+
+from .graph import Node, Table, in_order
+from .regions import Region, width
+from .writer import Writer, renamed
+
+
+@dataclass(frozen=True)
+class Output:
+    """One array to draw. Several `nodes` make a trailing axis."""
+
+    dtype: ir.DType
+    nodes: tuple[Node, ...]
+
+
+#: For each number of a recipe: None if it is compiled in, else which uniform holds it.
+Binding = tuple[int | None, ...]
+
+
+class Recipe:
+    """`key` is equal for passes with the same shader, given the same `Binding`."""
+
+    def __init__(self, axes: Sequence[Node], outputs: Sequence[Output], checks: Sequence[Node]) -> None:
+        self.axes, self.outputs = list(axes), outputs
+        self.nodes = in_order([*checks, *(node for output in outputs for node in output.nodes)])
+        self.numbers: list[int | float] = []
+        self.tables: list[Table] = list(dict.fromkeys(table for node in self.nodes for table in node.tables))
+        self.arguments: list[int] = [node.detail for node in self.nodes if node.op == "argument"]
+        self._places: dict[Node, int] = {}
+        steps = [self._step(node) for node in self.nodes if node.op != "const"]
+        results = [(output.dtype, *map(self._reference, output.nodes)) for output in outputs]
+        self.key = len(axes), (*steps,), (*results,), (*((t.dtype, len(t.shape)) for t in self.tables),)
+
+    def _reference(self, node: Node) -> Hashable:
+        if node.op != "const":
+            return self._places[node]
+        if node.type is ir.BOOL:
+            return str(node.detail)
+        self.numbers.append(node.detail)
+        return node.type
+
+    def _step(self, node: Node) -> Hashable:
+        self._places[node] = len(self._places)
+        inputs, detail = tuple(map(self._reference, node.inputs)), node.detail
+        if node.op == "axis":
+            detail = self.axes.index(node)
+        elif node.op == "argument":
+            detail = None
+        elif node.op == "sum":
+            factors, constant = detail
+            self.numbers += [*(factor for factor in factors if abs(factor) != 1), constant]
+            detail = tuple(factor if abs(factor) == 1 else 0 for factor in factors)
+        return node.op, inputs, detail, node.guard and node.span, *map(self.tables.index, node.tables)
+
+    def kernel(self, model: ir.Kernel, binding: Binding) -> ir.Kernel:
+        """Its scalars are the binding's uniforms, then the float `arguments`."""
+        printer = _Printer(self, binding, model.span)
+        for node in self.nodes:
+            if node.op != "const":
+                printer.print(node)
+        results = [
+            ir.Result(o.dtype, (*map(printer.value, o.nodes),), len(o.nodes) > 1) for o in self.outputs
+        ]
+        return replace(
+            model,
+            rank=len(self.axes),
+            buffers=tuple(printer.buffers.values()),
+            scalars=(*printer.uniforms.values(), *printer.arguments),
+            body=printer.out.body,
+            results=tuple(results),
+            returns_tuple=True,
+        )
+
+
+def widen(binding: Binding, old: Sequence[int | float], new: Sequence[int | float]) -> Binding:
+    """The binding with the fewest uniforms that serves `new` and all that `binding` served."""
+    uniforms: dict[Hashable, int] = {}
+    return tuple(
+        None
+        if place is None and a == b
+        else uniforms.setdefault((a if place is None else place, b), len(uniforms))
+        # Text tells 0.0 from -0.0 and 1 from 1.0, and makes NaN equal to itself.
+        for place, a, b in zip(binding, map(repr, old), map(repr, new), strict=True)
+    )
+
+
+def uniform_values(binding: Binding, numbers: Sequence[int | float]) -> list[int | float]:
+    return list({place: n for place, n in zip(binding, numbers, strict=True) if place is not None}.values())
+
+
+class _Printer:
+    """Takes the recipe's numbers in the order in which the recipe listed them."""
+
+    def __init__(self, recipe: Recipe, binding: Binding, span: ir.Span) -> None:
+        self.axes, self.out = recipe.axes, Writer(span)
+        self.numbers = zip(recipe.numbers, binding, strict=True)
+        self.buffers = {table: ir.Buffer("memory", table.dtype, len(table.shape)) for table in recipe.tables}
+        self.uniforms: dict[int, ir.Scalar] = {}
+        self.arguments: list[ir.Scalar] = []
+        self.values: dict[Node, Any] = {}
+
+    def number(self) -> ir.Value:
+        number, place = next(self.numbers)
+        kind = ir.FLOAT if isinstance(number, float) else ir.INT
+        if place is None:
+            return ir.Const(number, kind)
+        return self.uniforms.setdefault(place, ir.Scalar("number", kind))
+
+    def value(self, node: Node) -> Any:
+        if node.op != "const":
+            return self.values[node]
+        return ir.Const(node.detail, ir.BOOL) if node.type is ir.BOOL else self.number()
+
+    def print(self, node: Node) -> None:
+        self.out.span = node.span
+        inputs = [self.value(part) for part in node.inputs]
+        if node.guard is None:
+            self.values[node] = self.compute(node, inputs)
+        else:
+            with self.out.when(inputs.pop()):
+                self.values[node] = self.out.op("copy", self.compute(node, inputs))
+
+    def compute(self, node: Node, args: list[Any]) -> Any:
+        out = self.out
+        match node.op:
+            case "axis":
+                return ir.ThreadIndex(self.axes.index(node))
+            case "argument":
+                self.arguments.append(ir.Scalar("argument", ir.FLOAT))
+                return self.arguments[-1]
+            case "sum":
+                return self.sum(args, node.detail[0])
+            case "load":
+                return out.load(self.buffers[node.tables[0]], *args)
+            case "check":
+                return out.add(replace(node.detail, ok=args[0], values=tuple(args[1:])))
+            case "loop":
+                with out.when(args[0]):
+                    return self.loop(node.detail, node.tables, args[1:])
+            case "output":
+                name, index = args[0][node.detail]
+                return name if isinstance(name, ir.Var) else out.load(name, index)
+        return out.op(node.op, *args)
+
+    def sum(self, atoms: list[ir.Value], factors: tuple[int, ...]) -> ir.Value:
+        out, total = self.out, None
+        for atom, factor in zip(atoms, factors, strict=True):
+            term = atom if abs(factor) == 1 else out.op("mul", atom, self.number())
+            if total is None:
+                total = out.op("neg", term) if factor == -1 else term
+            else:
+                total = out.op("sub" if factor == -1 else "add", total, term)
+        assert total is not None
+        constant = self.number()
+        return (
+            total if isinstance(constant, ir.Const) and not constant.value else out.op("add", total, constant)
+        )
+
+    def loop(self, region: Region, tables: Sequence[Table], args: list[ir.Value]) -> list[tuple[Any, int]]:
+        out, given, written = self.out, iter(args), set(walk.written(region.body))
+        names: dict[Any, Any] = {
+            stand_in: self.buffers[table] for (_, stand_in), table in zip(region.buffers, tables, strict=True)
+        }
+
+        def rename(item: Any) -> Any:
+            if item not in names:
+                names[item] = replace(item) if isinstance(item, ir.Var | ir.LocalList | ir.Label) else item
+            return names[item]
+
+        for item in region.inputs:
+            if isinstance(item, ir.LocalList):
+                for index in range(item.length):
+                    value = next(given)
+                    if not (isinstance(value, ir.Const) and repr(value.value) in ("0", "0.0", "False")):
+                        out.store(rename(item), index, value)
+            elif item in written:
+                out.assign(rename(item), "copy", next(given))
+            else:
+                names[item] = next(given)
+        out.add(*renamed(region.body, rename))
+        return [(rename(name), index) for name in region.outputs for index in range(width(name))]

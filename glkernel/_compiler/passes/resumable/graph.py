@@ -1,0 +1,161 @@
+"""Every thread's value of a variable, as one expression over the axes of the grid.
+
+Sizes and int arguments are plain numbers here, because a graph is built for one launch. Memory is
+immutable: a store makes a new `Table`, so an expression means the same whenever it is computed.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Literal
+
+from glkernel import _ir as ir
+
+AxisKind = Literal["loop", "block", "thread", "element"]
+_serials = count()
+
+
+@dataclass(eq=False)
+class Table:
+    """One version of an array. `data` is the driver's. A `foreign` one may hold any int32."""
+
+    dtype: ir.DType
+    shape: tuple[int, ...]
+    data: Any = None
+    foreign: bool = False
+    serial: int = field(default_factory=_serials.__next__)
+
+
+class Node:
+    """An operation of the IR on `args`, or one of these:
+
+    const       `detail` is the value
+    argument    `detail` numbers a float argument of the launch
+    axis        runs from 0 to `high`; `detail` is its kind
+    sum         `detail` is (a factor for each of `args`, a constant)
+    load        an element of `tables[0]`
+    loop        runs the Region `detail` on `tables`, where `args[0]` holds, from the other `args`
+    output      output number `detail` of the loop `args[0]`
+    check       fails where `args[0]` is false; `detail` is the ir.Check, the other `args` its values
+
+    An int lies between `low` and `high`. With float integers, a node that could overflow has a
+    `guard`, and is computed only for the threads where that holds.
+    """
+
+    __slots__ = (
+        "__weakref__", "args", "axes", "detail", "guard", "high", "known", "low", "op", "serial", "span",
+        "tables", "type", "weight",
+    )  # fmt: skip
+    op: str
+    type: ir.Type
+    args: tuple[Node, ...]
+    detail: Any
+    tables: tuple[Table, ...]
+    guard: Node | None
+    low: int
+    high: int
+    span: ir.Span
+    serial: int
+    #: The axes that the value depends on.
+    axes: frozenset[Node]
+    #: Whether it follows from the launch's sizes and int arguments alone.
+    known: bool
+    #: Roughly how many operations it takes.
+    weight: int
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.args if self.guard is None else (*self.args, self.guard)
+
+    def become(self, load: Node) -> None:
+        """Read the value from where it was saved, and let go of what it was computed from."""
+        self.op, self.args, self.detail, self.tables = "load", load.args, None, load.tables
+        self.guard, self.weight = None, load.weight
+
+
+class Graph:
+    """Makes nodes, so that equal expressions are one object."""
+
+    def __init__(self, integer_range: tuple[int, int], span: ir.Span) -> None:
+        self.low, self.high = integer_range
+        self.wraps = self.high == (1 << 31) - 1
+        self.span = span
+        self._nodes: weakref.WeakValueDictionary[Any, Node] = weakref.WeakValueDictionary()
+        self.true, self.false = self.const(True), self.const(False)
+
+    def node(
+        self,
+        op: str,
+        kind: ir.Type,
+        args: tuple[Node, ...] = (),
+        detail: Any = None,
+        bounds: tuple[int, int] | None = None,
+        tables: tuple[Table, ...] = (),
+        guard: Node | None = None,
+    ) -> Node:
+        key = (
+            op,
+            kind,
+            repr(detail) if op == "const" else detail,
+            guard and guard.serial,
+            *(part.serial for part in args),
+            *(table.serial for table in tables),
+        )
+        node = self._nodes.get(key)
+        if node is None:
+            node = self._nodes[key] = Node()
+            node.op, node.type, node.args, node.detail = op, kind, args, detail
+            node.tables, node.guard, node.span, node.serial = tables, guard, self.span, next(_serials)
+            node.low, node.high = bounds or (self.low, self.high)
+            inputs = node.inputs
+            node.axes = frozenset().union(*(part.axes for part in inputs))
+            node.known = not tables and op != "argument" and all(part.known for part in inputs)
+            node.weight = min(bool(args) + 999 * (op == "loop") + sum(part.weight for part in inputs), 1000)
+        return node
+
+    def const(self, value: float | int | bool) -> Node:
+        if isinstance(value, bool):
+            return self.node("const", ir.BOOL, (), value)
+        if isinstance(value, int):
+            return self.node("const", ir.INT, (), value, (value, value))
+        return self.node("const", ir.FLOAT, (), value)
+
+    def zero(self, kind: ir.Type) -> Node:
+        return self.const({ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}[kind])
+
+    def axis(self, extent: int, kind: AxisKind) -> Node:
+        """A new axis, or zero if it would have only one position."""
+        if extent == 1:
+            return self.const(0)
+        node = self.node("axis", ir.INT, (), next(_serials), (0, extent - 1))
+        node.detail, node.axes = kind, frozenset({node})
+        return node
+
+    def holds(self, low: int, high: int) -> bool:
+        return self.low <= low and high <= self.high
+
+
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    """Every node that the roots need, each after its inputs, and earlier roots first."""
+    done: dict[Node, None] = {}
+    pending = [(root, False) for root in reversed(list(roots))]
+    while pending:
+        node, ready = pending.pop()
+        if ready:
+            done[node] = None
+        elif node not in done:
+            pending.append((node, True))
+            pending += [(part, False) for part in reversed(node.inputs) if part not in done]
+    return list(done)
+
+
+def axes_of(nodes: Iterable[Node]) -> frozenset[Node]:
+    return frozenset().union(*(node.axes for node in nodes))
+
+
+def ordered(axes: Iterable[Node]) -> list[Node]:
+    """Slowest first: loops from the outermost, then blocks, then threads, each from z to x."""
+    return sorted(axes, key=lambda axis: (axis.detail != "loop", axis.serial))

@@ -1,0 +1,160 @@
+"""Repeats loop bodies: whole, so that indices become constants, or by four along a texel."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.target import formula as f
+
+_MOST_TRIPS = 32
+_MOST_STATEMENTS = 2500
+_MOST_LIST_STATEMENTS = 10_000
+_MOST_IN_KERNEL = 20_000
+_SMALL_BODY = 40
+_LENIENT_LIMIT = 1 << 24
+
+
+def _list_of(statement: ir.Statement) -> ir.LocalList | None:
+    match statement:
+        case ir.Load(source=ir.LocalList() as items) | ir.Store(destination=ir.LocalList() as items):
+            return items
+    return None
+
+
+def _size(body: ir.Body, varying: set[ir.Value]) -> int | None:
+    """Operations once inner loops are unrolled too, or None if one of them will stay a loop.
+
+    An index among `varying` costs a select for every element of its list.
+    """
+    total = 0
+    for statement in body:
+        sizes = [_size(child, varying) for child in walk.children(statement)]
+        if isinstance(statement, ir.Loop) or None in sizes:
+            return None
+        operands, repeats = walk.operands(statement), 1
+        if isinstance(statement, ir.For):
+            if varying.intersection(operands):
+                return None
+            bounds = [int(v.value) for v in operands if isinstance(v, ir.Const)]
+            # Bounds that are not literals may yet become constants, as in a triangular loop.
+            repeats = len(range(*bounds)) if len(bounds) == 3 else 8
+        items = _list_of(statement)
+        total += (items.length if items and operands[0] in varying else 1) + repeats * sum(
+            filter(None, sizes)
+        )
+    return total
+
+
+def _varying(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.Value]:
+    """What the body reads that unrolling will not make constant. `is_constant` judges outside values."""
+    inside = list(walk.statements(body))
+    assignments: Counter[ir.Value | None] = Counter(map(walk.target, inside))
+    fixed: set[ir.Value | None] = set()
+    varying: set[ir.Value] = set()
+    for statement in inside:
+        unknown = [
+            v for v in walk.operands(statement) if v not in fixed and (assignments[v] or not is_constant(v))
+        ]
+        varying.update(unknown)
+        if (
+            not unknown
+            and isinstance(statement, ir.Assign | ir.For)
+            and assignments[walk.target(statement)] == 1
+        ):
+            fixed.add(walk.target(statement))
+    return varying
+
+
+def worth_unrolling_whole(
+    loop: ir.For, trips: int, emitted: int, is_constant: Callable[[ir.Value], bool]
+) -> bool:
+    if trips <= 1:
+        return True
+    varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
+    inside = list(walk.statements(loop.body))
+    if any(_list_of(s) for s in inside):
+        size = _size(loop.body, varying)
+        indexes = any(_list_of(s) and walk.operands(s)[0] not in varying for s in inside)
+    else:
+        size, indexes = _size(loop.body, set()), False
+    if size is None or emitted > _MOST_IN_KERNEL:
+        return False
+    if indexes and trips * size <= _MOST_LIST_STATEMENTS:
+        return True
+    return trips <= _MOST_TRIPS and trips * size <= _MOST_STATEMENTS
+
+
+def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
+    """Make small innermost loops take `factor` steps at a time, or by default four.
+
+    That shares out the cost of looping, which on llvmpipe equals some 50 operations. And along an
+    array's last axis the position within the texel becomes a constant, so four loads are one fetch.
+    """
+    budget = _MOST_IN_KERNEL // 10
+
+    def rewrite(body: ir.Body) -> ir.Body:
+        nonlocal budget
+        rewritten: list[ir.Statement] = []
+        for statement in body:
+            if isinstance(statement, ir.For | ir.Loop) and factor != 1 and budget > 0:
+                inside = list(walk.statements(statement.body))
+                if _suits_unrolling(inside, bool(factor)) and (
+                    repeated := _repeat(kernel, statement, factor or 4)
+                ):
+                    budget -= len(inside) * (factor or 4)
+                    rewritten += repeated
+                    continue
+            rewritten.append(walk.map_children(statement, rewrite))
+        return tuple(rewritten)
+
+    return replace(kernel, body=rewrite(kernel.body))
+
+
+def _suits_unrolling(inside: list[ir.Statement], asked: bool) -> bool:
+    if any(isinstance(s, ir.Loop | ir.For) or _list_of(s) for s in inside):
+        return False
+    operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
+    if asked:
+        return operations <= 4 * _SMALL_BODY
+    # A search that leaves early would pay for the fetches of the steps that it no longer needs.
+    own = {s.label for s in inside if isinstance(s, ir.Block)}
+    leaves = any(isinstance(s, ir.Exit) and s.label not in own for s in inside)
+    return operations <= _SMALL_BODY and not (leaves and any(isinstance(s, ir.Load) for s in inside))
+
+
+def _repeat(kernel: ir.Kernel, loop: ir.For | ir.Loop, copies: int) -> list[ir.Statement]:
+    if isinstance(loop, ir.Loop):
+        if isinstance(loop.trips, f.Expr):
+            return [replace(loop, body=loop.body * copies, trips=loop.trips // copies)]
+        # It may overrun max_iterations by a few steps, which a small limit would show.
+        lenient = kernel.max_iterations >= _LENIENT_LIMIT
+        return [replace(loop, body=loop.body * copies, copies=copies)] if lenient else []
+    counted = loop.trips is not None and isinstance(loop.step, ir.Const) and loop.step.value == 1
+    return _split(loop, copies) if counted else []
+
+
+def _split(loop: ir.For, copies: int) -> list[ir.Statement]:
+    out: list[ir.Statement] = []
+
+    def assign(op: str, *args: ir.Value | int, name: str = "") -> ir.Var:
+        var = ir.Var(name, ir.INT)
+        values = tuple(ir.Const(a, ir.INT) if isinstance(a, int) else a for a in args)
+        out.append(ir.Assign(var, op, values, loop.span))
+        return var
+
+    start, stop = assign("copy", loop.start), assign("copy", loop.stop)
+    groups = assign("floordiv", assign("sub", assign("max", stop, start), start), copies)
+    rest = assign("add", assign("mul", groups, copies), start)
+    before, out = out, []
+    group = ir.Var(f"{loop.counter.name}_group", ir.INT)
+    first = assign("add", assign("mul", group, copies), start)
+    for offset in range(copies):
+        out.append(ir.Assign(loop.counter, "add", (first, ir.Const(offset, ir.INT)), loop.span))
+        out += loop.body
+    assert isinstance(loop.trips, f.Expr)
+    main = ir.For(group, ir.Const(0, ir.INT), groups, loop.step, tuple(out), loop.span, loop.trips // copies)
+    return [*before, main, replace(loop, start=rest, stop=stop, trips=f.lift(copies - 1))]

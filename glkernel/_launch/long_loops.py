@@ -1,0 +1,113 @@
+"""Finishes a launch whose loops a driver cut short, by pausing and resuming them over many draws.
+
+Mesa 22 gives a shader 65,535 loop iterations, shared by all its loops and by neighbouring pixels.
+The device does the work. Between draws, the host holds the state and drops the finished threads.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel import _ir as ir
+from glkernel._common.errors import KernelError
+from glkernel._compiler.passes.resumable.slices import FINISHED, slice_loops
+from glkernel._ir.target.formula import Number
+from glkernel._runtime.array import Array, upload
+from glkernel._runtime.device import Device
+
+from .direct import CutShortError, DirectLauncher, Operand, result_shape
+
+#: Iterations for each thread in one draw. It shrinks if neighbours use up the budget between them.
+_ALLOWANCE = 15_000
+#: The values of state that are held at once.
+_BATCH = 1 << 21
+#: An endless thread reaches `max_iterations` far sooner without the others, so a sample goes ahead
+#: once all have spent `_PATIENCE` iterations between them, and again at each fourfold of that.
+_SAMPLE, _PATIENCE = 4, 1 << 24
+
+
+class Resumable:
+    """`apart` draws each row of the state, four threads at a time. `together` needs one download."""
+
+    def __init__(self, kernel: ir.Kernel, device: Device) -> None:
+        sliced = slice_loops(kernel, device.target.integer_range)
+        advance = replace(sliced.advance, max_iterations=2 * _ALLOWANCE)
+        values = tuple(result.values[0] for result in advance.results)
+        self.results, self.rows, self.answers = kernel.results, len(values), sliced.answers
+        self.together = DirectLauncher(
+            replace(advance, results=(ir.Result("float32", values, trailing=True),))
+        )
+        self.apart = DirectLauncher(advance) if self.rows <= 4 * device.limits.draw_buffers else self.together
+
+    def run(
+        self, device: Device, arrays: Sequence[Array], scalars: Sequence[Number], shape: tuple[int, ...]
+    ) -> tuple[Array, ...]:
+        """The launch's results. Raises a thread's fault."""
+        job, threads = _Job(self, device, arrays, scalars, shape), math.prod(shape)
+        tables = [np.empty((threads, len(result.values)), result.dtype) for result in self.results]
+        batch = max(min(_BATCH, device.limits.max_texture_size**2 // 4) // self.rows, 1)
+        for first in range(0, threads, batch):
+            numbers = np.arange(first, min(first + batch, threads))
+            state = job.run(numbers, np.zeros((self.rows, len(numbers)), np.float32))
+            for table, answer in zip(tables, self.answers, strict=True):
+                for column, rows in enumerate(answer):
+                    parts = state[rows].astype(np.float64)
+                    table[numbers, column] = parts[0] * 65536 + parts[1] if len(rows) == 2 else parts[0]
+        return tuple(
+            upload(device, table.reshape(result_shape(result, shape)), "a result")
+            for table, result in zip(tables, self.results, strict=True)
+        )
+
+
+class _Job:
+    def __init__(
+        self,
+        resumable: Resumable,
+        device: Device,
+        arrays: Sequence[Array],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+    ) -> None:
+        self.resumable, self.device = resumable, device
+        self.arrays, self.scalars, self.shape = arrays, scalars, shape
+        self.allowance, self.spent, self.patience = _ALLOWANCE, 0, _PATIENCE
+
+    def run(self, threads: NDArray[Any], state: NDArray[Any]) -> NDArray[Any]:
+        """Advance the state, which has a column for each of `threads`, until all have finished."""
+        while len(running := np.flatnonzero(state[0] != FINISHED)):
+            if len(threads) > _SAMPLE and (self.spent >= self.patience or len(running) <= _SAMPLE):
+                self.patience *= 4 if self.spent >= self.patience else 1
+                sample = running[:: -(-len(running) // _SAMPLE)]
+                state[:, sample] = self.run(threads[sample], state[:, sample])
+                continue
+            granted = min(self.allowance, max(self.patience // len(running), 64))
+            try:
+                state[:, running] = self.advance(threads[running], state[:, running], granted)
+            except CutShortError:
+                self.allowance = granted // 4
+                if not self.allowance:
+                    raise
+            if len(running) > _SAMPLE:
+                self.spent += granted * int(np.count_nonzero(state[0] != FINISHED))
+        return state
+
+    def advance(self, threads: NDArray[Any], state: NDArray[Any], granted: int) -> NDArray[Any]:
+        chosen = np.array(np.unravel_index(threads, self.shape or (1,)), np.int32)
+        launcher = self.resumable.apart if len(threads) > 16 else self.resumable.together
+        arrays: list[Operand] = [*self.arrays, chosen, state]
+        scalars = [*self.scalars, *self.shape, granted]
+        try:
+            rows = [row.numpy() for row in launcher.launch(self.device, arrays, scalars, (len(threads),))]
+        except KernelError as error:
+            moved = copy.copy(error)
+            moved.thread = tuple(chosen[: len(self.shape), error.thread[0]].tolist())
+            moved.args = (str(error).replace(f"thread {error.thread}\n", f"thread {moved.thread}\n"),)
+            raise moved from None
+        return rows[0].T if launcher is self.resumable.together else np.stack(rows)

@@ -1,0 +1,84 @@
+"""What a pipeline did, as plain data that both the replay and the export read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from glkernel._api.symbols import Term, evaluate
+from glkernel._compiler.frontend.captures import same
+
+from .launcher import Launcher
+
+
+class Constant(Protocol):
+    """A numpy array that belongs to the recording, or a handle on the device, whose contents may change."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+
+@dataclass(frozen=True)
+class Command:
+    """One launch. `arrays` and `results` are array numbers; `scalars` and `shape` are slots.
+
+    A `reshape` is a launch of the copying kernel, which may be skipped where the texels would not move.
+    """
+
+    launcher: Launcher
+    arrays: tuple[int, ...]
+    scalars: tuple[int, ...]
+    shape: tuple[int, ...]
+    results: tuple[int, ...]
+    reshape: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Arrays are numbered from 0: the arguments first, then constants and results as they appear.
+
+    A slot is a position in `terms`, whose inputs are each array argument's shape and then the scalar
+    arguments. The recording holds for any call in which each slot in `guards` has the value beside it.
+    """
+
+    terms: tuple[Term, ...]
+    guards: tuple[tuple[int, Any], ...]
+    constants: dict[int, Constant]
+    commands: tuple[Command, ...]
+    results: tuple[int, ...]
+    returns_tuple: bool
+
+    def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
+        """The value of every slot for this call, or None if a guard fails."""
+        inputs = [*(extent for shape in shapes for extent in shape), *scalars]
+        return evaluate(self.terms, dict(self.guards), inputs)
+
+    def is_like(self, other: Recording) -> bool:
+        """Whether replaying either does the same."""
+        return (
+            (self.commands, self.results, self.returns_tuple)
+            == (other.commands, other.results, other.returns_tuple)
+            and same((self.terms, self.guards), (other.terms, other.guards))
+            and self.constants.keys() == other.constants.keys()
+            and all(map(identical, self.constants.values(), other.constants.values()))
+        )
+
+    def with_dead_arrays(self) -> Iterator[tuple[Command, list[int]]]:
+        """Each command, with the arrays that nothing needs after it."""
+        used = [dict.fromkeys((*command.arrays, *command.results)) for command in self.commands]
+        last = {number: index for index, numbers in enumerate(used) for number in numbers}
+        last |= dict.fromkeys(self.results, -1)
+        for index, command in enumerate(self.commands):
+            yield command, [number for number in used[index] if last[number] == index]
+
+
+def identical(a: Constant, b: Constant) -> bool:
+    if not (isinstance(a, np.ndarray) and isinstance(b, np.ndarray)):
+        return a is b
+    return (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())

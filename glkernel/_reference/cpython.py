@@ -1,0 +1,127 @@
+"""Runs the user's own function for one thread. No part of the compiler is involved."""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+import operator
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from glkernel._common import intrinsics
+from glkernel._common.errors import KernelError, kernel_error
+
+from .copies import COPIED, Copier
+from .numbers import CheckedArray, Number, Reading, Rules, literal, rules, variable
+
+_FAULT_KINDS: dict[type[Exception], str] = {
+    IndexError: "index",
+    ZeroDivisionError: "zero_division",
+    OverflowError: "overflow",
+    AssertionError: "assertion",
+    ValueError: "value",
+    ArithmeticError: "other",
+    RuntimeError: "other",
+    TypeError: "other",
+    UnboundLocalError: "other",
+}
+
+
+def run_thread(
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    shape: tuple[int, ...],
+    index: int | Sequence[int],
+    *,
+    checks: bool = True,
+) -> Any:
+    """What `function` returns in the thread at `index`: a numpy scalar, or a tuple or list of them.
+
+    `arguments` has one entry for each parameter. Raises KernelError if the thread fails.
+    """
+    return Runner(function, arguments, shape, checks=checks).run(_position(index, shape))
+
+
+def _position(index: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    try:
+        position = tuple(map(operator.index, index if np.ndim(index) else (index,)))
+    except TypeError:
+        raise TypeError(f"at must be an int or a tuple of ints, not {index!r}") from None
+    if len(position) != len(shape) or not all(-n <= i < n for i, n in zip(position, shape, strict=True)):
+        raise ValueError(f"at={index!r} is not a thread of a launch of shape {shape}")
+    return tuple(i % n for i, n in zip(position, shape, strict=True))
+
+
+class Runner:
+    """One call, ready to run any of its threads. If `quiet`, print and breakpoint do nothing."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        arguments: Sequence[Any],
+        shape: tuple[int, ...],
+        *,
+        checks: bool = True,
+        quiet: bool = False,
+    ) -> None:
+        copier = Copier(quiet)
+        self.function = copier.copy(function)
+        self.shape = tuple(map(Number, shape))
+        self.positional: list[Any] = []
+        self.keywords: dict[str, Any] = {}
+        # A decorator's wrapper that passes `*args` on has the parameters of what it wraps.
+        signature = inspect.signature(
+            function, follow_wrapped=bool(function.__code__.co_flags & inspect.CO_VARARGS)
+        )
+        for parameter, given in zip(signature.parameters.values(), arguments, strict=True):
+            value = _argument(given, checks, copier)
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                self.keywords[parameter.name] = value
+            else:
+                self.positional.extend(value if parameter.kind is parameter.VAR_POSITIONAL else [value])
+
+    def run(self, position: tuple[int, ...], reading: Reading = Reading.USUAL) -> Any:
+        outer_thread = intrinsics.current_thread.set((tuple(map(Number, position)), self.shape))
+        outer_rules = rules.set(Rules(sys._getframe(), reading))
+        try:
+            with np.errstate(all="ignore"):
+                return _result(self.function(*self.positional, **self.keywords))
+        except tuple(_FAULT_KINDS) as error:
+            raise _as_kernel_error(error, position) from error
+        finally:
+            rules.reset(outer_rules)
+            intrinsics.current_thread.reset(outer_thread)
+
+
+def _argument(value: Any, checks: bool, copier: Copier) -> Any:
+    if isinstance(value, tuple):
+        cls = tuple if type(value) is tuple else copier.copy(type(value))
+        return tuple.__new__(cls, [_argument(item, checks, copier) for item in value])
+    if isinstance(value, np.ndarray):
+        return CheckedArray(value, checks)
+    return variable(value)
+
+
+def _result(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(_result, value))
+    if isinstance(value, list):
+        return list(map(_result, value))
+    if isinstance(value, bool):
+        return np.bool_(value)
+    value = literal(value)
+    return value.numpy() if isinstance(value, Number) else value
+
+
+def _as_kernel_error(error: Exception, position: tuple[int, ...]) -> KernelError:
+    kind = next(kind for exception, kind in _FAULT_KINDS.items() if isinstance(error, exception))
+    file, line = "", 0
+    for frame, number in traceback.walk_tb(error.__traceback__):
+        if COPIED in frame.f_globals and frame.f_globals.get("__name__") != intrinsics.__name__:
+            file, line = frame.f_code.co_filename, number
+    message = str(error) or type(error).__name__
+    return kernel_error(kind, message, file, line, linecache.getline(file, line), position)

@@ -1,0 +1,110 @@
+"""Computes a whole launch from the IR, a block of threads at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel import _ir as ir
+from glkernel._common.errors import kernel_error
+
+from .call import Call, Fault
+from .masked import Frame, Machine, Mask, narrow
+from .solo import ThreadFailed, solo_function
+
+#: So few threads, still in a loop after so many iterations, finish sooner one by one.
+_STRAGGLERS, _PATIENCE = 8, 256
+
+
+def interpret(
+    kernel: ir.Kernel,
+    arrays: Sequence[NDArray[Any]],
+    scalars: Sequence[float | int | bool],
+    shape: tuple[int, ...],
+) -> tuple[NDArray[Any], ...]:
+    """The kernel's result arrays. Raises the KernelError of the first thread that fails."""
+    return Interpreter(Call(kernel, arrays, scalars, tuple(shape))).launch()
+
+
+def _blocks(shape: tuple[int, ...], size: int) -> Iterator[NDArray[Any]]:
+    """The launch's flat thread numbers, in order, as whole rows or as parts of one row."""
+    rows, columns = math.prod(shape[:-1]), shape[-1] if shape else 1
+    height = max(1, size // max(columns, 1))
+    for row in range(0, rows if columns else 0, height):
+        starts = np.arange(row, min(row + height, rows), dtype=np.int64)[:, None] * columns
+        for column in range(0, columns, size):
+            yield starts + np.arange(column, min(column + size, columns))
+
+
+class Interpreter(Machine):
+    """Stops at the first thread that fails, and hands slow threads to `solo_function`."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.fault: tuple[int, Fault] | None = None
+        self.finished_alone: dict[int, list[list[Any]]] = {}
+        self.next_scout = 0
+
+    def launch(self) -> tuple[NDArray[Any], ...]:
+        results, shape = self.call.kernel.results, self.call.shape
+        outputs = [np.empty((*shape, len(r.values)) if r.trailing else shape, r.dtype) for r in results]
+        tables = [o.reshape(math.prod(shape), len(r.values)) for o, r in zip(outputs, results, strict=True)]
+        for threads in _blocks(shape, self.frame_size()):
+            self.finished_alone, self.next_scout = {}, 2 * _PATIENCE
+            computed = self.run(Frame(threads))
+            if self.fault is not None:
+                thread, fault = self.fault
+                span, position = fault.span, self.call.position(thread)
+                raise kernel_error(fault.kind, fault.message, span.file, span.line, span.text, position)
+            first = int(threads[0, 0])
+            for table, values in zip(tables, computed, strict=True):
+                block = table[first : first + threads.size].reshape(*threads.shape, len(values))
+                for channel, value in enumerate(values):
+                    block[..., channel] = value
+            for thread, alone in self.finished_alone.items():
+                for table, values in zip(tables, alone, strict=True):
+                    table[thread] = np.array(values)
+        return tuple(outputs)
+
+    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        lane = np.unravel_index(np.argmax(frame.spread(lanes)), frame.shape)
+        if isinstance(cause, ir.Check):
+            fault = Fault.of_check(cause, [frame.spread(self.read(frame, v))[lane] for v in cause.values])
+        else:
+            fault = Fault.of_loop(cause, self.call.kernel.max_iterations)
+        self.record(int(frame.threads[lane]), fault)
+
+    def record(self, thread: int, fault: Fault) -> None:
+        if self.fault is None or thread < self.fault[0]:
+            self.fault = thread, fault
+
+    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+        if spent >= _PATIENCE and self.solo is not None:
+            if frame.count(active) <= _STRAGGLERS:
+                for thread in frame.threads[frame.spread(active)]:
+                    self.run_alone(self.solo, int(thread))
+                return None
+            if self.iterations >= self.next_scout:
+                # One thread goes ahead. If it never ends, no later thread has to find that out too.
+                self.next_scout = 2 * self.iterations
+                waiting = map(int, frame.threads[frame.spread(active)])
+                scout = next((thread for thread in waiting if thread not in self.finished_alone), None)
+                if scout is not None:
+                    self.run_alone(self.solo, scout)
+        return active if self.fault is None else narrow(active, frame.threads < self.fault[0])
+
+    @cached_property
+    def solo(self) -> Callable[..., list[list[Any]]] | None:
+        return solo_function(self.call)
+
+    def run_alone(self, solo: Callable[..., list[list[Any]]], thread: int) -> None:
+        if thread not in self.finished_alone and (self.fault is None or thread < self.fault[0]):
+            try:
+                self.finished_alone[thread] = solo(*self.call.position(thread))
+            except ThreadFailed as failure:
+                self.record(thread, failure.fault)

@@ -1,0 +1,176 @@
+"""What any correct device must give for one thread: `solo`'s function, computing with error bounds."""
+
+from __future__ import annotations
+
+import enum
+import time
+from typing import Any
+
+import numpy as np
+
+from glkernel import _ir as ir
+
+from . import bounds
+from .call import Call, Fault
+from .solo import EXACT, WRAPPED, Printer, ThreadFailed
+
+#: The clock is read once in so many loop iterations.
+_STRIDE = 64
+
+
+class Open(enum.Enum):
+    """Why nothing can be said of a thread."""
+
+    UNDECIDED = "its path depends on rounding, or on what the IR leaves open"
+    TOO_SLOW = "it did not finish in time"
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Promises:
+    """`largest` is the largest int that the device holds, if it cannot wrap as int32 does.
+
+    The call's arrays need only `shape`, `size` and `item`.
+    """
+
+    def __init__(self, call: Call, largest: int | None) -> None:
+        self._deadline = 0.0
+        self.may_fail = False
+        printer = _BoundedPrinter(call, largest)
+        printer.namespace |= {"tick": self._tick, "doubt": self._doubt}
+        self._run = printer.compiled()
+        self._large_uniforms = printer.has_large_uniforms
+
+    def of_thread(self, position: tuple[int, ...], seconds: float) -> list[list[Any]] | Fault | Open:
+        """The values of each result, as `bounds` has them, or the thread's fault.
+
+        Afterwards `may_fail` says whether a device may fail the thread all the same: a check was open, or
+        an int may have been too large for it.
+        `seconds` count this thread's own time on the processor.
+        """
+        if self._run is None:
+            return Open.TOO_SLOW
+        self._deadline, self.may_fail = time.thread_time() + seconds, self._large_uniforms
+        try:
+            with np.errstate(all="ignore"):
+                return self._run(*position)
+        except ThreadFailed as failure:
+            return Open.UNDECIDED if failure.fault.kind == "loop" else failure.fault
+        except bounds.Undecided:
+            return Open.UNDECIDED
+        except _OutOfTime:
+            return Open.TOO_SLOW
+
+    def _tick(self) -> int:
+        if time.thread_time() > self._deadline:
+            raise _OutOfTime
+        return _STRIDE
+
+    def _doubt(self) -> Any:
+        self.may_fail = True
+        return bounds.UNKNOWN
+
+
+def _shift_left(value: int, count: int) -> int:
+    return value << min(count, 64)
+
+
+def _power(base: int, exponent: int) -> int:
+    """Equal to the true power modulo 2**32, and large if that is."""
+    if exponent < 0:
+        raise bounds.Undecided
+    result: int = base**exponent if abs(base) < 2 or exponent < 64 else pow(base, exponent, 2**32) + 2**32
+    return result
+
+
+_INTEGER = {
+    **WRAPPED,
+    "shl": "shift_left({0}, {1})",
+    "pow": "power({0}, {1})",
+    "to_int": "int({0})",
+    "clamp_index": "max(min({0} + {1} if {0} < 0 else {0}, {1} - 1), 0)",
+}
+
+
+class _BoundedPrinter(Printer):
+    """An operation that Python refuses, such as `n // 0`, gives an unknown value, as does a stray load."""
+
+    zeros = {**Printer.zeros, ir.FLOAT: (0.0, 0.0)}
+
+    def __init__(self, call: Call, largest: int | None) -> None:
+        super().__init__(call)
+        self.largest, self.has_large_uniforms = largest, False
+        self.namespace |= {"UNKNOWN": bounds.UNKNOWN, "Undecided": bounds.Undecided, "given": bounds.given}
+        self.namespace |= {"shift_left": _shift_left, "power": _power, "ThreadFailed": ThreadFailed}
+        self.namespace |= {f"bounded_{op}": function for op, function in bounds.BOUNDED.items()}
+        self.initial.append("fuel = 1")
+
+    def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
+        number = super().uniform(value)
+        if value.type is ir.INT and self.largest and abs(number) > self.largest:
+            self.has_large_uniforms = True
+            return bounds.UNKNOWN
+        return bounds.given(number) if value.type is ir.FLOAT else number
+
+    def iteration(self) -> list[str]:
+        return ["fuel = fuel - 1 or tick()"]
+
+    def statement(self, s: ir.Statement, depth: int) -> set[ir.Label]:
+        match s:
+            case ir.Load():
+                target = self.name(s.target)
+                lines = [f"{target} = {self.element(s.source, s.indices)}"]
+                if isinstance(s.source, ir.Buffer) and s.target.type is ir.FLOAT:
+                    lines = [f"{target} = given({self.element(s.source, s.indices)})"]
+                elif s.target.type is ir.INT:
+                    lines += self.fitted(target)
+                inside = f"if not ({self.inside(s.source, s.indices)}): raise Undecided"
+                self.emit(depth, *self.or_unknown(target, [inside, *lines]))
+            case ir.Store():
+                self.emit(depth, f"if not ({self.inside(s.destination, s.indices)}): raise Undecided")
+                super().statement(s, depth)
+            case ir.Check():
+                ok, fault = self.name(s.ok), self.constant(Fault(s.kind, s.message, s.span))
+                self.emit(
+                    depth, f"if {ok} is UNKNOWN: doubt()", f"elif not {ok}: raise ThreadFailed({fault})"
+                )
+            case ir.For():
+                self.emit(depth, f"if not {self.name(s.step)}: raise Undecided")
+                return super().statement(s, depth)
+            case _:
+                return super().statement(s, depth)
+        return set()
+
+    def inside(self, source: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...]) -> str:
+        shape = self.call.array(source).shape if isinstance(source, ir.Buffer) else (source.length,)
+        return " and ".join(f"0 <= {self.name(i)} < {n}" for i, n in zip(indices, shape, strict=True)) or "1"
+
+    def element(self, source: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...]) -> str:
+        listed = ", ".join(map(self.name, indices))
+        if isinstance(source, ir.LocalList):
+            return f"{self.name(source)}[{listed}]"
+        return f"{self.constant(self.call.array(source).item)}({listed})"
+
+    def assignment(self, s: ir.Assign) -> list[str]:
+        target, args = self.name(s.target), [self.name(arg) for arg in s.args]
+        if s.op == "copy":
+            return [f"{target} = {args[0]}"]
+        if s.op != "select" and ir.FLOAT in (s.target.type, s.args[0].type):
+            lines = [f"{target} = bounded_{s.op}({', '.join(args)})"]
+        else:
+            lines = [f"{target} = {(EXACT.get(s.op) or _INTEGER[s.op]).format(*args)}"]
+        if s.target.type is ir.INT and s.op != "select":
+            lines += self.fitted(target)
+        return self.or_unknown(target, lines)
+
+    def fitted(self, whole: str) -> list[str]:
+        if self.largest:
+            return [f"if not -{self.largest} <= {whole} <= {self.largest}: {whole} = doubt()"]
+        return [f"if not -1000000000 < {whole} < 1000000000: {whole} = ({whole} + 2**31) % 2**32 - 2**31"]
+
+    def or_unknown(self, target: str, lines: list[str]) -> list[str]:
+        unknown = "doubt()" if self.largest else "UNKNOWN"
+        refused = f"except (TypeError, ValueError, ArithmeticError): {target} = {unknown}"
+        return ["try:", *(f" {line}" for line in lines), refused]

@@ -1,0 +1,94 @@
+"""Measures how far rounding alone can move a thread's results.
+
+Conforming devices differ in their last bits: they fuse a multiply with an add, and approximate
+division and the transcendental functions. A thread that cancels large terms, or iterates near the
+edge of a fractal, magnifies that. So the thread is run many times with each inexact operation nudged
+up or down by as much as a device may be off, and the spread of its results is the answer.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel import _ir as ir
+from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+
+from .call import Call
+from .masked import Frame, Machine, Mask
+
+_TRIALS = 32
+_MOST_ITERATIONS = 1 << 17
+
+#: How many units in the last place a device may be off, where the exact result is not a float32.
+_ERROR_IN_ULPS = {**dict.fromkeys(APPROXIMATE, 8), "div": 3, "sqrt": 3, "add": 1, "sub": 1, "mul": 1}
+
+
+def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
+    """For each result, how far rounding moved it: one row for each of `threads`, a column per value.
+
+    The distance is infinite where rounding decides whether a value is finite, or whether the thread
+    fails. It is zero for threads that loop too long to be measured.
+    """
+    machine = _Nudged(call)
+    size = max(1, machine.frame_size() // (_TRIALS + 1))
+    parts = [machine.spread(threads[first : first + size]) for first in range(0, len(threads), size)]
+    return [np.concatenate(tables) for tables in zip(*parts, strict=True)]
+
+
+def distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
+    """The absolute difference. NaN is at no distance from NaN, and infinitely far from all else."""
+    with np.errstate(all="ignore"):
+        gap = np.abs(first.astype(np.float64) - second)
+        same = (first == second) | ((first != first) & (second != second))
+    return np.where(same, 0.0, np.where(np.isnan(gap), np.inf, gap))
+
+
+class _Nudged(Machine):
+    """Runs each thread once as it is, in the slot that is a multiple of `_TRIALS + 1`, then nudged."""
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.random = np.random.default_rng(0)
+        self.failed: NDArray[np.bool_] = np.zeros(0, bool)
+        self.iterations_unnudged = 0
+
+    def spread(self, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
+        frame = Frame(np.repeat(threads, _TRIALS + 1))
+        self.failed, self.iterations_unnudged = np.zeros(frame.shape, bool), 0
+        tables = []
+        for values in self.run(frame):
+            runs = np.stack([frame.spread(v) for v in values], axis=-1).reshape(len(threads), _TRIALS + 1, -1)
+            moved = distance(runs[:, 1:], runs[:, :1]).max(axis=1)
+            moved[self.failed.reshape(len(threads), -1).any(axis=1)] = np.inf
+            tables.append(moved if self.iterations < _MOST_ITERATIONS else np.zeros_like(moved))
+        return tables
+
+    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        self.failed[frame.slots[frame.spread(lanes)]] = True
+
+    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+        """A nudge can keep a loop from ever converging. Such a run counts as failed."""
+        if self.iterations >= _MOST_ITERATIONS:
+            return None
+        if (active & (frame.slots % (_TRIALS + 1) == 0)).any():
+            self.iterations_unnudged = self.iterations
+        elif self.iterations > 4 * self.iterations_unnudged + 256:
+            self.failed[frame.slots[frame.spread(active)]] = True
+            return None
+        return active
+
+    def apply(self, frame: Frame, op: str, operands: list[Any]) -> Any:
+        result = OPERATIONS[op](*operands)
+        if op not in _ERROR_IN_ULPS or result.dtype != np.float32:
+            return result
+        nudged = (frame.slots % (_TRIALS + 1) != 0) & np.isfinite(result) & (result != 0)
+        if op in ("add", "sub", "mul"):
+            nudged &= OPERATIONS[op](*(operand.astype(np.float64) for operand in operands)) != result
+        signs = self.random.integers(0, 2, frame.shape, np.int8) * 2 - 1
+        moved = result + (signs * _ERROR_IN_ULPS[op]).astype(np.float32) * np.spacing(result)
+        if op in ("sin", "cos", "tanh", "erf"):
+            moved = np.clip(moved, np.float32(-1), np.float32(1))
+        return np.where(nudged & np.isfinite(moved), moved, result)

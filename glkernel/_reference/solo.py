@@ -1,0 +1,233 @@
+"""Runs the IR for a single thread, by printing it as a Python function.
+
+numpy takes about a microsecond per operation however few threads it serves, so a thread that is
+alone in a long loop would take minutes there. Here values are Python's own numbers.
+"""
+
+from __future__ import annotations
+
+import array
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.semantics import NUMPY_TYPE, evaluate
+
+from .call import Call, Fault
+
+# Short cuts for common operations. Any other, and any case that makes these raise, goes to `evaluate`.
+EXACT = {
+    "copy": "{0}", "select": "{1} if {0} else {2}",
+    "not": "not {0}", "and": "{0} and {1}", "or": "{0} or {1}",
+    "eq": "{0} == {1}", "ne": "{0} != {1}", "lt": "{0} < {1}", "le": "{0} <= {1}", "gt": "{0} > {1}",
+    "ge": "{0} >= {1}", "bitand": "{0} & {1}", "bitor": "{0} | {1}", "bitxor": "{0} ^ {1}",
+    "min": "{0} if {0} < {1} or {0} != {0} else {1}", "max": "{0} if {0} > {1} or {0} != {0} else {1}",
+    "in_bounds": "-{1} <= {0} < {1}", "wrap_index": "{0} + {1} if {0} < 0 else {0}",
+    "isnan": "{0} != {0}", "isinf": "math.isinf({0})", "isfinite": "math.isfinite({0})",
+}  # fmt: skip
+_ARITHMETIC = {"add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}", "neg": "-{0}", "abs": "abs({0})"}
+WRAPPED = {**_ARITHMETIC, "floordiv": "{0} // {1}", "mod": "{0} % {1}", "shr": "{0} >> {1}"}
+_ROUNDED = {
+    **_ARITHMETIC,
+    "div": "{0} / {1}",
+    "to_float": "{0}",
+    **{name: f"math.{name}({{0}})" for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "atan", "tanh")},
+}
+
+
+class ThreadFailed(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+def solo_function(call: Call) -> Callable[..., list[list[Any]]] | None:
+    """A function from a thread's indices to its results' values, which may raise ThreadFailed.
+
+    None if the kernel is nested more deeply than Python allows.
+    """
+    return Printer(call).compiled()
+
+
+def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
+    """What the loop changes that bears on its own branches and checks."""
+    sources: dict[object, list[object]] = {}
+    pending: list[object] = []
+    for s in walk.statements(loop.body):
+        if isinstance(s, ir.Assign | ir.Load | ir.Store):
+            changed = s.destination if isinstance(s, ir.Store) else s.target
+            sources.setdefault(changed, []).extend((*walk.operands(s), getattr(s, "source", None)))
+        else:
+            pending.extend(walk.operands(s))
+    needed = set()
+    while pending:
+        if (item := pending.pop()) not in needed:
+            needed.add(item)
+            pending.extend(sources.get(item, ()))
+    return [item for item in walk.written(loop.body) if item in needed]
+
+
+class Printer:
+    """An `Exit` sets `jump` to its block's number, and statements are skipped until that block ends."""
+
+    zeros: dict[ir.Type, object] = {ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.namespace: dict[str, Any] = {"math": math, "array": array.array, "evaluate": evaluate}
+        self.names: dict[object, str] = {}
+        self.initial: list[str] = []
+        self.labels: dict[ir.Label, int] = {}
+        self.numbers = itertools.count(1)
+        self.lines: list[str] = []
+
+    def compiled(self) -> Callable[..., list[list[Any]]] | None:
+        try:
+            exec(compile(self.function(), "<glkernel reference>", "exec"), self.namespace)
+        except (SyntaxError, RecursionError, MemoryError):
+            return None
+        function: Callable[..., list[list[Any]]] = self.namespace.pop("run")
+        return function
+
+    def function(self) -> str:
+        kernel = self.call.kernel
+        self.body(kernel.body, 1)
+        results = ", ".join(f"[{', '.join(map(self.name, r.values))}]" for r in kernel.results)
+        header = f"def run({', '.join(f'index{axis}' for axis in range(kernel.rank))}):"
+        initial = [f" {line}" for line in ("jump = 0", "single = array('f', [0])", *self.initial)]
+        return "\n".join((header, *initial, *self.lines, f" return [{results}]"))
+
+    def constant(self, value: object) -> str:
+        name = f"c{next(self.numbers)}"
+        self.namespace[name] = value
+        return name
+
+    def name(self, thing: ir.Value | ir.LocalList) -> str:
+        if isinstance(thing, ir.ThreadIndex):
+            return f"index{thing.axis}"
+        if thing not in self.names:
+            if isinstance(thing, ir.LocalList):
+                first = f"[{self.zeros[thing.type]}] * {max(thing.length, 1)}"
+            elif isinstance(thing, ir.Var):
+                first = str(self.zeros[thing.type])
+            else:
+                first = self.constant(self.uniform(thing))
+            self.names[thing] = f"v{next(self.numbers)}"
+            self.initial.append(f"{self.names[thing]} = {first}")
+        return self.names[thing]
+
+    def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
+        return self.call.uniform(value).item()
+
+    def iteration(self) -> list[str]:
+        """Lines that start each iteration of every loop."""
+        return []
+
+    def emit(self, depth: int, *lines: str) -> None:
+        self.lines.extend(" " * depth + line for line in lines)
+
+    def body(self, body: ir.Body, depth: int) -> set[ir.Label]:
+        """Print `body`, and return the outer blocks that it may exit."""
+        self.emit(depth, "pass")
+        exits: set[ir.Label] = set()
+        guard_next = False
+        for statement in body:
+            if guard_next:
+                self.emit(depth, "if not jump:")
+            more = self.statement(statement, depth + bool(exits))
+            exits |= more
+            guard_next = bool(more)
+        return exits
+
+    def statement(self, s: ir.Statement, depth: int) -> set[ir.Label]:
+        exits: set[ir.Label] = set()
+        match s:
+            case ir.Assign():
+                self.emit(depth, *self.assignment(s))
+            case ir.Load():
+                self.emit(depth, f"{self.name(s.target)} = {self.element(s.source, s.indices)}")
+            case ir.Store():
+                self.emit(depth, f"{self.element(s.destination, s.indices)} = {self.name(s.value)}")
+            case ir.Check():
+
+                def failure(*values: Any) -> ThreadFailed:
+                    typed = [NUMPY_TYPE[v.type](x) for v, x in zip(s.values, values, strict=True)]
+                    return ThreadFailed(Fault.of_check(s, typed))
+
+                shown = ", ".join(map(self.name, s.values))
+                self.emit(depth, f"if not {self.name(s.ok)}: raise {self.constant(failure)}({shown})")
+            case ir.If():
+                self.emit(depth, f"if {self.name(s.condition)}:")
+                exits = self.body(s.then, depth + 1)
+                self.emit(depth, "else:")
+                exits |= self.body(s.otherwise, depth + 1)
+            case ir.Block():
+                number = self.labels[s.label] = next(self.numbers)
+                exits = self.body(s.body, depth)
+                if s.label in exits:
+                    exits.remove(s.label)
+                    self.emit(depth, f"if jump == {number}: jump = 0")
+            case ir.Exit():
+                self.emit(depth, f"jump = {self.labels[s.label]}")
+                exits = {s.label}
+            case ir.Loop() | ir.For():
+                exits = self.loop(s, depth)
+        return exits
+
+    def loop(self, loop: ir.Loop | ir.For, depth: int) -> set[ir.Label]:
+        limit, n = self.call.iteration_limit(loop), next(self.numbers)
+        give_up = f"raise {self.constant(ThreadFailed)}({self.constant(Fault.of_loop(loop, limit))})"
+        if isinstance(loop, ir.For):
+            bounds = ", ".join(map(self.name, (loop.start, loop.stop, loop.step)))
+            self.emit(
+                depth, f"all{n} = range({bounds})", f"for {self.name(loop.counter)} in all{n}[:{limit}]:"
+            )
+            otherwise = f"if len(all{n}) > {limit}: {give_up}"
+        else:
+            # An iteration that changes nothing that steers the loop will be repeated for ever.
+            self.emit(
+                depth, f"watch{n} = 256", f"for done{n} in range({limit + 1}):", f" if done{n} >= watch{n}:"
+            )
+            self.emit(
+                depth + 2,
+                f"state = repr([{', '.join(map(self.name, _steering(loop)))}])",
+                f"if done{n} > watch{n}:",
+                f" if state == before{n}: {give_up}",
+                f" watch{n} *= 2",
+                f"before{n} = state",
+            )
+            otherwise = give_up
+        self.emit(depth + 1, *self.iteration())
+        exits = self.body(loop.body, depth + 1)
+        self.emit(depth, " if jump: break", "else:", f" {otherwise}")
+        return exits
+
+    def assignment(self, s: ir.Assign) -> list[str]:
+        target, args = self.name(s.target), [self.name(arg) for arg in s.args]
+        general = f"{target} = evaluate({s.op!r}, {', '.join(args)}).item()"
+        if s.op in EXACT:
+            return [f"{target} = {EXACT[s.op].format(*args)}"]
+        if s.target.type is ir.FLOAT and s.op in _ROUNDED:
+            quick = [f" single[0] = {_ROUNDED[s.op].format(*args)}", f" {target} = single[0]"]
+        elif s.target.type is ir.INT and s.op in WRAPPED:
+            quick = [
+                f" {target} = {WRAPPED[s.op].format(*args)}",
+                f" if not -1000000000 < {target} < 1000000000: {target} = ({target} + 2**31) % 2**32 - 2**31",
+            ]
+        else:
+            return [general]
+        return ["try:", *quick, "except (ArithmeticError, ValueError):", f" {general}"]
+
+    def element(self, source: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...]) -> str:
+        def clamped(index: ir.Value, extent: int) -> str:
+            name = self.name(index)
+            return f"{name} if 0 <= {name} < {extent} else 0 if {name} < 0 else {extent - 1}"
+
+        if isinstance(source, ir.LocalList):
+            return f"{self.name(source)}[{clamped(indices[0], source.length)}]"
+        data = self.call.array(source)
+        if not data.size:
+            return str(self.zeros[source.type])
+        return f"{self.constant(data.item)}({', '.join(map(clamped, indices, data.shape))})"

@@ -1,0 +1,111 @@
+"""Arrays that live on a device. `gk.Array` is the user's handle on one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel._ir import DType
+from glkernel._ir.target.launch import Placement
+
+from . import host, transfer
+from .device import Device
+from .pool import Texture
+from .status import Status
+
+
+class Array:
+    """It never changes: its texture is not drawn into again, so arrays and open statuses can share it."""
+
+    __slots__ = ("device", "placement", "status", "texture")
+
+    def __init__(
+        self, device: Device, placement: Placement, texture: Texture, status: Status | None = None
+    ) -> None:
+        self.device, self.placement, self.texture, self.status = device, placement, texture, status
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.placement.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return host.NUMPY_DTYPES[self.placement.dtype]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.placement.shape)
+
+    def numpy(self) -> NDArray[Any]:
+        with self.device.hold():
+            return self.download()
+
+    def download(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The caller holds the device. `out` is contiguous, and has this shape and dtype."""
+        device, placement = self.device, self.placement
+        if self.status is not None:
+            device.statuses.settle(self.status)
+            self.status.raise_error()
+        if out is None:
+            out = np.empty(placement.shape, host.NUMPY_DTYPES[placement.dtype])
+        transfer.download(device.executor, self.texture.handle, placement.layout, out)
+        device.pacer.idle()
+        return out
+
+    def settle(self) -> None:
+        """Raise the fault that it carries, if any. This waits for the draws, but downloads nothing."""
+        status = self.status
+        if status is not None:
+            if status.is_open:
+                with self.device.hold():
+                    self.device.statuses.settle(status)
+            status.raise_error()
+
+
+def empty(device: Device, shape: tuple[int, ...], dtype: DType, status: Status | None = None) -> Array:
+    """An array that holds anything."""
+    placement = device.place(shape, dtype)
+    with device.hold():
+        return Array(device, placement, device.texture(placement.size), status)
+
+
+def upload(device: Device, values: NDArray[Any], what: str, dtype: DType | None = None) -> Array:
+    """`values` come from `host.as_host`, and `what` names them in errors."""
+    placement = device.place(values.shape, dtype or host.device_dtype(values.dtype))
+    with device.hold():
+        return upload_to(device, placement, values, what)
+
+
+def upload_to(device: Device, placement: Placement, values: NDArray[Any], what: str) -> Array:
+    """As `upload`, for a caller that holds the device and knows the placement."""
+    if placement.dtype == "int32":
+        host.require_range(values, what)
+    texture = device.texture(placement.size)
+    stored = host.NUMPY_DTYPES[placement.dtype]
+    transfer.upload(device.executor, texture.handle, placement.layout, host.bools_as_bytes(values), stored)
+    return Array(device, placement, texture)
+
+
+def unsettled(arrays: Sequence[Array]) -> list[Status]:
+    """The statuses that these arrays carry, less those known to be good."""
+    found = []
+    for array in arrays:
+        status = array.status
+        if status is not None and (status.is_open or status.error is not None) and status not in found:
+            found.append(status)
+    return found
+
+
+def reshaped(placement: Placement, shape: tuple[int, ...]) -> Placement | None:
+    """The same texels under another shape, unless padding would have to move."""
+    old, columns = placement.layout, shape[-1] if shape else 1
+    lanes = old.encoding.lanes
+    if not old.texels or (columns != old.columns and (columns % lanes or old.columns % lanes)):
+        return None
+    layout = replace(old, rows=math.prod(shape[:-1]), columns=columns, row_texels=-(-columns // lanes))
+    return Placement.of(shape, placement.dtype, layout)

@@ -1,0 +1,304 @@
+"""The moderngl executor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glkernel._common.errors import DeviceError
+from glkernel._ir.target.layout import Format
+
+from . import desktop, interrupts, marks
+from .contexts import Adapter, Context
+from .executor import Capabilities, Draw, Rect, texels_in
+from .probes import counts_exactly
+
+_SPECIAL = np.array([1, 0, np.inf, np.nan], np.float32).tobytes()
+_MOST_FRAMEBUFFERS = 64
+_POINTS, _TRIANGLES = 0, 4
+
+#: A samples-passed query and the count that it must reach, or else the outcome itself.
+_Ticket = tuple[Any, int] | bool
+
+
+class _Texture:
+    __slots__ = ("dtype", "framebuffer", "gl", "height", "use", "width")
+
+    def __init__(self, gl: Any) -> None:
+        self.gl, self.dtype, self.use = gl, gl.dtype, gl.mglo.use
+        self.width, self.height = gl.size
+        self.framebuffer: Any = None
+
+
+class _Uniform:
+    """Writes a value only when it changes. The driver may have dropped the uniform, or its tail."""
+
+    __slots__ = ("_gl", "_size", "value")
+
+    def __init__(self, program: Any, name: str) -> None:
+        self._gl = program.get(name, None)
+        self._size = self._gl.array_length * self._gl.element_size if self._gl else 0
+        self.value = b""
+
+    def write(self, value: bytes) -> None:
+        if self._gl is not None:
+            self._gl.write(value[: self._size].ljust(self._size, b"\0"))
+        self.value = value
+
+
+class _Shader:
+    __slots__ = ("control", "control_value", "floats", "ints", "program", "render", "units", "vertices")
+
+    def __init__(self, program: Any, vertices: Any) -> None:
+        self.program, self.vertices, self.render = program, vertices, vertices.mglo.render
+        self.floats, self.ints = _Uniform(program, "gk_floats"), _Uniform(program, "gk_ints")
+        self.control = _Uniform(program, "gk_control")
+        self.control_value: tuple[int, int] | None = None
+        _Uniform(program, "gk_special").write(_SPECIAL)
+        sampler_2d = 0x8B5E
+        names = [name for name in program if getattr(program[name], "gl_type", 0) == sampler_2d]
+        self.units = {name: unit for unit, name in enumerate(names)}
+        for name, unit in self.units.items():
+            program[name].value = unit
+
+
+class GLExecutor:
+    """Runs draws on a desktop OpenGL 3.3 context."""
+
+    def __init__(self, adapter: Adapter) -> None:
+        self._context = Context(adapter.index)
+        self._gl = gl = self._context.gl
+        self._framebuffers: dict[tuple[_Texture, ...], Any] = {}
+        self._spare_queries: list[Any] = []
+        self._scissored: Any = None
+        self._timer: Any = None
+        with self._context:
+            _ = gl.error  # moderngl's own set-up may have left one
+            self._corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], np.float32))
+            self._point_numbers = gl.buffer(np.zeros(1, np.float32))
+            gl.disable_direct(0x0BD0)  # GL_DITHER, which may change the bytes of an RGBA8 target
+            self._parking = gl.simple_framebuffer((1, 1))
+            self._parking.use()
+            self.capabilities = self._find_capabilities()
+            self._trusts_queries = True  # for the length of the probe
+            try:
+                self._trusts_queries = counts_exactly(self)
+            except DeviceError:
+                self._trusts_queries = False
+
+    def _find_capabilities(self) -> Capabilities:
+        info = self._context.info
+        floats = self._floats_round_trip()
+        return Capabilities(
+            vendor=info["GL_VENDOR"],
+            renderer=info["GL_RENDERER"],
+            version=info["GL_VERSION"],
+            max_texture_size=min(info["GL_MAX_TEXTURE_SIZE"], *info["GL_MAX_VIEWPORT_DIMS"]),
+            texture_units=info["GL_MAX_TEXTURE_IMAGE_UNITS"],
+            uniform_vectors=info["GL_MAX_FRAGMENT_UNIFORM_COMPONENTS"] // 4,
+            draw_buffers=min(info["GL_MAX_DRAW_BUFFERS"], info["GL_MAX_COLOR_ATTACHMENTS"]),
+            vertex_textures=info["GL_MAX_VERTEX_TEXTURE_IMAGE_UNITS"] > 0,
+            float_textures=floats,
+            float_blend=floats,
+            blend_minmax=True,
+        )
+
+    def _floats_round_trip(self) -> bool:
+        sent = np.array([1.2345678, -3e38, 1e-30, 7], np.float32)
+        received = np.zeros_like(sent)
+        try:
+            texture = self.create_texture(1, 1, "rgba32f")
+            self.write(texture, (0, 0, 1, 1), sent)
+            self.read(texture, (0, 0, 1, 1), received)
+            self.delete_texture(texture)
+        except DeviceError:
+            return False
+        return bool((sent == received).all())
+
+    def active(self) -> Context:
+        return self._context
+
+    def _check(self, doing: str) -> None:
+        """GL reports a failure only when asked. A texture that it could not allocate reads as zeros."""
+        error = self._gl.mglo.error
+        if error != "GL_NO_ERROR":
+            reason = "out of device memory" if error == "GL_OUT_OF_MEMORY" else f"the driver gave {error}"
+            raise DeviceError(f"{reason} while {doing}")
+
+    def create_texture(self, width: int, height: int, format: Format) -> _Texture:
+        made = self._gl.texture((width, height), 4, dtype="f4" if format == "rgba32f" else "f1")
+        # The default is LINEAR, under which an infinite neighbour turns a value into NaN.
+        made.filter = (self._gl.NEAREST, self._gl.NEAREST)
+        made.repeat_x = made.repeat_y = False
+        try:
+            self._check(f"making a {width} x {height} {format} texture")
+        except DeviceError:
+            made.release()
+            raise
+        return _Texture(made)
+
+    def delete_texture(self, texture: _Texture) -> None:
+        for targets in [targets for targets in self._framebuffers if texture in targets]:
+            self._release_framebuffer(self._framebuffers.pop(targets))
+        if texture.framebuffer is not None:
+            self._release_framebuffer(texture.framebuffer)
+        texture.gl.release()
+
+    def _release_framebuffer(self, framebuffer: Any) -> None:
+        # moderngl binds the last one used again after each read, which fails if that one is gone.
+        self._parking.use()
+        if self._scissored is framebuffer:
+            self._scissored = None
+        framebuffer.release()
+
+    def _framebuffer(self, targets: Sequence[_Texture]) -> Any:
+        if len(targets) == 1:
+            if targets[0].framebuffer is None:
+                targets[0].framebuffer = self._attach(targets)
+            return targets[0].framebuffer
+        key = tuple(targets)
+        if key not in self._framebuffers:
+            if len(self._framebuffers) >= _MOST_FRAMEBUFFERS:
+                self._release_framebuffer(self._framebuffers.pop(next(iter(self._framebuffers))))
+            self._framebuffers[key] = self._attach(targets)
+        return self._framebuffers[key]
+
+    def _attach(self, targets: Sequence[_Texture]) -> Any:
+        try:
+            return self._gl.framebuffer([target.gl for target in targets])
+        except Exception as error:
+            raise DeviceError(f"the driver cannot draw into this texture: {error}") from None
+
+    def write(self, texture: _Texture, rect: Rect, data: NDArray[Any]) -> None:
+        texture.gl.write(data, rect)
+        self._check("uploading")
+
+    def read(self, texture: _Texture, rect: Rect, out: NDArray[Any]) -> None:
+        # Through the framebuffer: on NVIDIA that is three times as fast as reading the texture.
+        self._framebuffer((texture,)).read_into(out, rect, 4, dtype=texture.dtype)
+        self._check("downloading")
+
+    def create_shader(self, vertex: str, fragment: str) -> _Shader:
+        interrupts.check()
+        try:
+            program = self._gl.program(desktop.vertex_source(vertex), desktop.fragment_source(fragment))
+        except Exception as error:
+            raise DeviceError(f"the driver rejected a shader, which is a bug in glkernel:\n{error}") from None
+        inputs = ((self._corners, "2f", "gk_corner"), (self._point_numbers, "1f", "gk_point"))
+        used = [entry for entry in inputs if program.get(entry[2], None) is not None]
+        shader = _Shader(program, self._gl.vertex_array(program, used))
+        self._check("linking a shader")
+        return shader
+
+    def delete_shader(self, shader: _Shader) -> None:
+        shader.vertices.release()
+        shader.program.release()
+
+    def draw(self, draw: Draw) -> _Ticket | None:
+        return self.draw_all((draw,))
+
+    def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
+        interrupts.check()
+        query = None
+        if draws and draws[0].texels is not None:
+            if not self._trusts_queries:
+                return all(map(self._draw_over_marks, draws))
+            query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
+            query.begin()
+        try:
+            samples = self._render(draws)
+        finally:
+            if query is not None:
+                query.end()
+        self._check("drawing")
+        return None if query is None else (query, samples)
+
+    def _draw_over_marks(self, draw: Draw) -> bool:
+        target = draw.targets[0]
+        format: Format = "rgba32f" if target.dtype == "f4" else "rgba8"
+        return marks.draw_and_check(self, draw, target.width, target.height, format)
+
+    def _render(self, draws: Iterable[Draw]) -> int:
+        """Draw, and return how many fragments should survive."""
+        samples = 0
+        for draw in draws:
+            shader, targets, rect = draw.shader, draw.targets, draw.rect
+            first = targets[0]
+            framebuffer = first.framebuffer
+            if framebuffer is None or len(targets) > 1:
+                framebuffer = self._framebuffer(targets)
+            if self._scissored is not None:
+                self._scissored.scissor = None
+                self._scissored = None
+            if rect is not None:
+                self._scissored = framebuffer
+                framebuffer.scissor = rect
+            framebuffer.mglo.use()
+            units = shader.units
+            for name, texture in draw.samplers:
+                if name in units:
+                    texture.use(units[name])
+            if draw.floats != shader.floats.value:
+                shader.floats.write(draw.floats)
+            if draw.ints != shader.ints.value:
+                shader.ints.write(draw.ints)
+            if draw.control != shader.control_value:
+                shader.control.write(np.array(draw.control, np.int32).tobytes())
+                shader.control_value = draw.control
+            if draw.points is None and draw.blend is None:
+                shader.render(_TRIANGLES, 3, 0, 1)
+            else:
+                self._scatter(draw)
+            if draw.texels is not None:
+                samples += draw.texels if rect is None else texels_in(rect, first.width, draw.texels)
+        return samples
+
+    def _scatter(self, draw: Draw) -> None:
+        gl = self._gl
+        if draw.points is not None and self._point_numbers.size < 4 * draw.points:
+            # Orphaning keeps the buffer's name, which every shader's vertex array holds.
+            self._point_numbers.orphan(4 * draw.points)
+            try:
+                self._check("numbering points")
+            except DeviceError:
+                self._point_numbers.orphan(4)
+                raise
+            self._point_numbers.write(np.arange(draw.points, dtype=np.float32))
+        try:
+            if draw.blend is not None:
+                gl.enable(gl.BLEND)
+                gl.blend_func = gl.ONE, gl.ONE
+                gl.blend_equation = {"add": gl.FUNC_ADD, "min": gl.MIN, "max": gl.MAX}[draw.blend]
+            if draw.points is None:
+                draw.shader.render(_TRIANGLES, 3, 0, 1)
+            elif draw.points:
+                draw.shader.render(_POINTS, draw.points, 0, 1)
+        finally:
+            gl.disable(gl.BLEND)
+
+    def complete(self, ticket: _Ticket) -> bool:
+        if isinstance(ticket, bool):
+            return ticket
+        query, expected = ticket
+        passed: int = query.samples
+        self._spare_queries.append(query)  # moderngl cannot release one
+        self._check("waiting for a draw")
+        return (passed - expected) % 2**32 == 0
+
+    def measure(self, run: Callable[[], object]) -> float:
+        self._timer = self._timer or self._gl.query(time=True)
+        with self._timer:
+            run()
+        nanoseconds: int = self._timer.elapsed
+        self._check("timing a draw")
+        return nanoseconds / 1e9
+
+    def finish(self) -> None:
+        self._gl.finish()
+        self._check("waiting for a draw")
+
+    def close(self) -> None:
+        self._context.close()

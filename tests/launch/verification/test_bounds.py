@@ -1,0 +1,137 @@
+"""No correct device leaves the error bounds, and they stay tight enough to be of use."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import glkernel as gk
+from glkernel import _ir as ir
+from glkernel import thread
+from glkernel._common.caches import cache_folder
+from glkernel._ir.ops import SIGNATURES
+from glkernel._ir.semantics import evaluate
+from glkernel._launch.verification import sampling
+from glkernel._reference import bounds
+from glkernel._reference.call import Call
+from glkernel._reference.promises import Open, Promises
+
+ON_FLOATS = sorted(op for op in bounds.BOUNDED if op not in ("to_float", "random"))
+CENTRES = [0.0, 1e-39, 1e-20, 0.3, 0.5, 1.0, math.pi / 2, 2.0, 3.0, 88.7, 1e4, 2e19, 3e38, math.inf, math.nan]
+
+
+def test_every_operation_has_a_rule():
+    with_floats = {
+        op for op, forms in SIGNATURES.items() for given, made in forms if ir.FLOAT in (*given, made)
+    }
+    assert with_floats - {"copy", "select"} == bounds.BOUNDED.keys()
+
+
+@pytest.mark.parametrize("op", ON_FLOATS)
+def test_whatever_operands_give_is_within_the_bound(op):
+    random, decided = np.random.default_rng(0), 0
+    arity = len(next(given for given, _ in SIGNATURES[op] if given[0] is ir.FLOAT))
+    centres = [float(np.float32(sign * x)) for x in CENTRES for sign in (1, -1)]
+    for chosen in itertools.product(*[centres] * arity):
+        for _ in range(6 if arity == 1 else 1):
+            widths = random.choice([0, 1e-7, 1e-3, 0.3, 1.5], arity).tolist()
+            operands = [
+                bounds.given(x) if not width or not abs(x) < 1e38 else (x, width * (abs(x) or 1))
+                for x, width in zip(chosen, widths, strict=True)
+            ]
+            try:
+                with np.errstate(all="ignore"):
+                    promised = bounds.BOUNDED[op](*operands)
+            except bounds.Undecided:
+                continue
+            decided += 1
+            tried = [
+                x + 0.999 * dx * random.uniform(-1, 1, 40) if dx else np.full(40, x) for x, dx in operands
+            ]
+            inside = np.all(
+                [
+                    np.abs(np.float32(t) - t) <= 1e-3 * dx
+                    for t, (_, dx) in zip(tried, operands, strict=True)
+                    if dx
+                ]
+                or [np.ones(40)],
+                axis=0,
+            )
+            for found in evaluate(op, *map(np.float32, tried))[inside].tolist():
+                holds = bounds.contains(promised, found) if type(found) is float else found == promised
+                assert holds, f"{op}{tuple(operands)} may give {found}, beyond {promised}"
+    assert decided > 30
+
+
+def promise(kernel, *arguments, at, largest=None):
+    launcher, given, shape = kernel._prepare(arguments, {}, at + 1)
+    return Promises(Call(launcher.kernel, given.arrays, given.scalars, shape), largest).of_thread((at,), 60)
+
+
+@gk.kernel
+def dot(a):
+    total = 0.0
+    for k in range(len(a)):
+        total += a[k] * a[(k + thread.x) % len(a)]
+    return total
+
+
+@gk.kernel
+def logistic(steps):
+    x = (thread.x + 1) / (thread.shape[0] + 2)
+    for _ in range(steps):
+        x = 3.99 * x * (1 - x)
+    return x, x > 0.97, int(x * 3), steps
+
+
+@gk.kernel
+def cancelling(a):
+    x = a[thread.x]
+    return (1 - math.cos(x)) / (x * x), math.sqrt(x * x + 1) - 1, x * 0.1 * 10 == x, (x * x + 1e4) % 1e-3
+
+
+@gk.kernel
+def lorenz(steps):
+    x, y, z, turns = 1 + thread.x * 0.01, 1.0, 1.0, 0
+    for _ in range(steps):
+        new = x + 0.1 * (y - x)
+        if new * x < 0:
+            turns += 1
+        x, y, z = new, y + 0.01 * (x * (28 - z) - y), z + 0.01 * (x * y - 8 / 3 * z)
+    return x, turns
+
+
+def test_a_long_sum_keeps_a_tight_bound():
+    a = np.random.default_rng(0).random(509, np.float32)
+    [[(value, radius)]] = promise(dot, a, at=3)
+    assert abs(value - a.astype(float) @ np.roll(a, -3)) < radius < 1e-4 * value
+
+
+def test_chaos_leaves_unknown_only_what_it_touches():
+    [x], [above], [third], [steps] = promise(logistic, 200, at=3)
+    assert x is above is third is bounds.UNKNOWN and steps == 200
+    assert promise(lorenz, 3000, at=3) is Open.UNDECIDED
+
+
+def test_float_integers_promise_nothing_past_their_range():
+    @gk.kernel(checks=False)
+    def square(n):
+        return n * n, n + 1
+
+    assert promise(square, 5000, at=0) == [[25_000_000], [5001]]
+    [[large], [small]] = promise(square, 5000, at=0, largest=2**24)
+    assert large is bounds.UNKNOWN and small == 5001
+
+
+@pytest.mark.parametrize("name", ["webgl1", "minimal", "webgl2"])
+def test_chaos_and_cancellation_raise_no_alarm(name, alarms, monkeypatch, tmp_path):
+    monkeypatch.setenv("GLKERNEL_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(sampling, "_SPARE_SECONDS", 1.0)
+    with gk.Device({"minimal": "webgl1-minimal"}.get(name, name), verify=True) as device:
+        logistic(200, shape=4099)
+        lorenz(1500, shape=67)
+        cancelling(np.geomspace(1e-6, 1, 4099), shape=4099)
+    device.close()
+    # Nothing can be said of the second, so it has no pass.
+    assert not alarms and len(list(cache_folder("verified").iterdir())) == 2
