@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, SupportsIndex
 
@@ -13,13 +13,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from glkernel._common.errors import LimitError
 from glkernel._launch.direct import Operand
+from glkernel._launch.launcher import Launcher
 from glkernel._launch.reshape import reshape
 from glkernel._runtime import array as runtime
 from glkernel._runtime import host
 
 from .device import Device, current_device, unwrap_device, wrap_device
 
-#: The pipeline recorder, while there is one. Launches and uploads go to it and not to a device.
+#: The recorder of a pipeline or a CUDA launch, while there is one. It gets launches, reshapes and uploads.
 recorder: ContextVar[Any] = ContextVar("glkernel.recorder", default=None)
 
 
@@ -182,6 +183,22 @@ def unwrap(array: Array) -> runtime.Array:
 def operands(device: Device, arrays: Sequence[Array | NDArray[Any]]) -> list[Operand]:
     """What a launch on `device` takes. Arrays of other devices are downloaded, so hold no device."""
     return [(a._data if a._device is device else a.numpy()) if isinstance(a, Array) else a for a in arrays]
+
+
+def launch(
+    launcher: Launcher,
+    find_device: Callable[[], Device],
+    arrays: Sequence[Array | NDArray[Any]],
+    scalars: Sequence[Any],
+    shape: tuple[int, ...],
+) -> tuple[Array, ...]:
+    """Start it, or hand it to the recorder, which may have no device."""
+    if (recording := recorder.get()) is not None:
+        recorded: tuple[Array, ...] = recording.launch(launcher, arrays, scalars, shape)
+        return recorded
+    device = find_device()
+    made = launcher.launch(unwrap_device(device), operands(device, arrays), scalars, shape)
+    return tuple([wrap(data, device) for data in made])
 
 
 def extents(arguments: tuple[Any, ...]) -> list[Any]:

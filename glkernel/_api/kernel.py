@@ -23,7 +23,7 @@ from glkernel._reference import compare, interpret, run_thread
 from glkernel._runtime import host
 
 from .arguments import Arguments, Parameters, iteration_limit, launch_shape
-from .array import Array, operands, recorder, wrap
+from .array import Array, launch, operands, recorder
 from .decorated import Decorated
 from .device import unwrap_device
 from .explain import Explanation, explain
@@ -84,7 +84,7 @@ class Kernel(Decorated):
             self, args = self._bind(args)
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
-            results = _start(launcher, arguments, extents)
+            results = launch(launcher, arguments.device, arguments.arrays, arguments.scalars, extents)
         except CompileError as error:
             raise error.with_traceback(None) from None
         return results if launcher.kernel.returns_tuple else results[0]
@@ -110,7 +110,10 @@ class Kernel(Decorated):
         if self._is_unbound:
             self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
-        results = tuple(array.numpy() for array in _start(launcher, arguments, extents))
+        results = tuple(
+            array.numpy()
+            for array in launch(launcher, arguments.device, arguments.arrays, arguments.scalars, extents)
+        )
         arrays = _host_arrays(launcher, arguments)
         compare(
             launcher.kernel,
@@ -145,9 +148,9 @@ class Kernel(Decorated):
         if 0 in extents:
             raise ValueError(f"shape {extents} has no threads, so nothing would be drawn")
         arrays = placements(unwrap_device(device), operands(device, arguments.arrays))
-        launch = launcher.plan(unwrap_device(device), arrays, arguments.scalars, extents)
+        planned = launcher.plan(unwrap_device(device), arrays, arguments.scalars, extents)
         return explain(
-            launch, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"
+            planned, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"
         )
 
     def tune(self, /, *args: Any, shape: Shape, **kwargs: Any) -> TuningReport:
@@ -209,17 +212,6 @@ def specialise(
     """For export: the function as callers see it, its IR for this call, and the call."""
     launcher, arguments, extents = kernel._prepare(args, {}, shape)
     return kernel._function, launcher.kernel, arguments, extents
-
-
-def _start(launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> tuple[Array, ...]:
-    if (recording := recorder.get()) is not None:
-        recorded: tuple[Array, ...] = recording.launch(launcher, arguments.arrays, arguments.scalars, shape)
-        return recorded
-    device = arguments.device()
-    made = launcher.launch(
-        unwrap_device(device), operands(device, arguments.arrays), arguments.scalars, shape
-    )
-    return tuple([wrap(data, device) for data in made])
 
 
 @functools.lru_cache(maxsize=32)

@@ -5,50 +5,16 @@ from __future__ import annotations
 import math
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from glkernel._common.subclasses import loss
-from glkernel._compiler.frontend.captures import same
+from glkernel._ir.target.arithmetic import OPERATIONS
+from glkernel._ir.target.formula import FormulaBuilder
 
-#: `("input", position)`, `("const", value)`, or an operation followed by the slots of its operands.
-Term = tuple[Any, ...]
-
-
-def _power(base: float, exponent: float) -> float:
-    result = float(base) ** exponent
-    if isinstance(result, complex):
-        raise ValueError(f"({base}) ** {exponent} is a complex number, which a kernel cannot take")
-    return float(result)
-
-
-def _total(function: Any) -> Callable[..., float]:
-    """numpy's function, which gives NaN or an infinity where that of `math` would raise."""
-
-    def apply(*operands: float) -> float:
-        with np.errstate(all="ignore"):
-            return float(function(*map(float, operands)))
-
-    return apply
-
-
-_ARITHMETIC = "add sub mul floordiv mod neg abs".split()
-_BITS = "and or xor lshift rshift".split()
-_COMPARISONS = "lt le gt ge eq ne".split()
 _FUNCTIONS = "sqrt exp log sin cos tan".split()
-
-#: Each means what it does in Python, on ints of any size and on doubles.
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(operator, f"__{name}__") for name in (*_ARITHMETIC, *_BITS, *_COMPARISONS, "truediv")},
-    **{name: _total(getattr(np, name)) for name in _FUNCTIONS},
-    "pow": _power,
-    "intpow": operator.pow,
-    "min": lambda a, b: b if b != b else min(a, b),
-    "max": lambda a, b: b if b != b else max(a, b),
-    "float": float,
-}
 _UFUNCS = {
     **{name: name for name in ("add", *_FUNCTIONS)},
     **{"subtract": "sub", "multiply": "mul", "divide": "truediv", "floor_divide": "floordiv"},
@@ -61,54 +27,25 @@ _UFUNCS = {
 _UFUNC_NAMES = {op: name for name, op in _UFUNCS.items()}
 
 
-def evaluate(terms: Iterable[Term], guards: Mapping[int, Any], inputs: Sequence[Any]) -> list[Any] | None:
-    """The value of every slot. None if a guard fails or a step raises, where Python may go another way."""
-    values: list[Any] = []
-    for slot, (op, *operands) in enumerate(terms):
-        if op == "const":
-            value = operands[0]
-        elif op == "input":
-            value = inputs[operands[0]]
-        else:
-            try:
-                value = OPERATIONS[op](*[values[operand] for operand in operands])
-            except (ArithmeticError, ValueError):
-                return None
-        if slot in guards and not same(value, guards[slot]):
-            return None
-        values.append(value)
-    return values
-
-
-class Tape:
-    """The arithmetic that one recording did, and the values that Python code branched on.
+class Trace:
+    """The arithmetic that one recording did on its `inputs`, with a guard wherever Python looked at a value.
 
     `refuse(action, fix)` raises the error for something that cannot be recorded. With `real_bools`, a
     comparison of an argument gives True or False and a guard, for code that tests it with `is`.
     """
 
-    def __init__(self, refuse: Callable[[str, str], NoReturn], real_bools: bool = False) -> None:
-        self.refuse, self.real_bools = refuse, real_bools
-        self.terms: list[Term] = []
-        self.guards: dict[int, Any] = {}
-        self._slots: dict[object, int] = {}
-
-    def _slot(self, term: Term) -> int:
-        # By repr, since 1, 1.0 and True are equal, as are 0.0 and -0.0.
-        slot = self._slots.setdefault(repr(term[1]) if term[0] == "const" else term, len(self.terms))
-        if slot == len(self.terms):
-            self.terms.append(term)
-        return slot
-
-    def input(self, position: int, example: Any, argument: str | None = None) -> Symbol:
-        return Symbol(self, self._slot(("input", position)), example, argument)
+    def __init__(self, inputs: int, refuse: Callable[[str, str], NoReturn], real_bools: bool) -> None:
+        self.formula, self.refuse, self.real_bools = FormulaBuilder(inputs), refuse, real_bools
 
     def slot(self, number: Any) -> int:
         if not isinstance(number, Symbol):
-            return self._slot(("const", number))
-        if number.tape is not self:
+            return self.formula.const(number)
+        if number.trace is not self:
             self.refuse("use a number kept from another recording", "Pass it as an argument.")
         return number.slot
+
+    def step(self, op: str, *operands: Any) -> int:
+        return self.formula.step(op, self.slot(operands[0]), self.slot(operands[-1]))
 
     def apply(self, op: str, *given: Any, ufunc: bool = False) -> Any:
         """`op` as Python does it, or as numpy does if it is a `ufunc` or an operand is numpy's."""
@@ -145,19 +82,19 @@ class Tape:
                     return cast(Symbol, other)
         symbols = [operand for operand in operands if isinstance(operand, Symbol)]
         try:
-            example = OPERATIONS[op](*examples)
+            example = OPERATIONS[op](examples[0], examples[-1])
         except (ArithmeticError, ValueError):
             for symbol in symbols:  # The function may catch this, and go on as it would for no other values.
                 symbol.fix()
             raise
         argument = next((symbol.argument for symbol in symbols if symbol.argument), None)
-        result = Symbol(self, self._slot((op, *map(self.slot, operands))), example, argument)
+        result = Symbol(self, self.step(op, *operands), example, argument)
         if op in ("min", "max"):  # whose type must not depend on which side wins
             result.example = int(example) if whole else float(example)
             if not whole:
                 return self._python("float", result)
             if bool in map(type, examples):
-                return Symbol(self, self._slot(("add", result.slot, self.slot(0))), int(example), argument)
+                return Symbol(self, self.step("add", result, 0), int(example), argument)
         return result
 
 
@@ -196,7 +133,7 @@ def _plain(operand: Any) -> Any:
 def _operator(op: str, reflected: bool = False) -> Callable[..., Any]:
     def method(self: Symbol, *others: Any) -> Any:
         operands = (*others, self) if reflected else (self, *others)
-        result = self.tape.apply(op, *operands) if len(others) < 2 else NotImplemented
+        result = self.trace.apply(op, *operands) if len(others) < 2 else NotImplemented
         if result is NotImplemented and isinstance(others[0], numbers.Number):
             seen = [x._look("in this arithmetic") if isinstance(x, Symbol) else x for x in operands]
             return (pow if op == "pow" else OPERATIONS[op])(*seen)
@@ -222,12 +159,12 @@ class Symbol:
     `numpy` is the dtype of a number that numpy would have made, and None for one of Python's.
     """
 
-    __slots__ = ("argument", "example", "numpy", "slot", "tape")
+    __slots__ = ("argument", "example", "numpy", "slot", "trace")
 
     def __init__(
-        self, tape: Tape, slot: int, example: Any, argument: str | None, numpy: np.dtype[Any] | None = None
+        self, trace: Trace, slot: int, example: Any, argument: str | None, numpy: np.dtype[Any] | None = None
     ) -> None:
-        self.tape, self.slot, self.example, self.argument, self.numpy = tape, slot, example, argument, numpy
+        self.trace, self.slot, self.example, self.argument, self.numpy = trace, slot, example, argument, numpy
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -240,7 +177,7 @@ class Symbol:
 
     def _look(self, action: str) -> Any:
         if self.argument:
-            self.tape.refuse(
+            self.trace.refuse(
                 f"use {self.argument} {action}",
                 "A scalar argument may go to kernels, through arithmetic and through numpy's sqrt, exp, log, "
                 "sin, cos, tan, minimum and maximum. To steer the pipeline's own Python, make it a global "
@@ -250,7 +187,7 @@ class Symbol:
 
     def fix(self) -> Any:
         """The number. The recording then holds only for calls that give the same."""
-        self.tape.guards[self.slot] = self.example
+        self.trace.step("guard", self, self.example)
         return self.example if self.numpy is None else self.numpy.type(self.example)
 
     def __getattr__(self, name: str) -> Any:
@@ -286,7 +223,7 @@ class Symbol:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
-            result = self.tape.apply(_UFUNCS[ufunc.__name__], *inputs, ufunc=True)
+            result = self.trace.apply(_UFUNCS[ufunc.__name__], *inputs, ufunc=True)
             if result is not NotImplemented:
                 return result
         seen = [x._look(f"in numpy.{ufunc.__name__}") if isinstance(x, Symbol) else x for x in inputs]

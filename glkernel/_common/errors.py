@@ -6,6 +6,12 @@ from __future__ import annotations
 class Error(Exception):
     """Base of every glkernel error."""
 
+    def __copy__(self) -> Error:
+        # Dask installs a reducer for all exceptions, with which a copy would share its attributes.
+        copy = BaseException.__new__(type(self), *self.args)
+        vars(copy).update(vars(self))
+        return copy
+
 
 class CompileError(Error):
     """The kernel uses code that cannot be compiled."""

@@ -6,36 +6,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from glkernel._ir.target.formula import Formula, Step
+from glkernel._ir.target.formula import Formula
 
-OPERATION_CODES = ("add", "mul", "min", "max", "le", "floordiv", "div", "root2", "sub")
-_INPUT: Step = ("input", 0, 0)
 _LARGEST_EXACT_DOUBLE = 1 << 53
 
 
 @dataclass(frozen=True)
 class _Constant:
-    value: int
+    """An int, or the text of a float."""
+
+    value: int | str
 
 
 #: An input's slot, a constant, or the number of a step in a 1-tuple.
 _Term = int | _Constant | tuple[int]
-
-
-def _with_subtraction(formula: Formula) -> dict[int, Step]:
-    """Each slot's step, with `a + b * -1` as one step and `a - b <= 0` as `a <= b`: a third fewer."""
-    steps: dict[int, Step] = {}
-    for slot, (op, a, b) in enumerate(formula.steps, formula.inputs):
-        if op == "add":
-            for kept, other in ((a, b), (b, a)):
-                inner, negated, factor = steps.get(other, _INPUT)
-                if inner == "mul" and steps.get(factor) == ("const", -1, 0):
-                    op, a, b = "sub", kept, negated
-                    break
-        elif op == "le" and steps.get(a, _INPUT)[0] == "sub" and steps.get(b) == ("const", 0, 0):
-            _, a, b = steps[a]
-        steps[slot] = op, a, b
-    return steps
 
 
 class MergedFormula:
@@ -54,15 +38,15 @@ class MergedFormula:
             self._add(formula, set(slots))
 
     def _add(self, formula: Formula, needed: set[int]) -> None:
-        steps = list(_with_subtraction(formula).items())
+        steps = list(enumerate(formula.steps, formula.inputs))
         for slot, (op, a, b) in reversed(steps):
             if slot in needed and op != "const":
                 needed |= {a, b}
         terms = self._terms.setdefault(formula, {slot: slot for slot in range(formula.inputs)})
         for slot, (op, a, b) in steps:
             if slot in needed and op == "const":
-                terms[slot] = _Constant(a)
-                self._constants.setdefault(_Constant(a), len(self._constants))
+                terms[slot] = constant = _Constant(number_text(a) if isinstance(a, float) else int(a))
+                self._constants.setdefault(constant, len(self._constants))
             elif slot in needed:
                 terms[slot] = self._steps.setdefault((op, terms[a], terms[b]), (len(self._steps),))
 
@@ -81,12 +65,24 @@ class MergedFormula:
             # Distances to earlier steps repeat, and so compress, where their positions would not.
             return term[0] - step[0] if isinstance(term, tuple) else self._slot(term)
 
-        values = [constant.value for constant in self._constants]
+        operations = sorted({op for op, _, _ in self._steps})
         return {
-            "constants": [value if abs(value) <= _LARGEST_EXACT_DOUBLE else str(value) for value in values],
+            "constants": [_to_json(constant.value) for constant in self._constants],
+            "operations": operations,
             "steps": [
                 number
                 for (op, a, b), step in self._steps.items()
-                for number in (OPERATION_CODES.index(op), operand(a, step), operand(b, step))
+                for number in (operations.index(op), operand(a, step), operand(b, step))
             ],
         }
+
+
+def _to_json(value: int | str) -> Any:
+    if isinstance(value, str):
+        return [value]
+    return value if abs(value) <= _LARGEST_EXACT_DOUBLE else str(value)
+
+
+def number_text(value: Any) -> str:
+    """What JavaScript's `Number` reads back. JSON itself has no infinity."""
+    return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")

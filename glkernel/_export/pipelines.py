@@ -13,9 +13,11 @@ from glkernel._compiler.frontend import ArrayType
 from glkernel._launch.direct import result_shape
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.recording import Recording
+from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host
 
-from .plan import Json, Table, number_text
+from .formulas import MergedFormula
+from .plan import Json, Table
 from .tiers import Shape, Usage
 
 
@@ -38,6 +40,7 @@ class ExportedPipeline:
         dtypes = {number: host.device_dtype(array.dtype) for number, array in self._given.items()}
         self._usages: dict[Launcher, Usage] = {}
         for command in recording.commands:
+            assert not isinstance(command.launcher, Scatter), "js/replay.js draws no points"
             kernel, shape = command.launcher.kernel, tuple(values[slot] for slot in command.shape)
             scalars = tuple(values[slot] for slot in command.scalars)
             usage = Usage(kernel, shape, tuple(shapes[number] for number in command.arrays), scalars)
@@ -52,6 +55,9 @@ class ExportedPipeline:
         recording = self._recording
         kernels = {launcher: index for index, launcher in enumerate(self._usages)}
         registers = {number: register for register, number in enumerate(self._given)}
+        formula = recording.formula
+        merged = MergedFormula([(formula, range(formula.inputs + len(formula.steps)))])
+        slot = merged.slots_of(formula)
         count, free = len(registers), list[int]()
         commands, order = Table(), []
         for command, dead in recording.with_dead_arrays():
@@ -62,8 +68,8 @@ class ExportedPipeline:
             described = {
                 "kernel": kernels[command.launcher],
                 "arrays": [registers[number] for number in command.arrays],
-                "scalars": command.scalars,
-                "shape": command.shape,
+                "scalars": list(map(slot, command.scalars)),
+                "shape": list(map(slot, command.shape)),
                 "results": [registers[number] for number in command.results],
                 "frees": frees,
                 "reshape": command.reshape,
@@ -72,23 +78,12 @@ class ExportedPipeline:
             for register in frees:
                 heapq.heappush(free, register)
         return {
-            "terms": list(map(_term, recording.terms)),
-            "guards": {slot: number_text(value) for slot, value in recording.guards},
+            "formula": merged.to_json(),
             "constants": list(map(_constant, self._constants.values())),
             "commands": commands.items,
             "order": order,
             "results": [registers[number] for number in recording.results],
         }
-
-
-def _term(term: tuple[Any, ...]) -> tuple[Any, ...]:
-    if term[0] != "const":
-        return term
-    return (
-        ("const", number_text(term[1]), False)
-        if isinstance(term[1], float)
-        else ("const", str(int(term[1])), True)
-    )
 
 
 def _constant(array: np.ndarray[Any, Any]) -> Json:

@@ -17,7 +17,7 @@ from glkernel._ir.target.profile import Profile
 from glkernel._ir.target.program import Pass, Program, Site, Surface
 
 from .answers import Trial, Trials
-from .formulas import MergedFormula
+from .formulas import MergedFormula, number_text
 from .tiers import Tier, programs
 
 #: js/module.js refuses any other.
@@ -39,11 +39,6 @@ class Table:
         if position == len(self.items):
             self.items.append(item)
         return position
-
-
-def number_text(value: Any) -> str:
-    """What JavaScript's `Number` reads back. JSON itself has no infinity."""
-    return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")
 
 
 def build_plan(tiers: Sequence[Tier], trials: Trials, profile: Profile) -> Json:

@@ -14,7 +14,7 @@ from glkernel import _ir as ir
 from glkernel._common.files import JS
 from glkernel._compiler.frontend import ArrayType
 
-from .plan import number_text
+from .formulas import number_text
 
 _COMMON = JS / "types.d.ts"
 _RESERVED = frozenset(

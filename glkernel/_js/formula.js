@@ -1,25 +1,82 @@
-// Evaluates the formulas of target/formula.py. Integers are BigInts, which are exact like Python's.
+// Evaluates a formula, with the operations of _ir/target/arithmetic.py. Ints and bools are BigInts, which are
+// exact like Python's.
 
-// In the order of `OPERATION_CODES` in _export/formulas.py.
-const OPERATIONS = [
-  (a, b) => a + b,
-  (a, b) => a * b,
-  (a, b) => (a < b ? a : b),
-  (a, b) => (a > b ? a : b),
-  (a, b) => BigInt(a <= b),
-  (a, b) => b && a / b - BigInt((a % b) * b < 0),
-  (a, b) => (b ? Number(a) / Number(b) : 0),
-  (a, b) => 1n << ((BigInt(a > 1 ? (a - 1n).toString(2).length : 0) + b - 1n) / b),
-  (a, b) => a - b,
-];
+export const whole = (a) => typeof a === "bigint";
+const alike = (operation) => (a, b) =>
+  whole(a) && whole(b) ? operation(a, b) : operation(Number(a), Number(b));
+const real = (operation) => (a, b) => operation(Number(a), Number(b));
+const test = (operation) => (a, b) => BigInt(operation(a, b));
 
-// The slots are the inputs, the constants and then one for each step. A step is an operation and
-// the slots of its two operands, of which a negative one counts back from the step's own.
-export function evaluate({ constants, steps }, inputs) {
-  const values = [...inputs, ...constants.map(BigInt)];
+function divisor(b) {
+  if (!b && !Number.isNaN(b)) throw new RangeError("division by zero in the pipeline's own arithmetic");
+  return b;
+}
+
+function remainder(a, b) {
+  const rest = a % divisor(b);
+  return rest && rest < 0 !== b < 0 ? rest + b : rest;
+}
+
+// Where Math.pow parts from Python: 1 ** NaN, and what Python refuses.
+function power(a, b) {
+  if (a === 1 || (a === -1 && Math.abs(b) === Infinity)) return 1;
+  const result = Math.pow(a, b);
+  if (Number.isFinite(a) && Number.isFinite(b) && !Number.isFinite(result))
+    throw new RangeError(`(${a}) ** ${b} is not a finite real number, in the pipeline's own arithmetic`);
+  return result;
+}
+
+function guard(found, expected) {
+  if (Object.is(found, expected)) return found;
+  throw new RangeError(
+    "this pipeline's Python chose its steps by the size or value of its arguments, and would " +
+      "choose others for these. Export it with examples like them",
+  );
+}
+
+const floordiv = alike((a, b) =>
+  whole(a) ? (a - remainder(a, b)) / b : Math.round((a - remainder(a, b)) / b),
+);
+
+const OPERATIONS = {
+  add: alike((a, b) => a + b),
+  sub: alike((a, b) => a - b),
+  mul: alike((a, b) => a * b),
+  truediv: real((a, b) => a / divisor(b)),
+  floordiv,
+  mod: alike(remainder),
+  neg: (a) => -a,
+  abs: (a) => (a < 0 ? -a : a),
+  and: (a, b) => a & b,
+  or: (a, b) => a | b,
+  xor: (a, b) => a ^ b,
+  lshift: (a, b) => a << b,
+  rshift: (a, b) => a >> b,
+  lt: test((a, b) => a < b),
+  le: test((a, b) => a <= b),
+  gt: test((a, b) => a > b),
+  ge: test((a, b) => a >= b),
+  eq: test((a, b) => a <= b && a >= b),
+  ne: test((a, b) => !(a <= b && a >= b)),
+  pow: real(power),
+  intpow: (a, b) => a ** b,
+  min: alike((a, b) => (whole(a) ? (a < b ? a : b) : Math.min(a, b))),
+  max: alike((a, b) => (whole(a) ? (a > b ? a : b) : Math.max(a, b))),
+  float: (a) => Number(a),
+  guard,
+  floordiv_or_zero: (a, b) => b && floordiv(a, b),
+  truediv_or_zero: (a, b) => (b ? Number(a) / Number(b) : 0),
+  root2: (a, b) => 1n << ((BigInt(a > 1 ? (a - 1n).toString(2).length : 0) + b - 1n) / b),
+  ...Object.fromEntries(["sqrt", "exp", "log", "sin", "cos", "tan"].map((name) => [name, real(Math[name])])),
+};
+
+// The slots are the inputs, the constants and then one for each step. A float constant is its text in
+// an array. A step is a position in `operations` and the slots of its two operands, of which a negative one counts back from the step's own.
+export function evaluate({ constants, operations, steps }, inputs) {
+  const values = [...inputs, ...constants.map((c) => (Array.isArray(c) ? Number(c[0]) : BigInt(c)))];
   const operand = (slot) => values[slot < 0 ? values.length + slot : slot];
   for (let i = 0; i < steps.length; i += 3) {
-    values.push(OPERATIONS[steps[i]](operand(steps[i + 1]), operand(steps[i + 2])));
+    values.push(OPERATIONS[operations[steps[i]]](operand(steps[i + 1]), operand(steps[i + 2])));
   }
   return values;
 }

@@ -1,75 +1,6 @@
 // Runs a recorded pipeline. _export/pipelines.py writes what this reads.
 
-// The operations of _symbols.py, as Python does them. Ints and bools are BigInts.
-const whole = (a) => typeof a === "bigint";
-const alike = (operation) => (a, b) =>
-  whole(a) && whole(b) ? operation(a, b) : operation(Number(a), Number(b));
-const real = (operation) => (a, b) => operation(Number(a), Number(b));
-const test = (operation) => (a, b) => BigInt(operation(a, b));
-
-function divisor(b) {
-  if (!b && !Number.isNaN(b)) throw new RangeError("division by zero in the pipeline's own arithmetic");
-  return b;
-}
-
-function remainder(a, b) {
-  const rest = a % divisor(b);
-  return rest && rest < 0 !== b < 0 ? rest + b : rest;
-}
-
-// Where Math.pow parts from Python: 1 ** NaN, and what Python refuses.
-function power(a, b) {
-  if (a === 1 || (a === -1 && Math.abs(b) === Infinity)) return 1;
-  const result = Math.pow(a, b);
-  if (Number.isFinite(a) && Number.isFinite(b) && !Number.isFinite(result))
-    throw new RangeError(`(${a}) ** ${b} is not a finite real number, in the pipeline's own arithmetic`);
-  return result;
-}
-
-const OPERATIONS = {
-  add: alike((a, b) => a + b),
-  sub: alike((a, b) => a - b),
-  mul: alike((a, b) => a * b),
-  truediv: real((a, b) => a / divisor(b)),
-  floordiv: alike((a, b) => (whole(a) ? (a - remainder(a, b)) / b : Math.round((a - remainder(a, b)) / b))),
-  mod: alike(remainder),
-  neg: (a) => -a,
-  abs: (a) => (a < 0 ? -a : a),
-  and: (a, b) => a & b,
-  or: (a, b) => a | b,
-  xor: (a, b) => a ^ b,
-  lshift: (a, b) => a << b,
-  rshift: (a, b) => a >> b,
-  lt: test((a, b) => a < b),
-  le: test((a, b) => a <= b),
-  gt: test((a, b) => a > b),
-  ge: test((a, b) => a >= b),
-  eq: test((a, b) => a <= b && a >= b),
-  ne: test((a, b) => !(a <= b && a >= b)),
-  pow: real(power),
-  intpow: (a, b) => a ** b,
-  min: alike((a, b) => (whole(a) ? (a < b ? a : b) : Math.min(a, b))),
-  max: alike((a, b) => (whole(a) ? (a > b ? a : b) : Math.max(a, b))),
-  float: Number,
-  ...Object.fromEntries(["sqrt", "exp", "log", "sin", "cos", "tan"].map((name) => [name, real(Math[name])])),
-};
-
-function evaluate({ terms, guards }, inputs) {
-  const values = [];
-  for (const [op, a, b] of terms) {
-    if (op === "input") values.push(inputs[a]);
-    else if (op === "const") values.push(b ? BigInt(a) : Number(a));
-    else values.push(OPERATIONS[op](values[a], values[b]));
-    const expected = guards[values.length - 1];
-    if (expected !== undefined && Number(values[values.length - 1]) !== Number(expected)) {
-      throw new RangeError(
-        "this pipeline's Python chose its steps by the size or value of its arguments, and would " +
-          "choose others for these. Export it with examples like them",
-      );
-    }
-  }
-  return values;
-}
+import { evaluate, whole } from "./formula.js";
 
 function int32(value) {
   if (whole(value) && value !== BigInt.asIntN(32, value))
@@ -87,7 +18,10 @@ function view(array, shape) {
 // Returns the results, each with one user. A fault in any step is thrown at once.
 export function replay(runner, arrays, scalars) {
   const { pipeline } = runner.plan;
-  const values = evaluate(pipeline, [...arrays.flatMap((array) => array.shape.map(BigInt)), ...scalars]);
+  const values = evaluate(pipeline.formula, [
+    ...arrays.flatMap((array) => array.shape.map(BigInt)),
+    ...scalars,
+  ]);
   runner.vouchFor(arrays);
   runner.fault = null;
   runner.constants ??= pipeline.constants.map(({ dtype, shape, base64 }) => {

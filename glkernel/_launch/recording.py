@@ -1,4 +1,9 @@
-"""What a pipeline did, as plain data that both the replay and the export read."""
+"""A run of launches as plain data: what a pipeline or a CUDA launch did.
+
+`replay` plays it in Python and `_js/replay.js` in an exported module. It has no control flow, so work whose
+draws depend on data stays out: a CUDA launch that reads a value back is traced each time, and a loop that a
+driver cuts short is resumed inside its own command.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +13,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from glkernel._api.symbols import Term, evaluate
 from glkernel._compiler.frontend.captures import same
+from glkernel._ir.target.formula import Formula
 
 from .launcher import Launcher
 
@@ -43,28 +48,29 @@ class Command:
 class Recording:
     """Arrays are numbered from 0: the arguments first, then constants and results as they appear.
 
-    A slot is a position in `terms`, whose inputs are each array argument's shape and then the scalar
-    arguments. The recording holds for any call in which each slot in `guards` has the value beside it.
+    Slots are those of `formula`, which has a guard for each value that the recording depends on. A pipeline
+    gives it each array argument's shape and then the scalars; a CUDA launch gives it its floats.
     """
 
-    terms: tuple[Term, ...]
-    guards: tuple[tuple[int, Any], ...]
+    formula: Formula
     constants: dict[int, Constant]
     commands: tuple[Command, ...]
     results: tuple[int, ...]
     returns_tuple: bool
 
     def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
-        """The value of every slot for this call, or None if a guard fails."""
-        inputs = [*(extent for shape in shapes for extent in shape), *scalars]
-        return evaluate(self.terms, dict(self.guards), inputs)
+        """The value of every slot. None where Python may go another way: a guard fails or a step raises."""
+        try:
+            return self.formula.evaluate([*(extent for shape in shapes for extent in shape), *scalars])
+        except (ArithmeticError, ValueError):
+            return None
 
     def is_like(self, other: Recording) -> bool:
         """Whether replaying either does the same."""
         return (
             (self.commands, self.results, self.returns_tuple)
             == (other.commands, other.results, other.returns_tuple)
-            and same((self.terms, self.guards), (other.terms, other.guards))
+            and same(self.formula.steps, other.formula.steps)
             and self.constants.keys() == other.constants.keys()
             and all(map(identical, self.constants.values(), other.constants.values()))
         )

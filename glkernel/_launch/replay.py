@@ -6,10 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from glkernel import _ir as ir
+from glkernel._common.caches import remember
 from glkernel._common.errors import DeviceError
 from glkernel._ir.target.launch import Launch, Placement
 from glkernel._ir.target.layout import Size
-from glkernel._runtime.array import Array, reshaped, unsettled
+from glkernel._runtime import host
+from glkernel._runtime.array import Array, reshaped, unsettled, upload
 from glkernel._runtime.device import Device
 from glkernel._runtime.executor import Draw
 from glkernel._runtime.pacing import SLICE_SECONDS
@@ -18,13 +21,15 @@ from glkernel._runtime.status import Status
 
 from . import drawing
 from .diagnosis import diagnose
-from .direct import is_verified
+from .direct import Operand, is_verified, placements
 from .recording import Command, Recording
 from .reshape import reshape
+from .scatter import Scatter
 
 #: One ticket counts fragments in 32 bits.
 _MOST_TEXELS = 1 << 31
 _MOST_DRAWS = 1024
+_MOST_PLANS = 4
 
 
 class _Binding(NamedTuple):
@@ -42,7 +47,40 @@ class _Prepared(NamedTuple):
     texels: int
 
 
-class Replay:
+class Player:
+    """Plays one recording on one device."""
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.launchers = {command.launcher for command in recording.commands}
+        whole = {
+            slot: f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
+            for command in recording.commands
+            for slot, scalar in zip(command.scalars, command.launcher.kernel.scalars, strict=True)
+            if scalar.type is not ir.FLOAT and not recording.formula.is_constant(slot)
+        }
+        self._whole = list(whole.items())
+        self._plans: dict[tuple[object, ...], _Plan] = {}
+
+    def play(self, device: Device, given: dict[int, Operand], values: list[Any]) -> tuple[Array, ...]:
+        """`given` has the arguments and constants by number. Uploads replace its numpy arrays."""
+        for slot, what in self._whole:
+            host.require_int32(values[slot], values[slot], what)
+        with device.hold():
+            placed = dict(zip(given, placements(device, list(given.values())), strict=True))
+            key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
+            key += tuple(launcher.generation for launcher in self.launchers)
+            plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
+            remember(self._plans, key, plan, _MOST_PLANS)
+            resident = {
+                number: data if isinstance(data, Array) else upload(device, data, "an argument")
+                for number, data in given.items()
+            }
+            given.update(resident)
+            return plan.run(device, resident, values)
+
+
+class _Plan:
     """A recording laid out for one device and one set of sizes and integer scalars.
 
     A *buffer* is a texture for the length of one replay. The first ones are those of `given`, the
@@ -56,13 +94,15 @@ class Replay:
         self._bindings: dict[_Binding, int] = {}
         self._order: list[int] = []
         self._results: list[tuple[Placement, int]] = []
-        commands = recording.commands
-        self._has_empty_launch = any(values[slot] == 0 for command in commands for slot in command.shape)
-        if not self._has_empty_launch:
+        self._one_by_one = any(
+            isinstance(command.launcher, Scatter) or any(values[slot] == 0 for slot in command.shape)
+            for command in recording.commands
+        )
+        if not self._one_by_one:
             self._assign_buffers(device, given, values)
 
     def _assign_buffers(self, device: Device, given: dict[int, Placement], values: list[Any]) -> None:
-        placements = dict(given)
+        places = dict(given)
         buffers = {number: buffer for buffer, number in enumerate(given)}
         users: Counter[int] = Counter()
         free: defaultdict[Size, list[int]] = defaultdict(list)
@@ -74,7 +114,7 @@ class Replay:
             return len(given) + len(self._sizes) - 1
 
         for command, dead in self._recording.with_dead_arrays():
-            arrays = [placements[number] for number in command.arrays]
+            arrays = [places[number] for number in command.arrays]
             inputs = tuple(buffers[number] for number in command.arrays)
             shape = tuple(values[slot] for slot in command.shape)
             surfaces: tuple[int, ...] = ()
@@ -87,14 +127,14 @@ class Replay:
                 self._order.append(self._bindings.setdefault(binding, len(self._bindings)))
                 made = [(launch.surfaces[index], surfaces[index]) for index in launch.program.results]
             for number, (placement, buffer) in zip(command.results, made, strict=True):
-                placements[number], buffers[number] = placement, buffer
+                places[number], buffers[number] = placement, buffer
                 users[buffer] += 1
             released = [buffers[number] for number in dead if number not in given]
             users.subtract(released)
             for buffer in dict.fromkeys([*surfaces, *released]):
                 if not users[buffer] and buffer >= len(given):
                     free[self._sizes[buffer - len(given)]].append(buffer)
-        self._results = [(placements[number], buffers[number]) for number in self._recording.results]
+        self._results = [(places[number], buffers[number]) for number in self._recording.results]
 
     def run(self, device: Device, given: dict[int, Array], values: list[Any]) -> tuple[Array, ...]:
         """Replay on the device, which the caller holds."""
@@ -138,7 +178,7 @@ class Replay:
             return None
         sources = {step.source.fragment for launch in launches for step in launch.steps}
         # Prepared draws hold their shaders, which must not push each other out of the cache.
-        if self._has_empty_launch or len(sources) > MOST_SHADERS:
+        if self._one_by_one or len(sources) > MOST_SHADERS:
             return None
         estimates = dict.fromkeys(launches, 0.0)
         for launch in launches:
@@ -162,9 +202,7 @@ class Replay:
                 return diagnose(device, binding.launch, read, [values[slot] for slot in binding.scalars])
             if not passed:
                 executor.finish()
-        return Status(
-            DeviceError("a pipeline left results unwritten, yet no step fails when it is run again")
-        )
+        return Status(DeviceError("a replay left results unwritten, yet no step fails when it is run again"))
 
 
 def _draws(device: Device, binding: _Binding, textures: Sequence[Texture], values: list[Any]) -> list[Draw]:
@@ -200,7 +238,7 @@ def _runs(prepared: list[_Prepared], order: list[int]) -> Iterator[tuple[list[Dr
 def _launch_each(
     recording: Recording, device: Device, given: dict[int, Array], values: list[Any]
 ) -> tuple[Array, ...]:
-    """The way for new shaders, long draws and open-ended loops, which have to be waited for anyway."""
+    """The way for new shaders, scatters, long draws and open-ended loops."""
     arrays = dict(given)
     status = device.statuses.inherit(unsettled(list(given.values())))
     for command, dead in recording.with_dead_arrays():

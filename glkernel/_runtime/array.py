@@ -22,7 +22,7 @@ from .status import Status
 class Array:
     """It never changes: its texture is not drawn into again, so arrays and open statuses can share it."""
 
-    __slots__ = ("device", "placement", "status", "texture")
+    __slots__ = ("__weakref__", "device", "placement", "status", "texture")
 
     def __init__(
         self, device: Device, placement: Placement, texture: Texture, status: Status | None = None

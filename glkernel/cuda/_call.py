@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,8 @@ from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError
 from glkernel._compiler.passes.resumable.graph import Graph, Node, Table
+from glkernel._launch.recording import Recording
+from glkernel._launch.replay import Player
 from glkernel._runtime import interrupts
 from glkernel._runtime.array import Array, upload
 from glkernel._runtime.device import Device
@@ -26,7 +27,6 @@ from ._passes import Passes
 from ._program import Program
 from ._races import Races
 from ._storage import Storage
-from ._tape import Tape
 
 _MOST_REPLAYS = 64
 
@@ -41,13 +41,13 @@ class Settings(NamedTuple):
     most_rounds: int
 
 
-@dataclass(frozen=True)
-class _Replay:
-    """The serial numbers of each storage's array and marks, before the tape and after."""
+class _Change(NamedTuple):
+    """What a launch leaves in a storage, as positions among its results. `marks` may be true for all."""
 
-    tape: Tape
-    before: list[tuple[int | None, int | None]]
-    after: list[tuple[int, int | None, bool] | None]
+    storage: int
+    array: int
+    marks: int | None
+    marks_all: bool
 
 
 class Runner:
@@ -61,7 +61,7 @@ class Runner:
         self, program: Program, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
     ) -> None:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
-        self._replays: dict[object, _Replay] = {}
+        self._replays: dict[object, tuple[Player, list[_Change]]] = {}
         self._tables: tuple[int, list[Storage]] = -1, []
 
     def run(self, device: Device, settings: Settings, arrays: Sequence[Any], scalars: Sequence[Any]) -> None:
@@ -84,35 +84,19 @@ class Runner:
             *[(s.shape, s.dtype, s.array is None, s.original is None, s.marks is None) for s in storages],
         )
         with device.hold():
-            replay, made = self._replays.get(key), None
-            if replay is not None:
-                made = self._replay(replay, device, storages, floats)
-            if replay is None or made is None:
+            player, changes = self._replays.get(key, (None, []))
+            made = _replay(player, device, storages, floats) if player else ()
+            if not made:
                 numbers = [*bound.numbers, *range(len(bound.storages), len(storages))]
-                replay, made = self._trace(device, settings, storages, numbers, scalars, floats)
-                if replay.tape.complete:
-                    remember(self._replays, key, replay, _MOST_REPLAYS)
+                recording, changes, made = self._trace(device, settings, storages, numbers, scalars, floats)
+                if recording:
+                    remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
             bound.hand_back(
                 {
-                    number: storage.updated(made[after[0]], after[2] if after[1] is None else made[after[1]])
-                    for number, (storage, after) in enumerate(zip(storages, replay.after, strict=True))
-                    if after is not None
+                    number: storages[number].updated(made[array], marks_all if marks is None else made[marks])
+                    for number, array, marks, marks_all in changes
                 }
             )
-
-    def _replay(
-        self, replay: _Replay, device: Device, storages: Sequence[Storage], floats: Sequence[float]
-    ) -> dict[int, Array] | None:
-        given = {
-            serial: array
-            for storage, serials in zip(storages, replay.before, strict=True)
-            for serial, array in zip(serials, (storage.array, storage.marks), strict=True)
-            if serial is not None and array is not None
-        }
-        try:
-            return replay.tape.replay(device, given, floats)
-        except KernelError:
-            return None  # Tracing it again says which block and thread failed.
 
     def _trace(
         self,
@@ -122,13 +106,13 @@ class Runner:
         numbers: Sequence[int],
         scalars: Sequence[Any],
         floats: Sequence[float],
-    ) -> tuple[_Replay, dict[int, Array]]:
+    ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
         program, kernel = self.program, self.program.kernel
         graph = Graph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
         passes = Passes(device, program.shaders, graph, grid, floats)
         held = [_memory(passes, storage) for storage in storages]
-        before = [(_serial(memory.table), _serial(memory.marks)) for memory in held]
+        before = [memory.table for memory in held]
         memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.tables), numbers, strict=True)}
         uniforms: dict[ir.Value, Node] = {}
         for buffer in program.shared:
@@ -152,29 +136,34 @@ class Runner:
         races = Races(passes, memories, program.stored) if settings.race_check else None
         Launch(program, passes, memories, uniforms, races, settings.most_rounds).run()
 
-        after: list[tuple[int, int | None, bool] | None] = []
-        made: dict[int, Array] = {}
-        for memory, (first, _) in zip(held, before, strict=True):
-            if memory.table is None or memory.table.serial == first:
-                after.append(None)
-            else:
-                after.append((memory.table.serial, _serial(memory.marks), memory.marks is True))
-                made |= {t.serial: t.data for t in (memory.table, memory.marks) if isinstance(t, Table)}
-        passes.tape.close(set(made))
-        return _Replay(passes.tape, before, after), made
+        changes, made = [], list[Array]()
+        for number, (memory, first) in enumerate(zip(held, before, strict=True)):
+            if memory.table is not None and memory.table is not first:
+                marks = len(made) + 1 if isinstance(memory.marks, Table) else None
+                changes.append(_Change(number, len(made), marks, memory.marks is True))
+                made += [table.data for table in (memory.table, memory.marks) if isinstance(table, Table)]
+        return passes.recorder.finish(made), changes, made
 
 
-def _serial(table: Table | bool | None) -> int | None:
-    return table.serial if isinstance(table, Table) else None
+def _replay(
+    player: Player, device: Device, storages: Sequence[Storage], floats: Sequence[float]
+) -> Sequence[Array]:
+    """The results, or none after a fault: tracing the launch again says which block and thread failed."""
+    given = (array for storage in storages for array in (storage.array, storage.marks) if array is not None)
+    try:
+        made = player.play(device, dict(enumerate(given)), player.recording.formula.evaluate(floats))
+        made[0].settle()
+    except KernelError:
+        return ()
+    return made
 
 
 def _memory(passes: Passes, storage: Storage) -> Memory:
-    table = (
-        None if storage.array is None else Table(storage.stored, storage.shape, storage.array, foreign=True)
-    )
+    array, marked = (a and passes.recorder.argument(a) for a in (storage.array, storage.marks))
+    table = None if array is None else Table(storage.stored, storage.shape, array, foreign=True)
     marks: Table | bool | None = None
     if storage.original is not None:
-        marks = False if storage.marks is None else Table("bool", storage.shape, storage.marks)
+        marks = False if marked is None else Table("bool", storage.shape, marked)
     return Memory(passes, storage.stored, storage.shape, table, marks, storage.dtype)
 
 

@@ -6,13 +6,11 @@ import copy
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._api.array import unwrap, wrap
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
 from glkernel._compiler.passes.resumable.emit import Binding, Output, Recipe, uniform_values, widen
@@ -24,7 +22,7 @@ from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
 from ._grid import Grid, extent, position
-from ._tape import Step, Tape
+from ._recorder import EagerRecorder
 
 _MOST_SHADERS = 512
 
@@ -62,34 +60,27 @@ class Passes:
     def __init__(
         self, device: Device, shaders: Shaders, graph: Graph, grid: Grid, floats: Sequence[float]
     ) -> None:
-        self.device, self.shaders, self.graph, self.grid, self.floats = device, shaders, graph, grid, floats
+        self.device, self.shaders, self.graph, self.grid = device, shaders, graph, grid
         self.anywhere = Scope(graph)
-        self.tape = Tape()
+        self.recorder = EagerRecorder(device, floats)
         self.owed: dict[Node, Scope] = {}
         self.outputs: weakref.WeakSet[Node] = weakref.WeakSet()
 
     def call(self, function: Callable[..., Any], *tables: Table) -> Table:
         """Apply a function of device arrays."""
         try:
-            return self._run(lambda _, arrays, __: (unwrap(function(*map(wrap, arrays))),), tables)[0]
+            return _tables([self.recorder.call(function, [table.data for table in tables])])[0]
         except OverflowError as error:  # Float integers, in a total of many threads' values.
             span, message = self.graph.span, str(error).splitlines()[0]
             fault = kernel_error("overflow", message, span.file, span.line, span.text, ())
             raise _reworded(fault, "in a sum over threads", (), ()) from None
-
-    def _run(self, step: Step, tables: Sequence[Table]) -> list[Table]:
-        arrays = step(self.device, [table.data for table in tables], self.floats)
-        arrays[0].settle()
-        made = [Table(array.placement.dtype, array.shape, array) for array in arrays]
-        self.tape.record(step, tables, made)
-        return made
 
     def read(self, node: Node, axes: Sequence[Node] | None = None) -> NDArray[Any]:
         """The value at each position of `axes`, flat. A launch that depends on data is not replayed."""
         self.save(self.loop_outputs([node]))
         (table,) = self.tabulate([node], [ordered(node.axes) if axes is None else axes])
         if not node.known:
-            self.tape.abandon()
+            self.recorder.abandon()
         values: NDArray[Any] = table.data.numpy()
         return values
 
@@ -155,8 +146,8 @@ class Passes:
                 continue
             launcher, uniforms = self.shaders.launcher(recipe, literal)
             try:
-                step = partial(_launch, launcher, uniforms, recipe.arguments, domain.shape)
-                return self._run(step, recipe.tables)
+                arrays = [table.data for table in recipe.tables]
+                return _tables(self.recorder.run(launcher, arrays, uniforms, domain.shape, recipe.arguments))
             except KernelError as error:
                 raise self._located(error, domain) from None
             except LimitError:  # Too many uniforms: numbers take them, and so does each array.
@@ -217,13 +208,7 @@ def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tu
     return reworded
 
 
-def _launch(
-    launcher: Launcher,
-    uniforms: list[int | float],
-    arguments: list[int],
-    shape: tuple[int, ...],
-    device: Device,
-    arrays: Sequence[Array],
-    floats: Sequence[float],
-) -> tuple[Array, ...]:
-    return launcher.launch(device, arrays, uniforms + [floats[n] for n in arguments], shape)
+def _tables(arrays: Sequence[Array]) -> list[Table]:
+    """Raises the fault of the draw that made them."""
+    arrays[0].settle()
+    return [Table(array.placement.dtype, array.shape, array) for array in arrays]

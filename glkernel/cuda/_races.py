@@ -63,7 +63,7 @@ class Races:
         #: has a book of blocks too, which no barrier orders.
         self.books: dict[tuple[Memory, type], list[_Book]] = {}
         self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
-        passes.tape.abandon()
+        passes.recorder.abandon()
 
     def watches(self, buffer: ir.Buffer) -> bool:
         return self.memories[buffer] in self.stored

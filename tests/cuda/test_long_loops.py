@@ -1,5 +1,6 @@
 """Ordinary kernels with loops beyond Mesa 22's budget of 65,535 iterations, on any driver."""
 
+import copyreg
 import inspect
 
 import numpy as np
@@ -8,6 +9,7 @@ from fuzz.generator import generate
 
 import glkernel as gk
 from glkernel import thread
+from glkernel._common.errors import KernelIndexError
 from glkernel._compiler.passes.resumable.slices import FINISHED, slice_loops
 from glkernel._ir.verify import verify
 from glkernel._launch import long_loops
@@ -74,7 +76,13 @@ def test_large_ints_survive_a_pause(default_device):
     assert scramble(300_000, shape=2)[1].tolist() == [x, -x]
 
 
-def test_a_late_fault_names_its_thread(default_device):
+@pytest.mark.parametrize("with_dask", [False, True])
+def test_a_late_fault_names_its_thread(default_device, monkeypatch, with_dask):
+    if with_dask:
+        from tblib.pickling_support import pickle_exception
+
+        monkeypatch.setitem(copyreg.dispatch_table, KernelIndexError, pickle_exception)
+
     @gk.kernel
     def walk(a, lengths):
         total = 0.0

@@ -6,14 +6,15 @@ import pytest
 import glkernel as gk
 from glkernel import cuda
 from glkernel._compiler import frontend
-from glkernel.cuda import _passes, _scatter
+from glkernel._launch import scatter
+from glkernel.cuda import _passes
 
 
 @pytest.fixture
 def draws(monkeypatch):
     """The passes that launches make, other than those replayed."""
-    made, run = [], _passes.Passes._run
-    monkeypatch.setattr(_passes.Passes, "_run", lambda *args: made.append(args[1]) or run(*args))
+    made, tables = [], _passes._tables
+    monkeypatch.setattr(_passes, "_tables", lambda arrays: made.append(arrays[0].shape) or tables(arrays))
     return made
 
 
@@ -132,6 +133,48 @@ def test_a_sweep_of_sizes_shares_shaders_and_a_repeat_is_replayed(draws):
     assert len(draws) == len(range(300, 2000, 37))
 
 
+def test_a_replay_has_new_data_and_floats_for_scatters_sorts_and_faults(device, draws):
+    @cuda.jit
+    def kernel(places, a, b, scale, totals, last, ranks, counts):
+        i = cuda.grid(1)
+        cuda.atomic.add(totals, places[i], (a[i] - 2 * b[i]) * scale)
+        last[places[i]] = i
+        ranks[i] = cuda.atomic.add(counts, places[i], 1)
+
+    rng, traced = np.random.default_rng(3), []
+    a, b = cuda.to_device(np.ones(53, np.float32)), cuda.device_array(53, np.float32)
+    b.copy_to_device(a)  # At first, the two share a texture.
+    for scale in (0.5, -4.0, 2.0):
+        places = rng.integers(7, size=53, dtype=np.int32)
+        totals, (last, counts), ranks = np.zeros(7, np.float32), np.zeros((2, 7), np.int32), 0 * places
+        last, counts = last.copy(), counts.copy()
+        kernel[1, 53](places, a, b, scale, totals, last, ranks, counts)
+        shares = (a.copy_to_host() - 2 * b.copy_to_host()) * scale
+        np.testing.assert_array_equal(totals, np.bincount(places, shares, 7))
+        np.testing.assert_array_equal(counts, np.bincount(places, minlength=7))
+        assert last.tolist() == [np.flatnonzero(places == place).max(initial=0) for place in range(7)]
+        assert ranks.tolist() == [(places[:i] == place).sum() for i, place in enumerate(places)]
+        b.copy_to_device(rng.integers(9, size=53).astype(np.float32))
+        traced.append(len(draws))
+    assert traced[0] == traced[-1]
+    places[41] = 7
+    with pytest.raises(IndexError) as caught:
+        kernel[1, 53](places, a, b, 1.0, totals, last, ranks, counts)
+    assert caught.value.thread == (41, 0, 0)
+
+
+def test_a_replay_that_stores_nothing_still_checks(default_device):
+    @cuda.jit
+    def positive(a):
+        assert a[cuda.grid(1)] > 0
+
+    for _ in range(2):
+        positive[1, 3](np.float32([1, 2, 3]))
+    with pytest.raises(AssertionError) as caught:
+        positive[1, 3](np.float32([1, 0, 3]))
+    assert caught.value.thread == (1, 0, 0)
+
+
 def test_a_launch_that_depends_on_data_is_not_replayed(default_device):
     @cuda.jit
     def fill(counts, out):
@@ -231,7 +274,7 @@ def test_points_in_several_draws_reach_a_wide_texture(default_device, monkeypatc
         out[places[i]] = i
         cuda.atomic.add(counts, places[i], i)
 
-    monkeypatch.setattr(_scatter, "_BATCH", 70_001)
+    monkeypatch.setattr(scatter, "_BATCH", 70_001)
     places = np.random.default_rng(0).permutation(4_500_007)[: 211 * 1009]
     out, counts, expected = np.zeros((3, 4_500_007), np.float32)
     spread[211, 1009](places, out, counts)

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 import glkernel as gk
 from glkernel import thread
 from glkernel._export.formulas import MergedFormula
-from glkernel._ir.target.formula import OPERATIONS, Formula
+from glkernel._ir.target.formula import Formula
 
 ROOT = Path(__file__).parents[2]
 VECTOR, MATRIX, IMAGE = np.zeros(3), np.zeros((3, 3)), np.zeros((3, 3, 4), np.uint8)
@@ -133,7 +133,7 @@ def test_the_declarations_accept_right_calls_only(tmp_path):
 def test_formulas_mean_the_same_in_javascript(page):
     rng = random.Random(7)
     edges = [0, 1, 2, 3, 7, 16, 17, 2**31, 2**53 + 1, 4**30, 4**30 + 1]
-    steps = [(op, 0, 1) for op in OPERATIONS if op not in ("root2", "div")]
+    steps = [(op, 0, 1) for op in ("add", "sub", "mul", "min", "max", "le", "floordiv_or_zero")]
     steps += [
         ("const", 2, 0),
         ("root2", 0, len(steps) + 2),
@@ -155,7 +155,7 @@ def test_formulas_mean_the_same_in_javascript(page):
         slots=list(map(merged.slots_of(formula), slots)),
         calls=[list(map(str, call)) for call in calls],
     )
-    assert results == [list(map(str, formula.evaluate(call)[2:])) for call in calls]
+    assert results == [[str(int(value)) for value in formula.evaluate(call)[2:]] for call in calls]
 
 
 def test_a_kernel_beyond_the_minimal_limits(visit, tmp_path):

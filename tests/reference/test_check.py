@@ -37,7 +37,7 @@ def test_broken_shader_is_caught(monkeypatch):
     def clipped(a):
         return a[thread.y, thread.x] * 0.8125
 
-    device = gk.Device()
+    device = gk.Device(verify=False)
     create_shader = device._runtime.executor.create_shader
 
     def sabotage(vertex, fragment):

@@ -6,26 +6,19 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments, Parameters
 from glkernel._api.array import Array, operands, recorder, wrap
 from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.pickling.format import dumps, loads
 from glkernel._common.caches import remember
-from glkernel._launch.direct import placements
 from glkernel._launch.recording import Recording
-from glkernel._launch.replay import Replay
-from glkernel._runtime import host
-from glkernel._runtime.array import upload
+from glkernel._launch.replay import Player
 
 from .captures import Watch
 from .recorder import Recorder
 
 _MOST_RECORDINGS = 16
-_MOST_REPLAYS = 4
 _MOST_LOADED = 32
 _loaded: dict[bytes, tuple[Pipeline, Watch]] = {}
 
@@ -142,41 +135,22 @@ class _Recorded:
 
     def __init__(self, signature: object, recording: Recording) -> None:
         self.signature, self.recording = signature, recording
-        self._launchers = {command.launcher for command in recording.commands}
-        whole = {
-            slot: f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
-            for command in recording.commands
-            for slot, scalar in zip(command.scalars, command.launcher.kernel.scalars, strict=True)
-            if scalar.type is not ir.FLOAT and recording.terms[slot][0] != "const"
-        }
-        self._whole = list(whole.items())
+        self._player = Player(recording)
         self._constants: dict[int, Any] = recording.constants
-        self._replays: dict[tuple[object, ...], Replay] = {}
 
     def is_current(self) -> bool:
-        return all(launcher.is_current() for launcher in self._launchers)
+        return all(launcher.is_current() for launcher in self._player.launchers)
 
-    def run(self, handle: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
-        for slot, what in self._whole:
-            host.require_int32(values[slot], values[slot], what)
-        numbers, device = [*range(len(arrays)), *self._constants], unwrap_device(handle)
-        sources = operands(handle, [*arrays, *self._constants.values()])
-        with device.hold():
-            placed = dict(zip(numbers, placements(device, sources), strict=True))
-            key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
-            key += tuple(launcher.generation for launcher in self._launchers)
-            replay = self._replays.get(key) or Replay(self.recording, device, placed, values)
-            remember(self._replays, key, replay, _MOST_REPLAYS)
-            given = {
-                number: upload(device, source, "an argument") if isinstance(source, np.ndarray) else source
-                for number, source in zip(numbers, sources, strict=True)
-            }
-            # Numpy constants are uploaded once. Device arrays are looked at anew, as they may be written to.
-            self._constants = {
-                number: data if isinstance(data, Array) else wrap(given[number], handle)
-                for number, data in self._constants.items()
-            }
-            return tuple(wrap(result, handle) for result in replay.run(device, given, values))
+    def run(self, device: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
+        sources = dict(enumerate(arrays)) | self._constants
+        given: dict[int, Any] = dict(zip(sources, operands(device, list(sources.values())), strict=True))
+        results = self._player.play(unwrap_device(device), given, values)
+        # Numpy constants are uploaded once. Device arrays are looked at anew, as they may be written to.
+        self._constants = {
+            number: data if isinstance(data, Array) else wrap(given[number], device)
+            for number, data in self._constants.items()
+        }
+        return tuple([wrap(result, device) for result in results])
 
 
 def pipeline(function: Callable[..., Any]) -> Pipeline:

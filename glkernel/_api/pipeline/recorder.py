@@ -9,6 +9,7 @@ import operator
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
@@ -17,7 +18,7 @@ import numpy as np
 from glkernel._api.arguments import Arguments, Parameters, launch_shape
 from glkernel._api.array import Array, extents, recorder, resolve_shape
 from glkernel._api.device import Device
-from glkernel._api.symbols import Symbol, Tape
+from glkernel._api.symbols import Symbol, Trace
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._ir import DType
 from glkernel._launch.direct import result_shape
@@ -27,7 +28,7 @@ from glkernel._launch.reshape import reshaper
 from glkernel._runtime import host
 
 MAX_COMMANDS = 1_000_000
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+_PACKAGE = str(Path(__file__).parents[2]) + os.sep
 
 
 class Placeholder(Array):
@@ -67,7 +68,7 @@ class Recorder:
         self.repeatable = True
         self._refusal: CompileError | None = None
         self._any_size = device is None
-        self._tape = Tape(self.refuse, real_bools)
+        self._real_bools = real_bools
         self._numbers = itertools.count()
         self._constants: dict[int, Constant] = {}
         self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
@@ -83,15 +84,17 @@ class Recorder:
     ) -> Recording:
         """The function gets the scalars in `fixed`, by position, as they are and not as stand-ins."""
         positions = itertools.count()
+        inputs = sum(len(array.shape) for array in arguments.arrays) + len(arguments.scalars)
+        self._trace = Trace(inputs, self.refuse, self._real_bools)
         arrays = []
         for array in arguments.arrays:
-            sizes = tuple(self._tape.input(next(positions), extent) for extent in array.shape)
+            sizes = tuple(Symbol(self._trace, next(positions), extent, None) for extent in array.shape)
             arrays.append(self._new(sizes if self._any_size else array.shape, host.device_dtype(array.dtype)))
         scalars = [
-            self._tape.input(next(positions), value, label)
+            Symbol(self._trace, next(positions), value, label)
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
         ]
-        bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._tape.real_bools}
+        bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._real_bools}
         for position, value in {**bools, **fixed}.items():
             scalars[position].fix()
             scalars[position] = value
@@ -113,8 +116,9 @@ class Recorder:
             numbers = tuple(self.array(result).number for result in results)
         finally:
             recorder.set(outer)
-        terms, guards = tuple(self._tape.terms), tuple(self._tape.guards.items())
-        return Recording(terms, guards, self._constants, tuple(self._commands), numbers, several)
+        return Recording(
+            self._trace.formula.build(), self._constants, tuple(self._commands), numbers, several
+        )
 
     def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
         frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
@@ -166,7 +170,7 @@ class Recorder:
         shape = launch_shape([self._length(extent) for extent in shape])
         inputs = tuple(self.array(array).number for array in arrays)
         results = tuple(self._new(result_shape(one, shape), one.dtype) for one in launcher.kernel.results)
-        slots = tuple(map(self._tape.slot, scalars)), tuple(map(self._tape.slot, shape))
+        slots = tuple(map(self._trace.slot, scalars)), tuple(map(self._trace.slot, shape))
         self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
         return results
 
@@ -174,7 +178,7 @@ class Recorder:
         """A scalar argument that sets a size is a size from there on, which Python may look at."""
         if not isinstance(extent, Symbol):
             return operator.index(extent)
-        size = Symbol(self._tape, self._tape.slot(extent), extent.example, None)
+        size = Symbol(self._trace, self._trace.slot(extent), extent.example, None)
         return size if self._any_size else operator.index(size)
 
     def reshape(self, array: Array, arguments: tuple[Any, ...]) -> Array:
@@ -185,7 +189,7 @@ class Recorder:
         if -1 in examples:
             axis = examples.index(-1)
             wanted[axis] = source.size // math.prod(wanted[:axis] + wanted[axis + 1 :])
-        if list(map(self._tape.slot, wanted)) == list(map(self._tape.slot, source.shape)):
+        if list(map(self._trace.slot, wanted)) == list(map(self._trace.slot, source.shape)):
             return source
         bool(math.prod(wanted) == source.size)  # for other sizes, a guard
         launcher = reshaper(host.device_dtype(source.dtype), source.ndim, len(wanted))

@@ -1,36 +1,25 @@
 """Arithmetic over a call's sizes and scalars, kept as data so that Python and JS both run it.
 
-The compiler builds `Expr` values with ordinary operators. `FormulaBuilder` flattens them into a
-`Formula`: a list of steps, each of which appends one number to a list that starts as the inputs.
+A `Formula` is a list of steps, each of which appends one number to a list that starts as the inputs.
+The compiler builds `Expr` values with ordinary operators, which `FormulaBuilder` flattens into steps.
 A *slot* is a position in that list.
 """
 
 from __future__ import annotations
 
 import math
-import operator
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
 
-Number = Any  # int, or float after "div"
-Step = tuple[str, Number, int]
+from .arithmetic import OPERATIONS
 
-#: A step `(op, a, b)` applies one of these to slots a and b. `("const", value, 0)` is a literal.
-OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
-    "add": operator.add,
-    "mul": operator.mul,
-    "min": min,
-    "max": max,
-    "le": lambda a, b: int(a <= b),
-    "floordiv": lambda a, b: a // b if b else 0,
-    "div": lambda a, b: a / b if b else 0,
-    # The least power of two whose b-th power is at least a.
-    "root2": lambda a, b: 1 << -(-max(a - 1, 0).bit_length() // b),
-}
+Number = Any  # an int, a bool or a float
+#: `(op, a, b)` applies one of `OPERATIONS` to slots a and b. `("const", value, 0)` is a literal.
+Step = tuple[str, Number, int]
 
 
 class Expr:
@@ -78,11 +67,13 @@ class Expr:
         if other is ONE:
             return self
         if other.is_constant and other.constant > 0 and math.isfinite(self.high - self.low):
-            return _apply("floordiv", self, other, self.low // other.constant, self.high // other.constant)
+            return _apply(
+                "floordiv_or_zero", self, other, self.low // other.constant, self.high // other.constant
+            )
         if self.low >= 0 and other.low >= 0:
-            return _apply("floordiv", self, other, 0, self.high)
+            return _apply("floordiv_or_zero", self, other, 0, self.high)
         size = max(-self.low, self.high)
-        return _apply("floordiv", self, other, -size, size)
+        return _apply("floordiv_or_zero", self, other, -size, size)
 
     def __neg__(self) -> Expr:
         return self * -1
@@ -194,7 +185,7 @@ def power_of_two(a: Expr, root: int = 1) -> Expr:
 
 def ratio(a: Expr | int, b: Expr | int) -> Expr:
     """True division, for a float uniform. The result takes no further arithmetic."""
-    return _atom("div", (lift(a), lift(b)), -math.inf, math.inf)
+    return _atom("truediv_or_zero", (lift(a), lift(b)), -math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -205,6 +196,9 @@ class Formula:
     def evaluate(self, inputs: Sequence[Number]) -> list[Number]:
         """The value of every slot."""
         return _run(self.steps, list(inputs))
+
+    def is_constant(self, slot: int) -> bool:
+        return slot >= self.inputs and self.steps[slot - self.inputs][0] == "const"
 
 
 def _run(steps: Sequence[Step], values: list[Number]) -> list[Number]:
@@ -219,7 +213,7 @@ class FormulaBuilder:
     def __init__(self, inputs: int) -> None:
         self._inputs = inputs
         self._steps: list[Step] = []
-        self._shared: dict[Step, int] = {}
+        self._shared: dict[object, int] = {}
         self._slots: dict[Expr, int] = {}
 
     def slot(self, expr: Expr | int) -> int:
@@ -239,26 +233,29 @@ class FormulaBuilder:
         if expr.op == "input":
             return int(expr.args[0])
         if expr.op != "sum":
-            return self._step(expr.op, *(self._slots[arg] for arg in expr.args))
-        parts = [
-            self._slots[atom]
-            if factor == 1
-            else self._step("mul", self._slots[atom], self._step("const", factor))
-            for atom, factor in expr.terms
-        ]
-        if expr.constant or not parts:
-            parts.append(self._step("const", expr.constant))
-        total = parts[0]
-        for part in parts[1:]:
-            total = self._step("add", total, part)
-        return total
+            return self.step(expr.op, *(self._slots[arg] for arg in expr.args))
+        total = None
+        for atom, factor in sorted(expr.terms, key=lambda term: term[1] < 0):
+            op, factor = ("add", factor) if total is None or factor > 0 else ("sub", -factor)
+            part = self._slots[atom]
+            part = part if factor == 1 else self.step("mul", part, self.const(factor))
+            total = part if total is None else self.step(op, total, part)
+        if total is None:
+            return self.const(expr.constant)
+        return self.step("add", total, self.const(expr.constant)) if expr.constant else total
 
-    def _step(self, op: str, a: Number, b: int = 0) -> int:
-        step = (op, a, b)
-        if step not in self._shared:
-            self._shared[step] = self._inputs + len(self._steps)
+    def const(self, value: Number) -> int:
+        # 1, 1.0 and True are equal, as are 0.0 and -0.0.
+        return self._append(value if type(value) is int else repr(value), ("const", value, 0))
+
+    def step(self, op: str, a: int, b: int) -> int:
+        return self._append((op, a, b), (op, a, b))
+
+    def _append(self, key: object, step: Step) -> int:
+        if key not in self._shared:
+            self._shared[key] = self._inputs + len(self._steps)
             self._steps.append(step)
-        return self._shared[step]
+        return self._shared[key]
 
     def value(self, expr: Expr, values: list[Number]) -> Number:
         """The value of `expr`. `values` starts as the inputs, and keeps the work for next time."""

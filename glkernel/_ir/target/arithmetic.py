@@ -1,0 +1,64 @@
+"""The operations of a `Formula`, the one language in which the host computes sizes, uniforms and guards.
+
+Each means what it does in Python, on ints of any size and on doubles. `_js/formula.js` has them too.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+_OPERATORS = "add sub mul truediv floordiv mod and or xor lshift rshift lt le gt ge eq ne".split()
+
+
+class GuardError(ValueError):
+    """A value is not the one that a recording was made for."""
+
+
+def _guard(found: Any, expected: Any) -> Any:
+    """1, 1.0 and True differ, as do 0.0 and -0.0."""
+    if type(found) is not type(expected) or (
+        found.hex() != expected.hex() if type(found) is float else found != expected
+    ):
+        raise GuardError
+    return found
+
+
+def _power(base: float, exponent: float) -> float:
+    result = float(base) ** exponent
+    if isinstance(result, complex):
+        raise ValueError(f"({base}) ** {exponent} is a complex number, which a kernel cannot take")
+    return float(result)
+
+
+def _total(function: np.ufunc) -> Callable[[Any, Any], float]:
+    """numpy's function, which gives NaN or an infinity where that of `math` would raise."""
+
+    def apply(operand: Any, _: Any) -> float:
+        with np.errstate(all="ignore"):
+            return float(function(float(operand)))
+
+    return apply
+
+
+#: Each takes two operands. A unary one ignores the second.
+OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    **{name: getattr(operator, f"__{name}__") for name in _OPERATORS},
+    **{name: _total(getattr(np, name)) for name in "sqrt exp log sin cos tan".split()},
+    "neg": lambda a, _: -a,
+    "abs": lambda a, _: abs(a),
+    "float": lambda a, _: float(a),
+    "pow": _power,
+    "intpow": operator.pow,
+    "min": lambda a, b: b if b < a or b != b else a,
+    "max": lambda a, b: b if b > a or b != b else a,
+    "guard": _guard,
+    # The compiler's formulas are evaluated whole, for empty arrays too, so none of theirs may raise.
+    "floordiv_or_zero": lambda a, b: a // b if b else 0,
+    "truediv_or_zero": lambda a, b: a / b if b else 0,
+    # The least power of two whose b-th power is at least a.
+    "root2": lambda a, b: 1 << -(-max(a - 1, 0).bit_length() // b),
+}

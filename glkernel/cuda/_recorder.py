@@ -1,0 +1,114 @@
+"""Runs and records the draws of one CUDA launch, so that a launch of the same sizes needs no analysis."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from glkernel._api import array as api
+from glkernel._ir.target.formula import FormulaBuilder
+from glkernel._launch.launcher import Launcher
+from glkernel._launch.recording import Command, Recording
+from glkernel._launch.reshape import reshape, reshaper
+from glkernel._runtime import host
+from glkernel._runtime.array import Array, upload
+from glkernel._runtime.device import Device
+
+_MOST_COMMANDS = 4096
+
+
+class EagerRecorder:
+    """Unlike a pipeline's recorder, it runs each launch at once, since the next may depend on the result.
+
+    It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `floats`.
+    """
+
+    def __init__(self, device: Device, floats: Sequence[float]) -> None:
+        self._device, self._floats, self._formula = device, floats, FormulaBuilder(len(floats))
+        self._numbers: dict[int, tuple[weakref.ref[Array], int]] = {}
+        self._count = itertools.count()
+        self._commands: list[Command] | None = []
+
+    def argument(self, array: Array) -> Array:
+        """The recording's next array argument. It is a new object, as two arguments may be one array."""
+        return self._add(Array(array.device, array.placement, array.texture, array.status))
+
+    def abandon(self) -> None:
+        """What is drawn next depends on data, so there will be no recording."""
+        self._commands = None
+
+    def finish(self, results: Sequence[Array]) -> Recording | None:
+        """With no `results`, the recording still has one, to carry a fault."""
+        commands = self._commands
+        if not commands or None in (numbers := [self._number(array) for array in results]):
+            return None
+        wanted: tuple[Any, ...] = (*numbers, *commands[-1].results[: not results])
+        return Recording(self._formula.build(), {}, tuple(commands), wanted, True)
+
+    def run(
+        self,
+        launcher: Launcher,
+        arrays: Sequence[Array],
+        scalars: Sequence[Any],
+        shape: tuple[int, ...],
+        floats: Sequence[int] = (),
+    ) -> tuple[Array, ...]:
+        """The launch's scalars are `scalars` and then those of the float arguments that `floats` number."""
+        made = launcher.launch(self._device, arrays, [*scalars, *[self._floats[n] for n in floats]], shape)
+        return self._note(launcher, arrays, (*map(self._formula.const, scalars), *floats), shape, made)
+
+    def call(self, function: Callable[..., api.Array], arrays: Sequence[Array]) -> Array:
+        """Apply a function of `gk.Array`s, whose launches come to the methods below."""
+        outer = api.recorder.get()
+        try:
+            api.recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
+            return api.unwrap(function(*map(api.wrap, arrays)))
+        finally:
+            api.recorder.set(outer)
+
+    def launch(
+        self, launcher: Launcher, arrays: Sequence[Any], scalars: Sequence[Any], shape: tuple[int, ...]
+    ) -> tuple[api.Array, ...]:
+        given = [api.unwrap(self.array(array)) for array in arrays]
+        return tuple(map(api.wrap, self.run(launcher, given, scalars, shape)))
+
+    def reshape(self, handle: api.Array, arguments: tuple[Any, ...]) -> api.Array:
+        array, shape = api.unwrap(handle), api.resolve_shape(handle.shape, api.extents(arguments))
+        launcher = reshaper(array.placement.dtype, handle.ndim, len(shape))
+        return api.wrap(self._note(launcher, [array], (), shape, (reshape(array, shape),), reshape=True)[0])
+
+    def array(self, data: Any) -> api.Array:
+        if isinstance(data, api.Array):
+            return data
+        return api.wrap(upload(self._device, host.as_host(data, "the data"), "the data"))
+
+    def refuse(self, *_: str) -> None:
+        self.abandon()
+
+    def _add(self, array: Array) -> Array:
+        self._numbers[id(array)] = weakref.ref(array), next(self._count)
+        return array
+
+    def _number(self, array: Array) -> Any:
+        """None for an array from elsewhere."""
+        known = self._numbers.get(id(array))
+        return known[1] if known and known[0]() is array else None
+
+    def _note(
+        self,
+        launcher: Launcher,
+        arrays: Sequence[Array],
+        scalars: tuple[int, ...],
+        shape: tuple[int, ...],
+        made: tuple[Array, ...],
+        reshape: bool = False,
+    ) -> tuple[Array, ...]:
+        if self._commands is not None:
+            inputs, results = tuple(map(self._number, arrays)), tuple(map(self._number, map(self._add, made)))
+            extents = tuple(map(self._formula.const, shape))
+            self._commands.append(Command(launcher, inputs, scalars, extents, results, reshape))
+            if None in inputs or len(self._commands) > _MOST_COMMANDS:
+                self.abandon()
+        return made
