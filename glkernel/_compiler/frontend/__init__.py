@@ -2,11 +2,12 @@
 
 The frontend is an abstract interpreter. It walks a function's syntax tree, does at once whatever is known
 already (constants, tuples, which helper is called), and emits IR for the rest. `values` says what an
-expression can stand for, `joins` what happens where paths meet, and `translation` runs the passes.
+expression can stand for, and `joins` what happens where paths meet. `translation` starts the walk over
+whenever it learns something too late, such as that a loop's variable is a float.
 """
 
 from .captures import Captures
-from .dialect import Dialect
+from .context import Dialect
 from .source import Source, function_from_source, read_source
 from .translation import ArrayType, Translation, signature, translate
 

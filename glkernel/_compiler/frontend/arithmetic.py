@@ -47,7 +47,7 @@ _BINARY: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 }
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _ON_BOOLS = {"&": "and", "|": "or", "^": "ne"}
-_NEARBY = 2**12  # times the limit on a kernel's steps, this is still below 2**30
+_NEARBY = 2**12  # What one step may add to a position. `limits.STEPS` of them stay below 2**30.
 
 
 def is_array(obj: object) -> bool:
@@ -155,7 +155,7 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def is_position(t: Context, value: Value) -> bool:
-    """Whether this is an index or a length, give or take a little, and so far from the least int."""
+    """Whether this is an index or a length plus small constants, and so cannot be near -2**31."""
     value = known(value)
     if is_constant(value):
         return isinstance(value, int) and abs(value) <= _NEARBY

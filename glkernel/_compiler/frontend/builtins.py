@@ -14,7 +14,7 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import random
 
-from . import arithmetic, calls, iteration, library, lists, names, operators, ranges, sequences
+from . import arithmetic, attributes, iteration, library, lists, names, operators, ranges, sequences
 from .arithmetic import binary, compare, require_int, require_number
 from .captures import MISSING
 from .context import Context
@@ -24,7 +24,7 @@ from .values import (
     Generator,
     Iterator,
     ListValue,
-    Range,
+    RangeValue,
     Value,
     View,
     describe,
@@ -42,7 +42,7 @@ _PYTHON_TYPES = {ir.BOOL: bool, ir.INT: int, ir.FLOAT: float}
 
 def use(t: Context, function: Callable[..., Any], *args: Value) -> Value:
     """Compile a function of `library`."""
-    return calls.invoke(t, Foreign(function), list(args), {})
+    return t.invoke(Foreign(function), list(args), {})
 
 
 def to_float(t: Context, x: Value = 0.0) -> Value:
@@ -63,7 +63,7 @@ def to_int(t: Context, x: Value = 0) -> Value:
 
 def absolute(t: Context, x: Value) -> Value:
     if method := operators.overload(x, "abs"):
-        return calls.invoke(t, method, [x], {})
+        return t.invoke(method, [x], {})
     require_number(t, x, "abs()")
     return abs(x) if is_constant(x) else arithmetic.apply(t, "abs", x)
 
@@ -142,9 +142,9 @@ def _range(t: Context, start: Value, stop: Value = MISSING, step: Value = 1) -> 
         require_int(t, bound, "range()")
     if known(step) == 0:
         t.check(False, "value", "the step of range() must not be zero")
-        return Range(0, 0, 1)
+        return RangeValue(0, 0, 1)
     t.check(compare(t, "!=", known(step), 0), "value", "the step of range() must not be zero")
-    return Range(*[to_int(t, known(bound)) for bound in (start, stop, step)])
+    return RangeValue(*[to_int(t, known(bound)) for bound in (start, stop, step)])
 
 
 def _len(t: Context, obj: Value) -> Value:
@@ -179,7 +179,7 @@ def _zip(t: Context, *iterables: Value, strict: Value = False) -> Value:
 
 
 def _reversed(t: Context, sequence: Value) -> Value:
-    if isinstance(sequence, Range) and (backwards := ranges.reverse(t, sequence)):
+    if isinstance(sequence, RangeValue) and (backwards := ranges.reverse(t, sequence)):
         return backwards
     return _iterator(t, "reversed", (sequence,))
 
@@ -205,7 +205,7 @@ def _sorted(t: Context, iterable: Value, *, key: Value = None, reverse: Value = 
     pairs = []
     for position, item in enumerate(items):
         with t.instance(position):
-            pairs.append((item if key is None else calls.invoke(t, key, [item], {}), item))
+            pairs.append((item if key is None else t.invoke(key, [item], {}), item))
     # Swapping only neighbours that are out of order keeps the sort stable.
     for sweep in range(len(pairs)):
         for left in range(sweep % 2, len(pairs) - 1, 2):
@@ -222,7 +222,7 @@ def _python_type(value: Value) -> type:
         return _PYTHON_TYPES[type_of(value)]
     if isinstance(value, Foreign):
         return type(value.obj)
-    return {View: np.ndarray, ListValue: list, Range: range}.get(type(value), type(value))
+    return {View: np.ndarray, ListValue: list, RangeValue: range}.get(type(value), type(value))
 
 
 def _watched_type(t: Context, value: Value) -> type:
@@ -307,7 +307,7 @@ def _sort(t: Context, target: ListValue, *, key: Value = None, reverse: Value = 
 
 def _replace(t: Context, record: Value, **changes: Value) -> Value:
     for name in changes:
-        names.attribute(t, record, name)
+        attributes.attribute(t, record, name)
     return like(record, [changes.get(name, item) for name, item in zip(record._fields, record, strict=True)])
 
 

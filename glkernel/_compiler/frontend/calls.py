@@ -14,9 +14,10 @@ from glkernel import _ir as ir
 from glkernel._common import intrinsics
 from glkernel._common.errors import CompileError
 
-from . import builtins, control, expressions, library, limits, maths, names, refusals, special, statements
-from .context import Context, Edge, Frame
+from . import attributes, builtins, control, library, limits, maths, names, refusals, special
+from .context import Context
 from .diagnostics import closest
+from .frames import Edge, Frame
 from .joins import join
 from .scopes import local_names
 from .source import FunctionNode, source_of
@@ -25,26 +26,6 @@ from .values import Closure, Foreign, Maybe, Method, Unusable, Value, describe, 
 Keywords = dict[str, Value]
 
 _FELL_OFF = object()
-
-
-def call(t: Context, node: ast.Call, discard: bool = False) -> Value:
-    function = expressions.evaluate(t, node.func)
-    if isinstance(function, Foreign) and (function.obj is print or function.obj is breakpoint):
-        for inner in ast.walk(node):
-            if isinstance(inner, ast.NamedExpr):
-                t.fail("the device skips print() and its arguments", "move ':=' to a line of its own.", inner)
-        return None
-    args = expressions.elements(t, node.args)
-    kwargs: Keywords = {}
-    for keyword in node.keywords:
-        value = expressions.hold(t, keyword.value)
-        if keyword.arg is None and not isinstance(value, dict):
-            t.fail(f"'**' cannot unpack {describe(value)} in a kernel", "write out the keywords.", keyword)
-        added = {keyword.arg: value} if keyword.arg else value
-        if repeated := sorted(kwargs.keys() & added.keys()):
-            t.fail(f"the argument '{repeated[0]}' is given twice", "remove one.", keyword)
-        kwargs.update(added)
-    return invoke(t, function, args, kwargs, discard)
 
 
 def invoke(t: Context, function: Value, args: list[Value], kwargs: Keywords, discard: bool = False) -> Value:
@@ -102,7 +83,7 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
     if isinstance(inner, FunctionType):
         return _call_function(t, inner, args, kwargs, discard)
     if not isinstance(obj, type) and isinstance(inspect.getattr_static(obj, "__call__", None), FunctionType):
-        return invoke(t, names.attribute(t, Foreign(obj), "__call__"), args, kwargs, discard)
+        return invoke(t, attributes.attribute(t, Foreign(obj), "__call__"), args, kwargs, discard)
     refusals.refuse(t, obj)
 
 
@@ -189,9 +170,7 @@ def frame_for(function: FunctionType, caller: ir.Span | None) -> Frame:
 
 
 def closure(t: Context, node: ast.FunctionDef | ast.Lambda) -> Closure:
-    return Closure(
-        node, t.frame, {name: expressions.evaluate(t, value) for name, value in _defaults(node).items()}
-    )
+    return Closure(node, t.frame, {name: t.evaluate(value) for name, value in _defaults(node).items()})
 
 
 def _defaults(node: FunctionNode) -> dict[str, ast.expr]:
@@ -270,10 +249,10 @@ def run(t: Context, node: FunctionNode, arguments: dict[str, Value], discard: bo
     for name, value in arguments.items():
         t.bind(name, value)
     if isinstance(node, ast.Lambda):
-        return expressions.hold(t, node.body)
+        return t.evaluate_optional(node.body)
 
     def body() -> Value:
-        statements.execute(t, node.body)
+        t.execute(node.body)
         return _FELL_OFF
 
     edges = control.labelled(t, frame.returns, body)

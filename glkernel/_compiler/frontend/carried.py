@@ -1,4 +1,4 @@
-"""Carrying variables round a run-time loop."""
+"""Loop-carried variables."""
 
 from __future__ import annotations
 
@@ -166,7 +166,7 @@ class Carried:
         t = self.t
         t.facts.kinds[self.keys[head]] = kind
         t.widened(t.kind(head), kind)
-        # If the type changes, the rest of this pass only gathers facts, and this way it gathers more.
+        # If the type changes, the rest of this attempt only gathers facts, and this way it gathers more.
         object.__setattr__(head, "type", kind.type)
         t.narrow.pop(head, None)
         if kind in (Kind.SMALL, Kind.BYTE):

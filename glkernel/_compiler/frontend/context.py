@@ -1,13 +1,13 @@
-"""The state of one pass over a kernel, and the basic ways to emit IR. By convention it is called `t`."""
+"""The state of one attempt to translate a kernel, by convention `t`, and the basic ways to emit IR."""
 
 from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Hashable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,10 +19,9 @@ from glkernel._ir.ops import result_type
 from . import limits
 from .captures import Captures
 from .diagnostics import report
-from .dialect import Dialect
 from .draft import Draft, Nested
-from .source import Source
-from .values import Kind, ListValue, Value, is_constant, type_of
+from .frames import Edge, Frame, JumpTarget
+from .values import Kind, ListValue, Value, View, is_constant, type_of
 
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 _KINDS = {ir.BOOL: Kind.BOOL, ir.INT: Kind.INT, ir.FLOAT: Kind.FLOAT}
@@ -32,45 +31,9 @@ class Unreachable(Exception):
     """Unwinds to the nearest fork: the path being translated has jumped away or failed."""
 
 
-@dataclass(eq=False)
-class Edge:
-    """A path into a place where paths meet. Statements put in `tail` run just before it arrives."""
-
-    tail: Draft
-    variables: dict[str, Value]
-    value: Value
-    node: ast.AST
-
-
-@dataclass(eq=False)
-class Target:
-    """Somewhere that `break`, `continue` or `return` jumps to."""
-
-    label: ir.Label
-    edges: list[Edge] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Frame:
-    """One inlined call, or one comprehension."""
-
-    name: str
-    source: Source
-    function: FunctionType  # Whose globals and closure it reads.
-    local_names: frozenset[str]
-    parent: Frame | None = None  # Where it was defined, if that is inside the kernel.
-    caller: ir.Span | None = None
-    hidden: bool = False  # Part of glkernel, so faults and errors belong to the caller's line.
-    variables: dict[str, Value] = field(default_factory=dict)
-    assignments: list[str] = field(default_factory=list)
-    returns: Target = field(default_factory=lambda: Target(ir.Label("return")))
-    loops: list[tuple[Target, Target]] = field(default_factory=list)  # (break, continue)
-    spans: dict[ast.AST, ir.Span] = field(default_factory=dict)
-
-
 @dataclass
 class Facts:
-    """What earlier passes found out too late to use. Facts only grow, so the passes come to an end."""
+    """What earlier attempts found out too late to use. Facts only grow, so they reach a fixed point."""
 
     kinds: dict[Hashable, Kind] = field(default_factory=dict)  # Of loop variables.
     stored: dict[Hashable, Kind] = field(default_factory=dict)  # Of lists that need storage.
@@ -78,10 +41,46 @@ class Facts:
     unset: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that start unassigned.
     conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
     aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
-    paths: dict[Hashable, int] = field(default_factory=dict)
+    paths: dict[Hashable, int] = field(default_factory=dict)  # The numbers that `Context.path` takes.
 
 
-class Context:
+class Dialect:
+    """The language of `@gk.kernel`. A subclass, such as that of `glkernel.cuda`, overrides what differs."""
+
+    # The kernel stores into its arrays, returns nothing and has no `thread`.
+    writes_arrays = False
+    # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
+    allows_unassigned = False
+
+    def argument(self, buffer: ir.Buffer, number: int) -> None:
+        """Called for each array among the arguments, which are numbered from 0, before `begin`."""
+
+    def dtype(self, view: View) -> np.dtype[Any]:
+        """What the kernel sees as an array's `.dtype`."""
+        return np.dtype(view.dtype)
+
+    def begin(self, t: Context) -> None:
+        """Called at the start of each attempt. Translation starts over whenever a type has to widen."""
+
+    def lift(self, t: Context, obj: Any) -> Any:
+        """The Python object, or the View, to use in place of a captured one."""
+        return obj
+
+    def attribute(self, t: Context, obj: Any, name: str) -> Value:
+        """The value of a captured object's attribute, or NotImplemented to read it as Python does."""
+        return NotImplemented
+
+    def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
+        """The value of a call to a captured object, or NotImplemented to leave it to the frontend."""
+        return NotImplemented
+
+
+class Context(ABC):
+    """The abstract methods are the recursive descent, which `translation` supplies.
+
+    Through them a module that the descent calls, such as `operators`, can re-enter it without importing it.
+    """
+
     def __init__(
         self, frame: Frame, rank: int, checks: bool, dialect: Dialect, captures: Captures, facts: Facts
     ) -> None:
@@ -91,27 +90,51 @@ class Context:
         self.dialect = dialect
         self.captures = captures
         self.facts = facts
-        self.outdated = False  # A fact was learnt, so this pass's IR is thrown away.
+        self.outdated = False  # A fact was learnt, so this attempt's IR is thrown away.
         self.bytes_outdated = False  # The same, but it matters only if the kernel makes a uint8.
 
         self.prologue: Draft = []
         self.draft: Draft = [self.prologue]
         self.node: ast.AST = frame.source.node
         self.hint = ""  # The name that the value being worked out will get.
-        self.path = 0  # Numbers the chain of calls and unrolled iterations, alike in every pass.
+        self.path = 0  # Numbers the chain of calls and unrolled iterations, alike in every attempt.
         self.calls: list[ast.AST] = [self.node]
         self.loops: list[object] = []  # A token for each run-time loop that is open.
         self.scope = object()  # A token for the innermost branch or loop body.
-        self.open_jumps = 0
+        self.open_jumps = 0  # The jumps emitted to blocks that have not ended yet.
         self.start = self.region  # Every thread runs the code in this region.
         self.steps = self.inlined = self.depth = self.expression_depth = 0
 
         self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
-        self.spare: set[Value] = set()  # Worked out only in case something reads them.
-        self.positions: set[ir.Var] = set()  # see `arithmetic.is_position`
+        self.spare: set[Value] = set()  # Results whose assignments are removed if nothing reads them.
+        self.positions: set[ir.Var] = set()  # See `arithmetic.is_position`.
         self.lists: dict[Hashable, ListValue] = {}
         self.cache: dict[Hashable, Any] = {}
         self.last_raise: tuple[str, ir.Span] | None = None
+
+    @abstractmethod
+    def evaluate(self, node: ast.expr) -> Value:
+        """The value of an expression that is about to be used, with a check that it is not None."""
+
+    @abstractmethod
+    def evaluate_optional(self, node: ast.expr) -> Value:
+        """The value of an expression that is only passed on or tested, so it may be None in some threads."""
+
+    @abstractmethod
+    def condition(self, node: ast.expr) -> Value:
+        """The truth of an expression: a Python bool where that is known already."""
+
+    @abstractmethod
+    def execute(self, body: Sequence[ast.stmt]) -> None:
+        """Translate statements."""
+
+    @abstractmethod
+    def assign(self, target: ast.expr, value: Value) -> None:
+        """Translate `target = value`."""
+
+    @abstractmethod
+    def invoke(self, function: Value, args: list[Value], kwargs: dict[str, Value]) -> Value:
+        """The value of a call."""
 
     @property
     def span(self) -> ir.Span:
@@ -125,7 +148,7 @@ class Context:
 
     @property
     def site(self) -> Hashable:
-        """Names the present place in the inlined kernel, alike in every pass."""
+        """Names the present place in the inlined kernel, alike in every attempt."""
         return self.path, self.node
 
     @property
@@ -141,6 +164,7 @@ class Context:
         raise LimitError(report(message, self.span, fix))
 
     def spend(self, steps: int = 1) -> None:
+        """Count work against the limit on a kernel's size."""
         self.steps += steps
         if self.steps > limits.STEPS:
             self.exceed(
@@ -229,7 +253,7 @@ class Context:
             number = number.value
         if not is_constant(number):
             value: ir.Value = number
-            if found is wanted or wanted is ir.BOOL:  # Narrowing happens only in an outdated pass.
+            if found is wanted or wanted is ir.BOOL:  # Narrowing happens only in an outdated attempt.
                 return value
             return self.op(f"to_{wanted.value}", value)
         if wanted is ir.FLOAT:
@@ -268,7 +292,7 @@ class Context:
     def edge(self, value: Value = None) -> Edge:
         return Edge(self.gap(), self.frame.variables.copy(), value, self.node)
 
-    def jump(self, target: Target, value: Value = None) -> NoReturn:
+    def jump(self, target: JumpTarget, value: Value = None) -> NoReturn:
         edge = self.edge(value)
         if target is self.frame.returns and target.edges:
             edge.variables = {}  # Nothing reads them after a second return, and there may be thousands.

@@ -9,10 +9,11 @@ from glkernel import _ir as ir
 
 from . import arithmetic
 from .carried import Carried
-from .context import Context, Edge, Target, Unreachable
+from .context import Context, Unreachable
 from .draft import Draft, flatten
+from .frames import Edge, JumpTarget
 from .joins import guard_missing, join
-from .values import Range, Value, is_constant, is_number, known
+from .values import RangeValue, Value, is_constant, is_number, known
 
 Action = Callable[[], Value]
 
@@ -66,7 +67,7 @@ def choose(
     names = frame.assignments[first_assignment:]
     if len(arms) == 1 and len(edges) == 2:
         condition, then, rest = forks[0]
-        if not names and all(is_number(edge.value) for edge in edges) and _harmless([then[:-1], rest]):
+        if not names and all(is_number(edge.value) for edge in edges) and _can_speculate([then[:-1], rest]):
             slot[:] = then[:-1], rest
             return _select(t, condition, edges[0].value, edges[1].value)
         if guard:
@@ -75,7 +76,7 @@ def choose(
     return join(t, edges, names, fork)
 
 
-def _harmless(draft: Draft) -> bool:
+def _can_speculate(draft: Draft) -> bool:
     """Whether running `draft` in vain cannot fault. With float integers, making an int can."""
     for entry in flatten(draft):
         if not isinstance(entry, ir.Assign):
@@ -100,7 +101,7 @@ def when(t: Context, condition: Value, action: Action, otherwise: Action = lambd
     return choose(t, [(lambda: condition, action)], otherwise, guard=True)
 
 
-def labelled(t: Context, target: Target, action: Action) -> list[Edge]:
+def labelled(t: Context, target: JumpTarget, action: Action) -> list[Edge]:
     """Run `action` in a block that jumps to `target` leave. Returns every path to the block's end."""
     (body,) = t.nest(ir.Block(target.label, ()))
     fallen = []
@@ -110,7 +111,7 @@ def labelled(t: Context, target: Target, action: Action) -> list[Edge]:
     return target.edges + fallen
 
 
-def block(t: Context, target: Target, action: Action) -> None:
+def block(t: Context, target: JumpTarget, action: Action) -> None:
     """The same, carrying on from the block's end."""
     first_assignment = len(t.frame.assignments)
     join(t, labelled(t, target, action), t.frame.assignments[first_assignment:])
@@ -129,7 +130,7 @@ def repeating(t: Context, head: ir.Loop | ir.For, carried: Carried) -> Iterator[
         t.loops.pop()
 
 
-def count(t: Context, bounds: Range, names: Iterable[str], body: Callable[[Value], None]) -> Value:
+def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[Value], None]) -> Value:
     """A run-time loop over a range, whose `body` may assign the variables `names`.
 
     Returns whether the body runs at all, or None if that cannot be told beforehand.

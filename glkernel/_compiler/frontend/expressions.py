@@ -9,9 +9,9 @@ from typing import Any
 
 from glkernel import _ir as ir
 
-from . import arithmetic, calls, control, iteration, limits, lists, names, operators, sequences
+from . import arithmetic, attributes, calls, control, iteration, limits, lists, names, operators, sequences
 from .context import Context
-from .values import Foreign, Maybe, Text, Value, is_constant, is_number, type_of
+from .values import Foreign, Maybe, Text, Value, describe, is_constant, is_number, type_of
 
 SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -33,16 +33,16 @@ _REFUSALS: dict[type[ast.AST], tuple[str, str]] = {
 
 
 def evaluate(t: Context, node: ast.expr) -> Value:
-    """The value of an expression that is about to be used."""
-    value = hold(t, node)
+    value = evaluate_optional(t, node)
     if type(value) is Maybe:
         with t.at(node):
             return names.definite(t, value)
     return value
 
 
-def hold(t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] | None = None) -> Value:
-    """The value of an expression that is only passed on or tested, so it may be None in some threads."""
+def evaluate_optional(
+    t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] | None = None
+) -> Value:
     outer, t.node = t.node, node
     t.expression_depth += 1
     try:
@@ -59,8 +59,7 @@ def hold(t: Context, node: ast.expr, visit: Callable[[Context, Any], Value] | No
 
 
 def condition(t: Context, node: ast.expr) -> Value:
-    """The truth of an expression: a Python bool where that is known already."""
-    return hold(t, node, _truth)
+    return evaluate_optional(t, node, _truth)
 
 
 def _truth(t: Context, node: ast.expr) -> Value:
@@ -100,7 +99,9 @@ def _unary(t: Context, node: ast.UnaryOp) -> Value:
     return arithmetic.unary(t, symbol, value)
 
 
-def _bool_op(t: Context, node: ast.BoolOp, operand: Callable[[Context, ast.expr], Value] = hold) -> Value:
+def _bool_op(
+    t: Context, node: ast.BoolOp, operand: Callable[[Context, ast.expr], Value] = evaluate_optional
+) -> Value:
     value = operand(t, node.values[0])
     for following in node.values[1:]:
         value = _short_circuit(t, value, isinstance(node.op, ast.And), partial(operand, t, following))
@@ -119,7 +120,7 @@ def _short_circuit(t: Context, left: Value, is_and: bool, right: control.Action)
 
 def _compare(t: Context, node: ast.Compare) -> Value:
     if isinstance(node.ops[0], ast.Is | ast.IsNot | ast.Eq | ast.NotEq) and _is_none(node.comparators[0]):
-        operands = [hold(t, node.left)]
+        operands = [evaluate_optional(t, node.left)]
     else:
         operands = [evaluate(t, node.left)]
 
@@ -143,13 +144,13 @@ def _is_none(node: ast.expr) -> bool:
 def _conditional(t: Context, node: ast.expr) -> Value:
     arms = []
     while isinstance(node, ast.IfExp):
-        arms.append((partial(condition, t, node.test), partial(hold, t, node.body)))
+        arms.append((partial(condition, t, node.test), partial(evaluate_optional, t, node.body)))
         node = node.orelse
-    return names.usable(t, control.choose(t, arms, partial(hold, t, node)), "the result")
+    return names.usable(t, control.choose(t, arms, partial(evaluate_optional, t, node)), "the result")
 
 
 def _walrus(t: Context, node: ast.NamedExpr) -> Value:
-    value = hold(t, node.value)
+    value = evaluate_optional(t, node.value)
     t.bind(node.target.id, value)
     return value
 
@@ -160,8 +161,28 @@ def elements(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
         if isinstance(node, ast.Starred):
             values += iteration.items(t, evaluate(t, node.value), "unpack")
         else:
-            values.append(hold(t, node))
+            values.append(evaluate_optional(t, node))
     return values
+
+
+def call(t: Context, node: ast.Call, discard: bool = False) -> Value:
+    function = evaluate(t, node.func)
+    if isinstance(function, Foreign) and (function.obj is print or function.obj is breakpoint):
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.NamedExpr):
+                t.fail("the device skips print() and its arguments", "move ':=' to a line of its own.", inner)
+        return None
+    args = elements(t, node.args)
+    kwargs: calls.Keywords = {}
+    for keyword in node.keywords:
+        value = evaluate_optional(t, keyword.value)
+        if keyword.arg is None and not isinstance(value, dict):
+            t.fail(f"'**' cannot unpack {describe(value)} in a kernel", "write out the keywords.", keyword)
+        added = {keyword.arg: value} if keyword.arg else value
+        if repeated := sorted(kwargs.keys() & added.keys()):
+            t.fail(f"the argument '{repeated[0]}' is given twice", "remove one.", keyword)
+        kwargs.update(added)
+    return calls.invoke(t, function, args, kwargs, discard)
 
 
 def _dict(t: Context, node: ast.Dict) -> Value:
@@ -194,17 +215,17 @@ def _f_string(t: Context, node: ast.JoinedStr) -> Value:
 
 
 _VISITORS: dict[type[ast.AST], Callable[[Context, Any], Value]] = {
-    ast.Attribute: lambda t, node: names.attribute(t, evaluate(t, node.value), node.attr),
+    ast.Attribute: lambda t, node: attributes.attribute(t, evaluate(t, node.value), node.attr),
     ast.BinOp: _binary,
     ast.BoolOp: _bool_op,
-    ast.Call: lambda t, node: calls.call(t, node),
+    ast.Call: call,
     ast.Compare: _compare,
     ast.Constant: _constant,
     ast.Dict: _dict,
-    ast.GeneratorExp: lambda t, node: iteration.generator(t, node),
+    ast.GeneratorExp: iteration.generator,
     ast.IfExp: _conditional,
     ast.JoinedStr: _f_string,
-    ast.Lambda: lambda t, node: calls.closure(t, node),
+    ast.Lambda: calls.closure,
     ast.List: lambda t, node: lists.make(t, [names.definite(t, item) for item in elements(t, node.elts)]),
     ast.ListComp: lambda t, node: lists.make(t, iteration.items(t, iteration.generator(t, node), "list")),
     ast.Name: lambda t, node: names.variable(t, node.id),

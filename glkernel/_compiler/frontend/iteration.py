@@ -6,11 +6,12 @@ import ast
 import functools
 from collections.abc import Callable, Sequence
 
-from . import arithmetic, arrays, control, expressions, limits, lists, sequences, statements
-from .context import Context, Frame
+from . import arithmetic, arrays, control, limits, lists, sequences
+from .context import Context
 from .diagnostics import count
+from .frames import Frame
 from .scopes import assigned_names
-from .values import Generator, Iterator, ListValue, Range, Value, describe, is_constant, is_number, known
+from .values import Generator, Iterator, ListValue, RangeValue, Value, describe, is_constant, is_number, known
 
 Visit = Callable[[Value], None]
 
@@ -27,7 +28,7 @@ def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unr
     if isinstance(iterable, Generator):
         _clause(t, iterable, 0, names, visit, unroll)
         return None
-    if isinstance(iterable, Range):
+    if isinstance(iterable, RangeValue):
         bounds = [known(bound) for bound in (iterable.start, iterable.stop, iterable.step)]
         if not (unroll and all(map(is_constant, bounds))):
             return control.count(t, iterable, names, visit)
@@ -41,7 +42,9 @@ def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unr
                 visit(sequences.item(t, iterable, position))
             position += 1
         return None
-    return control.count(t, Range(0, size, 1), names, lambda index: visit(sequences.item(t, iterable, index)))
+    return control.count(
+        t, RangeValue(0, size, 1), names, lambda index: visit(sequences.item(t, iterable, index))
+    )
 
 
 def _is_better_unrolled(iterable: Value) -> bool:
@@ -65,7 +68,7 @@ def generator(t: Context, node: ast.GeneratorExp | ast.ListComp) -> Generator:
     outer = t.frame
     targets = frozenset(assigned_names([clause.target for clause in node.generators]))
     frame = Frame(outer.name, outer.source, outer.function, targets, outer, outer.caller, outer.hidden)
-    return Generator(node, frame, expressions.evaluate(t, node.generators[0].iter), len(t.loops))
+    return Generator(node, frame, t.evaluate(node.generators[0].iter), len(t.loops))
 
 
 def _clause(
@@ -74,25 +77,25 @@ def _clause(
     """One `for` of a comprehension. Its loops and branches belong to the frame that consumes it."""
     clause = source.node.generators[depth]
 
-    def inside(translate: Callable[[Context, ast.expr], Value], node: ast.expr) -> Value:
+    def inside(translate: Callable[[ast.expr], Value], node: ast.expr) -> Value:
         with t.at(node, source.frame):
-            return translate(t, node)
+            return translate(node)
 
     def proceed(tests: Sequence[ast.expr]) -> None:
         if tests:
-            control.when(t, inside(expressions.condition, tests[0]), functools.partial(proceed, tests[1:]))
+            control.when(t, inside(t.condition, tests[0]), functools.partial(proceed, tests[1:]))
         elif depth + 1 < len(source.node.generators):
             _clause(t, source, depth + 1, names, visit, unroll)
         else:
-            visit(inside(expressions.evaluate, source.node.elt))
+            visit(inside(t.evaluate, source.node.elt))
 
     def step(item: Value) -> None:
         with t.at(clause.target, source.frame):
-            statements.assign(t, clause.target, item)
+            t.assign(clause.target, item)
         with t.instance(-1):
             proceed(clause.ifs)
 
-    each(t, inside(expressions.evaluate, clause.iter) if depth else source.first, names, step, unroll=unroll)
+    each(t, inside(t.evaluate, clause.iter) if depth else source.first, names, step, unroll=unroll)
 
 
 def items(t: Context, value: Value, action: str) -> list[Value]:

@@ -9,8 +9,9 @@ from glkernel import _ir as ir
 
 from . import lists
 from .captures import same
-from .context import Context, Edge, Unreachable
+from .context import Context, Unreachable
 from .draft import Draft
+from .frames import Edge
 from .values import (
     Choice,
     Foreign,

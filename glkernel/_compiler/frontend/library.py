@@ -200,7 +200,7 @@ def _modular_product(a: int, b: int, size: int) -> int:
 
 def bit_length(x: int) -> int:
     bits = 0
-    x = -x if x > 0 else x  # The most negative int has no positive twin.
+    x = -x if x > 0 else x  # The most negative int cannot be negated.
     while x != 0:
         x = x // 2 + x % 2
         bits += 1

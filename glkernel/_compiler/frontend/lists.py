@@ -1,7 +1,7 @@
 """Local lists.
 
 A list is a Python list of values for as long as the frontend can follow every change to it. One that is
-changed in a branch, in a loop or at a run-time index gets an `ir.LocalList` instead, from the next pass on.
+changed in a branch, in a loop or at a run-time index gets an `ir.LocalList`, from the next attempt on.
 
 Where paths bring different lists to one variable, it gets a copy. That differs from Python only if one of
 the lists is then changed and another read, so the others are marked stale and reading them is refused.

@@ -12,7 +12,7 @@ import numpy as np
 
 from glkernel import _ir as ir
 
-from . import arithmetic, builtins, calls, library, operators, special
+from . import arithmetic, builtins, library, operators, special
 from .arithmetic import apply, require_int, require_number
 from .context import Context
 from .values import Foreign, Value, is_constant, type_of
@@ -196,7 +196,7 @@ def _where(t: Context, condition: Value, x: Value, y: Value) -> Value:
 
 def _named(function: Callable[..., Any]) -> Handler:
     """A function of `library` that takes its arguments just as they are written."""
-    return lambda t, *args, **kwargs: calls.invoke(t, Foreign(function), list(args), kwargs)
+    return lambda t, *args, **kwargs: t.invoke(Foreign(function), list(args), kwargs)
 
 
 for (

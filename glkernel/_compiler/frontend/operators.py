@@ -7,7 +7,7 @@ from types import FunctionType
 
 from glkernel import _ir as ir
 
-from . import arithmetic, calls, library, lists, ranges, sequences
+from . import arithmetic, library, lists, ranges, sequences
 from .arithmetic import both, either, negate
 from .context import Context
 from .joins import identical
@@ -18,7 +18,7 @@ from .values import (
     ListValue,
     Maybe,
     Method,
-    Range,
+    RangeValue,
     Value,
     View,
     describe,
@@ -44,9 +44,9 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if not (is_number(left) and is_number(right)):
         name = _SPECIAL_METHODS[symbol]
         if method := overload(left, name):
-            return calls.invoke(t, method, [left, right], {})
+            return t.invoke(method, [left, right], {})
         if method := overload(right, "r" + name):
-            return calls.invoke(t, method, [right, left], {})
+            return t.invoke(method, [right, left], {})
         if symbol == "+" and any(isinstance(left, k) and isinstance(right, k) for k in (tuple, str)):
             t.spend(len(left) + len(right))
             return left + right
@@ -78,12 +78,12 @@ def _repeat(t: Context, sequence: Value, times: Value) -> Value:
 def in_place(t: Context, symbol: str, left: Value, right: Value) -> Value:
     """`left op= right`, which changes a list rather than making another."""
     if isinstance(left, ListValue) and symbol == "+":
-        calls.invoke(t, Method(left, "extend"), [right], {})
+        t.invoke(Method(left, "extend"), [right], {})
         return left
     if isinstance(left, ListValue | Choice):
         arithmetic.require_number(t, left, f"'{symbol}='")
     if method := overload(left, "i" + _SPECIAL_METHODS[symbol]):
-        return calls.invoke(t, method, [left, right], {})
+        return t.invoke(method, [left, right], {})
     return binary(t, symbol, left, right)
 
 
@@ -97,7 +97,7 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if is_number(left) and is_number(right):
         return arithmetic.compare(t, symbol, left, right)
     if method := overload(left, _SPECIAL_METHODS[symbol]):
-        return calls.invoke(t, method, [left, right], {})
+        return t.invoke(method, [left, right], {})
     if any(isinstance(left, kind) and isinstance(right, kind) for kind in (tuple, ListValue)):
         rows = [list(side) if isinstance(side, tuple) else lists.contents(t, side) for side in (left, right)]
         return _compare_items(t, symbol, *rows)
@@ -142,14 +142,12 @@ def _is(t: Context, left: Value, right: Value) -> Value:
 def contains(t: Context, container: Value, value: Value) -> Value:
     if isinstance(container, str) and isinstance(value, str):
         return value in container
-    if isinstance(container, Range):
+    if isinstance(container, RangeValue):
         arithmetic.require_int(t, value, "'in range()'")
-        inside = calls.invoke(
-            t, Foreign(library.in_range), [value, container, ranges.offsets_fit(t, container)], {}
-        )
+        inside = t.invoke(Foreign(library.in_range), [value, container, ranges.offsets_fit(t, container)], {})
         return arithmetic.truth(t, inside)
     if isinstance(container, View | Choice | Generator):
-        return calls.invoke(t, Foreign(library.contains), [container, value], {})
+        return t.invoke(Foreign(library.contains), [container, value], {})
     size = sequences.static_length(t, container, "search")
     sequences.consume(t, container)
     matches = [compare(t, "==", value, sequences.item(t, container, index)) for index in range(size)]

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import arithmetic, names
+from . import arithmetic, attributes
 from .context import Context
 from .values import Foreign, describe
 
@@ -38,7 +38,7 @@ def refuse_known(t: Context, obj: Any) -> None:
     if package == "numpy" and not isinstance(obj, np.ufunc | type):
         t.fail(
             f"np.{name} works on whole arrays, but a thread works on single numbers",
-            names.whole_array_fix(name),
+            attributes.whole_array_fix(name),
         )
     if module.startswith("glkernel.ops") and hasattr(obj, "__wrapped__"):
         t.fail(f"ops.{name} works on whole arrays, outside kernels", "call it first, and pass its result.")

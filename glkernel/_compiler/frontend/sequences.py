@@ -20,7 +20,7 @@ from .values import (
     Generator,
     Iterator,
     ListValue,
-    Range,
+    RangeValue,
     Value,
     View,
     describe,
@@ -59,7 +59,7 @@ def length(t: Context, value: Value, action: str = "take the length of") -> Valu
             return value.axes[0].length
         case Choice():
             return pick(t, [length(t, option) for option in value.options], value.index)
-        case Range():
+        case RangeValue():
             return ranges.length(t, value)
         case Iterator():
             lengths = [length(t, source, action) for source in value.sources] or [0]
@@ -79,7 +79,7 @@ def item(t: Context, value: Value, index: Value) -> Value:
             return arrays.row(t, value, index)
         case Choice():
             return pick(t, [item(t, option, index) for option in value.options], value.index)
-        case Range():
+        case RangeValue():
             return add(t, value.start, scale(t, index, value.step))
         case Iterator(function="enumerate"):
             return add(t, value.start, index), item(t, value.sources[0], index)
@@ -156,7 +156,7 @@ def subscript(t: Context, value: Value, index: Value) -> Value:
         return _entry(t, value, index)
     if is_number(value) and index in ((), Ellipsis):
         return value
-    if not isinstance(value, tuple | ListValue | Choice | Range | str):
+    if not isinstance(value, tuple | ListValue | Choice | RangeValue | str):
         refuse(t, value, "index")
     if isinstance(index, slice):
         return _slice(t, value, index)
@@ -211,9 +211,9 @@ def _slice(t: Context, value: Value, bounds: slice) -> Value:
     if isinstance(value, tuple | str):
         return value[bounds]
     positions = range(static_length(t, value, "slice"))[bounds]
-    if isinstance(value, Range):
+    if isinstance(value, RangeValue):
         step = scale(t, positions.step, value.step)
-        return Range(item(t, value, positions.start), item(t, value, positions.stop), step)
+        return RangeValue(item(t, value, positions.start), item(t, value, positions.stop), step)
     items = [item(t, value, position) for position in positions]
     return tuple(items) if isinstance(_leaves(value)[0], tuple) else lists.make(t, items)
 

@@ -11,9 +11,21 @@ from glkernel import _ir as ir
 from glkernel._common.errors import CompileError
 from glkernel._ir.messages import escape, fill
 
-from . import arithmetic, calls, control, expressions, iteration, names, operators, results, sequences
+from . import (
+    arithmetic,
+    attributes,
+    calls,
+    control,
+    expressions,
+    iteration,
+    names,
+    operators,
+    results,
+    sequences,
+)
 from .carried import Carried
-from .context import Context, Edge, Target, Unreachable
+from .context import Context, Unreachable
+from .frames import Edge, JumpTarget
 from .joins import join
 from .scopes import assigned_names, grows_a_list
 from .values import Foreign, Guarded, Text, Unusable, Value, describe, is_constant, is_number, type_of
@@ -74,7 +86,7 @@ def _assign(t: Context, node: ast.Assign | ast.AnnAssign) -> None:
         return
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
     t.hint = targets[0].id if isinstance(targets[0], ast.Name) else ""
-    value = expressions.hold(t, node.value)
+    value = expressions.evaluate_optional(t, node.value)
     t.hint = ""
     for target in targets:
         assign(t, target, value)
@@ -96,8 +108,8 @@ def _augmented_assign(t: Context, node: ast.AugAssign) -> None:
 
 
 def _expression(t: Context, node: ast.Expr) -> None:
-    discard = partial(calls.call, discard=True) if isinstance(node.value, ast.Call) else None
-    expressions.hold(t, node.value, discard)
+    discard = partial(expressions.call, discard=True) if isinstance(node.value, ast.Call) else None
+    expressions.evaluate_optional(t, node.value, discard)
 
 
 def _if(t: Context, node: ast.If) -> None:
@@ -147,8 +159,8 @@ def _matches(t: Context, pattern: ast.pattern, subject: Value) -> Value:
     t.fail("a kernel can match only values, tuples of them, '|' and '_'", "use if and elif.", pattern)
 
 
-def _iteration(t: Context, body: Sequence[ast.stmt], leave: Target) -> None:
-    following = Target(ir.Label("continue"))
+def _iteration(t: Context, body: Sequence[ast.stmt], leave: JumpTarget) -> None:
+    following = JumpTarget(ir.Label("continue"))
     t.frame.loops.append((leave, following))
     try:
         control.block(t, following, partial(execute, t, body))
@@ -158,7 +170,7 @@ def _iteration(t: Context, body: Sequence[ast.stmt], leave: Target) -> None:
 
 def _for(t: Context, node: ast.For) -> None:
     iterable = expressions.evaluate(t, node.iter)
-    leave = Target(ir.Label("break"))
+    leave = JumpTarget(ir.Label("break"))
 
     def visit(item: Value) -> None:
         assign(t, node.target, item)
@@ -181,7 +193,7 @@ def _for(t: Context, node: ast.For) -> None:
 
 
 def _while(t: Context, node: ast.While) -> None:
-    leave, finished = Target(ir.Label("break")), Target(ir.Label("finished"))
+    leave, finished = JumpTarget(ir.Label("break")), JumpTarget(ir.Label("finished"))
 
     def loop() -> None:
         with control.repeating(t, ir.Loop((), t.span), carried):
@@ -201,7 +213,7 @@ def _while(t: Context, node: ast.While) -> None:
 
 
 def _return(t: Context, node: ast.Return) -> None:
-    value = expressions.hold(t, node.value) if node.value else None
+    value = expressions.evaluate_optional(t, node.value) if node.value else None
     if len(t.calls) == 1:
         with t.at(node.value or node):
             value = results.returnable(t, value)
@@ -281,7 +293,7 @@ def _import(t: Context, node: ast.Import | ast.ImportFrom) -> None:
                 t.bind(alias.asname or alias.name.partition(".")[0], Foreign(module))
             else:
                 module = t.captures.module(t.frame.function, node.module or "", (alias.name,), node.level)
-                t.bind(alias.asname or alias.name, names.attribute(t, Foreign(module), alias.name))
+                t.bind(alias.asname or alias.name, attributes.attribute(t, Foreign(module), alias.name))
     except ImportError as error:
         t.fail(str(error), "check the name, and that the package is installed.")
 

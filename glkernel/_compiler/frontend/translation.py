@@ -14,11 +14,10 @@ from typing import Any
 from glkernel import _ir as ir
 from glkernel._common.errors import CompileError, LimitError
 
-from . import arrays, calls, draft, limits, results
+from . import arrays, calls, draft, expressions, limits, results, statements
 from .captures import Captures
-from .context import Context, Facts, Unreachable
+from .context import Context, Dialect, Facts, Unreachable
 from .diagnostics import report
-from .dialect import Dialect
 from .values import Kind, Value, like
 
 _STACK_FOR_DEEP_KERNELS = 4000
@@ -62,9 +61,9 @@ def translate(
     job = _Job(function, argument_types, rank, checks, max_iterations, dialect or Dialect(), aliases or {})
     try:
         try:
-            return job.settle()
+            return job.run()
         except RecursionError:
-            return _with_deep_stack(job.settle)
+            return _with_deep_stack(job.run)
     except (CompileError, LimitError) as error:
         failure = type(error)(*error.args)
     raise failure  # A new one, so that the traceback has none of the compiler's frames.
@@ -89,6 +88,15 @@ def _with_deep_stack(action: Callable[[], Translation]) -> Translation:
             sys.setrecursionlimit(limit)
 
 
+class _Translator(Context):
+    evaluate = expressions.evaluate
+    evaluate_optional = expressions.evaluate_optional
+    condition = expressions.condition
+    execute = statements.execute
+    assign = statements.assign
+    invoke = calls.invoke
+
+
 @dataclass
 class _Job:
     function: FunctionType
@@ -99,12 +107,12 @@ class _Job:
     dialect: Dialect
     aliases: Mapping[int, int]
 
-    def settle(self) -> Translation:
-        """Translate until a pass learns nothing new. Most kernels take one or two."""
+    def run(self) -> Translation:
+        """Translate until an attempt learns nothing new. Most kernels take one or two."""
         facts, steps = Facts(), 0
         while True:
             frame = calls.frame_for(self.function, None)
-            t = Context(frame, self.rank, self.checks, self.dialect, Captures(), facts)
+            t = _Translator(frame, self.rank, self.checks, self.dialect, Captures(), facts)
             try:
                 if kernel := self._attempt(t):
                     return Translation(kernel, t.captures)

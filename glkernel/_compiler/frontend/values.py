@@ -16,14 +16,13 @@ import ast
 import enum
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from glkernel import _ir as ir
 
-if TYPE_CHECKING:
-    from .context import Frame
+from .frames import Frame
 
 Value = Any
 
@@ -81,7 +80,7 @@ class View:
 
 @dataclass(eq=False)
 class ListValue:
-    """A list. It holds `items` until it is changed in a way that only a run can follow; then `storage`."""
+    """A list: its `items`, or `storage` if it is changed in a way that is known only at run time."""
 
     key: Hashable
     items: list[Value]
@@ -110,7 +109,9 @@ class Choice:
 
 
 @dataclass(frozen=True, eq=False)
-class Range:
+class RangeValue:
+    """A `range`, whose bounds may be known only when the kernel runs."""
+
     start: Value
     stop: Value
     step: Value
@@ -217,6 +218,8 @@ def describe(value: Value) -> str:
             return f"a tuple of {len(value)}"
         case ListValue():
             return f"a list of {len(value)}"
+        case RangeValue():
+            return "a range"
         case View():
             return f"a {len(value.axes)}-D array"
         case Choice():
