@@ -212,4 +212,4 @@ class _Compilation:
 
 
 def _is_open_ended(schedule: Schedule) -> bool:
-    return any(cycle.trips is None for cycle in schedule.cycles)
+    return any(region.trips is None for region in schedule.loops)

@@ -14,7 +14,7 @@ from glkernel._ir import walk
 from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._reference.call import Call
-from glkernel._reference.masked import Frame, Machine, Mask
+from glkernel._reference.masked import Batch, Machine, Mask
 from glkernel._reference.rounding import spread
 
 from .samples import constants
@@ -52,8 +52,8 @@ class Audit(Machine):
             for value in statement.args
             if isinstance(value, ir.Var) and value.type is ir.FLOAT
         }
-        frame = Frame(threads)
-        self.tables = [np.stack([frame.spread(v) for v in values], axis=-1) for values in self.run(frame)]
+        batch = Batch(threads)
+        self.tables = [np.stack([batch.spread(v) for v in values], axis=-1) for values in self.run(batch)]
         uniforms: list[ir.Const | ir.Scalar] = [*constants(call.kernel), *call.kernel.scalars]
         for value in uniforms:
             size = abs(float(call.uniform(value)))
@@ -81,52 +81,52 @@ class Audit(Machine):
             for gap, size in zip(moved, sizes, strict=True)
         ]
 
-    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
-        self.void[frame.slots] |= lanes
+    def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        self.void[batch.slots] |= lanes
 
-    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+    def still_wanted(self, batch: Batch, active: Mask, spent: int) -> Mask:
         if spent <= _MOST_ITERATIONS and self.steps <= _MOST_STEPS:
             return active
-        self.void[frame.slots] |= active
+        self.void[batch.slots] |= active
         self.cut_short = True
         return None
 
     def loop(
-        self, loop: ir.Loop | ir.For, frame: Frame, active: Mask, bounds: Sequence[Any], done: int, began: int
+        self, loop: ir.Loop | ir.For, batch: Batch, active: Mask, bounds: Sequence[Any], done: int, began: int
     ) -> Mask:
         if bounds:
             start, step, trips = bounds
-            self.void[frame.slots] |= active & (step == 0)
+            self.void[batch.slots] |= active & (step == 0)
             reach = np.abs(start) + np.abs(step) * (np.abs(trips) + 1)
-            self.wide[frame.slots] |= active & (reach > FLOAT_INTEGER_LIMIT)
-        return super().loop(loop, frame, active, bounds, done, began)
+            self.wide[batch.slots] |= active & (reach > FLOAT_INTEGER_LIMIT)
+        return super().loop(loop, batch, active, bounds, done, began)
 
-    def apply(self, frame: Frame, op: str, operands: list[Any]) -> Any:
+    def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
         self._last = op, operands
-        return super().apply(frame, op, operands)
+        return super().apply(batch, op, operands)
 
-    def load(self, frame: Frame, load: ir.Load) -> Any:
+    def load(self, batch: Batch, load: ir.Load) -> Any:
         source = load.source
         extents = (source.length,) if isinstance(source, ir.LocalList) else self.call.array(source).shape
         stray = np.False_
         for index, extent in zip(load.indices, extents, strict=True):
-            stray = stray | (self.read(frame, index) != self.clamped(frame, index, extent))
+            stray = stray | (self.read(batch, index) != self.clamped(batch, index, extent))
         self._last = "load", [stray]
-        return super().load(frame, load)
+        return super().load(batch, load)
 
-    def write(self, frame: Frame, active: Mask, var: ir.Var, value: Any) -> None:
+    def write(self, batch: Batch, active: Mask, var: ir.Var, value: Any) -> None:
         (op, operands), self._last = self._last, ("copy", [])
         self.steps += 1
         if (open_to_devices := _left_open(op, operands, value)) is not None:
-            self.void[frame.slots] |= active & open_to_devices
+            self.void[batch.slots] |= active & open_to_devices
         if var.type is ir.INT:
-            self.wide[frame.slots] |= active & (np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT)
+            self.wide[batch.slots] |= active & (np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT)
         elif var in self._peaks:
             peak = self._peaks[var]
-            peak[frame.slots] = np.maximum(
-                peak[frame.slots], np.where(active & np.isfinite(value), np.abs(value), 0)
+            peak[batch.slots] = np.maximum(
+                peak[batch.slots], np.where(active & np.isfinite(value), np.abs(value), 0)
             )
-        super().write(frame, active, var, value)
+        super().write(batch, active, var, value)
 
 
 def _left_open(op: str, operands: list[Any], value: Any) -> Any:

@@ -6,9 +6,9 @@ work is done once, invariants leave their loops, and what no output needs is nev
 Besides the operations of `ops`, and the cheaper forms that passes choose, a node may be:
 
     const, uniform             `data` is the value, or a host expression
-    carried, result            see `Cycle`; `data` is the cycle, or (cycle, key)
-    spent                      whether the open-ended cycle `data` has used up its allowance
-    thread, load, unfinished   gone once lanes are assigned; `data` is the axis, buffer or cycle
+    phi, result                see `LoopRegion`; `data` is the region, or (region, key)
+    spent                      whether the open-ended region `data` has used up its allowance
+    thread, load, unfinished   gone once lanes are assigned; `data` is the axis, buffer or region
     pixel, question            a coordinate of gl_FragCoord, rounded down; gk_control.y
     fetch                      the texel of buffer `data` at texture coordinates (u, v)
     vector, swizzle            join the arguments' components; take the components `data`
@@ -46,7 +46,7 @@ class Node:
     width: int
     args: tuple[Node, ...]
     data: Any
-    scope: Cycle | None
+    scope: LoopRegion | None
     serial: int
     name: str = ""
 
@@ -59,8 +59,8 @@ class Node:
 
 
 @dataclass(eq=False)
-class Cycle:
-    """A loop. Carried nodes start as `initial`, then become `following` until `stop` holds.
+class LoopRegion:
+    """A loop. Its phis start as `initial`, then become `following` until `stop` holds.
 
     The result for a key is the value of `exits[key]` in that last iteration. `trips` is the host's
     bound on the iterations, or None if the loop is open-ended. Each of its iterations uses up
@@ -70,7 +70,7 @@ class Cycle:
     for which `abort` holds may leave early. Afterwards both are None and `stop` has width 1.
     """
 
-    parent: Cycle | None
+    parent: LoopRegion | None
     trips: Any
     copies: int = 1
     initial: dict[Node, Node] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class Cycle:
 
 
 @dataclass(frozen=True)
-class Shader:
+class FragmentOutputs:
     """A colour for each target, unless `discard` holds."""
 
     colours: tuple[Node, ...]
@@ -131,27 +131,29 @@ class Graph:
         node.name = node.name or name
         return node
 
-    def carry(self, cycle: Cycle, initial: Node, name: str = "", width: int = 1) -> Node:
+    def phi(self, region: LoopRegion, initial: Node, name: str = "", width: int = 1) -> Node:
         width = max(width, initial.width)
-        node = Node("carried", initial.type, width, (), cycle, cycle, next(self._serials), name)
-        cycle.initial[node] = initial
+        node = Node("phi", initial.type, width, (), region, region, next(self._serials), name)
+        region.initial[node] = initial
         return node
 
-    def spent(self, cycle: Cycle) -> Node:
-        return Node("spent", BOOL, 1, (), cycle, cycle, next(self._serials))
+    def spent(self, region: LoopRegion) -> Node:
+        return Node("spent", BOOL, 1, (), region, region, next(self._serials))
 
-    def close(self, cycle: Cycle, stop: Node, exits: dict[Any, Node]) -> dict[Any, Node]:
-        """Finish the cycle, and return its result for each key of `exits`."""
-        cycle.stop, cycle.exits, cycle.serial = stop, exits, next(self._serials)
+    def close(self, region: LoopRegion, stop: Node, exits: dict[Any, Node]) -> dict[Any, Node]:
+        """Finish the region, and return its result for each key of `exits`."""
+        region.stop, region.exits, region.serial = stop, exits, next(self._serials)
         return {
-            key: Node("result", v.type, v.width, (), (cycle, key), cycle.parent, next(self._serials), v.name)
-            if v.scope is cycle
+            key: Node(
+                "result", v.type, v.width, (), (region, key), region.parent, next(self._serials), v.name
+            )
+            if v.scope is region
             else v
             for key, v in exits.items()
         }
 
-    def unfinished(self, cycle: Cycle) -> Node:
-        return Node("unfinished", BOOL, 1, (), cycle, cycle.parent, next(self._serials))
+    def unfinished(self, region: LoopRegion) -> Node:
+        return Node("unfinished", BOOL, 1, (), region, region.parent, next(self._serials))
 
     def __call__(self, op: str, *operands: Node | float) -> Node:
         """Apply `op`. A Python number takes the type of the last node among the operands."""

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from .graph import Cycle, Node
+from .graph import LoopRegion, Node
 
-Item = Node | Cycle
+Item = Node | LoopRegion
 
 
 def inputs(item: Item) -> list[Item]:
-    """What an item's value depends on. A cycle's "value" is the iteration in which it ends."""
-    if isinstance(item, Cycle):
+    """What an item's value depends on. A loop's "value" is the iteration in which it ends."""
+    if isinstance(item, LoopRegion):
         return [node for node in (item.stop, item.entry, item.abort) if node is not None]
-    if item.op == "carried":
+    if item.op == "phi":
         return [item.data.initial[item], item.data.following[item]]
     if item.op == "result":
-        cycle, key = item.data
-        return [cycle, cycle.exits[key]]
+        region, key = item.data
+        return [region, region.exits[key]]
     return [item.data] if item.op == "unfinished" else list(item.args)
 
 
@@ -34,17 +34,17 @@ class Schedule:
                     pending.append(needed)
                 self.users[needed].append(item)
 
-        #: Each scope's operations and loops. Carried nodes and results are listed apart.
-        self.body: dict[Cycle | None, list[Item]] = defaultdict(list)
-        self.carried: dict[Cycle, list[Node]] = defaultdict(list)
-        self.results: dict[Cycle, list[Node]] = defaultdict(list)
-        self.cycles: list[Cycle] = []
+        #: Each scope's operations and loops. Phis and results are listed apart.
+        self.body: dict[LoopRegion | None, list[Item]] = defaultdict(list)
+        self.phis: dict[LoopRegion, list[Node]] = defaultdict(list)
+        self.results: dict[LoopRegion, list[Node]] = defaultdict(list)
+        self.loops: list[LoopRegion] = []
         for item in sorted(self.users, key=lambda item: item.serial):
-            if isinstance(item, Cycle):
-                self.cycles.append(item)
+            if isinstance(item, LoopRegion):
+                self.loops.append(item)
                 self.body[item.parent].append(item)
-            elif item.op == "carried":
-                self.carried[item.data].append(item)
+            elif item.op == "phi":
+                self.phis[item.data].append(item)
             elif item.op in ("result", "unfinished"):
                 self.results[item.data[0] if item.op == "result" else item.data].append(item)
             else:
@@ -61,7 +61,7 @@ class Schedule:
         while pending:
             item = pending.pop()
             for user in self.users[item]:
-                if isinstance(user, Cycle) and item is not user.stop:
+                if isinstance(user, LoopRegion) and item is not user.stop:
                     # Threads that stay out of a loop, or abort it, do not change it for the others.
                     affected: list[Item] = [n for n in self.results[user] if n.op == "unfinished"]
                 else:

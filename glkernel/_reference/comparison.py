@@ -20,7 +20,7 @@ from glkernel import _ir as ir
 from glkernel._common.errors import KernelError, MismatchError
 
 from .call import Call
-from .cpython import Runner
+from .cpython import ThreadRunner
 from .interpreter import Interpreter
 from .numbers import Reading
 from .rounding import distance, spread
@@ -63,7 +63,7 @@ def compare(
     relative = DEFAULT_RTOL if rtol is None else rtol
     allow_rounding = atol is None and relative >= DEFAULT_RTOL
     comparison.with_device(results, _Tolerance(relative, atol or 0.0), allow_rounding)
-    runner = Runner(function, arguments, shape, checks=kernel.checks, quiet=True)
+    runner = ThreadRunner(function, arguments, shape, checks=kernel.checks, quiet=True)
     comparison.with_cpython(runner, _Tolerance(max(relative, DEFAULT_RTOL), atol or 0.0))
 
 
@@ -168,7 +168,7 @@ class _Comparison:
             return ""
         return "\n  That value is sensitive to the last bits of float32 arithmetic, in which devices differ."
 
-    def with_cpython(self, runner: Runner, tolerance: _Tolerance) -> None:
+    def with_cpython(self, runner: ThreadRunner, tolerance: _Tolerance) -> None:
         deadline = time.thread_time() + _SAMPLE_SECONDS
         differences: list[tuple[float, str]] = []
         sampled = 0
@@ -187,7 +187,7 @@ class _Comparison:
             )
 
     def difference(
-        self, runner: Runner, thread: int, tolerance: _Tolerance, reading: Reading
+        self, runner: ThreadRunner, thread: int, tolerance: _Tolerance, reading: Reading
     ) -> tuple[float, str] | None:
         """The size and wording of a difference from CPython that rounding cannot explain."""
         position = self.call.position(thread)

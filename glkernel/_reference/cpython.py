@@ -43,7 +43,7 @@ def run_thread(
 
     `arguments` has one entry for each parameter. Raises KernelError if the thread fails.
     """
-    return Runner(function, arguments, shape, checks=checks).run(_position(index, shape))
+    return ThreadRunner(function, arguments, shape, checks=checks).run(_position(index, shape))
 
 
 def _position(index: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -56,7 +56,7 @@ def _position(index: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(i % n for i, n in zip(position, shape, strict=True))
 
 
-class Runner:
+class ThreadRunner:
     """One call, ready to run any of its threads. If `quiet`, print and breakpoint do nothing."""
 
     def __init__(

@@ -14,7 +14,7 @@ from glkernel import _ir as ir
 from glkernel._common.errors import kernel_error
 
 from .call import Call, Fault
-from .masked import Frame, Machine, Mask, narrow
+from .masked import Batch, Machine, Mask, narrow
 from .solo import ThreadFailed, solo_function
 
 #: So few threads, still in a loop after so many iterations, finish sooner one by one.
@@ -54,9 +54,9 @@ class Interpreter(Machine):
         results, shape = self.call.kernel.results, self.call.shape
         outputs = [np.empty((*shape, len(r.values)) if r.trailing else shape, r.dtype) for r in results]
         tables = [o.reshape(math.prod(shape), len(r.values)) for o, r in zip(outputs, results, strict=True)]
-        for threads in _blocks(shape, self.frame_size()):
+        for threads in _blocks(shape, self.batch_size()):
             self.finished_alone, self.next_scout = {}, 2 * _PATIENCE
-            computed = self.run(Frame(threads))
+            computed = self.run(Batch(threads))
             if self.fault is not None:
                 thread, fault = self.fault
                 span, position = fault.span, self.call.position(thread)
@@ -71,32 +71,32 @@ class Interpreter(Machine):
                     table[thread] = np.array(values)
         return tuple(outputs)
 
-    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
-        lane = np.unravel_index(np.argmax(frame.spread(lanes)), frame.shape)
+    def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        lane = np.unravel_index(np.argmax(batch.spread(lanes)), batch.shape)
         if isinstance(cause, ir.Check):
-            fault = Fault.of_check(cause, [frame.spread(self.read(frame, v))[lane] for v in cause.values])
+            fault = Fault.of_check(cause, [batch.spread(self.read(batch, v))[lane] for v in cause.values])
         else:
             fault = Fault.of_loop(cause, self.call.kernel.max_iterations)
-        self.record(int(frame.threads[lane]), fault)
+        self.record(int(batch.threads[lane]), fault)
 
     def record(self, thread: int, fault: Fault) -> None:
         if self.fault is None or thread < self.fault[0]:
             self.fault = thread, fault
 
-    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+    def still_wanted(self, batch: Batch, active: Mask, spent: int) -> Mask:
         if spent >= _PATIENCE and self.solo is not None:
-            if frame.count(active) <= _STRAGGLERS:
-                for thread in frame.threads[frame.spread(active)]:
+            if batch.count(active) <= _STRAGGLERS:
+                for thread in batch.threads[batch.spread(active)]:
                     self.run_alone(self.solo, int(thread))
                 return None
             if self.iterations >= self.next_scout:
                 # One thread goes ahead. If it never ends, no later thread has to find that out too.
                 self.next_scout = 2 * self.iterations
-                waiting = map(int, frame.threads[frame.spread(active)])
+                waiting = map(int, batch.threads[batch.spread(active)])
                 scout = next((thread for thread in waiting if thread not in self.finished_alone), None)
                 if scout is not None:
                     self.run_alone(self.solo, scout)
-        return active if self.fault is None else narrow(active, frame.threads < self.fault[0])
+        return active if self.fault is None else narrow(active, batch.threads < self.fault[0])
 
     @cached_property
     def solo(self) -> Callable[..., list[list[Any]]] | None:

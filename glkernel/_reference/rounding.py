@@ -17,7 +17,7 @@ from glkernel import _ir as ir
 from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
 
 from .call import Call
-from .masked import Frame, Machine, Mask
+from .masked import Batch, Machine, Mask
 
 _TRIALS = 32
 _MOST_ITERATIONS = 1 << 17
@@ -33,7 +33,7 @@ def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
     fails. It is zero for threads that loop too long to be measured.
     """
     machine = _Nudged(call)
-    size = max(1, machine.frame_size() // (_TRIALS + 1))
+    size = max(1, machine.batch_size() // (_TRIALS + 1))
     parts = [machine.spread(threads[first : first + size]) for first in range(0, len(threads), size)]
     return [np.concatenate(tables) for tables in zip(*parts, strict=True)]
 
@@ -56,38 +56,38 @@ class _Nudged(Machine):
         self.iterations_unnudged = 0
 
     def spread(self, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
-        frame = Frame(np.repeat(threads, _TRIALS + 1))
-        self.failed, self.iterations_unnudged = np.zeros(frame.shape, bool), 0
+        batch = Batch(np.repeat(threads, _TRIALS + 1))
+        self.failed, self.iterations_unnudged = np.zeros(batch.shape, bool), 0
         tables = []
-        for values in self.run(frame):
-            runs = np.stack([frame.spread(v) for v in values], axis=-1).reshape(len(threads), _TRIALS + 1, -1)
+        for values in self.run(batch):
+            runs = np.stack([batch.spread(v) for v in values], axis=-1).reshape(len(threads), _TRIALS + 1, -1)
             moved = distance(runs[:, 1:], runs[:, :1]).max(axis=1)
             moved[self.failed.reshape(len(threads), -1).any(axis=1)] = np.inf
             tables.append(moved if self.iterations < _MOST_ITERATIONS else np.zeros_like(moved))
         return tables
 
-    def fail(self, frame: Frame, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
-        self.failed[frame.slots[frame.spread(lanes)]] = True
+    def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
+        self.failed[batch.slots[batch.spread(lanes)]] = True
 
-    def still_wanted(self, frame: Frame, active: Mask, spent: int) -> Mask:
+    def still_wanted(self, batch: Batch, active: Mask, spent: int) -> Mask:
         """A nudge can keep a loop from ever converging. Such a run counts as failed."""
         if self.iterations >= _MOST_ITERATIONS:
             return None
-        if (active & (frame.slots % (_TRIALS + 1) == 0)).any():
+        if (active & (batch.slots % (_TRIALS + 1) == 0)).any():
             self.iterations_unnudged = self.iterations
         elif self.iterations > 4 * self.iterations_unnudged + 256:
-            self.failed[frame.slots[frame.spread(active)]] = True
+            self.failed[batch.slots[batch.spread(active)]] = True
             return None
         return active
 
-    def apply(self, frame: Frame, op: str, operands: list[Any]) -> Any:
+    def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
         result = OPERATIONS[op](*operands)
         if op not in _ERROR_IN_ULPS or result.dtype != np.float32:
             return result
-        nudged = (frame.slots % (_TRIALS + 1) != 0) & np.isfinite(result) & (result != 0)
+        nudged = (batch.slots % (_TRIALS + 1) != 0) & np.isfinite(result) & (result != 0)
         if op in ("add", "sub", "mul"):
             nudged &= OPERATIONS[op](*(operand.astype(np.float64) for operand in operands)) != result
-        signs = self.random.integers(0, 2, frame.shape, np.int8) * 2 - 1
+        signs = self.random.integers(0, 2, batch.shape, np.int8) * 2 - 1
         moved = result + (signs * _ERROR_IN_ULPS[op]).astype(np.float32) * np.spacing(result)
         if op in ("sin", "cos", "tanh", "erf"):
             moved = np.clip(moved, np.float32(-1), np.float32(1))

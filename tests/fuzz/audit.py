@@ -7,7 +7,7 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._ir import walk
 from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
-from glkernel._reference.masked import Frame, Machine
+from glkernel._reference.masked import Batch, Machine
 
 FLOAT_INTEGER_LIMIT = 1 << 24
 
@@ -27,8 +27,8 @@ class Audit(Machine):
         self.faults = {}
         self.rounded, self.loose, self.multiplied, self.large = np.zeros((4, total), bool)
         self.operands = []
-        frame = Frame(np.arange(total))
-        self.tables = [np.stack([frame.spread(v) for v in values], axis=-1) for values in self.run(frame)]
+        batch = Batch(np.arange(total))
+        self.tables = [np.stack([batch.spread(v) for v in values], axis=-1) for values in self.run(batch)]
         values = [v for s in walk.statements(call.kernel.body) for v in walk.operands(s)]
         values += [v for result in call.kernel.results for v in result.values]
         uniforms = [
@@ -36,16 +36,16 @@ class Audit(Machine):
         ]
         self.large |= any(abs(int(value)) > FLOAT_INTEGER_LIMIT for value in uniforms)
 
-    def fail(self, frame, lanes, cause):
-        for thread in frame.threads[frame.spread(lanes)]:
+    def fail(self, batch, lanes, cause):
+        for thread in batch.threads[batch.spread(lanes)]:
             self.faults[int(thread)] = getattr(cause, "kind", "loop"), cause.span.line
 
-    def apply(self, frame, op, operands):
+    def apply(self, batch, op, operands):
         result = OPERATIONS[op](*operands)
         self.operands = [op, *(operand.astype(np.float64) for operand in operands)]
         return result
 
-    def write(self, frame, active, var, value):
+    def write(self, batch, active, var, value):
         op, *operands = self.operands or ["load"]
         self.operands = []
         true = value
@@ -56,7 +56,7 @@ class Audit(Machine):
         elif op == "shl":
             true = operands[0] * 2.0 ** operands[1]
         if var.type is ir.INT:
-            self.large[frame.threads] |= active & (np.abs(true.astype(np.float64)) > FLOAT_INTEGER_LIMIT)
+            self.large[batch.threads] |= active & (np.abs(true.astype(np.float64)) > FLOAT_INTEGER_LIMIT)
         elif var.type is ir.FLOAT:
             lost = (true != value) & ~np.isnan(value)
             if op in ("add", "sub"):
@@ -66,11 +66,11 @@ class Audit(Machine):
                 lost = lost | (np.abs(np.frexp(operands[1])[0]) != 0.5)
             elif op in APPROXIMATE and not (op == "pow" and (operands[1] == 2).all()):
                 lost = np.True_
-            self.rounded[frame.threads] |= active & lost
+            self.rounded[batch.threads] |= active & lost
             if op in ("mul", "pow"):
                 scales = [np.isin(np.abs(x), (0, 1, 2)) for x in operands if not x.ndim]
-                self.multiplied[frame.threads] |= active & (op == "pow" or not any(scales))
+                self.multiplied[batch.threads] |= active & (op == "pow" or not any(scales))
             elif op in ("add", "sub", "to_float"):
-                lost = lost & self.multiplied[frame.threads]
-            self.loose[frame.threads] |= active & lost
-        super().write(frame, active, var, value)
+                lost = lost & self.multiplied[batch.threads]
+            self.loose[batch.threads] |= active & lost
+        super().write(batch, active, var, value)

@@ -18,7 +18,7 @@ from glkernel._ir.verify import verify
 from glkernel._launch import variants
 from glkernel._launch.verification import examine
 from glkernel._reference.call import Call
-from glkernel._reference.cpython import Runner
+from glkernel._reference.cpython import ThreadRunner
 from glkernel._reference.numbers import Reading
 from glkernel._reference.rounding import distance, spread
 
@@ -169,7 +169,7 @@ class _Trial:
         self.compare("reference", self.threads, tables, np.zeros(len(self.threads), bool))
 
     def against_cpython(self):
-        runner = Runner(self.kernel.__wrapped__, self.arguments, self.shape, checks=self.case.checks)
+        runner = ThreadRunner(self.kernel.__wrapped__, self.arguments, self.shape, checks=self.case.checks)
         some = self.random.sample(range(len(self.threads)), min(_CPYTHON_THREADS, len(self.threads)))
         for thread in {0, len(self.threads) - 1, *some, *list(self.audit.faults)[:2]}:
             if self.defined[thread]:

@@ -50,11 +50,11 @@ def test_a_fault_lost_in_a_loop_is_found(monkeypatch, default_device):
     """The bug is that a failed thread leaves with the values of an exit that it did not take."""
     close = Graph.close
 
-    def forgetful(graph, cycle, stop, exits):
+    def forgetful(graph, region, stop, exits):
         failed = exits.get(flatten.FAILED)
-        if cycle.abort is not None and failed.op == "or" and failed.args[0] is cycle.abort:
+        if region.abort is not None and failed.op == "or" and failed.args[0] is region.abort:
             exits = {**exits, flatten.FAILED: failed.args[1]}
-        return close(graph, cycle, stop, exits)
+        return close(graph, region, stop, exits)
 
     case = generate(11, theme="faults")
     assert judge(case, default_device) is None

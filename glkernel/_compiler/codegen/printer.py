@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from glkernel import _ir as ir
-from glkernel._ir.graph import Cycle, Node, Shader
+from glkernel._ir.graph import FragmentOutputs, LoopRegion, Node
 from glkernel._ir.schedule import Item, Schedule, inputs
 from glkernel._ir.target.formula import Expr
 from glkernel._ir.target.profile import Target
@@ -31,19 +31,19 @@ class Printed:
     uniform_vectors: int
 
 
-def print_shader(shader: Shader, schedule: Schedule, target: Target) -> Printed:
+def print_shader(shader: FragmentOutputs, schedule: Schedule, target: Target) -> Printed:
     return _Printer(shader, schedule, target).run()
 
 
 class _Printer:
-    def __init__(self, shader: Shader, schedule: Schedule, target: Target) -> None:
+    def __init__(self, shader: FragmentOutputs, schedule: Schedule, target: Target) -> None:
         self._shader = shader
         self._schedule = schedule
         self._syntax = SYNTAX[target.dialect]
         self._namer = Namer()
-        self._expressions = Expressions(target, self._namer, has_loops=bool(schedule.cycles))
+        self._expressions = Expressions(target, self._namer, has_loops=bool(schedule.loops))
         self._texts: dict[Node, str] = {}
-        self._counters: dict[Cycle, str] = {}
+        self._counters: dict[LoopRegion, str] = {}
         self._roots = {*shader.colours, shader.discard}
         self._lines: list[str] = []
         self._indent = 1
@@ -90,8 +90,8 @@ class _Printer:
 
     def _items(self, items: Iterable[Item], held: Node | None = None) -> None:
         for item in items:
-            if isinstance(item, Cycle):
-                self._cycle(item)
+            if isinstance(item, LoopRegion):
+                self._region(item)
             elif item.op == "spent":
                 self._texts[item] = f"({self._counters[item.data]} >= gk_control.x)"
             else:
@@ -108,51 +108,47 @@ class _Printer:
         if not users:
             return True
         [user] = users
-        if isinstance(user, Cycle):
+        if isinstance(user, LoopRegion):
             return node.scope is user
         return bool(user.args) and user.op != "swizzle" and user.scope is node.scope
 
     def _crosses_iterations(self, node: Node) -> bool:
-        """Whether the node is read while carried variables are being assigned."""
+        """Whether the node is read while the phis' variables are being assigned."""
         return node.scope is not None and any(
             isinstance(u, Node) and not u.args for u in self._schedule.users[node]
         )
 
-    def _cycle(self, cycle: Cycle) -> None:
+    def _region(self, region: LoopRegion) -> None:
         """WebGL 1 has only `for` loops with constant bounds, so every loop is one that breaks."""
         schedule, texts = self._schedule, self._texts
-        carried, results = schedule.carried[cycle], schedule.results[cycle]
-        for node in carried:
-            texts[node] = self._declare(node, self._wide(cycle.initial[node], node.width))
-        exits = {result: cycle.exits[result.data[1]] for result in results}
-        before = self._needed_to_leave(cycle, [cycle.stop, *exits.values()])
+        phis, results = schedule.phis[region], schedule.results[region]
+        for node in phis:
+            texts[node] = self._declare(node, self._wide(region.initial[node], node.width))
+        exits = {result: region.exits[result.data[1]] for result in results}
+        before = self._needed_to_leave(region, [region.stop, *exits.values()])
         # A variable assigned before the break can itself be the result, which saves a masked copy.
-        early = [
-            n for n in carried if cycle.following[n] in exits.values() and self._finished_with(n, before)
-        ]
-        holders = {node: node for node in carried if node not in early} | {
-            cycle.following[n]: n for n in early
-        }
+        early = [n for n in phis if region.following[n] in exits.values() and self._finished_with(n, before)]
+        holders = {node: node for node in phis if node not in early} | {region.following[n]: n for n in early}
         for result, value in exits.items():
             holder = holders.get(value)
             reuse = holder is not None and holder.width == result.width
             texts[result] = texts[holder] if holder and reuse else self._declare(result, None)
-        copies = [(r, value) for r, value in exits.items() if texts[r] not in (texts[n] for n in carried)]
+        copies = [(r, value) for r, value in exits.items() if texts[r] not in (texts[n] for n in phis)]
 
-        counter = self._counters[cycle] = self._namer.fresh("trip")
-        step = f"{counter}++" if cycle.copies == 1 else f"{counter} += {cycle.copies}"
+        counter = self._counters[region] = self._namer.fresh("trip")
+        step = f"{counter}++" if region.copies == 1 else f"{counter} += {region.copies}"
         self._line(f"for (int {counter} = 0; {counter} < {LOOP_BOUND}; {step}) {{")
         self._indent += 1
-        self._items((i for i in schedule.body[cycle] if i in before), held=cycle.stop if early else None)
-        self._advance(cycle, early)
+        self._items((i for i in schedule.body[region] if i in before), held=region.stop if early else None)
+        self._advance(region, early)
         leave = "".join(f"{texts[result]} = {bare(texts[value])}; " for result, value in copies)
-        self._line(f"if ({bare(texts[cycle.stop])}) " + (f"{{ {leave}break; }}" if leave else "break;"))
-        self._items(item for item in schedule.body[cycle] if item not in before)
-        self._advance(cycle, [node for node in carried if node not in early])
+        self._line(f"if ({bare(texts[region.stop])}) " + (f"{{ {leave}break; }}" if leave else "break;"))
+        self._items(item for item in schedule.body[region] if item not in before)
+        self._advance(region, [node for node in phis if node not in early])
         self._indent -= 1
         self._line("}")
 
-    def _needed_to_leave(self, cycle: Cycle, roots: list[Node]) -> set[Item]:
+    def _needed_to_leave(self, region: LoopRegion, roots: list[Node]) -> set[Item]:
         schedule = self._schedule
         needed: set[Item] = set()
         pending: list[Item] = list(roots)
@@ -160,32 +156,32 @@ class _Printer:
             item = pending.pop()
             if (
                 item in needed
-                or item.depth < cycle.depth
-                or (isinstance(item, Node) and item.data is cycle and item.op == "carried")
+                or item.depth < region.depth
+                or (isinstance(item, Node) and item.data is region and item.op == "phi")
             ):
                 continue
             needed.add(item)
             pending += inputs(item)
-            if isinstance(item, Cycle):
-                pending += schedule.carried[item] + schedule.results[item]
+            if isinstance(item, LoopRegion):
+                pending += schedule.phis[item] + schedule.results[item]
         return needed
 
-    def _finished_with(self, carried: Node, before: set[Item]) -> bool:
+    def _finished_with(self, phi: Node, before: set[Item]) -> bool:
         """Whether only ordinary operations before the break read this iteration's value."""
-        return carried.data.following[carried].op != "carried" and all(
+        return phi.data.following[phi].op != "phi" and all(
             isinstance(user, Node) and user in before and user.args and user.op != "swizzle"
-            for user in self._schedule.users[carried]
+            for user in self._schedule.users[phi]
         )
 
-    def _advance(self, cycle: Cycle, carried: list[Node]) -> None:
+    def _advance(self, region: LoopRegion, phis: list[Node]) -> None:
         """Assign the next iteration's values, all as if at once."""
         moves = {}
-        for node in carried:
-            value = cycle.following[node]
+        for node in phis:
+            value = region.following[node]
             if value is not node:
                 text = self._wide(value, node.width)
                 moves[node] = (
-                    self._declare(node, text) if value.op == "carried" and value.data is cycle else text
+                    self._declare(node, text) if value.op == "phi" and value.data is region else text
                 )
         for node, text in moves.items():
             self._line(f"{self._texts[node]} = {bare(text)};")

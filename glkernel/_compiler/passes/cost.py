@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from glkernel._ir.graph import Cycle, Node
+from glkernel._ir.graph import LoopRegion, Node
 from glkernel._ir.schedule import Schedule
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
@@ -26,15 +26,15 @@ def _operations(node: Node) -> int:
     return 0 if node.op in _FREE else node.width * (1 if node.op.partition("_")[0] in _SINGLE else _FUNCTION)
 
 
-def estimate(schedule: Schedule, scope: Cycle | None = None) -> tuple[f.Expr, f.Expr]:
+def estimate(schedule: Schedule, scope: LoopRegion | None = None) -> tuple[f.Expr, f.Expr]:
     """`Pass.work` and `Pass.iterations`."""
     items = schedule.body[scope]
     work = f.lift(_ITERATION + sum(_operations(item) for item in items if isinstance(item, Node)))
     iterations = f.ZERO
-    for cycle in items:
-        if isinstance(cycle, Cycle):
-            inner_work, inner_iterations = estimate(schedule, cycle)
-            trips = f.ONE if cycle.trips is None else cycle.trips + 1
-            work += trips * (inner_work if cycle.copies == 1 else f.ceil_div(inner_work, cycle.copies))
+    for region in items:
+        if isinstance(region, LoopRegion):
+            inner_work, inner_iterations = estimate(schedule, region)
+            trips = f.ONE if region.trips is None else region.trips + 1
+            work += trips * (inner_work if region.copies == 1 else f.ceil_div(inner_work, region.copies))
             iterations += trips * (inner_iterations + 1)
     return work, iterations

@@ -10,15 +10,15 @@ from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
 
-class Range(NamedTuple):
+class Interval(NamedTuple):
     """Inclusive bounds that the host can compute. A bool counts as 0 or 1."""
 
     low: f.Expr
     high: f.Expr
 
     @staticmethod
-    def of(low: f.Expr | int, high: f.Expr | int) -> Range:
-        return Range(f.lift(low), f.lift(high))
+    def of(low: f.Expr | int, high: f.Expr | int) -> Interval:
+        return Interval(f.lift(low), f.lift(high))
 
     @property
     def is_vague(self) -> bool:
@@ -29,30 +29,34 @@ class Range(NamedTuple):
             and (self.high - self.low).high >= 1 << 22
         )
 
-    def narrow(self, other: Range) -> Range:
+    def narrow(self, other: Interval) -> Interval:
         return (
-            self if self == other else Range(f.maximum(self.low, other.low), f.minimum(self.high, other.high))
+            self
+            if self == other
+            else Interval(f.maximum(self.low, other.low), f.minimum(self.high, other.high))
         )
 
-    def widen(self, other: Range) -> Range:
+    def widen(self, other: Interval) -> Interval:
         return (
-            self if self == other else Range(f.minimum(self.low, other.low), f.maximum(self.high, other.high))
+            self
+            if self == other
+            else Interval(f.minimum(self.low, other.low), f.maximum(self.high, other.high))
         )
 
     def within(self, low: f.Expr | int, high: f.Expr | int) -> f.Expr:
         return f.at_most(low, self.low) * f.at_most(self.high, high)
 
-    def times(self, other: Range) -> Range:
+    def times(self, other: Interval) -> Interval:
         if self.low.low >= 0 and other.low.low >= 0:
-            return Range(self.low * other.low, self.high * other.high)
-        corners = [Range(a * b, a * b) for a in self for b in other]
+            return Interval(self.low * other.low, self.high * other.high)
+        corners = [Interval(a * b, a * b) for a in self for b in other]
         return corners[0].widen(corners[1]).widen(corners[2].widen(corners[3]))
 
 
 #: Bounds that hold on the current path, by value number.
-Facts = dict[int, Range]
+Facts = dict[int, Interval]
 
-EITHER = Range.of(0, 1)
+EITHER = Interval.of(0, 1)
 _FAR = 1 << 40
 
 
@@ -77,7 +81,7 @@ class Known:
 
     value: ir.Value
     number: int
-    range: Range = EITHER
+    range: Interval = EITHER
     base: int = -1
     offset: f.Expr = f.ZERO
     implies: tuple[Facts, Facts] = ({}, {})
@@ -98,21 +102,21 @@ class Known:
             bounds = bounds.narrow(facts[self.number])
         if self.base in facts:
             low, high = facts[self.base]
-            bounds = bounds.narrow(Range(low + self.offset, high + self.offset))
+            bounds = bounds.narrow(Interval(low + self.offset, high + self.offset))
         return (
             self if bounds is self.range or isinstance(self.value, ir.Const) else replace(self, range=bounds)
         )
 
     def given(self, truth: bool) -> Facts:
-        return {**self.implies[truth], self.number: Range.of(int(truth), int(truth))}
+        return {**self.implies[truth], self.number: Interval.of(int(truth), int(truth))}
 
 
-Verdict = tuple[Range, tuple[Facts, Facts]]
+Implications = tuple[Interval, tuple[Facts, Facts]]
 
 
 def _ordered(a: Known, b: Known, gap: int) -> Facts:
     """What `a + gap <= b` says."""
-    found = {a.number: Range.of(-_FAR, b.range.high - gap), b.number: Range.of(a.range.low + gap, _FAR)}
+    found = {a.number: Interval.of(-_FAR, b.range.high - gap), b.number: Interval.of(a.range.low + gap, _FAR)}
     return {k.number: found[k.number] for k in (a, b) if k.constant is None and a.number != b.number}
 
 
@@ -125,39 +129,39 @@ def _unequal(a: Known, b: Known) -> Facts:
         low += 1
     if high is point or not point.is_constant:
         high -= f.equal(high, point)
-    return {a.number: Range(low, high)}
+    return {a.number: Interval(low, high)}
 
 
-def _negated(verdict: Verdict) -> Verdict:
+def _negated(verdict: Implications) -> Implications:
     (low, high), (if_false, if_true) = verdict
-    return Range(1 - high, 1 - low), (if_true, if_false)
+    return Interval(1 - high, 1 - low), (if_true, if_false)
 
 
-def _compare(a: Known, b: Known, gap: int) -> Verdict:
+def _compare(a: Known, b: Known, gap: int) -> Implications:
     surely, possibly = f.at_most(a.range.high + gap, b.range.low), f.at_most(a.range.low + gap, b.range.high)
-    return Range(surely, possibly), (_ordered(b, a, 1 - gap), _ordered(a, b, gap))
+    return Interval(surely, possibly), (_ordered(b, a, 1 - gap), _ordered(a, b, gap))
 
 
-def decide(op: str, args: tuple[Known, ...]) -> Verdict:
+def decide(op: str, args: tuple[Known, ...]) -> Implications:
     """The bounds of a condition, and what it implies when false and when true."""
     a, b = args[0], args[-1]
     if op == "not":
         return _negated((a.range, (a.given(False), a.given(True))))
     if op == "and":
-        bounds = Range(a.range.low * b.range.low, a.range.high * b.range.high)
+        bounds = Interval(a.range.low * b.range.low, a.range.high * b.range.high)
         return bounds, (either(a.given(False), b.given(False)), both(a.given(True), b.given(True)))
     if op == "or":
-        bounds = Range(f.maximum(a.range.low, b.range.low), f.maximum(a.range.high, b.range.high))
+        bounds = Interval(f.maximum(a.range.low, b.range.low), f.maximum(a.range.high, b.range.high))
         return bounds, (both(a.given(False), b.given(False)), either(a.given(True), b.given(True)))
     if a.value.type is ir.INT:
         if op in ("lt", "le", "gt", "ge"):
             return _compare(*((a, b) if op[0] == "l" else (b, a)), gap=int(op[1] == "t"))
         if op in ("eq", "ne"):
             (below, (_, at_most)), (above, (_, at_least)) = _compare(a, b, 0), _compare(b, a, 0)
-            bounds = Range(below.low * above.low, below.high * above.high)
+            bounds = Interval(below.low * above.low, below.high * above.high)
             equal = bounds, (both(_unequal(a, b), _unequal(b, a)), both(at_most, at_least))
             return equal if op == "eq" else _negated(equal)
         if op == "in_bounds":
             surely = a.range.within(-b.range.low, b.range.low - 1)
-            return Range(surely, f.ONE), ({}, {a.number: Range(-b.range.high, b.range.high - 1)})
+            return Interval(surely, f.ONE), ({}, {a.number: Interval(-b.range.high, b.range.high - 1)})
     return EITHER, ({}, {})

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from glkernel import _ir as ir
 from glkernel._common.errors import LimitError
 from glkernel._ir import messages, walk
-from glkernel._ir.graph import Cycle, Graph, Node
+from glkernel._ir.graph import Graph, LoopRegion, Node
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.target.program import Site
 
@@ -100,7 +100,7 @@ class _Flattener:
         self._mutable = walk.mutable_variables(kernel) | {*_FAULT, _ROUTE}
         self._locals: dict[Slot, Node] = {}
         self._sites: dict[Site, int] = {}
-        self._cycle: Cycle | None = None
+        self._region: LoopRegion | None = None
         self._list_selects = 0
         self._end = ir.Label()
         #: Paths that have jumped, and whose block has not ended yet.
@@ -277,47 +277,47 @@ class _Flattener:
 
     def _loop(self, loop: ir.Loop | ir.For, bounds: tuple[Node, ...], path: _Path) -> _Path | None:
         g = self._g
-        cycle = Cycle(self._cycle, loop.trips, loop.copies if isinstance(loop, ir.Loop) else 1)
-        cycle.entry = g.every(path.guard.since())
+        region = LoopRegion(self._region, loop.trips, loop.copies if isinstance(loop, ir.Loop) else 1)
+        region.entry = g.every(path.guard.since())
         slots: list[Slot] = list(_FAULT)
         for item in walk.written(loop.body):
             if isinstance(item, ir.LocalList):
                 slots += [(item, i) for i in range(item.length)]
             elif item in self._mutable:
                 slots.append(item)
-        carried = {slot: g.carry(cycle, self._get(slot, path), _declared(slot).name) for slot in slots}
-        top = _Path(_Guard(), path.variables | carried)
+        phis = {slot: g.phi(region, self._get(slot, path), _declared(slot).name) for slot in slots}
+        top = _Path(_Guard(), path.variables | phis)
 
-        outer_jumps, self._jumps, self._cycle = self._jumps, [], cycle
+        outer_jumps, self._jumps, self._region = self._jumps, [], region
         finished = ir.Label()
         inside = (
-            self._count(loop, bounds, cycle, finished, top) if isinstance(loop, ir.For) else top.fork(g.true)
+            self._count(loop, bounds, region, finished, top) if isinstance(loop, ir.For) else top.fork(g.true)
         )
         end = self._body(loop.body, inside) or top
-        jumps, self._jumps, self._cycle = self._jumps, outer_jumps, cycle.parent
+        jumps, self._jumps, self._region = self._jumps, outer_jumps, region.parent
 
         labels = list(dict.fromkeys(label for label, _ in jumps)) or [self._end]
         for label, jump in jumps:
             jump.variables[_ROUTE] = g.const(labels.index(label))
         leaving = self._join([jump for _, jump in jumps]) or top.fork(g.false)
-        for slot, node in carried.items():
-            cycle.following[node] = self._get(slot, end)
+        for slot, node in phis.items():
+            region.following[node] = self._get(slot, end)
         exits: dict[Hashable, Node] = {slot: self._get(slot, leaving) for slot in (*slots, _ROUTE)}
-        for slot, node in carried.items():
-            if cycle.following[node] is node is exits[slot]:
-                exits[slot] = cycle.initial[node]
+        for slot, node in phis.items():
+            if region.following[node] is node is exits[slot]:
+                exits[slot] = region.initial[node]
         # A thread that has failed goes on with nonsense, for which no bound on the loop holds.
-        if exits[FAILED] is cycle.initial[carried[FAILED]]:
-            cycle.entry = g("and", cycle.entry, g("not", exits[FAILED]))
+        if exits[FAILED] is region.initial[phis[FAILED]]:
+            region.entry = g("and", region.entry, g("not", exits[FAILED]))
         else:
-            cycle.abort = carried[FAILED]
+            region.abort = phis[FAILED]
             # It leaves by none of the loop's exits, whose values may come from an inner loop that never ran.
-            exits |= {var: g("select", cycle.abort, carried[var], exits[var]) for var in _FAULT}
-        results = g.close(cycle, g.every(leaving.guard.since()), exits)
+            exits |= {var: g("select", region.abort, phis[var], exits[var]) for var in _FAULT}
+        results = g.close(region, g.every(leaving.guard.since()), exits)
         route = results.pop(_ROUTE)
         path.variables.update(results)
-        if cycle.trips is None:
-            self._limit(cycle, loop.span, path)
+        if region.trips is None:
+            self._limit(region, loop.span, path)
 
         after = None
         for number, label in enumerate(labels):
@@ -330,11 +330,11 @@ class _Flattener:
         return after
 
     def _count(
-        self, loop: ir.For, bounds: tuple[Node, ...], cycle: Cycle, finished: ir.Label, top: _Path
+        self, loop: ir.For, bounds: tuple[Node, ...], region: LoopRegion, finished: ir.Label, top: _Path
     ) -> _Path:
         """Set up a counted loop's counter, and return the path into its body."""
         g, (start, stop, step) = self._g, bounds
-        counter = g.carry(cycle, start, loop.counter.name)
+        counter = g.phi(region, start, loop.counter.name)
         rising = g("gt", step, 0)
         following = g("add", counter, step)
         if self._host.target.integers == "int" and not (step.equals(1) or step.equals(-1)):
@@ -344,17 +344,17 @@ class _Flattener:
                 g("lt", counter, g("sub", least, step)),
             )
             following = g("select", g("select", rising, wraps_up, wraps_down), stop, following)
-        cycle.following[counter] = following
+        region.following[counter] = following
         done = g("select", rising, g("ge", counter, stop), g("le", counter, stop))
         self._jumps.append((finished, top.fork(done)))
         inside = top.fork(g("not", done))
         self._set(loop.counter, counter, inside)
         return inside
 
-    def _limit(self, cycle: Cycle, span: ir.Span, path: _Path) -> None:
+    def _limit(self, region: LoopRegion, span: ir.Span, path: _Path) -> None:
         """Fail a thread that is still in an open-ended loop when its allowance is spent."""
         g = self._g
-        unfinished = g.unfinished(cycle)
+        unfinished = g.unfinished(region)
         message = (
             f"the loop did not finish within {self._kernel.max_iterations} iterations. "
             "If it is not endless, raise max_iterations in @gk.kernel(...)"

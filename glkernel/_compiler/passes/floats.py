@@ -15,7 +15,7 @@ from glkernel._ir.graph import Graph, Node
 _SUMS = ("add", "sub")
 _ORDERINGS = ("lt", "le", "gt", "ge")
 #: Once a driver has unrolled the loop, these are whatever its last step computed.
-_FROM_LOOPS = ("carried", "result")
+_FROM_LOOPS = ("phi", "result")
 #: Operations that are printed as they stand. The library's functions guard their own arguments.
 _EXPOSED = (*_SUMS, *_ORDERINGS, "eq", "ne", "mul", "div", "neg")
 

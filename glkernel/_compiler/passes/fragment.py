@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from glkernel import _ir as ir
-from glkernel._ir.graph import Cycle, Graph, Node, Shader
+from glkernel._ir.graph import FragmentOutputs, Graph, LoopRegion, Node
 from glkernel._ir.schedule import Schedule
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
@@ -14,8 +14,8 @@ from glkernel._ir.target.program import Question
 
 from . import lanes
 from .flatten import Thread
-from .host import Host, Placement
-from .storage import Ramp, Storage, divide
+from .host import Host, SymbolicLayout
+from .storage import Loader, Ramp, divide
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Job:
     """
 
     results: tuple[tuple[ir.Result, tuple[Node, ...]], ...]
-    place: Placement
+    place: SymbolicLayout
     vectors: bool
     rows: int
     checked: bool
@@ -43,7 +43,7 @@ class _Outcome:
     answer: Node
 
 
-def build(thread: Thread, job: Job, host: Host, diagnose: bool) -> Shader:
+def build(thread: Thread, job: Job, host: Host, diagnose: bool) -> FragmentOutputs:
     return _Fragment(thread, job, host, diagnose).build()
 
 
@@ -51,7 +51,7 @@ class _Fragment:
     def __init__(self, thread: Thread, job: Job, host: Host, diagnose: bool) -> None:
         self._thread, self._job, self._host, self._diagnose = thread, job, host, diagnose
         self._g = g = Graph()
-        self._storage = Storage(g, host)
+        self._storage = Loader(g, host)
         self._question = g.node("question", ir.INT, 1)
         self._lanes = g.vector([g.const(lane) for lane in range(4)])
         roots = [value for _, values in job.results for value in values]
@@ -59,7 +59,7 @@ class _Fragment:
             roots += [thread.failed, *(thread.answers if diagnose else ())]
         self._schedule = Schedule(roots)
 
-    def build(self) -> Shader:
+    def build(self) -> FragmentOutputs:
         g, job = self._g, self._job
         padding, leading, position = self._locate()
         # A discarded fragment still spends Mesa 22's loop budget, so it must also stay out of loops.
@@ -73,13 +73,13 @@ class _Fragment:
         else:
             outcome = self._in_turn(leading, g("mul", position, 4), exists)
 
-        cut_short = self._cut_short() if self._schedule.cycles else g.false
+        cut_short = self._cut_short() if self._schedule.loops else g.false
         results = [result for result, _ in job.results] * job.rows
         colours = tuple(self._texel(r, v, position) for r, v in zip(results, outcome.values, strict=True))
         if self._diagnose:
-            return Shader((self._report(outcome, cut_short, colours),), padding, False)
+            return FragmentOutputs((self._report(outcome, cut_short, colours),), padding, False)
         failed = g("or", outcome.failed, cut_short)
-        return Shader(colours, g("or", padding, failed), failed is not g.false)
+        return FragmentOutputs(colours, g("or", padding, failed), failed is not g.false)
 
     def _locate(self) -> tuple[Node, list[Node], Node]:
         """Whether the pixel is past the last texel; its row's index; and its position in that row."""
@@ -117,7 +117,7 @@ class _Fragment:
     def _extent(self, axis: int) -> Node:
         return self._g.uniform(self._host.shape[axis], ir.INT, "shape")
 
-    def _run(self, rows: Sequence[lanes.Row], within: Cycle | None = None) -> _Outcome:
+    def _run(self, rows: Sequence[lanes.Row], within: LoopRegion | None = None) -> _Outcome:
         g, thread = self._g, self._thread
         for row in rows:
             for node, name in zip(reversed(row.index), ("x", "y", "z"), strict=False):
@@ -149,15 +149,15 @@ class _Fragment:
 
     def _in_turn(self, leading: list[Node], first: Node, exists: Node) -> _Outcome:
         """The fallback for bodies too large to hold four times over: one scalar copy, in a loop."""
-        g, cycle = self._g, Cycle(None, f.lift(4))
-        lane = g.carry(cycle, g.const(0), "lane")
-        cycle.following[lane] = g("add", lane, 1)
+        g, region = self._g, LoopRegion(None, f.lift(4))
+        lane = g.phi(region, g.const(0), "lane")
+        region.following[lane] = g("add", lane, 1)
         x = g("add", first, lane)
-        one = self._run([lanes.Row([*leading, x], g("and", exists, g("lt", x, self._extent(-1))))], cycle)
+        one = self._run([lanes.Row([*leading, x], g("and", exists, g("lt", x, self._extent(-1))))], region)
 
         def gather(value: Node, when: Node, name: str, width: int = 4) -> Node:
-            kept = g.carry(cycle, g.const(0, value.type), name, width)
-            cycle.following[kept] = g("select", when, value, kept)
+            kept = g.phi(region, g.const(0, value.type), name, width)
+            region.following[kept] = g("select", when, value, kept)
             return kept
 
         failed = gather(g.true, one.failed, "failed", 1) if one.failed is not g.false else g.false
@@ -165,7 +165,7 @@ class _Fragment:
             one.answer, g("or", g("eq", lane, 0), g("and", one.failed, g("not", failed))), "answer"
         )
         texels = [gather(value, g("eq", self._lanes, lane), "result") for [value] in one.values]
-        results = g.close(cycle, g("ge", lane, 4), dict(enumerate([failed, answer, *texels])))
+        results = g.close(region, g("ge", lane, 4), dict(enumerate([failed, answer, *texels])))
         failed, answer, *texels = results.values()
         return _Outcome([[texel] for texel in texels], failed, answer)
 
@@ -174,10 +174,10 @@ class _Fragment:
 
         So a last loop, whose length the driver cannot know, must get to count to two.
         """
-        g, cycle = self._g, Cycle(None, f.lift(2))
-        count = g.carry(cycle, g.const(0, ir.FLOAT), "canary")
-        cycle.following[count] = g("add", count, 1)
-        [counted] = g.close(cycle, g("gt", count, g("pin", g.const(1.5, ir.FLOAT))), {0: count}).values()
+        g, region = self._g, LoopRegion(None, f.lift(2))
+        count = g.phi(region, g.const(0, ir.FLOAT), "sentinel")
+        region.following[count] = g("add", count, 1)
+        [counted] = g.close(region, g("gt", count, g("pin", g.const(1.5, ir.FLOAT))), {0: count}).values()
         return g("lt", counted, g("pin", g.const(1.75, ir.FLOAT)))
 
     def _texel(self, result: ir.Result, values: list[Node], position: Node) -> Node:
@@ -222,7 +222,7 @@ class _Fragment:
         """Loops that were cut short leave nonsense, so that comes before any other fault."""
         g, answer = self._g, outcome.answer
         # Questions that nobody asks keep the results' loops alive, to use up a driver's budget again.
-        for number, colour in enumerate(colours if self._schedule.cycles else ()):
+        for number, colour in enumerate(colours if self._schedule.loops else ()):
             answer = g("select", g("eq", self._question, -1 - number), colour, answer)
         overrules = g("and", cut_short, g("eq", self._question, Question.SITE))
         return g("select", overrules, self._bytes(g.const(self._job.cut_short)), answer)

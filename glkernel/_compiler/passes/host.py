@@ -21,7 +21,7 @@ _LARGE = 1 << 14
 
 
 @dataclass(frozen=True)
-class Placement:
+class SymbolicLayout:
     """An array's shape and texture, as expressions over a call's inputs."""
 
     encoding: Encoding
@@ -63,12 +63,12 @@ class Host:
         slots = count()
         self.max_size = f.given(next(slots), 1, 1 << 16)
         self.shape = tuple(self._extent(next(slots), 1, "the launch") for _ in range(kernel.rank))
-        self.placements: dict[ir.Buffer, Placement] = {}
+        self.placements: dict[ir.Buffer, SymbolicLayout] = {}
         for buffer in kernel.buffers:
             shape = tuple(self._extent(next(slots), 0, f"'{buffer.name}'") for _ in range(buffer.rank))
             width, height = (f.given(next(slots), 1, 1 << 16) for _ in range(2))
             self._place(
-                buffer, Placement(encoding(buffer.dtype, target.float_textures), shape, width, height)
+                buffer, SymbolicLayout(encoding(buffer.dtype, target.float_textures), shape, width, height)
             )
         self._scalar_slots = {scalar: next(slots) for scalar in kernel.scalars}
         self.input_count = next(slots)
@@ -115,12 +115,12 @@ class Host:
         """Lay out an array that the program draws."""
         self._place(buffer, self._lay_out(encoding(buffer.dtype, self.target.float_textures), shape))
 
-    def _lay_out(self, stored: Encoding, shape: tuple[f.Expr, ...]) -> Placement:
-        return Placement(
+    def _lay_out(self, stored: Encoding, shape: tuple[f.Expr, ...]) -> SymbolicLayout:
+        return SymbolicLayout(
             stored, shape, *texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, self._stretch)
         )
 
-    def _place(self, buffer: ir.Buffer, placement: Placement) -> None:
+    def _place(self, buffer: ir.Buffer, placement: SymbolicLayout) -> None:
         self.placements[buffer] = placement
         self._countable(placement.texels, f"'{buffer.name}' takes {{value}} texels")
 

@@ -12,7 +12,7 @@ from glkernel import _ir as ir
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
-from .facts import Known, Range
+from .facts import Interval, Known
 from .host import BEYOND_FLOAT_INTEGERS, Host
 
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "pow": "**", "shl": "<<", "bitor": "|", "bitxor": "^"}
@@ -26,7 +26,7 @@ class Emitter(Protocol):
     def apply(self, op: str, *args: Known) -> Known:
         """Analyse and emit an operation of the frontend's IR."""
 
-    def emit(self, op: str, type: ir.Type, args: tuple[Known, ...], bounds: Range | None = None) -> Known:
+    def emit(self, op: str, type: ir.Type, args: tuple[Known, ...], bounds: Interval | None = None) -> Known:
         """Emit an operation as it stands."""
 
     def check_range(self, ok: Known, message: str, *values: Known) -> None: ...
@@ -43,16 +43,20 @@ class Integers:
         self._floats = host.target.integers == "float"
         self._has_bit_operators = host.target.has_bit_operators
         self._least, self._most = host.target.integer_range
-        self.anything = Range.of(self._least, self._most)
+        self.anything = Interval.of(self._least, self._most)
 
     def lower(self, op: str, args: tuple[Known, ...]) -> Known:
         """Emit `op`, whose result is an int."""
         a, b = args[0], args[-1]
         match op:
             case "add":
-                return self._bounded(op, a, b, Range(a.range.low + b.range.low, a.range.high + b.range.high))
+                return self._bounded(
+                    op, a, b, Interval(a.range.low + b.range.low, a.range.high + b.range.high)
+                )
             case "sub":
-                return self._bounded(op, a, b, Range(a.range.low - b.range.high, a.range.high - b.range.low))
+                return self._bounded(
+                    op, a, b, Interval(a.range.low - b.range.high, a.range.high - b.range.low)
+                )
             case "mul":
                 return self._bounded(op, a, b, a.range.times(b.range))
             case "neg":
@@ -77,20 +81,20 @@ class Integers:
                 return self._to_int(a)
         raise AssertionError(f"no int operation {op}")
 
-    def _emit(self, op: str, *args: Known, bounds: Range | None = None) -> Known:
+    def _emit(self, op: str, *args: Known, bounds: Interval | None = None) -> Known:
         return self._out.emit(op, ir.INT, args, bounds)
 
-    def _bounded(self, op: str, a: Known, b: Known, exact: Range | None) -> Known:
+    def _bounded(self, op: str, a: Known, b: Known, exact: Interval | None) -> Known:
         """Emit an operation whose true result lies in `exact`, and perhaps outside the target's range."""
         if exact is not None and self._assume(exact.within(self._least, self._most)):
-            return self._emit(op, a, b, bounds=Range(*map(self._tamed, exact)))
+            return self._emit(op, a, b, bounds=Interval(*map(self._tamed, exact)))
         if not self._floats:
             return self._emit(f"{op}_wrapping" if op in ("add", "sub", "mul") else op, a, b)
         test = ("add", (a, self._emit("neg", b))) if op == "sub" else (op, (a, b))
         fits = self._out.emit(f"{test[0]}_fits", ir.BOOL, test[1])
         self._out.check_range(fits, f"{{0}} {_SYMBOLS[op]} {{1}} is {BEYOND_FLOAT_INTEGERS}", a, b)
         natural = exact is not None and exact.low.low >= 0
-        return self._emit(op, a, b, bounds=Range.of(0, self._most) if natural else None)
+        return self._emit(op, a, b, bounds=Interval.of(0, self._most) if natural else None)
 
     def _tamed(self, bound: f.Expr) -> f.Expr:
         """Keep a bound cheap to work with: repeated squaring makes it huge, and a long sum long."""
@@ -106,25 +110,25 @@ class Integers:
             return a
         size = f.maximum(-a.range.low, a.range.high)
         fits = self._assume(f.at_most(size, self._most))
-        return self._emit("abs", a, bounds=Range(f.ZERO, size) if fits else None)
+        return self._emit("abs", a, bounds=Interval(f.ZERO, size) if fits else None)
 
     def _extreme(self, op: str, a: Known, b: Known) -> Known:
         for lesser, greater in ((a, b), (b, a)):
             if f.at_most(lesser.range.high, greater.range.low) is f.ONE:
                 return lesser if op == "min" else greater
         choose = f.minimum if op == "min" else f.maximum
-        return self._emit(op, a, b, bounds=Range(*map(choose, a.range, b.range)))
+        return self._emit(op, a, b, bounds=Interval(*map(choose, a.range, b.range)))
 
     def _divide(self, op: str, a: Known, b: Known) -> Known:
         if not self._assume(f.at_most(1, b.range.low)):
             return self._emit(op, a, b)
         low, high = a.range
         if op == "mod":
-            bounds = Range(f.ZERO, b.range.high - 1)
+            bounds = Interval(f.ZERO, b.range.high - 1)
             if b.constant is None and self._prefer(a.range.within(-b.range.low, 2 * b.range.low - 1)):
                 return self._wrap_once(a, b, bounds)
         else:
-            bounds = Range(
+            bounds = Interval(
                 f.minimum(low // b.range.low, low // b.range.high),
                 f.maximum(high // b.range.low, high // b.range.high),
             )
@@ -137,7 +141,7 @@ class Integers:
                 op += "_narrow"
         return self._emit(op, a, b, bounds=bounds)
 
-    def _wrap_once(self, a: Known, b: Known, bounds: Range) -> Known:
+    def _wrap_once(self, a: Known, b: Known, bounds: Interval) -> Known:
         """`a % b` where a is less than a period out of range, as at a periodic boundary."""
         out, result = self._out, a
         if not self._assume(f.at_most(a.range.high + 1, b.range.low)):
@@ -148,7 +152,7 @@ class Integers:
             )
         return result if a.range.low.low >= 0 else self._raise_negative(a, result, b, bounds)
 
-    def _raise_negative(self, a: Known, otherwise: Known, period: Known, bounds: Range | None) -> Known:
+    def _raise_negative(self, a: Known, otherwise: Known, period: Known, bounds: Interval | None) -> Known:
         out = self._out
         raised = self._emit("add", out.const(-1) if a.range.low.low >= -1 else a, period)
         return self._emit("select", out.apply("lt", a, out.const(0)), raised, otherwise, bounds=bounds)
@@ -165,10 +169,10 @@ class Integers:
         if b.constant is not None and 0 <= b.constant < self._most.bit_length():
             return self._out.apply("mul" if op == "shl" else "floordiv", a, self._out.const(1 << b.constant))
         if op == "shr":
-            return self._emit(op, a, b, bounds=a.range.widen(Range.of(0, 0)))
+            return self._emit(op, a, b, bounds=a.range.widen(Interval.of(0, 0)))
         bounded = 0 <= b.range.high.high < 31
         return self._bounded(
-            op, a, b, a.range.times(Range.of(1, 1 << int(b.range.high.high))) if bounded else None
+            op, a, b, a.range.times(Interval.of(1, 1 << int(b.range.high.high))) if bounded else None
         )
 
     def _bit_and(self, a: Known, b: Known) -> Known:
@@ -193,7 +197,7 @@ class Integers:
             if self._assume(f.at_most(top, (1 << bits) - 1)):
                 op += str(bits)
                 a, b = (self._low_bits(k, bits) for k in (a, b))
-        return self._emit(op, a, b, bounds=Range(f.ZERO, top))
+        return self._emit(op, a, b, bounds=Interval(f.ZERO, top))
 
     def _low_bits(self, a: Known, bits: int) -> Known:
         if self._assume(a.range.within(0, (1 << bits) - 1)):
@@ -204,7 +208,7 @@ class Integers:
         top = f.power_of_two(f.maximum(a.range.high, b.range.high) + 1) - 1
         if not (self._natural(a) and self._natural(b)):
             return self._bounded(op, a, b, None)
-        bounds = Range(f.ZERO, top)
+        bounds = Interval(f.ZERO, top)
         if self._has_bit_operators or not self._assume(f.at_most(top, FLOAT_INTEGER_LIMIT)):
             return self._bounded(op, a, b, bounds)
         common = self._out.apply("bitand", a, b)
@@ -214,17 +218,17 @@ class Integers:
 
     def _index(self, op: str, index: Known, extent: Known) -> Known:
         out = self._out
-        inside = Range(f.ZERO, extent.range.high - 1)
+        inside = Interval(f.ZERO, extent.range.high - 1)
         if not self._natural(index):
             index = self._raise_negative(index, index, extent, inside if op == "wrap_index" else None)
         if op == "wrap_index" or self._assume(index.range.within(0, extent.range.low - 1)):
             return index
-        last = self._emit("sub", extent, out.const(1), bounds=Range(extent.range.low - 1, inside.high))
+        last = self._emit("sub", extent, out.const(1), bounds=Interval(extent.range.low - 1, inside.high))
         return out.apply("max", out.apply("min", index, last), out.const(0))
 
     def _to_int(self, a: Known) -> Known:
         if a.value.type is ir.BOOL:
-            return self._emit("to_int", a, bounds=Range.of(0, 1))
+            return self._emit("to_int", a, bounds=Interval.of(0, 1))
         if self._floats:
             out = self._out
             too_large = out.apply("gt", out.apply("abs", a), out.const(self._most, ir.FLOAT))

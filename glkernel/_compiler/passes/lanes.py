@@ -12,14 +12,14 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from glkernel import _ir as ir
-from glkernel._ir.graph import Cycle, Graph, Node
+from glkernel._ir.graph import Graph, LoopRegion, Node
 from glkernel._ir.schedule import Schedule
 
-from .storage import Ramp, Storage
+from .storage import Loader, Ramp
 
 _LONGEST_STRIDE = 1 << 10
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
-_PLAIN_LIMITS = ("const", "uniform", "carried")
+_PLAIN_LIMITS = ("const", "uniform", "phi")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Row:
 
 
 def spread(
-    g: Graph, storage: Storage, schedule: Schedule, rows: Sequence[Row], within: Cycle | None = None
+    g: Graph, storage: Loader, schedule: Schedule, rows: Sequence[Row], within: LoopRegion | None = None
 ) -> None:
     """Fill each row's `values` with its form of every scheduled node, building in `g`."""
     _Spreader(g, storage, schedule, rows).scope(None, within, [row.active for row in rows])
@@ -42,10 +42,10 @@ def spread(
 def can_share_loops(schedule: Schedule, rank: int) -> bool:
     """Whether every loop is counted, and the same for neighbouring threads in x and y."""
     near = schedule.depending_on(n for n in schedule.nodes if n.op == "thread" and n.data >= rank - 2)
-    return all(cycle.trips is not None and cycle not in near for cycle in schedule.cycles)
+    return all(region.trips is not None and region not in near for region in schedule.loops)
 
 
-def _misleads_mesa(stop: Node, cycle: Cycle) -> bool:
+def _misleads_mesa(stop: Node, region: LoopRegion) -> bool:
     """Whether Mesa may misjudge the loop's length from its condition, and unroll it too few times.
 
     Mesa 25 does so where an int that starts anywhere runs to a literal. Mesa 22 takes the 9 of
@@ -54,13 +54,13 @@ def _misleads_mesa(stop: Node, cycle: Cycle) -> bool:
     pending, seen = [stop], set()
     while pending:
         node = pending.pop()
-        if node.scope is not cycle or node in seen:
+        if node.scope is not region or node in seen:
             continue
         seen.add(node)
         if node.op in ("and", "or", "not"):
             pending += node.args
         elif any(arg.op == "const" and arg.type is ir.INT for arg in node.args) and not all(
-            cycle.initial.get(arg, arg).op == "const" for arg in node.args
+            region.initial.get(arg, arg).op == "const" for arg in node.args
         ):
             return True
         elif node.op in _COMPARISONS and any(arg.op not in _PLAIN_LIMITS for arg in node.args):
@@ -69,7 +69,7 @@ def _misleads_mesa(stop: Node, cycle: Cycle) -> bool:
 
 
 class _Spreader:
-    def __init__(self, g: Graph, storage: Storage, schedule: Schedule, rows: Sequence[Row]) -> None:
+    def __init__(self, g: Graph, storage: Loader, schedule: Schedule, rows: Sequence[Row]) -> None:
         self._g = g
         self._storage = storage
         self._schedule = schedule
@@ -80,10 +80,10 @@ class _Spreader:
             n for n in threads if rows[0].index[n.data] is not rows[-1].index[n.data]
         )
 
-    def scope(self, old: Cycle | None, new: Cycle | None, active: Sequence[Node]) -> None:
+    def scope(self, old: LoopRegion | None, new: LoopRegion | None, active: Sequence[Node]) -> None:
         for item in self._schedule.body[old]:
-            if isinstance(item, Cycle):
-                self._cycle(item, new, active)
+            if isinstance(item, LoopRegion):
+                self._region(item, new, active)
                 continue
             for row in self._rows:
                 node = row.values[item] = self._node(item, row)
@@ -141,28 +141,28 @@ class _Spreader:
             else Ramp(g("sub", a.base, g("mul", quotient, factor)), 1)
         )
 
-    def _cycle(self, old: Cycle, parent: Cycle | None, active: Sequence[Node]) -> None:
-        g, rows, carried = self._g, self._rows, self._schedule.carried[old]
+    def _region(self, old: LoopRegion, parent: LoopRegion | None, active: Sequence[Node]) -> None:
+        g, rows, phis = self._g, self._rows, self._schedule.phis[old]
         assert old.entry
-        new = Cycle(parent, old.trips, old.copies)
-        for node in carried:
+        new = LoopRegion(parent, old.trips, old.copies)
+        for node in phis:
             for row in rows:
                 if row is rows[0] or node in self._by_row:
                     width = 4 if node in self._by_lane else 1
-                    row.values[node] = g.carry(new, row.values[old.initial[node]], node.name, width)
+                    row.values[node] = g.phi(new, row.values[old.initial[node]], node.name, width)
                 else:
                     row.values[node] = rows[0].values[node]
         inside = [g("and", outer, row.values[old.entry]) for outer, row in zip(active, rows, strict=True)]
         diverges = old in self._by_lane
         if diverges:
             [entering] = inside
-            inside = [g.carry(new, entering, "running", 4)]
+            inside = [g.phi(new, entering, "running", 4)]
         self.scope(old, new, inside)
 
         exits: dict[Hashable, Node] = {}
         anyone = g.false
         for number, (row, running) in enumerate(zip(rows, inside, strict=True)):
-            for node in carried:
+            for node in phis:
                 new.following[row.values[node]] = row.values[old.following[node]]
             wanted = g("and", running, g("not", row.values[old.abort])) if old.abort else running
             going_on = g("and", wanted, g("not", row.values[old.stop]))
@@ -172,7 +172,7 @@ class _Spreader:
             for result in self._schedule.results[old]:
                 value = going_on if result.op == "unfinished" else row.values[old.exits[result.data[1]]]
                 if diverges and result.op != "unfinished":
-                    kept = g.carry(new, g.const(0, value.type), result.name, 4)
+                    kept = g.phi(new, g.const(0, value.type), result.name, 4)
                     value = new.following[kept] = g("select", running, value, kept)
                 exits[result, number] = value
 

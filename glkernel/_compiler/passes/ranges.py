@@ -16,7 +16,7 @@ from glkernel._ir.graph import fold
 from glkernel._ir.ops import result_type
 from glkernel._ir.target import formula as f
 
-from .facts import EITHER, Facts, Known, Range, both, decide, either
+from .facts import EITHER, Facts, Interval, Known, both, decide, either
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Integers
 from .unroll import worth_unrolling_whole
@@ -25,7 +25,7 @@ from .unroll import worth_unrolling_whole
 _HOST = 0
 
 
-def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Range]]:
+def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Interval]]:
     """The rewritten kernel, and the range of each result's first value."""
     return _Analysis(kernel, host).run()
 
@@ -55,7 +55,7 @@ class _Analysis:
         self._span = kernel.span
         self._emitted = 0
 
-    def run(self) -> tuple[ir.Kernel, list[Range]]:
+    def run(self) -> tuple[ir.Kernel, list[Interval]]:
         self._statements(self._kernel.body)
         self._span = self._kernel.span
         results = tuple(
@@ -75,7 +75,7 @@ class _Analysis:
         return Known(value, number or next(self._fresh), bounds)
 
     def _exactly(self, value: ir.Value, expr: f.Expr) -> Known:
-        return Known(value, self._number(value.type, expr), Range(expr, expr), _HOST, expr)
+        return Known(value, self._number(value.type, expr), Interval(expr, expr), _HOST, expr)
 
     def const(self, value: float, type: ir.Type = ir.INT) -> Known:
         if type is ir.FLOAT:
@@ -95,7 +95,7 @@ class _Analysis:
 
     def _input(self, value: ir.Scalar | ir.ThreadIndex | ir.Extent) -> Known:
         if isinstance(value, ir.ThreadIndex):
-            return Known(value, next(self._fresh), Range(f.ZERO, self._host.shape[value.axis] - 1))
+            return Known(value, next(self._fresh), Interval(f.ZERO, self._host.shape[value.axis] - 1))
         if isinstance(value, ir.Extent):
             return self._exactly(value, self._host.extent(value))
         return (
@@ -149,7 +149,7 @@ class _Analysis:
             type is ir.INT and op in ("mul", "pow", "shl", "to_int") and self._host.target.integers == "float"
         )
 
-    def emit(self, op: str, type: ir.Type, args: tuple[Known, ...], bounds: Range | None = None) -> Known:
+    def emit(self, op: str, type: ir.Type, args: tuple[Known, ...], bounds: Interval | None = None) -> Known:
         if type is ir.INT and bounds and bounds.low is bounds.high and bounds.low.is_constant:
             return self.const(bounds.low.constant)
         var = ir.Var("", type)
@@ -253,7 +253,7 @@ class _Analysis:
             return self._bind(load.target, self._unknown(load.target))
         known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
         self._bind(
-            load.target, replace(known, range=Range.of(0, 255)) if load.source.dtype == "uint8" else known
+            load.target, replace(known, range=Interval.of(0, 255)) if load.source.dtype == "uint8" else known
         )
 
     def _if(self, statement: ir.If, condition: Known) -> None:
@@ -311,7 +311,7 @@ class _Analysis:
         self._out.append(replace(loop, body=body, trips=trips))
         self._reachable = False
 
-    def _counters(self, before: _Path, top: _Path, end: _Path) -> dict[ir.Var, tuple[Range, int]]:
+    def _counters(self, before: _Path, top: _Path, end: _Path) -> dict[ir.Var, tuple[Interval, int]]:
         """The ints that every iteration moves by a fixed step, with their bounds and that step."""
         found = {}
         for var, known in top.variables.items():
@@ -325,7 +325,7 @@ class _Analysis:
                 widest = first.widen(last.range)
                 if step:
                     found[var] = (
-                        Range(first.low, widest.high) if step > 0 else Range(widest.low, first.high),
+                        Interval(first.low, widest.high) if step > 0 else Interval(widest.low, first.high),
                         step,
                     )
         return found
@@ -345,10 +345,10 @@ class _Analysis:
         falling = not rising and self._host.assume(f.at_most(step.range.high, -1))
         bounds, trips = start.range.widen(stop.range), None
         if rising or falling:
-            bounds = Range(start.range.low, stop.range.high - 1)
+            bounds = Interval(start.range.low, stop.range.high - 1)
             stride = step.range.low
             if falling:
-                bounds, stride = Range(stop.range.low + 1, start.range.high), -step.range.high
+                bounds, stride = Interval(stop.range.low + 1, start.range.high), -step.range.high
             length = bounds.high - bounds.low + 1 if distance is None else distance * (1 if rising else -1)
             trips = f.ceil_div(f.maximum(length, 0), stride)
             if (distance is None and bounds.is_vague) or not self._within_limit(trips):

@@ -14,7 +14,7 @@ from glkernel._ir.schedule import Schedule
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
-from .facts import Range
+from .facts import Interval
 from .host import Host
 
 _FEWEST_TRIPS = 4  # of a body that is large, or unrolled until it is
@@ -31,9 +31,9 @@ def worthwhile(kernel: ir.Kernel, schedule: Schedule, host: Host, wanted: bool) 
     by_lane = schedule.depending_on(n for n in nodes if n.op == "thread" and n.data == kernel.rank - 1)
     fetching = {node.scope for node in nodes if node.op == "load" and node in by_lane}
     return any(
-        host.prefer(f.ONE if cycle.trips is None else f.at_most(_FEWEST_TRIPS, cycle.trips))
-        for cycle in schedule.cycles
-        if cycle not in fetching
+        host.prefer(f.ONE if region.trips is None else f.at_most(_FEWEST_TRIPS, region.trips))
+        for region in schedule.loops
+        if region not in fetching
     )
 
 
@@ -41,7 +41,7 @@ def is_candidate(result: ir.Result) -> bool:
     return result.dtype == "int32" and not result.trailing
 
 
-def split(g: Graph, value: Node, bounds: Range, host: Host) -> list[Node]:
+def split(g: Graph, value: Node, bounds: Interval, host: Host) -> list[Node]:
     """Floats that hold the int exactly. There are none if it takes two, and a draw for each."""
     if host.assume(bounds.within(-FLOAT_INTEGER_LIMIT, FLOAT_INTEGER_LIMIT)):
         return [g("as_float", value)]

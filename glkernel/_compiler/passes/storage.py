@@ -10,7 +10,7 @@ from glkernel import _ir as ir
 from glkernel._ir.graph import Graph, Node
 from glkernel._ir.target import formula as f
 
-from .host import Host, Placement
+from .host import Host, SymbolicLayout
 
 #: Below this, a float holds a texel's number and the half that points at its centre.
 _EXACT_TEXELS = 1 << 23
@@ -25,13 +25,13 @@ class Ramp(NamedTuple):
     stride: int
 
 
-class Storage:
+class Loader:
     def __init__(self, g: Graph, host: Host) -> None:
         self._g = g
         self._host = host
-        self._own: tuple[Placement, list[Node], Node, Node] | None = None
+        self._own: tuple[SymbolicLayout, list[Node], Node, Node] | None = None
 
-    def note_pixel(self, place: Placement, texel: list[Node], x: Node, y: Node) -> None:
+    def note_pixel(self, place: SymbolicLayout, texel: list[Node], x: Node, y: Node) -> None:
         """The texel with this index, in any array placed like the target, is at the fragment's pixel."""
         self._own = place, texel, x, y
 

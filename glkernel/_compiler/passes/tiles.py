@@ -40,8 +40,8 @@ def choose_rows(kernel: ir.Kernel, schedule: Schedule, host: Host, wanted: int |
     sharing = [n.scope for n in nodes if n.op == "load" and n.scope and n not in by_row]
     if not sharing or len(nodes) > _LARGEST_BODY:
         return 1
-    trips, cycle = f.ONE, max(sharing, key=lambda cycle: cycle.depth)
-    for enclosing in (cycle, cycle.parent):
+    trips, region = f.ONE, max(sharing, key=lambda region: region.depth)
+    for enclosing in (region, region.parent):
         trips *= enclosing.trips if enclosing else 1
     return (
         rows if host.prefer(f.at_most(_FEWEST_ROWS, host.shape[-2]) * f.at_most(_FEWEST_TRIPS, trips)) else 1

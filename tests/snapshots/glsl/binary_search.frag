@@ -87,13 +87,13 @@ void main() {
     }
     bool failed_3 = failed_1 || t_11;
     float t_23 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_2 = 0; trip_2 < 2147483600; trip_2++) {
-        if (canary_1 > t_23) break;
-        float t_24 = canary_1 + 1.0;
-        canary_1 = t_24;
+        if (sentinel_1 > t_23) break;
+        float t_24 = sentinel_1 + 1.0;
+        sentinel_1 = t_24;
     }
-    bool t_25 = (t_2 && failed_3) || (canary_1 < (1.75 * one_1));
+    bool t_25 = (t_2 && failed_3) || (sentinel_1 < (1.75 * one_1));
     if (t_1 || t_25) discard;
     gl_FragColor = gk_encode_int(low_1) * one_1;
 }

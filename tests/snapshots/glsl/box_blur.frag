@@ -202,12 +202,12 @@ void main() {
         dx_5 = t_56;
     }
     float t_68 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (canary_1 > t_68) break;
-        float t_69 = canary_1 + 1.0;
-        canary_1 = t_69;
+        if (sentinel_1 > t_68) break;
+        float t_69 = sentinel_1 + 1.0;
+        sentinel_1 = t_69;
     }
-    if (t_1 || (canary_1 < (1.75 * one_1))) discard;
+    if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
     gl_FragColor = gk_div(total_10, vec4(count_10) + gk_special.y) * one_1;
 }

@@ -69,13 +69,13 @@ void main() {
         steps_1 = steps_9;
     }
     float t_10 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_2 = 0; trip_2 < 2147483600; trip_2++) {
-        if (canary_1 > t_10) break;
-        float t_11 = canary_1 + 1.0;
-        canary_1 = t_11;
+        if (sentinel_1 > t_10) break;
+        float t_11 = sentinel_1 + 1.0;
+        sentinel_1 = t_11;
     }
-    bool t_12 = t_1 || ((t_2 && t_3) || (canary_1 < (1.75 * one_1)));
+    bool t_12 = t_1 || ((t_2 && t_3) || (sentinel_1 < (1.75 * one_1)));
     if (t_12) discard;
     gk_out0 = gk_encode_int(steps_2) * one_1;
 }

@@ -93,12 +93,12 @@ void main() {
         t_16 = t_17;
     }
     float t_22 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (canary_1 > t_22) break;
-        float t_23 = canary_1 + 1.0;
-        canary_1 = t_23;
+        if (sentinel_1 > t_22) break;
+        float t_23 = sentinel_1 + 1.0;
+        sentinel_1 = t_23;
     }
-    if (t_1 || (canary_1 < (1.75 * one_1))) discard;
+    if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
     gl_FragColor = vec4(total_2) * one_1;
 }

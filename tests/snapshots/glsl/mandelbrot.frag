@@ -160,12 +160,12 @@ void main() {
     }
     int t_37 = (route_1 != 0) ? t_11 : ((route_3 != 0) ? t_30 : most_1);
     float t_38 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (canary_1 > t_38) break;
-        float t_39 = canary_1 + 1.0;
-        canary_1 = t_39;
+        if (sentinel_1 > t_38) break;
+        float t_39 = sentinel_1 + 1.0;
+        sentinel_1 = t_39;
     }
-    if (t_1 || (canary_1 < (1.75 * one_1))) discard;
+    if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
     gl_FragColor = gk_encode_int(t_37) * one_1;
 }

@@ -114,12 +114,12 @@ void main() {
         k_5 = t_21;
     }
     float t_29 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (canary_1 > t_29) break;
-        float t_30 = canary_1 + 1.0;
-        canary_1 = t_30;
+        if (sentinel_1 > t_29) break;
+        float t_30 = sentinel_1 + 1.0;
+        sentinel_1 = t_30;
     }
-    if (t_1 || (canary_1 < (1.75 * one_1))) discard;
+    if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
     gl_FragColor = total_6 * one_1;
 }

@@ -91,12 +91,12 @@ void main() {
         i_1 = t_12;
     }
     float t_21 = 1.5 * one_1;
-    float canary_1 = zero_1;
+    float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (canary_1 > t_21) break;
-        float t_22 = canary_1 + 1.0;
-        canary_1 = t_22;
+        if (sentinel_1 > t_21) break;
+        float t_22 = sentinel_1 + 1.0;
+        sentinel_1 = t_22;
     }
-    if (t_1 || (canary_1 < (1.75 * one_1))) discard;
+    if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
     gk_out0 = gk_encode_int(total_1) * one_1;
 }
