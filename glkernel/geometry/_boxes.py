@@ -1,8 +1,8 @@
 """Bounding boxes against a viewport.
 
-Boxes and viewport are rounded by the same monotonic map. So where two keys differ, the coordinates
-differ in the same direction, and only a box with a key equal to the viewport's is in doubt. A device
-that flushes subnormals only makes more keys equal.
+Boxes and viewport are rounded to float32 *keys* by one monotonic map. So where two keys differ, the
+coordinates differ in the same direction, and only a box with a key equal to the viewport's is uncertain.
+A device that flushes subnormals only makes more keys equal.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, kernel, thread
 
+from ._filter import NO, UNCERTAIN, YES, Coordinates
 from ._inputs import Floats, table, viewport_of
-from ._table import DOUBTFUL, NO, YES, Table
 
 
 @kernel
@@ -24,7 +24,7 @@ def _classify(boxes: Any, left: float, bottom: float, right: float, top: float) 
     if minx < right and miny < top and maxx > left and maxy > bottom:
         return np.uint8(YES)
     if minx <= right and miny <= top and maxx >= left and maxy >= bottom:
-        return np.uint8(DOUBTFUL)
+        return np.uint8(UNCERTAIN)
     return np.uint8(NO)
 
 
@@ -36,10 +36,10 @@ class Boxes:
     """
 
     def __init__(self, bounds: ArrayLike) -> None:
-        self._table = Table(table(bounds, 4, "bounds", "gdf.bounds"), transposed=False)
+        self._coordinates = Coordinates(table(bounds, 4, "bounds", "gdf.bounds"), transposed=False)
 
     def __len__(self) -> int:
-        return len(self._table.rows)
+        return len(self._coordinates.rows)
 
     def __repr__(self) -> str:
         return f"<glkernel.geometry.Boxes, {len(self)} rows>"
@@ -47,13 +47,13 @@ class Boxes:
     def intersecting(self, viewport: ArrayLike) -> NDArray[np.intp]:
         """The ascending row numbers of boxes that overlap or touch `(minx, miny, maxx, maxy)`."""
         box = viewport_of(viewport)
-        sides = self._table.keys(box).tolist()
+        sides = self._coordinates.keys(box).tolist()
 
         def classify(keys: Array) -> Array:
-            verdicts: Array = _classify.launch(keys, *sides, shape=len(keys))
-            return verdicts
+            answers: Array = _classify.launch(keys, *sides, shape=len(keys))
+            return answers
 
         def decide(rows: Floats) -> NDArray[np.bool_]:
             return np.asarray(((rows[:, :2] <= box[2:]) & (rows[:, 2:] >= box[:2])).all(axis=1))
 
-        return self._table.select(classify, decide)
+        return self._coordinates.select(classify, decide)

@@ -1,4 +1,4 @@
-"""Point in polygon on the host, with no rounding error, for the points that the device doubts."""
+"""Point in polygon on the host, with no rounding error, for the points that float32 cannot decide."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._inputs import Floats
-from ._runs import expand
+from ._ranges import expand
 
 _PAIRS_AT_ONCE = 1 << 18
 

@@ -1,7 +1,8 @@
 """A polygon's edges, binned into a grid of cells so that a point tests only those near it.
 
-Everything is in *grid units*, where a cell is 1 x 1. A point's key `k` is at `(k - corner) * scale`.
-The scale is a power of two, so that product is exact whether or not a driver fuses it into a sum.
+Everything is in *grid units*, where a cell is 1 x 1. A point's *key* `k`, which is its offset from
+the origin as float32, is at `(k - corner) * scale`. The scale is a power of two, so that product is exact
+whether or not a driver fuses it into a sum.
 
 The error bound, for each axis. Let u = 2**-23 bound the relative error of one device operation (twice
 what rounding to nearest gives), R be the polygon's reach from the origin in grid units, and G the
@@ -30,14 +31,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._inputs import Floats
-from ._runs import Indices, expand
+from ._ranges import Indices, expand
 
 _ROUNDING = 2.0**-23
 _FLOOR = 2.0**-100
 
 
 @dataclass(frozen=True)
-class Grid:
+class EdgeGrid:
     """`cells` has a row (first entry, entries, backdrop, 0) for each cell, row by row.
 
     A cell's entries are the edges that come near it. Its backdrop is the parity of the other edges
@@ -49,7 +50,7 @@ class Grid:
     entries: NDArray[np.float32]
 
 
-def build(edges: Floats, origin: Floats, points: int, capacity: int) -> Grid:
+def build(edges: Floats, origin: Floats, points: int, capacity: int) -> EdgeGrid:
     """A grid fit for that many points, whose tables have at most `capacity` rows if the edges do."""
     vertices = edges.reshape(-1, 2) - origin
     low, high = np.array([[axis.min(), axis.max()] for axis in vertices.T]).T
@@ -72,7 +73,7 @@ def build(edges: Floats, origin: Floats, points: int, capacity: int) -> Grid:
             cells, listed = _bin(moved.astype(np.float64), size, 2 * margin)
             if side == 1 or len(listed) <= capacity:
                 frame = tuple(tuple(part.tolist()) for part in (corner, scale, size, margin))
-                return Grid(frame, cells, moved[listed])
+                return EdgeGrid(frame, cells, moved[listed])
         side //= 2
 
 

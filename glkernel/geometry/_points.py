@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 from glkernel import Array, LimitError, asarray, kernel, thread
 
 from . import _exact, _grid
+from ._filter import NO, UNCERTAIN, Coordinates
 from ._inputs import edges_of, table
-from ._table import DOUBTFUL, NO, Table
 
 #: Mesa 22 gives a fragment, and so its four threads, 65,535 iterations.
 _EDGES_IN_PASS = 4096
@@ -62,13 +62,13 @@ def _classify(
         crossed = (y0 > y) != (y1 > y) and (cross > 0.0) == (dy > 0.0)
         flipped = _flips(x0, y0, y, middle_x, middle_y) != _flips(x1, y1, y, middle_x, middle_y)
         odd = odd != (crossed != flipped)
-    return np.uint8(DOUBTFUL if doubtful else int(odd))
+    return np.uint8(UNCERTAIN if doubtful else int(odd))
 
 
 @kernel
 def _combine(a: Any, b: Any) -> Any:
-    doubtful = a[thread.x] == DOUBTFUL or b[thread.x] == DOUBTFUL
-    return np.uint8(DOUBTFUL if doubtful else int(a[thread.x] != b[thread.x]))
+    doubtful = a[thread.x] == UNCERTAIN or b[thread.x] == UNCERTAIN
+    return np.uint8(UNCERTAIN if doubtful else int(a[thread.x] != b[thread.x]))
 
 
 class Points:
@@ -78,10 +78,12 @@ class Points:
     """
 
     def __init__(self, xy: ArrayLike) -> None:
-        self._table = Table(table(xy, 2, "xy", "shapely.get_coordinates(points)"), transposed=True)
+        self._coordinates = Coordinates(
+            table(xy, 2, "xy", "shapely.get_coordinates(points)"), transposed=True
+        )
 
     def __len__(self) -> int:
-        return len(self._table.rows)
+        return len(self._coordinates.rows)
 
     def __repr__(self) -> str:
         return f"<glkernel.geometry.Points, {len(self)} rows>"
@@ -93,7 +95,7 @@ class Points:
         have holes and several parts. Rings may run either way. Where rings overlap or cross
         themselves, a point is inside if they wind around it an odd number of times.
         """
-        edges, points = edges_of(polygon), self._table
+        edges, points = edges_of(polygon), self._coordinates
         if not len(edges):
             return np.empty(0, np.intp)
         if len(edges) > points.capacity:
@@ -109,10 +111,10 @@ class Points:
 
         def classify(keys: Array) -> Array:
             launch = partial(_classify.launch, keys, *tables, *grid.frame, shape=keys.shape[1])
-            verdicts: Array = launch(0, min(busiest, _EDGES_IN_PASS))
+            answers: Array = launch(0, min(busiest, _EDGES_IN_PASS))
             for number in range(1, passes):
                 more = launch(number * _EDGES_IN_PASS, _EDGES_IN_PASS)
-                verdicts = _combine.launch(verdicts, more, shape=more.shape)
-            return verdicts
+                answers = _combine.launch(answers, more, shape=more.shape)
+            return answers
 
         return points.select(classify, partial(_exact.contains, edges))

@@ -7,52 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glkernel import Array, Kernel, asarray, kernel
+from glkernel import Array, asarray, kernel
+from glkernel._algorithms.elements import as_dtype, full
+from glkernel._algorithms.operators import beats, operator
+from glkernel._algorithms.reduce import FAN_IN, reduce
+from glkernel._algorithms.views import blocks_of, element, position
 
-from ._lines import (
-    FAN_IN,
-    Axes,
-    along,
-    blocks_of,
-    check_as_numpy,
-    element,
-    normalised,
-    position,
-    reduce,
-    reduced_shape,
-)
-from ._values import as_dtype, full, operation, refuse_out
+from ._arguments import operation, refuse_out
+from ._axes import Axes, along, check_as_numpy, normalised, reduced_shape
 
 
-def _beats(value: Any, best: Any, largest: bool) -> Any:
-    better = value > best if largest else value < best
-    return better or (value != value and best == best)
-
-
-def _best_in_block(view: Any, largest: bool) -> tuple[Any, int]:
+@kernel
+def _block_winner(view: Any, largest: bool) -> int:
     start = FAN_IN * position()
     best, where = element(view, start), start
     for offset in range(1, FAN_IN):
         if start + offset < view.shape[1]:
             value = element(view, start + offset)
-            if _beats(value, best, largest):
+            if beats(value, best, largest):
                 best, where = value, start + offset
-    return best, where
-
-
-@kernel
-def _smallest(view: Any) -> Any:
-    return _best_in_block(view, False)[0]
-
-
-@kernel
-def _largest(view: Any) -> Any:
-    return _best_in_block(view, True)[0]
-
-
-@kernel
-def _block_winner(view: Any, largest: bool) -> int:
-    return _best_in_block(view, largest)[1]
+    return where
 
 
 @kernel(checks=False)  # _block_winner has checked every value, and `winners` are its indices
@@ -64,17 +38,17 @@ def _next_winner(view: Any, winners: Any, largest: bool) -> Any:
         if start + offset < winners.shape[1]:
             candidate = element(winners, start + offset)
             value = element(view, candidate)
-            if _beats(value, best, largest):
+            if beats(value, best, largest):
                 best, where = value, candidate
     return where
 
 
-def _extreme(array: Array, axis: Axes, keepdims: bool, step: Kernel) -> Array:
+def _extreme(array: Array, axis: Axes, keepdims: bool, name: str) -> Array:
     axes = normalised(axis, array.ndim)
     shape = reduced_shape(array.shape, axes, keepdims)
     if array.size == 0:
         return full(shape, 0, array.dtype)
-    (best,) = reduce(array, axes, step, step)
+    best = reduce(operator(name, array.dtype), array, axes)
     return as_dtype(best, array.dtype).reshape(shape)
 
 
@@ -95,7 +69,7 @@ def min(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = Fals
     refuse_out(out)
     array = asarray(a)
     check_as_numpy(np.min, array.shape, axis)
-    return _extreme(array, axis, keepdims, _smallest)
+    return _extreme(array, axis, keepdims, "min")
 
 
 @operation
@@ -104,7 +78,7 @@ def max(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = Fals
     refuse_out(out)
     array = asarray(a)
     check_as_numpy(np.max, array.shape, axis)
-    return _extreme(array, axis, keepdims, _largest)
+    return _extreme(array, axis, keepdims, "max")
 
 
 @operation

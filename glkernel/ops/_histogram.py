@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, asarray, kernel, thread
+from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
 
-from ._counting import tally
+from ._arguments import operation
+from ._counting import count_keys
 from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sums import sum as add_up
-from ._values import FLOAT_EXACT, as_dtype, operation
 
 _WORD = 1 << 22
 
@@ -150,7 +151,7 @@ def histogram(
     else:
         values, thresholds = tuple(_ordinal_words(_ordinals(wide.ravel()))), _float64_thresholds(edges)
     keys = _bin_numbers.launch(values, thresholds, edges.size.bit_length(), shape=data.size)
-    counts = tally(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
+    counts = count_keys(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
     if density:
         counts = as_dtype(counts, np.float32)
         counts = _density.launch(counts, np.diff(edges), add_up(counts, keepdims=True), shape=counts.shape)

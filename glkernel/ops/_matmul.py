@@ -13,10 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, asarray, kernel, thread
+from glkernel._algorithms.elements import as_dtype, full
+from glkernel._algorithms.operators import checked_add, require_fit
+from glkernel._algorithms.views import Shape
 
-from ._lines import Shape
+from ._arguments import operation, refuse_out
 from ._sums import sum as add_up
-from ._values import as_dtype, checked_add, full, operation, refuse_out, require_fit
 
 # Parts are counted in units. One unit of products of bytes adds up to less than 2**24.
 _UNIT = 256

@@ -1,110 +1,19 @@
-"""`sort` and `argsort`, as a bitonic network.
-
-Each merge begins by pairing mirror images, so that every comparison puts the smaller value first.
-Elements past the end of a line would then never move, and any length sorts without padding.
-"""
+"""`sort` and `argsort`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glkernel import Array, asarray, kernel, thread
+from glkernel import Array, asarray
+from glkernel._algorithms.elements import as_dtype, copy_as, full
+from glkernel._algorithms.sort import sort as sort_view
+from glkernel._algorithms.sort import stable_sort
 
-from ._lines import along, check_as_numpy, element, position, replaced_axis
-from ._values import as_dtype, copy_as, counting_zero, full, operation
-
-
-def _before(a: Any, b: Any) -> Any:
-    """numpy's order: NaN comes last."""
-    return a < b or (b != b and a == a)
-
-
-def _partner(i: int, span: int, mirrored: bool) -> int:
-    offset = i % (2 * span)
-    across = 2 * span - 1 - offset if mirrored else (offset + span if offset < span else offset - span)
-    return abs(i - offset + across)  # it is never negative, and saying so spares an index check
-
-
-def _texel_partner(texels: int) -> int:
-    """`_partner` along a row, written so that four threads visibly read one texel."""
-    return 4 * _partner(thread.x // 4, texels, False) + thread.x % 4
-
-
-def _exchanged(keys: Any, partner: int) -> Any:
-    mine = element(keys, position())
-    if partner >= keys.shape[1]:
-        return mine
-    other = element(keys, partner)
-    swap = _before(other, mine) if partner > position() else _before(mine, other)
-    return other if swap else mine
-
-
-def _exchanged_pair(keys: Any, tags: Any, partner: int) -> tuple[Any, Any]:
-    key, tag = element(keys, position()), element(tags, position())
-    if partner >= keys.shape[1]:
-        return key, tag
-    other_key, other_tag = element(keys, partner), element(tags, partner)
-    if partner > position():
-        swap = _before(other_key, key) or (other_tag < tag and not _before(key, other_key))
-    else:
-        swap = _before(key, other_key) or (tag < other_tag and not _before(other_key, key))
-    return (other_key, other_tag) if swap else (key, tag)
-
-
-@kernel
-def _exchange(keys: Any, span: int, mirrored: bool) -> Any:
-    return _exchanged(keys, _partner(position(), span, mirrored))
-
-
-@kernel
-def _exchange_texels(keys: Any, texels: int) -> Any:
-    return _exchanged(keys, _texel_partner(texels))
-
-
-@kernel
-def _exchange_pairs(keys: Any, tags: Any, span: int, mirrored: bool) -> tuple[Any, Any]:
-    return _exchanged_pair(keys, tags, _partner(position(), span, mirrored))
-
-
-@kernel
-def _exchange_texel_pairs(keys: Any, tags: Any, texels: int) -> tuple[Any, Any]:
-    return _exchanged_pair(keys, tags, _texel_partner(texels))
-
-
-@kernel
-def _positions(zero: Any) -> Any:
-    return zero + position()
-
-
-def _network(view: Array) -> Iterator[tuple[int, bool, bool]]:
-    """For each pass: the span, whether partners are mirrored, and whether whole texels pair up."""
-    for merge in range((view.shape[1] - 1).bit_length()):
-        for step in range(merge, -1, -1):
-            yield 1 << step, step == merge, view.ndim == 2 and 2 <= step < merge
-
-
-def sort_lines(keys: Array) -> Array:
-    """Sort the lines of a float32 or int32 view."""
-    for span, mirrored, by_texel in _network(keys):
-        if by_texel:
-            keys = _exchange_texels.launch(keys, span // 4, shape=keys.shape)
-        else:
-            keys = _exchange.launch(keys, span, mirrored, shape=keys.shape)
-    return keys
-
-
-def sort_tagged_lines(keys: Array, tags: Array) -> tuple[Array, Array]:
-    """`sort_lines` with a tag that moves with each key, and orders equal keys."""
-    for span, mirrored, by_texel in _network(keys):
-        if by_texel:
-            keys, tags = _exchange_texel_pairs.launch(keys, tags, span // 4, shape=keys.shape)
-        else:
-            keys, tags = _exchange_pairs.launch(keys, tags, span, mirrored, shape=keys.shape)
-    return keys, tags
+from ._arguments import operation
+from ._axes import along, check_as_numpy, replaced_axis
 
 
 def _keys(view: Array) -> Array:
@@ -136,12 +45,8 @@ def sort(
     if array.size == 0:
         return full(shape, 0, array.dtype)
     if array.dtype == np.float32 and (stable or kind in ("stable", "mergesort")):
-        return _stable_sort(view)[0].reshape(shape)
-    return as_dtype(sort_lines(_keys(view)), array.dtype).reshape(shape)
-
-
-def _stable_sort(view: Array) -> tuple[Array, Array]:
-    return sort_tagged_lines(_keys(view), _positions.launch(counting_zero(view.shape[1]), shape=view.shape))
+        return stable_sort(_keys(view))[0].reshape(shape)
+    return as_dtype(sort_view(_keys(view)), array.dtype).reshape(shape)
 
 
 @operation
@@ -160,4 +65,4 @@ def argsort(
     shape = replaced_axis(array.shape, axis, view.shape[1])
     if array.size == 0:
         return full(shape, 0, np.int32)
-    return as_dtype(_stable_sort(view)[1], np.int32).reshape(shape)
+    return as_dtype(stable_sort(_keys(view))[1], np.int32).reshape(shape)

@@ -10,35 +10,24 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from glkernel import Array, asarray, kernel, thread
+from glkernel._algorithms.elements import full
+from glkernel._algorithms.operators import operator, require_fit
+from glkernel._algorithms.reduce import FAN_IN, reduce, reduce_with, term
+from glkernel._algorithms.views import position
 
-from ._lines import FAN_IN, Axes, check_as_numpy, element, normalised, position, reduce, reduced_shape
-from ._values import full, operation, refuse_out, require_fit, summands
+from ._arguments import operation, refuse_out, summands
+from ._axes import Axes, check_as_numpy, normalised, reduced_shape
 
 # An integer total is three digits, `(top * _BASE + middle) * _BASE + low`. FAN_IN digits add up to
 # less than 2**24, so no partial sum overflows, even with float integers.
 _BASE = 1 << 19
 
 
-def _term(view: Any, i: int) -> Any:
-    return element(view, i) if i < view.shape[1] else 0
-
-
-def _four_terms(view: Any, i: int) -> Any:
-    return (_term(view, i) + _term(view, i + 1)) + (_term(view, i + 2) + _term(view, i + 3))
-
-
-@kernel
-def _add_block(view: Any) -> Any:
-    i = FAN_IN * position()
-    left = _four_terms(view, i) + _four_terms(view, i + 4)
-    return left + (_four_terms(view, i + 8) + _four_terms(view, i + 12))
-
-
 @kernel
 def _add_integers(view: Any) -> tuple[int, int, int]:
     low = middle = 0
     for offset in range(FAN_IN):
-        value = int(_term(view, FAN_IN * position() + offset))
+        value = int(term(view, FAN_IN * position() + offset))
         low += value % _BASE
         middle += value // _BASE
     return low % _BASE, middle + low // _BASE, 0
@@ -49,9 +38,9 @@ def _add_digits(lows: Any, middles: Any, tops: Any) -> tuple[int, int, int]:
     low = middle = top = 0
     for offset in range(FAN_IN):
         i = FAN_IN * position() + offset
-        low += _term(lows, i)
-        middle += _term(middles, i)
-        top += _term(tops, i)
+        low += term(lows, i)
+        middle += term(middles, i)
+        top += term(tops, i)
     return low % _BASE, middle % _BASE + low // _BASE, top + middle // _BASE
 
 
@@ -93,9 +82,9 @@ def sum(
     if array.size == 0:
         return full(shape, 0, np.float32 if floating else np.int32)
     if floating:
-        (totals,) = reduce(array, axes, _add_block, _add_block)
+        totals = reduce(operator("add", array.dtype), array, axes)
     else:
-        digits = reduce(array, axes, _add_integers, _add_digits)
+        digits = reduce_with(_add_integers, _add_digits, array, axes)
         totals = _join_digits.launch(*digits, shape=digits[0].shape)
     return totals.reshape(shape)
 
@@ -117,9 +106,10 @@ def mean(
         warnings.warn("Mean of empty slice.", RuntimeWarning, stacklevel=3)
     if array.size == 0:
         return full(shape, math.nan, np.float32)
+    totals: tuple[Array, ...]
     if array.dtype == np.float32:
-        totals, divide = reduce(array, axes, _add_block, _add_block), _divide
+        totals, divide = (reduce(operator("add", array.dtype), array, axes),), _divide
     else:
-        totals, divide = reduce(array, axes, _add_integers, _add_digits), _divide_digits
+        totals, divide = reduce_with(_add_integers, _add_digits, array, axes), _divide_digits
     means: Array = divide.launch(*totals, count, shape=totals[0].shape)
     return means.reshape(shape)

@@ -1,4 +1,8 @@
-"""Float64 rows on the host with a float32 image on the device, and the filter that joins the two."""
+"""Float64 rows on the host, their float32 roundings on the device, and the filter that uses both.
+
+As with any filtered predicate, the cheap test answers yes, no or uncertain, and an exact test on the
+host settles the uncertain rows.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import Array, asarray, kernel, thread
-from glkernel.ops._compaction import Nonzeros
+from glkernel._algorithms.compaction import Nonzeros
 
 from ._inputs import LARGEST_COORDINATE, Floats
-from ._runs import Indices
+from ._ranges import Indices
 
 # What a kernel says of a row.
-NO, YES, DOUBTFUL = 0, 1, 2
+NO, YES, UNCERTAIN = 0, 1, 2
 
 #: Keys are clipped to this, and rows with NaN lie beyond it, so the device sees only finite numbers.
 _LARGEST_KEY = 1e36
@@ -30,8 +34,8 @@ Decide = Callable[[Floats], NDArray[np.bool_]]
 
 
 @kernel
-def _is_doubtful(verdicts: Any, rows: Any) -> Any:
-    return verdicts[int(rows[thread.x])] == DOUBTFUL
+def _is_uncertain(verdicts: Any, rows: Any) -> Any:
+    return verdicts[int(rows[thread.x])] == UNCERTAIN
 
 
 def _centre(points: Floats) -> Floats:
@@ -41,8 +45,8 @@ def _centre(points: Floats) -> Floats:
     return np.median(sample, axis=0) if len(sample) else np.zeros(2)
 
 
-class Table:
-    """Rows of (x, y) pairs. The device holds their `keys`, in chunks that fit a texture."""
+class Coordinates:
+    """Rows of (x, y) pairs. The device holds their float32 `keys`, in chunks that fit a texture."""
 
     def __init__(self, rows: Floats, transposed: bool) -> None:
         self.rows = rows
@@ -64,7 +68,7 @@ class Table:
         return keys
 
     def select(self, classify: Callable[[Array], Array], decide: Decide) -> Indices:
-        """The rows that `classify` accepts by their keys, or doubts and `decide` then accepts."""
+        """The rows that `classify` accepts by their keys, and the uncertain ones that `decide` accepts."""
         pieces = []
         with self.device:
             for number, keys in enumerate(self._chunks):
@@ -74,16 +78,16 @@ class Table:
         return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.intp), *pieces])
 
 
-def _accepted(verdicts: Array, rows: Floats, decide: Decide) -> Indices:
-    candidates = Nonzeros(verdicts)
+def _accepted(answers: Array, rows: Floats, decide: Decide) -> Indices:
+    candidates = Nonzeros(answers)
     if not candidates.count:
         return np.empty(0, np.intp)
-    if candidates.count > verdicts.size // _SPARSE:
-        every = verdicts.numpy()
-        accepted, doubtful = every == YES, np.flatnonzero(every == DOUBTFUL)
-        accepted[doubtful] = decide(rows[doubtful])
+    if candidates.count > answers.size // _SPARSE:
+        every = answers.numpy()
+        accepted, uncertain = every == YES, np.flatnonzero(every == UNCERTAIN)
+        accepted[uncertain] = decide(rows[uncertain])
         return np.flatnonzero(accepted)
     indices = candidates.indices()
-    doubts = _is_doubtful.launch(verdicts, indices, shape=indices.shape)
-    found, doubtful = indices.numpy().astype(np.intp), np.flatnonzero(doubts.numpy())
-    return np.delete(found, doubtful[~decide(rows[found[doubtful]])])
+    flags = _is_uncertain.launch(answers, indices, shape=indices.shape)
+    found, uncertain = indices.numpy().astype(np.intp), np.flatnonzero(flags.numpy())
+    return np.delete(found, uncertain[~decide(rows[found[uncertain]])])

@@ -1,0 +1,13 @@
+"""Data-parallel primitives on `gk.Array`, each written once, as ordinary kernels.
+
+    operators    `Operator`: an associative function and its identity
+    reduce       `reduce(op, a, axes)`
+    scan         `scan(op, view)`
+    segments     `segmented_scan(op, keys, values)`, and what each run of sorted keys comes to
+    sort         `sort(keys)`, `sort_pairs(keys, tags)`, `stable_sort(keys)`
+    scatter      `scatter(op, targets, values, size)`, `scatter_fetch(...)`, `last_writers(targets, size)`
+    compaction   `Nonzeros(a)`
+
+Most work along one axis of a *view*, which `views` defines. They take arrays that are not empty, and
+validate nothing. All but `Nonzeros` only launch and reshape, so they can be recorded.
+"""

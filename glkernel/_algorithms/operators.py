@@ -1,0 +1,65 @@
+"""The associative, commutative functions that reductions, scans and scatters combine values with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from operator import add
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+#: A function of two values, which kernels inline.
+Combine = Callable[[Any, Any], Any]
+
+
+class Operator(NamedTuple):
+    """`combine` for values of one type, which is that of its `identity`: a Python float or int.
+
+    `checked` is the same function, but fails where `combine` would let an integer wrap.
+    """
+
+    name: str
+    combine: Combine
+    checked: Combine
+    identity: float
+
+
+def require_fit(fits: bool) -> None:
+    """In a kernel: fail unless `fits`."""
+    if not fits:
+        raise OverflowError("the result does not fit in int32; convert the input to float32")
+
+
+def checked_add(a: Any, b: Any) -> Any:
+    """In a kernel: `a + b`, failing where integers would wrap."""
+    total = a + b
+    if isinstance(total, int):
+        require_fit(abs(float(a) + float(b) - float(total)) < 2.0**31)
+    return total
+
+
+def beats(value: Any, best: Any, largest: bool) -> Any:
+    """In a kernel: whether `value` replaces `best` as the extreme. NaN beats every number."""
+    better = value > best if largest else value < best
+    return better or (value != value and best == best)
+
+
+def _smaller(best: Any, value: Any) -> Any:
+    return value if beats(value, best, False) else best
+
+
+def _larger(best: Any, value: Any) -> Any:
+    return value if beats(value, best, True) else best
+
+
+def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31), 2**31 - 1)) -> Operator:
+    """Look up "add", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints."""
+    zero, low, high = (0.0, -math.inf, math.inf) if np.dtype(dtype).kind == "f" else (0, *integers)
+    rows: dict[str, tuple[Combine, Combine, float]] = {
+        "add": (add, checked_add, zero),
+        "min": (_smaller, _smaller, high),
+        "max": (_larger, _larger, low),
+    }
+    return Operator(name, *rows[name])

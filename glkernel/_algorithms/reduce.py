@@ -1,0 +1,90 @@
+"""Tree reduction: in each pass, a thread combines `FAN_IN` neighbours."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from glkernel import Array, Kernel, kernel
+
+from .elements import FLOAT_EXACT
+from .operators import Combine, Operator
+from .views import Shape, blocks_of, element, position, view_shape
+
+FAN_IN = 16
+
+#: Flattening one more axis into a slice this long saves no pass, and may cost a copy.
+_LONG_SLICE = 256
+
+
+def reduce(op: Operator, a: Array, axes: Shape) -> Array:
+    """`a` combined over the ascending `axes`. The caller reshapes the result, which is in C order.
+
+    Sums are pairwise, and ints wrap. Of equal extremes along an axis, the first is kept.
+    """
+    step = _add_block if op.name == "add" else _combine_block(op.combine)
+    return reduce_with(step, step, a, axes)[0]
+
+
+def reduce_with(first: Kernel, then: Kernel, a: Array, axes: Shape) -> tuple[Array, ...]:
+    """`reduce` by the caller's kernels, for partial results that take several arrays.
+
+    `first` is launched on a view of `a`, and `then` on the results of the pass before.
+    """
+    state: tuple[Array, ...] = (a,)
+    shape, started = a.shape, False
+    for start, stop in _adjacent(shape, axes):
+        state = tuple(part.reshape(view_shape(shape, start, stop)) for part in state)
+        while not started or state[0].shape[1] > 1:
+            result = (then if started else first).launch(*state, shape=blocks_of(state[0], FAN_IN))
+            state, started = result if isinstance(result, tuple) else (result,), True
+        shape = (*shape[:start], *shape[stop:])
+    return state
+
+
+def _adjacent(shape: Shape, axes: Shape) -> Iterator[tuple[int, int]]:
+    """Ranges of adjacent axes to reduce together, last first."""
+    remaining = list(axes)
+    if not remaining:
+        yield 0, 0
+    while remaining:
+        start = remaining.pop()
+        stop = start + 1
+        while remaining and remaining[-1] == start - 1:
+            length = math.prod(shape[start:stop])
+            if length >= _LONG_SLICE or length * shape[start - 1] > FLOAT_EXACT:
+                break
+            start = remaining.pop()
+        yield start, stop
+
+
+def term(view: Any, i: int) -> Any:
+    """In a kernel: element `i` of the thread's slice, or zero past its end."""
+    return element(view, i) if i < view.shape[1] else 0
+
+
+def _four_terms(view: Any, i: int) -> Any:
+    return (term(view, i) + term(view, i + 1)) + (term(view, i + 2) + term(view, i + 3))
+
+
+@kernel
+def _add_block(view: Any) -> Any:
+    i = FAN_IN * position()
+    left = _four_terms(view, i) + _four_terms(view, i + 4)
+    return left + (_four_terms(view, i + 8) + _four_terms(view, i + 12))
+
+
+@cache
+def _combine_block(combine: Combine) -> Kernel:
+    @kernel
+    def combine_block(view: Any) -> Any:
+        start = FAN_IN * position()
+        best = element(view, start)
+        for offset in range(1, FAN_IN):
+            if start + offset < view.shape[1]:
+                best = combine(best, element(view, start + offset))
+        return best
+
+    return combine_block

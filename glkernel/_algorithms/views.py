@@ -1,0 +1,46 @@
+"""Arrays reshaped so that one kernel serves every rank and axis.
+
+A *view* has shape `(outer, length, inner)`, and an algorithm works along its axis 1, on each 1-d slice
+apart. Where `inner` would be 1 it is left out, because a last axis of 1 wastes three of a texel's lanes.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from glkernel import Array, thread
+
+Shape = tuple[int, ...]
+
+
+def position() -> int:
+    """In a kernel: the thread's index along axis 1."""
+    return thread.index[1]
+
+
+def element(view: Any, i: int) -> Any:
+    """In a kernel: element `i` of the thread's slice."""
+    if view.ndim == 2:
+        return view[thread.y, i]
+    return view[thread.z, i, thread.x]
+
+
+def view_shape(shape: Shape, start: int, stop: int) -> Shape:
+    """The view whose axis 1 is axes `start` to `stop - 1` of `shape`, flattened."""
+    outer, length, inner = math.prod(shape[:start]), math.prod(shape[start:stop]), math.prod(shape[stop:])
+    return (outer, length) if inner == 1 else (outer, length, inner)
+
+
+def flat(a: Array) -> Array:
+    """The view with all the elements in one slice."""
+    return a.reshape((1, a.size))
+
+
+def resized(view: Array, length: int) -> Shape:
+    return (view.shape[0], length, *view.shape[2:])
+
+
+def blocks_of(view: Array, size: int) -> Shape:
+    """The launch shape with one thread for every `size` elements of a slice."""
+    return resized(view, -(-view.shape[1] // size))

@@ -1,0 +1,47 @@
+"""The arguments that the operations share: the operands' device, `dtype` and `out`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from glkernel import Array, asarray
+from glkernel._algorithms.elements import as_dtype
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def operation(function: Function) -> Function:
+    """Run all of `function`'s launches and uploads on the device that a launch on its operands would use."""
+
+    @wraps(function)
+    def on_one_device(*args: Any, **kwargs: Any) -> Any:
+        held = next((value for value in (*args, *kwargs.values()) if isinstance(value, Array)), None)
+        if held is None:
+            return function(*args, **kwargs)
+        moved = asarray(held)
+        with moved.device:
+            return function(*(moved if value is held else value for value in args), **kwargs)
+
+    return cast(Function, on_one_device)
+
+
+def summands(a: Array, dtype: DTypeLike | None) -> Array:
+    """`a`, converted if the `dtype` argument of a sum asks for the other kind of number."""
+    if dtype is None:
+        return a
+    wanted = np.dtype(dtype)
+    if wanted.kind == "f":
+        return as_dtype(a, np.float32)
+    if wanted.kind == "i" and wanted.itemsize >= 4:
+        return as_dtype(a, np.int32) if a.dtype == np.float32 else a
+    raise TypeError(f"cannot add up in {wanted}: use a float dtype, int32 or int64")
+
+
+def refuse_out(out: object) -> None:
+    if out is not None:
+        raise TypeError("out= is not supported, as no launch overwrites an array: use the returned one")
