@@ -5,23 +5,22 @@ Playwright's own calls would turn them into base64 inside JSON, and take millise
 
 from __future__ import annotations
 
-import contextlib
+import asyncio
 import json
-import queue
-import socket
-import struct
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
-from typing import Any
-
-import numpy as np
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from glkernel._common.errors import DeviceError
 from glkernel._runtime import interrupts
 
-Reply = tuple[dict[str, Any], bytearray]
-_TEXT, _BINARY, _CLOSE, _PING, _PONG = 1, 2, 8, 9, 10
-_LAST_FRAME = 0x80
+if TYPE_CHECKING:
+    from websockets.asyncio.server import ServerConnection
+
+Reply = tuple[dict[str, Any], bytes]
+_LOST = "the browser crashed or was closed, and its arrays are lost. Open a new Device."
 
 
 class _Awaited(Future[Reply]):
@@ -35,80 +34,59 @@ class _Awaited(Future[Reply]):
 
 
 class Channel:
-    """Requests in order, each answered once.
+    """Requests in order, each answered once. Any thread may call `request` and `close`.
 
-    A thread of its own does the talking, so Ctrl-C in a caller never leaves half a message behind.
+    The server's event loop does the talking, so Ctrl-C in a caller never leaves half a message behind.
     """
 
-    def __init__(self, connection: socket.socket) -> None:
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, connection: ServerConnection) -> None:
         self._connection = connection
-        self._reader = connection.makefile("rb")
-        self._requests: queue.SimpleQueue[tuple[bytes, bytearray, Future[Reply]] | None] = queue.SimpleQueue()
+        self._requests: deque[tuple[str, bytearray, Future[Reply]]] = deque()
+        self._requested = asyncio.Event()
+        self._ended = False
+        self._sender = asyncio.create_task(self._send_all())
 
     def request(self, message: Mapping[str, Any], payload: bytearray) -> Future[Reply]:
-        # A batch with no question is waited for in the middle of any command, which must be finished.
-        # So must an allocation, whose texture nobody would free.
-        question = message["awaited"]
-        reply: Future[Reply] = _Awaited() if question and question[0] != "allocate" else Future()
-        self._requests.put((json.dumps(message).encode(), payload, reply))
+        # Ctrl-C must not end the wait for a batch that asks for no result, which can come in the middle
+        # of any command, nor for an allocation, whose texture nobody would free.
+        command = message["awaited"]
+        reply: Future[Reply] = _Awaited() if command and command[0] != "allocate" else Future()
+        self._requests.append((json.dumps(message), payload, reply))
+        if self._ended:
+            self._fail_all()
+        self._call_soon(self._requested.set)
         return reply
 
     def close(self) -> None:
-        self._requests.put(None)
-        with contextlib.suppress(OSError):
-            self._connection.shutdown(socket.SHUT_RDWR)
+        self._call_soon(self._sender.cancel)
 
-    def serve(self) -> None:
-        """Pass on requests until the channel is closed."""
-        with self._reader:
-            while request := self._requests.get():
-                self._exchange(*request)
-                del request
+    async def serve(self) -> None:
+        """Returns when either side has closed the channel."""
+        closed = asyncio.create_task(self._connection.wait_closed())
+        await asyncio.wait([self._sender, closed], return_when=asyncio.FIRST_COMPLETED)
+        self._sender.cancel()
+        self._ended = True
+        self._fail_all()
 
-    def _exchange(self, message: bytes, payload: bytearray, reply: Future[Reply]) -> None:
-        try:
-            self._send(_TEXT, message)
-            self._send(_BINARY, payload)
-            reply.set_result((json.loads(self._receive()), self._receive()))
-        except Exception:
-            with contextlib.suppress(OSError):
-                self._connection.shutdown(socket.SHUT_RDWR)
-            reply.set_exception(
-                DeviceError("the browser crashed or was closed, and its arrays are lost. Open a new Device.")
-            )
+    def _call_soon(self, action: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # The loop has been closed, after its channels ended.
+            self._sender.get_loop().call_soon_threadsafe(action)
 
-    def _send(self, opcode: int, data: bytes | bytearray) -> None:
-        first, size = _LAST_FRAME | opcode, len(data)
-        if size < 126:
-            self._connection.sendall(struct.pack("!BB", first, size) + data)
-        elif size < 1 << 16:
-            self._connection.sendall(struct.pack("!BBH", first, 126, size) + data)
-        else:
-            self._connection.sendall(struct.pack("!BBQ", first, 127, size))
-            self._connection.sendall(data)
+    async def _send_all(self) -> None:
+        with suppress(Exception):
+            while await self._requested.wait():
+                self._requested.clear()
+                while self._requests:
+                    await self._exchange(*self._requests[0])
+                    self._requests.popleft()
 
-    def _read(self, size: int) -> bytes:
-        data = self._reader.read(size)
-        if len(data) < size:
-            raise ConnectionResetError
-        return data
+    async def _exchange(self, message: str, payload: bytearray, reply: Future[Reply]) -> None:
+        connection = self._connection
+        await connection.send(message)
+        await connection.send(payload)
+        reply.set_result((json.loads(await connection.recv()), await connection.recv(decode=False)))
 
-    def _receive(self) -> bytearray:
-        message = bytearray()
-        while True:
-            first, second = self._read(2)
-            opcode, size = first & 0x0F, second & 0x7F
-            if size >= 126:
-                size = int.from_bytes(self._read(2 if size == 126 else 8), "big")
-            mask = np.frombuffer(self._read(4), np.uint32)
-            words = np.frombuffer(self._read(size) + bytes(-size % 4), np.uint32)
-            data = (words ^ mask).tobytes()[:size]
-            if opcode == _CLOSE:
-                raise ConnectionResetError
-            if opcode == _PING:
-                self._send(_PONG, data)
-            elif opcode != _PONG:
-                message += data
-                if first & _LAST_FRAME:
-                    return message
+    def _fail_all(self) -> None:
+        with suppress(IndexError):  # Another thread may be emptying the queue too.
+            while True:
+                self._requests.popleft()[2].set_exception(DeviceError(_LOST))

@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from glkernel._common.errors import DeviceError
 
 from .channel import Channel
-from .server import Server
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Page, Playwright
+
+    from .server import Server
 
 T = TypeVar("T")
 
@@ -69,15 +70,15 @@ def _new_event_loop() -> asyncio.AbstractEventLoop:
 
 
 class Chromium:
-    """Playwright runs on a thread of its own, so callers may be on any thread or in an event loop."""
+    """Playwright and the server have a thread of their own, so callers may be on any thread or event loop."""
 
     browser: Browser
     _page: Page
+    _server: Server
 
     def __init__(self, executable: str | None) -> None:
         self.executable = executable
         self._playwright: Playwright | None = None
-        self._server = Server()
         self._loop = _new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="glkernel-chromium", daemon=True)
         self._thread.start()
@@ -99,6 +100,14 @@ class Chromium:
                 "the browser backend needs Playwright. Install glkernel with its extra 'browser', "
                 "or run: pip install playwright"
             ) from error
+        try:
+            from .server import Server
+        except ImportError as error:
+            raise DeviceError(
+                "the browser backend needs the package websockets. Install glkernel with its extra "
+                "'browser', or run: pip install 'websockets>=15'"
+            ) from error
+        self._server = await Server().start()
         try:
             self._playwright = await async_playwright().start()
         except Exception as error:
@@ -137,10 +146,12 @@ class Chromium:
             raise DeviceError("the browser did not start a worker for the device") from error
 
     async def _stop(self) -> None:
+        self._server.listener.close()
         with contextlib.suppress(Exception):
             await self.browser.close()
         if self._playwright is not None:
             await self._playwright.stop()
+        await self._server.listener.wait_closed()
 
     def close(self) -> None:
         with contextlib.suppress(Exception, futures.CancelledError):
@@ -148,8 +159,6 @@ class Chromium:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        self._server.shutdown()
-        self._server.server_close()
 
 
 _lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""The executor whose context lives in the browser. Its other half is js/backend.js."""
+"""The executor whose context lives in the browser. Its other half is _js/backend.js."""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
 """The browser executor on its own, with hand-written shaders."""
 
 import asyncio
+import re
 import subprocess
 import sys
 import textwrap
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support.scripts import run_script
 from support.webgl import link_all
 
 from glkernel._common.errors import DeviceError
@@ -196,12 +198,40 @@ def test_threads_and_a_running_event_loop(executor):
 
 def test_the_server_is_on_loopback_behind_a_secret():
     server = shared_chromium()._server
-    host, port = server.server_address
+    [(host, port)] = [socket.getsockname() for socket in server.listener.sockets]
     assert host == "127.0.0.1"
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     assert direct.open(server.url + "backend.js").status == 200
     with pytest.raises(urllib.error.HTTPError, match="404"):
         direct.open(f"http://{host}:{port}/backend.js")
+
+
+def test_a_workers_address_serves_once():
+    from websockets.exceptions import InvalidStatus
+    from websockets.sync.client import connect
+
+    server = shared_chromium()._server
+    address, arrival = server.expect()
+    with connect(address, proxy=None):
+        arrival.result(60).close()
+    for refused in (address, server.url.replace("http", "ws") + "guess"):
+        with pytest.raises(InvalidStatus, match="404"), connect(refused, proxy=None):
+            pass
+
+
+@pytest.mark.parametrize("package", ["playwright", "websockets"])
+def test_a_missing_package_names_the_fix(package, tmp_path):
+    script = f"""
+        import sys
+        sys.modules["{package}"] = None
+        import glkernel as gk
+        try:
+            gk.Device(backend="browser")
+        except gk.DeviceError as error:
+            print(error)
+    """
+    done = run_script(tmp_path, script)
+    assert re.search(f"extra 'browser', or run: pip install '?{package}", done.stdout) and not done.stderr
 
 
 def test_a_missing_browser_names_the_fix(monkeypatch, tmp_path):
@@ -218,10 +248,10 @@ def test_crashes_raise_and_a_new_device_works():
     script = """
         import os, signal
         import numpy as np, pytest
-        from glkernel._errors import DeviceError
-        from glkernel.runtime.browser import BrowserExecutor
-        from glkernel.runtime.browser.chromium import shared_chromium
-        from glkernel.target.profile import PROFILES
+        from glkernel._common.errors import DeviceError
+        from glkernel._runtime.browser import BrowserExecutor
+        from glkernel._runtime.browser.chromium import shared_chromium
+        from glkernel._ir.target.profile import PROFILES
 
         def holding_sevens():
             executor = BrowserExecutor(PROFILES["webgl1"])
