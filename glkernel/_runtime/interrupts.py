@@ -32,7 +32,7 @@ _SIGNALS = [
     for name in ("SIGINT", "SIGBREAK", "SIGTERM", "SIGALRM")
     if hasattr(signal, name)
 ]
-_PURE = tuple(f"glkernel.{name}" for name in ("_compiler", "frontend", "passes", "codegen", "reference"))
+_PURE = ("glkernel._compiler.", "glkernel._reference.")
 
 Handler = Callable[[int, FrameType | None], Any]
 
