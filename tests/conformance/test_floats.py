@@ -186,3 +186,15 @@ def test_algebra_that_holds_only_for_finite_numbers(device, expression):
     x, y = np.broadcast_arrays(values[:, None], values)
     with np.errstate(all="ignore"):
         assert_same(kernel(values, shape=x.shape), eval(expression, {"np": np, "x": x, "y": y}))
+
+
+def test_infinity_less_a_function_that_leaves_it_alone_is_nan(device):
+    def differences(x):
+        size, square, whole = abs(x), x * x, np.floor(x)
+        ours = size - abs(size), square - abs(square), -size + abs(-size)
+        return [*ours, whole - np.floor(whole), whole - np.ceil(whole), whole - np.trunc(whole)]
+
+    a = np.float32([np.inf, -np.inf, np.nan, 0, 2.5, -1.5, 3e38])
+    with np.errstate(all="ignore"):
+        expected = np.transpose(differences(a))
+    np.testing.assert_array_equal(gk.kernel(lambda a: differences(a[thread.x]))(a, shape=7), expected)

@@ -58,8 +58,12 @@ def _unsigned(node: Node) -> Node:
 
 
 def _core(node: Node) -> Node:
-    """The node without its signs and pins: two terms that are pinned alike are still alike."""
-    while node.op in ("neg", "pin"):
+    """The node without what a driver may see through.
+
+    Two terms that are pinned alike are still alike. `abs` and rounding vanish from a value that the driver
+    knows to be positive or whole.
+    """
+    while node.op in ("neg", "pin", "abs", "floor", "ceil", "trunc", "rint"):
         node = node.args[0]
     return node
 
