@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError
-from glkernel._compiler.passes.resumable.slices import FINISHED, slice_loops
+from glkernel._compiler.passes.resumable import FINISHED, slice_loops
 from glkernel._ir.target.formula import Number
 from glkernel._runtime.array import Array, upload
 from glkernel._runtime.device import Device

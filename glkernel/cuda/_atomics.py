@@ -5,138 +5,146 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.graph import Node, axes_of, ordered
-from glkernel._compiler.passes.resumable.inversion import invert
-from glkernel._compiler.passes.resumable.scope import Scope
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
 from . import _combining, _scatter
 from ._grid import extent, position
 from ._memory import Memory, Update, Write
+from ._symbolic.expressions import GridExpr, axes_of, sorted_axes
+from ._symbolic.inversion import invert
+from ._symbolic.mask import Mask
 
 
 def atomic(
     memory: Memory,
-    scope: Scope,
+    mask: Mask,
     op: str,
-    indices: Sequence[Node],
-    value: Node,
-    axes: Sequence[Node],
+    indices: Sequence[GridExpr],
+    value: GridExpr,
+    axes: Sequence[GridExpr],
     fetch: bool,
-) -> Node:
+) -> GridExpr:
     """Returns each thread's old value, if `fetch` asks for it."""
-    anywhere = memory.passes.anywhere
+    unmasked = memory.passes.unmasked
     if op == "sub":
-        op, value = "add", scope.op("neg", value)
-    nothing = _combining.identity(scope.graph, op, value.type)
+        op, value = "add", mask.op("neg", value)
+    nothing = _combining.identity(mask.graph, op, value.type)
     if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
-        value = scope.op("select", scope.op("isnan", value), nothing, value)
-    watched = op == "add" and memory.is_int64 and scope.graph.wraps
-    solution = invert(scope, indices, memory.element)
+        value = mask.op("select", mask.op("isnan", value), nothing, value)
+    watched = op == "add" and memory.is_int64 and mask.graph.wraps
+    solution = invert(mask, indices, memory.element)
     if solution.keys() >= set(axes) or not memory.size:
-        old = memory.load(scope, indices)
-        new = memory.combined(scope, op, old, value)
+        old = memory.load(mask, indices)
+        new = memory.combined(mask, op, old, value)
         if watched:
-            passed = scope.op("or", scope.negate(scope.mask), _is_exact(scope, old, _real(scope, value), new))
-            memory.passes.owed[_overflow_check(scope, passed)] = scope
-        memory.store(scope, indices, new, axes)
+            passed = mask.op("or", mask.negate(mask.active), _is_exact(mask, old, _real(mask, value), new))
+            memory.passes.pending_checks[_overflow_check(mask, passed)] = mask
+        memory.store(mask, indices, new, axes)
         return old
 
     memory.commit()
-    memory.passes.run_loops([scope.mask, *indices, value])
-    first, share = memory.drawn_value(scope, indices), anywhere.op("select", scope.mask, value, nothing)
+    memory.passes.run_loops([mask.active, *indices, value])
+    first, operand = memory.drawn_value(mask, indices), unmasked.op("select", mask.active, value, nothing)
 
-    def combine(share: Node, fetch: bool) -> tuple[Update | None, Node]:
+    def combine(operand: GridExpr, fetch: bool) -> tuple[Update | None, GridExpr]:
         if axes_of(indices) <= solution.keys():
-            return _by_rows(memory, op, indices, share, axes, solution, fetch)
-        return _by_targets(memory, op, memory.targets(scope, indices), share, ordered(axes), fetch)
+            return _by_rows(memory, op, indices, operand, axes, solution, fetch)
+        return _by_targets(memory, op, memory.targets(mask, indices), operand, sorted_axes(axes), fetch)
 
-    total, before = combine(share, fetch)
+    total, before = combine(operand, fetch)
     if total is not None:
-        old = memory.drawn_value(total.scope, memory.element)
-        new = memory.combined(total.scope, op, old, total.value)
-        changed = total.scope if memory.marks is None else total.scope.where(total.scope.op("ne", new, old))
+        old = memory.drawn_value(total.mask, memory.element)
+        new = memory.combined(total.mask, op, old, total.value)
+        changed = total.mask if memory.dirty is None else total.mask.where(total.mask.op("ne", new, old))
         checks = []
         if watched:
-            fits = scope.graph.holds(share.low * extent(axes), share.high * extent(axes))
-            rough = total if fits else combine(_real(anywhere, share), False)[0] or total
-            exact = _is_exact(total.scope, old, _real(total.scope, rough.value), new)
-            checks = [_overflow_check(scope, anywhere.op("or", anywhere.negate(total.scope.mask), exact))]
+            fits = mask.graph.holds(operand.low * extent(axes), operand.high * extent(axes))
+            rough = total if fits else combine(_real(unmasked, operand), False)[0] or total
+            exact = _is_exact(total.mask, old, _real(total.mask, rough.value), new)
+            checks = [_overflow_check(mask, unmasked.op("or", unmasked.negate(total.mask.active), exact))]
         memory.apply([Update(changed, new)] if changed else [], checks)
-    return memory.combined(scope, op, first, before)
+    return memory.combined(mask, op, first, before)
 
 
-def _real(scope: Scope, value: Node) -> Node:
-    return value if value.type is ir.FLOAT else scope.op("to_float", value)
+def _real(mask: Mask, value: GridExpr) -> GridExpr:
+    return value if value.type is ir.FLOAT else mask.op("to_float", value)
 
 
-def _is_exact(scope: Scope, old: Node, roughly_added: Node, new: Node) -> Node:
+def _is_exact(mask: Mask, old: GridExpr, roughly_added: GridExpr, new: GridExpr) -> GridExpr:
     """A sum that has wrapped is off by 2**32 or more, which is far beyond a float's rounding."""
-    error = scope.op("sub", scope.op("add", _real(scope, old), roughly_added), _real(scope, new))
-    return scope.op("lt", scope.op("abs", error), float(1 << 31))
+    error = mask.op("sub", mask.op("add", _real(mask, old), roughly_added), _real(mask, new))
+    return mask.op("lt", mask.op("abs", error), float(1 << 31))
 
 
-def _overflow_check(scope: Scope, passed: Node) -> Node:
+def _overflow_check(mask: Mask, passed: GridExpr) -> GridExpr:
     message = (
         "this atomic sum does not fit in 32 bits, which is all that the device holds of a 64-bit int. "
         "Sum into several elements and add those on the host, or into floats if rounding is acceptable"
     )
-    check = ir.Check(ir.Const(True, ir.BOOL), "overflow", message, (), scope.graph.span)
-    return scope.graph.node("check", ir.BOOL, (passed,), check)
+    check = ir.Check(ir.Const(True, ir.BOOL), "overflow", message, (), mask.graph.span)
+    return mask.graph.node("check", ir.BOOL, (passed,), check)
 
 
 def _by_rows(
     memory: Memory,
     op: str,
-    indices: Sequence[Node],
-    share: Node,
-    axes: Sequence[Node],
-    solution: Mapping[Node, Node],
+    indices: Sequence[GridExpr],
+    operand: GridExpr,
+    axes: Sequence[GridExpr],
+    solution: Mapping[GridExpr, GridExpr],
     fetch: bool,
-) -> tuple[Update | None, Node]:
+) -> tuple[Update | None, GridExpr]:
     """The element follows from some axes, so its threads are a row along the others."""
-    anywhere = memory.passes.anywhere
+    unmasked = memory.passes.unmasked
     pinned = {axis: value for axis, value in solution.items() if value.op == "const"}
-    rows, columns = ordered(solution.keys() - pinned.keys()), ordered(set(axes) - solution.keys())
-    (share,) = anywhere.substitute([share], pinned)
-    total, before = _combining.scan(memory.passes, op, share, rows, columns, prefixes=fetch)
-    return memory.gather(Write(anywhere, tuple(indices), total, solution, False)), before
+    rows, columns = sorted_axes(solution.keys() - pinned.keys()), sorted_axes(set(axes) - solution.keys())
+    (operand,) = unmasked.substitute([operand], pinned)
+    total, before = _combining.scan(memory.passes, op, operand, rows, columns, prefixes=fetch)
+    return memory.gather(Write(unmasked, tuple(indices), total, solution, False)), before
 
 
 def _by_targets(
-    memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node], fetch: bool
-) -> tuple[Update | None, Node]:
-    passes, anywhere = memory.passes, memory.passes.anywhere
-    before = nothing = _combining.identity(passes.graph, op, share.type)
-    element = [anywhere.flatten(memory.element, memory.shape)]
-    if not fetch and _scatter.can_blend(passes.device, op) and _floats_hold(memory, op, target, share, axes):
-        total = _blended(memory, op, target, share, axes)
-        if share.type is ir.INT:
-            reached = anywhere.op("isfinite", total)
-            whole = anywhere.op("to_int", anywhere.op("select", reached, total, 0.0))
-            total = anywhere.op("select", reached, whole, nothing)
-        return Update(anywhere, total), before
-    targets, shares = passes.tabulate([target, share], [axes])
+    memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr], fetch: bool
+) -> tuple[Update | None, GridExpr]:
+    passes, unmasked = memory.passes, memory.passes.unmasked
+    before = nothing = _combining.identity(passes.graph, op, operand.type)
+    element = [unmasked.flatten(memory.element, memory.shape)]
+    if (
+        not fetch
+        and _scatter.can_blend(passes.device, op)
+        and _floats_hold(memory, op, target, operand, axes)
+    ):
+        total = _blended(memory, op, target, operand, axes)
+        if operand.type is ir.INT:
+            reached = unmasked.op("isfinite", total)
+            whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
+            total = unmasked.op("select", reached, whole, nothing)
+        return Update(unmasked, total), before
+    targets, operands = passes.materialise([target, operand], [axes])
     threads = _combining.Sorted(passes, targets, memory.size)
-    running = threads.running(op, shares)
+    running = threads.running(op, operands)
     if fetch:
-        before = anywhere.load(threads.before(running, nothing.detail), [position(anywhere, axes)])
-    return Update(anywhere, anywhere.load(threads.at_ends(running, nothing.detail), element)), before
+        before = unmasked.load(threads.before(running, nothing.detail), [position(unmasked, axes)])
+    return Update(unmasked, unmasked.load(threads.at_ends(running, nothing.detail), element)), before
 
 
-def _blended(memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node]) -> Node:
+def _blended(
+    memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr]
+) -> GridExpr:
     """Each element's shares combined, as a float."""
-    passes, anywhere = memory.passes, memory.passes.anywhere
-    targets, shares = passes.tabulate([target, _real(anywhere, share)], [axes])
-    totals = _scatter.blend(passes, op, targets, shares, memory.size)
-    return anywhere.load(totals, [anywhere.flatten(memory.element, memory.shape)])
+    passes, unmasked = memory.passes, memory.passes.unmasked
+    targets, operands = passes.materialise([target, _real(unmasked, operand)], [axes])
+    totals = _scatter.blend(passes, op, targets, operands, memory.size)
+    return unmasked.load(totals, [unmasked.flatten(memory.element, memory.shape)])
 
 
-def _floats_hold(memory: Memory, op: str, target: Node, share: Node, axes: Sequence[Node]) -> bool:
+def _floats_hold(
+    memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr]
+) -> bool:
     """Whether blending, which works in float32, will do: for ints, whether it is exact."""
-    if share.type is ir.FLOAT or max(-share.low, share.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
+    if operand.type is ir.FLOAT or max(-operand.low, operand.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
         return True
-    anywhere = memory.passes.anywhere
-    size = anywhere.op("abs", anywhere.op("to_float", share))
+    unmasked = memory.passes.unmasked
+    size = unmasked.op("abs", unmasked.op("to_float", operand))
     largest = _blended(memory, "add" if op == "add" else "max", target, size, axes)
-    return bool(memory.passes.read(anywhere.op("lt", largest, float(FLOAT_INTEGER_LIMIT))).all())
+    return bool(memory.passes.read(unmasked.op("lt", largest, float(FLOAT_INTEGER_LIMIT))).all())

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError
-from glkernel._compiler.passes.resumable.graph import Graph, Node, Table
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
 from glkernel._runtime import interrupts
@@ -21,12 +20,13 @@ from glkernel._runtime.device import Device
 
 from ._arrays import DeviceNDArray
 from ._grid import Dim3, Grid
-from ._launch import Launch
+from ._loops import LoopTracer
 from ._memory import Memory
 from ._passes import Passes
-from ._program import Program
+from ._program import CudaProgram
 from ._races import Races
 from ._storage import Storage
+from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
 
 _MOST_REPLAYS = 64
 
@@ -46,7 +46,7 @@ class _Change(NamedTuple):
 
     storage: int
     array: int
-    marks: int | None
+    dirty: int | None
     marks_all: bool
 
 
@@ -58,7 +58,7 @@ class Runner:
     """
 
     def __init__(
-        self, program: Program, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
+        self, program: CudaProgram, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
     ) -> None:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
         self._replays: dict[object, tuple[Player, list[_Change]]] = {}
@@ -68,20 +68,20 @@ class Runner:
         """If it raises, no array has changed."""
         kernel = self.program.kernel
         bound = _Bound(device, self.program, arrays)
-        serial, tables = self._tables
+        serial, tensors = self._tables
         if serial != device.serial:
-            tables = [
-                Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.tables.items()
+            tensors = [
+                Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.constants.items()
             ]
-            self._tables = device.serial, tables
-        storages = [*bound.storages, *tables]
+            self._tables = device.serial, tensors
+        storages = [*bound.storages, *tensors]
         floats = [value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is ir.FLOAT]
         key = (
             device.serial,
             settings,
             *bound.numbers,
             *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is not ir.FLOAT],
-            *[(s.shape, s.dtype, s.array is None, s.original is None, s.marks is None) for s in storages],
+            *[(s.shape, s.dtype, s.array is None, s.original is None, s.dirty is None) for s in storages],
         )
         with device.hold():
             player, changes = self._replays.get(key, (None, []))
@@ -93,8 +93,8 @@ class Runner:
                     remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
             bound.hand_back(
                 {
-                    number: storages[number].updated(made[array], marks_all if marks is None else made[marks])
-                    for number, array, marks, marks_all in changes
+                    number: storages[number].updated(made[array], marks_all if dirty is None else made[dirty])
+                    for number, array, dirty, marks_all in changes
                 }
             )
 
@@ -108,13 +108,13 @@ class Runner:
         floats: Sequence[float],
     ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
         program, kernel = self.program, self.program.kernel
-        graph = Graph(device.target.integer_range, kernel.span)
+        graph = ExprGraph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
         passes = Passes(device, program.shaders, graph, grid, floats)
         held = [_memory(passes, storage) for storage in storages]
-        before = [memory.table for memory in held]
-        memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.tables), numbers, strict=True)}
-        uniforms: dict[ir.Value, Node] = {}
+        before = [memory.tensor for memory in held]
+        memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.constants), numbers, strict=True)}
+        uniforms: dict[ir.Value, GridExpr] = {}
         for buffer in program.shared:
             shape = buffer.shape or (settings.shared_bytes // self.dynamic_itemsize,)
             shape = (math.prod(settings.blocks), *shape)
@@ -134,14 +134,16 @@ class Runner:
             uniforms[scalar] = next(arguments) if scalar.type is ir.FLOAT else graph.const(value)
 
         races = Races(passes, memories, program.stored) if settings.race_check else None
-        Launch(program, passes, memories, uniforms, races, settings.most_rounds).run()
+        LoopTracer(program, passes, memories, uniforms, races, settings.most_rounds).run()
 
         changes, made = [], list[Array]()
         for number, (memory, first) in enumerate(zip(held, before, strict=True)):
-            if memory.table is not None and memory.table is not first:
-                marks = len(made) + 1 if isinstance(memory.marks, Table) else None
-                changes.append(_Change(number, len(made), marks, memory.marks is True))
-                made += [table.data for table in (memory.table, memory.marks) if isinstance(table, Table)]
+            if memory.tensor is not None and memory.tensor is not first:
+                dirty = len(made) + 1 if isinstance(memory.dirty, Tensor) else None
+                changes.append(_Change(number, len(made), dirty, memory.dirty is True))
+                made += [
+                    tensor.data for tensor in (memory.tensor, memory.dirty) if isinstance(tensor, Tensor)
+                ]
         return passes.recorder.finish(made), changes, made
 
 
@@ -149,7 +151,7 @@ def _replay(
     player: Player, device: Device, storages: Sequence[Storage], floats: Sequence[float]
 ) -> Sequence[Array]:
     """The results, or none after a fault: tracing the launch again says which block and thread failed."""
-    given = (array for storage in storages for array in (storage.array, storage.marks) if array is not None)
+    given = (array for storage in storages for array in (storage.array, storage.dirty) if array is not None)
     try:
         made = player.play(device, dict(enumerate(given)), player.recording.formula.evaluate(floats))
         made[0].settle()
@@ -159,18 +161,18 @@ def _replay(
 
 
 def _memory(passes: Passes, storage: Storage) -> Memory:
-    array, marked = (a and passes.recorder.argument(a) for a in (storage.array, storage.marks))
-    table = None if array is None else Table(storage.stored, storage.shape, array, foreign=True)
-    marks: Table | bool | None = None
+    array, marked = (a and passes.recorder.argument(a) for a in (storage.array, storage.dirty))
+    tensor = None if array is None else Tensor(storage.stored, storage.shape, array, external=True)
+    dirty: Tensor | bool | None = None
     if storage.original is not None:
-        marks = False if marked is None else Table("bool", storage.shape, marked)
-    return Memory(passes, storage.stored, storage.shape, table, marks, storage.dtype)
+        dirty = False if marked is None else Tensor("bool", storage.shape, marked)
+    return Memory(passes, storage.stored, storage.shape, tensor, dirty, storage.dtype)
 
 
 class _Bound:
     """A storage for each different array among the arguments. `numbers` has one for each argument."""
 
-    def __init__(self, device: Device, program: Program, arrays: Sequence[Any]) -> None:
+    def __init__(self, device: Device, program: CudaProgram, arrays: Sequence[Any]) -> None:
         # Arrays that own their memory, as most do, are the same object or have nothing in common.
         views = any(map(_is_view, arrays))
         identities: dict[object, int] = {}
@@ -263,6 +265,6 @@ def _storage(device: Device, array: Any, name: str, loaded: bool, stored: bool) 
             return Storage.of(device, values, name, keep=stored)
         return Storage(values.shape, values.dtype, original=values)
     if storage.array is not None and storage.array.device is not device:
-        marks = None if storage.marks is None else upload(device, storage.marks.numpy(), name)
-        storage.array, storage.marks = upload(device, storage.array.numpy(), name), marks
+        dirty = None if storage.dirty is None else upload(device, storage.dirty.numpy(), name)
+        storage.array, storage.dirty = upload(device, storage.array.numpy(), name), dirty
     return storage

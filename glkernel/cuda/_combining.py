@@ -14,64 +14,71 @@ from glkernel import ops
 from glkernel._api.array import Array
 from glkernel._api.kernel import Kernel
 from glkernel._common.intrinsics import thread
-from glkernel._compiler.passes.resumable.graph import Graph, Node, Table
 
 from ._grid import position
 from ._passes import Passes
+from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
 
 #: How many values one thread of a pass combines.
 _FAN = 16
 _SEGMENT_FAN = 8
 
 
-def identity(graph: Graph, op: str, kind: ir.Type) -> Node:
+def identity(graph: ExprGraph, op: str, kind: ir.Type) -> GridExpr:
     if op == "add":
         return graph.zero(kind)
     low, high = (-math.inf, math.inf) if kind is ir.FLOAT else (graph.low, graph.high)
     return graph.const(high if op == "min" else low)
 
 
-def reduce(passes: Passes, op: str, value: Node, rows: Sequence[Node], columns: Sequence[Node]) -> Node:
+def reduce(
+    passes: Passes, op: str, value: GridExpr, rows: Sequence[GridExpr], columns: Sequence[GridExpr]
+) -> GridExpr:
     """For each position along `rows`, all the values along `columns` combined."""
     return scan(passes, op, value, rows, columns, prefixes=False)[0]
 
 
 def scan(
-    passes: Passes, op: str, value: Node, rows: Sequence[Node], columns: Sequence[Node], prefixes: bool
-) -> tuple[Node, Node]:
+    passes: Passes,
+    op: str,
+    value: GridExpr,
+    rows: Sequence[GridExpr],
+    columns: Sequence[GridExpr],
+    prefixes: bool,
+) -> tuple[GridExpr, GridExpr]:
     """What `reduce` gives and, with `prefixes`, the values before each column combined."""
-    anywhere, kernels, nothing = passes.anywhere, _kernels(op), identity(passes.graph, op, value.type)
-    levels = passes.tabulate([value], [rows, columns])
+    unmasked, kernels, nothing = passes.unmasked, _kernels(op), identity(passes.graph, op, value.type)
+    levels = passes.materialise([value], [rows, columns])
     while levels[-1].shape[1] > 1:
         levels.append(passes.call(kernels.fold, levels[-1]))
-    row = position(anywhere, rows)
-    total = anywhere.load(levels.pop(), [row, passes.graph.const(0)])
+    row = position(unmasked, rows)
+    total = unmasked.load(levels.pop(), [row, passes.graph.const(0)])
     if not prefixes:
         return total, nothing
-    before = passes.constant(nothing, (total.tables[0].shape[0], 1))
+    before = passes.constant(nothing, (total.tensors[0].shape[0], 1))
     for level in reversed(levels):
         before = passes.call(kernels.spread, level, before)
-    return total, anywhere.load(before, [row, position(anywhere, columns)])
+    return total, unmasked.load(before, [row, position(unmasked, columns)])
 
 
 class Sorted:
     """Threads in the order of their targets, so that those with one target are neighbours."""
 
-    def __init__(self, passes: Passes, targets: Table, size: int) -> None:
+    def __init__(self, passes: Passes, targets: Tensor, size: int) -> None:
         self.passes, self.targets = passes, targets
         self.order = passes.call(ops.argsort, targets)
         self.keys = self.arranged(targets)
         self.ends = passes.call(partial(_last_places.launch, shape=size), self.keys)
 
-    def arranged(self, values: Table) -> Table:
+    def arranged(self, values: Tensor) -> Tensor:
         return self.passes.call(partial(_take.launch, shape=values.shape, otherwise=0), values, self.order)
 
-    def at_ends(self, values: Table, otherwise: float) -> Table:
+    def at_ends(self, values: Tensor, otherwise: float) -> Tensor:
         """For each element, the value at the last thread that has it as its target."""
         take = partial(_take.launch, shape=self.ends.shape, otherwise=otherwise)
         return self.passes.call(take, values, self.ends)
 
-    def running(self, op: str, values: Table) -> Table:
+    def running(self, op: str, values: Tensor) -> Tensor:
         """In sorted order, each value combined with all before it that have its target."""
         running, stride = self.arranged(values), 1
         while stride < values.shape[0]:
@@ -79,7 +86,7 @@ class Sorted:
             running, stride = self.passes.call(extend, running, self.keys), stride * _SEGMENT_FAN
         return running
 
-    def before(self, running: Table, otherwise: float) -> Table:
+    def before(self, running: Tensor, otherwise: float) -> Tensor:
         """For each thread, the running value just before its own."""
         shape = self.targets.shape
         places = self.passes.call(partial(_previous.launch, shape=shape), self.keys, self.order, self.targets)

@@ -88,7 +88,7 @@ class CudaDialect(Dialect):
             for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
             for axis in range(3)
         }
-        self.tables: dict[ir.Buffer, NDArray[Any]] = {}
+        self.constants: dict[ir.Buffer, NDArray[Any]] = {}
         self.dynamic: np.dtype[Any] | None = None  # That of the dynamic shared array.
         self.declared: dict[ir.Buffer, np.dtype[Any]] = {}  # For shared arrays of 64 bits or of float16.
         self._views: dict[Hashable, View] = {}
@@ -115,7 +115,7 @@ class CudaDialect(Dialect):
         )
 
     def begin(self, t: Context) -> None:
-        self.tables, self.declared, self._views, self.dynamic = {}, {}, {}, None
+        self.constants, self.declared, self._views, self.dynamic = {}, {}, {}, None
         self.roundings, self.halves = {}, set()
 
     def lift(self, t: Context, obj: Any) -> Any:
@@ -141,7 +141,7 @@ class CudaDialect(Dialect):
             t.captures.watch(lambda: (obj.shape, obj.dtype.str, obj.tobytes()))
             name = t.node.id if isinstance(t.node, ast.Name) else "constant"
             buffer = ir.Buffer(name, host.device_dtype(obj.dtype), obj.ndim, shape=obj.shape)
-            self.tables[buffer] = obj.copy()
+            self.constants[buffer] = obj.copy()
             self._views[id(obj)] = replace(arrays.whole(buffer), read_only=True)
         return self._views[id(obj)]
 

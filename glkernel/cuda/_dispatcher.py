@@ -27,7 +27,7 @@ from ._arrays import DeviceNDArray
 from ._call import Runner, Settings
 from ._dialect import Jitted
 from ._grid import Dim3
-from ._program import Program
+from ._program import CudaProgram
 from ._translation import translate
 from ._types import Signature
 
@@ -141,7 +141,7 @@ class Dispatcher(Jitted):
         if runner is None or not runner.program.is_current():
             limit = self._limit or ir.DEFAULT_MAX_ITERATIONS
             made, dialect = translate(self.py_func, arguments.types(), dtypes, limit)
-            program = Program(made.kernel, dialect.builtins, dialect.tables, made.captures.unchanged)
+            program = CudaProgram(made.kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
             itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
             runner = Runner(program, itemsize, dialect.declared)
             remember(self._runners, key, runner, _MOST_SIGNATURES)

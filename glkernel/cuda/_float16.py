@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.writer import Writer
+from glkernel._compiler.passes.builder import Builder
 from glkernel._ir import walk
 
 _SMALLEST_NORMAL = 2.0**-14
@@ -42,7 +42,7 @@ def round_stores(kernel: ir.Kernel, arrays: Container[ir.Buffer | ir.LocalList])
     def rewritten(s: ir.Statement) -> ir.Body:
         if not isinstance(s, ir.Store) or s.destination not in arrays:
             return (walk.map_children(s, rewrite),)
-        out = Writer(s.span)
+        out = Builder(s.span)
 
         def op(name: str, *args: Any) -> ir.Var:
             return out.op(name, *[ir.Const(a, ir.FLOAT) if isinstance(a, float) else a for a in args])

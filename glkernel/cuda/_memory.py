@@ -10,27 +10,27 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.emit import Output
-from glkernel._compiler.passes.resumable.graph import Node, Table, axes_of, in_order, ordered
-from glkernel._compiler.passes.resumable.inversion import invert
-from glkernel._compiler.passes.resumable.scope import Scope
 
 from . import _combining, _scatter
 from ._float16 import to_float16
 from ._grid import position
 from ._passes import Domain, Passes
+from ._symbolic.emit import Output
+from ._symbolic.expressions import GridExpr, Tensor, axes_of, postorder, sorted_axes
+from ._symbolic.inversion import invert
+from ._symbolic.mask import Mask
 
-_MOST_WAITING = 16
+_MOST_PENDING = 16
 
 
 @dataclass(frozen=True)
 class Write:
     """A store by the threads of `scope`. `solution` gives some of their axes from the element."""
 
-    scope: Scope
-    indices: tuple[Node, ...]
-    value: Node
-    solution: Mapping[Node, Node]
+    mask: Mask
+    indices: tuple[GridExpr, ...]
+    value: GridExpr
+    solution: Mapping[GridExpr, GridExpr]
     one_writer_each: bool
 
 
@@ -38,9 +38,9 @@ class Write:
 class Update:
     """The elements of `scope` become `value`. `origin` says which thread stores to each."""
 
-    scope: Scope
-    value: Node
-    origin: Mapping[Node, Node] | None = None
+    mask: Mask
+    value: GridExpr
+    origin: Mapping[GridExpr, GridExpr] | None = None
 
 
 class Memory:
@@ -51,158 +51,163 @@ class Memory:
         passes: Passes,
         dtype: ir.DType,
         shape: tuple[int, ...],
-        table: Table | None = None,
-        marks: Table | bool | None = None,
+        tensor: Tensor | None = None,
+        dirty: Tensor | bool | None = None,
         host_dtype: np.dtype[Any] | None = None,
     ) -> None:
-        self.passes, self.dtype, self.shape, self.table, self.marks = passes, dtype, shape, table, marks
+        self.passes, self.dtype, self.shape, self.tensor, self.dirty = passes, dtype, shape, tensor, dirty
         narrow = dtype == "int32" and host_dtype is not None and host_dtype.itemsize < 4
         self.limits = np.iinfo(host_dtype) if narrow and host_dtype else None
         self.is_float16 = host_dtype is not None and host_dtype.char == "e"
         self.is_int64 = dtype == "int32" and host_dtype is not None and host_dtype.itemsize == 8
         self.size = math.prod(shape)
         self.element = tuple(passes.graph.axis(max(length, 1), "element") for length in shape)
-        self.waiting: list[Write] = []
+        self.pending: list[Write] = []
 
-    def load(self, scope: Scope, indices: Sequence[Node]) -> Node:
-        for write in reversed(self.waiting):
-            if write.indices == tuple(indices) and write.one_writer_each and scope.within(write.scope):
+    def load(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
+        for write in reversed(self.pending):
+            if write.indices == tuple(indices) and write.one_writer_each and mask.within(write.mask):
                 return write.value
-            ranges = zip(map(scope.bounds, indices), map(write.scope.bounds, write.indices), strict=True)
+            ranges = zip(map(mask.bounds, indices), map(write.mask.bounds, write.indices), strict=True)
             if not any(a[1] < b[0] or b[1] < a[0] for a, b in ranges):
                 self.commit()
                 break
-        return self.drawn_value(scope, indices)
+        return self.drawn_value(mask, indices)
 
-    def drawn_value(self, scope: Scope, indices: Sequence[Node]) -> Node:
-        if self.table is None or not self.size:
-            return scope.graph.zero(ir.ELEMENT_TYPE[self.dtype])
-        return scope.load(self.table, indices)
+    def drawn_value(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
+        if self.tensor is None or not self.size:
+            return mask.graph.zero(ir.ELEMENT_TYPE[self.dtype])
+        return mask.load(self.tensor, indices)
 
-    def current(self) -> Table:
+    def current(self) -> Tensor:
         """A table with every store so far."""
         self.commit()
-        if self.table is None:
+        if self.tensor is None:
             zero = self.passes.graph.zero(ir.ELEMENT_TYPE[self.dtype])
-            self.table = self.passes.constant(zero, self.shape, self.dtype)
-        return self.table
+            self.tensor = self.passes.constant(zero, self.shape, self.dtype)
+        return self.tensor
 
-    def narrowed(self, scope: Scope, value: Node) -> Node:
+    def narrowed(self, mask: Mask, value: GridExpr) -> GridExpr:
         """The value as an int8, int16 or uint16 array would hold it."""
         if self.limits is None:
             return value
         low, high = self.limits.min, self.limits.max
-        return scope.op("add", scope.op("mod", scope.op("sub", value, low), high - low + 1), low)
+        return mask.op("add", mask.op("mod", mask.op("sub", value, low), high - low + 1), low)
 
-    def combined(self, scope: Scope, op: str, old: Node, share: Node) -> Node:
+    def combined(self, mask: Mask, op: str, old: GridExpr, operand: GridExpr) -> GridExpr:
         """The result of an atomic operation, as the array would hold it."""
-        new = scope.op(op, old, share)
-        return to_float16(scope.op, new) if self.is_float16 else self.narrowed(scope, new)
+        new = mask.op(op, old, operand)
+        return to_float16(mask.op, new) if self.is_float16 else self.narrowed(mask, new)
 
-    def store(self, scope: Scope, indices: Sequence[Node], value: Node, axes: Sequence[Node]) -> None:
+    def store(
+        self, mask: Mask, indices: Sequence[GridExpr], value: GridExpr, axes: Sequence[GridExpr]
+    ) -> None:
         """`axes` are those of the grid and of the loops that run in parallel."""
         if not self.size:
             return
-        solution = invert(scope, indices, self.element)
+        solution = invert(mask, indices, self.element)
         write = Write(
-            scope, tuple(indices), self.narrowed(scope, value), solution, solution.keys() >= set(axes)
+            mask, tuple(indices), self.narrowed(mask, value), solution, solution.keys() >= set(axes)
         )
-        self.waiting = [w for w in self.waiting if w.indices != write.indices or not w.scope.within(scope)]
-        self.waiting.append(write)
-        if len(self.waiting) == _MOST_WAITING:
+        self.pending = [w for w in self.pending if w.indices != write.indices or not w.mask.within(mask)]
+        self.pending.append(write)
+        if len(self.pending) == _MOST_PENDING:
             self.commit()
 
     def commit(self) -> None:
-        writes, self.waiting = self.waiting, []
+        writes, self.pending = self.pending, []
         if writes:
-            self.passes.run_loops(node for w in writes for node in (w.scope.mask, *w.indices, w.value))
+            self.passes.run_loops(node for w in writes for node in (w.mask.active, *w.indices, w.value))
             self.apply([update for write in writes if (update := self._as_update(write))])
 
     def commit_with_checks(self) -> bool:
         """Draw a launch's only store and all that is owed in one pass, if each thread has an element."""
-        passes, (write, *others) = self.passes, self.waiting
-        scope, solved = write.scope, write.solution.keys()
-        loops = [node for node in in_order([scope.mask, *write.indices, write.value]) if node.op == "loop"]
+        passes, (write, *others) = self.passes, self.pending
+        mask, solved = write.mask, write.solution.keys()
+        loops = [node for node in postorder([mask.active, *write.indices, write.value]) if node.op == "loop"]
         if (
             others
             or not write.one_writer_each
-            or scope.inside(write.indices, self.shape) is not scope.graph.true
-            or not all(owed.within(scope) and node.axes <= solved for node, owed in passes.owed.items())
+            or mask.inside(write.indices, self.shape) is not mask.graph.true
+            or not all(
+                pending_checks.within(mask) and node.axes <= solved
+                for node, pending_checks in passes.pending_checks.items()
+            )
             or any(axis.detail == "loop" and axis not in loop.axes for axis in solved for loop in loops)
             or (update := self.gather(write)) is None
         ):
             return False
-        checks = update.scope.substitute(passes.owed, write.solution)
-        self.waiting, passes.owed = [], {}
+        checks = update.mask.substitute(passes.pending_checks, write.solution)
+        self.pending, passes.pending_checks = [], {}
         self.apply([update], checks)
         return True
 
     def gather(self, write: Write) -> Update | None:
         """The store as seen from the elements. Its solution has every axis that it depends on."""
         solution = write.solution
-        scope = self._solved(solution)
-        for condition in write.scope.conditions:
-            scope = scope and scope.where(scope.substitute([condition], solution)[0])
+        mask = self._solved(solution)
+        for condition in write.mask.conditions:
+            mask = mask and mask.where(mask.substitute([condition], solution)[0])
         for index, element in zip(write.indices, self.element, strict=True):
-            scope = scope and scope.where(scope.op("eq", scope.substitute([index], solution)[0], element))
-        return Update(scope, scope.substitute([write.value], solution)[0], solution) if scope else None
+            mask = mask and mask.where(mask.op("eq", mask.substitute([index], solution)[0], element))
+        return Update(mask, mask.substitute([write.value], solution)[0], solution) if mask else None
 
-    def _solved(self, solution: Mapping[Node, Node]) -> Scope | None:
+    def _solved(self, solution: Mapping[GridExpr, GridExpr]) -> Mask | None:
         """The elements for which the solution names a real thread."""
-        anywhere = self.passes.anywhere
-        return anywhere.where(anywhere.inside([*solution.values()], [axis.high + 1 for axis in solution]))
+        unmasked = self.passes.unmasked
+        return unmasked.where(unmasked.inside([*solution.values()], [axis.high + 1 for axis in solution]))
 
     def _as_update(self, write: Write) -> Update | None:
-        passes, scope, solution = self.passes, write.scope, dict(write.solution)
+        passes, mask, solution = self.passes, write.mask, dict(write.solution)
         if not axes_of(write.indices) <= solution.keys():
             return self._scattered(write)
         # Threads that differ only along the other axes store to one element. The last one wins.
-        contested = ordered(scope.mask.axes - solution.keys())
-        for axis in write.value.axes - solution.keys() - scope.mask.axes:
+        contested = sorted_axes(mask.active.axes - solution.keys())
+        for axis in write.value.axes - solution.keys() - mask.active.axes:
             solution[axis] = passes.graph.const(axis.high)
         if contested:
-            anywhere, rows = passes.anywhere, ordered(scope.mask.axes & write.solution.keys())
-            claim = anywhere.op("select", scope.mask, position(anywhere, contested), -1)
+            unmasked, rows = passes.unmasked, sorted_axes(mask.active.axes & write.solution.keys())
+            claim = unmasked.op("select", mask.active, position(unmasked, contested), -1)
             winner = _combining.reduce(passes, "max", claim, rows, contested)
             if (solved := self._solved(solution)) is None:
                 return None
-            digits = anywhere.unflatten(
+            digits = unmasked.unflatten(
                 solved.substitute([winner], solution)[0], [a.high + 1 for a in contested]
             )
             solution.update(zip(contested, digits, strict=True))
-        return self.gather(Write(scope, write.indices, write.value, solution, False))
+        return self.gather(Write(mask, write.indices, write.value, solution, False))
 
-    def targets(self, scope: Scope, indices: Sequence[Node]) -> Node:
+    def targets(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
         """Each thread's element as a flat index, or the array's size if it has none."""
-        aimed = scope.where(scope.inside(indices, self.shape))
+        aimed = mask.where(mask.inside(indices, self.shape))
         if aimed is None:
-            return scope.graph.const(self.size)
-        return self.passes.anywhere.op("select", aimed.mask, aimed.flatten(indices, self.shape), self.size)
+            return mask.graph.const(self.size)
+        return self.passes.unmasked.op("select", aimed.active, aimed.flatten(indices, self.shape), self.size)
 
     def _scattered(self, write: Write) -> Update | None:
-        passes, anywhere = self.passes, self.passes.anywhere
-        nodes = [self.targets(write.scope, write.indices), write.value]
-        targets, values = passes.tabulate(nodes, [ordered(axes_of(nodes))])
+        passes, unmasked = self.passes, self.passes.unmasked
+        nodes = [self.targets(write.mask, write.indices), write.value]
+        targets, values = passes.materialise(nodes, [sorted_axes(axes_of(nodes))])
         owners = _scatter.last_writers(passes, targets, self.size)
-        owner = anywhere.load(owners, [anywhere.flatten(self.element, self.shape)])
-        scope = anywhere.where(anywhere.op("ge", owner, 0))
-        return Update(scope, scope.load(values, [owner])) if scope else None
+        owner = unmasked.load(owners, [unmasked.flatten(self.element, self.shape)])
+        mask = unmasked.where(unmasked.op("ge", owner, 0))
+        return Update(mask, mask.load(values, [owner])) if mask else None
 
-    def apply(self, updates: Sequence[Update], checks: Sequence[Node] = ()) -> None:
+    def apply(self, updates: Sequence[Update], checks: Sequence[GridExpr] = ()) -> None:
         if not updates:
             return
-        anywhere, graph = self.passes.anywhere, self.passes.graph
-        untouched = anywhere.where(anywhere.all(anywhere.negate(update.scope.mask) for update in updates))
-        value = self.drawn_value(untouched or anywhere, self.element)
-        marks = self.marks
-        marked = anywhere.load(marks, self.element) if isinstance(marks, Table) else graph.const(bool(marks))
+        unmasked, graph = self.passes.unmasked, self.passes.graph
+        untouched = unmasked.where(unmasked.all(unmasked.negate(update.mask.active) for update in updates))
+        value = self.drawn_value(untouched or unmasked, self.element)
+        dirty = self.dirty
+        marked = unmasked.load(dirty, self.element) if isinstance(dirty, Tensor) else graph.const(bool(dirty))
         for update in updates:
-            value = anywhere.op("select", update.scope.mask, update.value, value)
-            marked = anywhere.op("or", marked, update.scope.mask)
+            value = unmasked.op("select", update.mask.active, update.value, value)
+            marked = unmasked.op("or", marked, update.mask.active)
         outputs = [Output(self.dtype, (value,))]
-        if marks is not None and marked.op != "const":
+        if dirty is not None and marked.op != "const":
             outputs.append(Output("bool", (marked,)))
         domain = Domain(self.element, self.shape, updates[0].origin if len(updates) == 1 else None)
-        self.table, *rest = self.passes.draw(domain, outputs, checks)
-        if marks is not None:
-            self.marks = rest[0] if rest else marked.detail
+        self.tensor, *rest = self.passes.draw(domain, outputs, checks)
+        if dirty is not None:
+            self.dirty = rest[0] if rest else marked.detail

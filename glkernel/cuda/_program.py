@@ -9,25 +9,17 @@ from typing import Any
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.counted import Counted, counted_form
-from glkernel._compiler.passes.resumable.liveness import WORK, Liveness, is_effect
-from glkernel._compiler.passes.resumable.regions import (
-    AnyLoop,
-    Region,
-    Register,
-    Stretch,
-    escapes,
-    make_region,
-    make_stretch,
-)
-from glkernel._compiler.passes.resumable.windows import Held, Windowed, hold_windows
+from glkernel._compiler.passes.liveness import WORK, Liveness, is_effect
 from glkernel._ir import walk
 
 from ._passes import Shaders
+from ._rewrites.counted import CountedLoop, counted_form
+from ._rewrites.regions import AnyLoop, Region, Register, Strip, escapes, make_region, make_strip
+from ._rewrites.windows import Windowed, WindowVars, hold_windows
 
 
 @dataclass(frozen=True)
-class Outline:
+class Summary:
     """What a body holds, at any depth."""
 
     exits: tuple[ir.Label, ...]
@@ -37,26 +29,26 @@ class Outline:
     has_effects: bool
 
 
-class Program:
+class CudaProgram:
     """`builtins` are the stand-ins for `threadIdx.x` and its kin, and `tables` for constant arrays."""
 
     def __init__(
         self,
         kernel: ir.Kernel,
         builtins: Mapping[tuple[str, int], ir.Scalar],
-        tables: Mapping[ir.Buffer, NDArray[Any]],
+        constants: Mapping[ir.Buffer, NDArray[Any]],
         is_current: Callable[[], bool],
     ) -> None:
-        self.kernel, self.builtins, self.tables, self.is_current = kernel, builtins, tables, is_current
+        self.kernel, self.builtins, self.constants, self.is_current = kernel, builtins, constants, is_current
         self.liveness = Liveness(kernel.body)
         self.shaders = Shaders(kernel)
-        self._outlines: dict[ir.Body, Outline] = {}
+        self._summaries: dict[ir.Body, Summary] = {}
         self._regions: dict[object, tuple[Region, dict[ir.Buffer, Register]]] = {}
-        self.counted: dict[ir.Loop, Counted] = {}
+        self.counted: dict[ir.Loop, CountedLoop] = {}
         self._windowed: dict[object, Windowed] = {}
-        self._stretches: dict[AnyLoop, Stretch] = {}
+        self._strips: dict[AnyLoop, Strip] = {}
         self._find_counted(kernel.body)
-        whole = self.outline(kernel.body)
+        whole = self.summary(kernel.body)
         self.loaded, self.stored = whole.loaded, whole.stored
         self.shared = [buffer for buffer in whole.loaded | whole.stored if buffer.space == "shared"]
 
@@ -71,7 +63,7 @@ class Program:
         """The loop with a window of the given shape for each group of names of one array."""
         key = loop, frozenset(shapes.items())
         if key not in self._windowed:
-            held = {names: Held(names[0], shape) for names, shape in shapes.items()}
+            held = {names: WindowVars(names[0], shape) for names, shape in shapes.items()}
             made = hold_windows(loop, {name: held[names] for names in held for name in names})
             needed = {WORK, *self.liveness.after[loop], *made.exits.values()}
             needed.update(*(self.liveness.label[label] for label in made.exits))
@@ -81,27 +73,27 @@ class Program:
             self._windowed[key] = made
         return self._windowed[key]
 
-    def stretch(self, loop: AnyLoop) -> Stretch:
-        if loop not in self._stretches:
-            made = self._stretches[loop] = make_stretch(loop)
+    def strip(self, loop: AnyLoop) -> Strip:
+        if loop not in self._strips:
+            made = self._strips[loop] = make_strip(loop)
             head = self.liveness.head[loop]
             self.liveness.include(made.loop, head | {made.first, made.step}, head)
-        return self._stretches[loop]
+        return self._strips[loop]
 
-    def outline(self, body: ir.Body) -> Outline:
-        if body not in self._outlines:
+    def summary(self, body: ir.Body) -> Summary:
+        if body not in self._summaries:
             statements = list(walk.statements(body))
             loaded = [s.source for s in statements if isinstance(s, ir.Load)]
             loaded += [s.destination for s in statements if isinstance(s, ir.Atomic)]
             stored = [s.destination for s in statements if isinstance(s, ir.Store | ir.Atomic)]
-            self._outlines[body] = Outline(
+            self._summaries[body] = Summary(
                 tuple(escapes(body)),
                 frozenset(buffer for buffer in loaded if isinstance(buffer, ir.Buffer)),
                 frozenset(buffer for buffer in stored if isinstance(buffer, ir.Buffer)),
                 any(isinstance(s, ir.Barrier) for s in statements),
                 any(map(is_effect, statements)),
             )
-        return self._outlines[body]
+        return self._summaries[body]
 
     def region(self, loop: AnyLoop, kept: Iterable[ir.Buffer]) -> tuple[Region, dict[ir.Buffer, Register]]:
         """The loop as a region, with a register for each array in `kept`."""

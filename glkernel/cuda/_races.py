@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError
-from glkernel._compiler.passes.resumable.graph import Node
-from glkernel._compiler.passes.resumable.scope import Scope
 
 from ._memory import Memory
 from ._passes import Passes
+from ._symbolic.expressions import GridExpr
+from ._symbolic.mask import Mask
 
 Statement = ir.Load | ir.Store | ir.Atomic
 
@@ -26,7 +26,7 @@ _VERBS = {ir.Load: "reads", ir.Store: "writes", ir.Atomic: "atomically updates"}
 _NOBODY = -1
 
 
-class _Book:
+class _Shadow:
     """The thread and the site of two accesses to each element, from different groups of threads.
 
     Two groups are enough, since whoever comes next differs from one of them.
@@ -61,7 +61,7 @@ class Races:
         self.sites: dict[Statement, int] = {}
         #: For an array and a kind of access, a book of threads since their last barrier. A global array
         #: has a book of blocks too, which no barrier orders.
-        self.books: dict[tuple[Memory, type], list[_Book]] = {}
+        self.shadows: dict[tuple[Memory, type], list[_Shadow]] = {}
         self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
         passes.recorder.abandon()
 
@@ -72,36 +72,36 @@ class Races:
         self,
         statement: Statement,
         buffer: ir.Buffer,
-        scope: Scope,
-        indices: Sequence[Node],
-        value: Node | None,
+        mask: Mask,
+        indices: Sequence[GridExpr],
+        value: GridExpr | None,
     ) -> None:
         """`value` is that of a store."""
         passes, memory, kind = self.passes, self.memories[buffer], type(statement)
         is_global = buffer.space != "shared"
-        passes.save([])
-        targets = passes.read(memory.targets(scope, indices), passes.grid.axes)
+        passes.spill([])
+        targets = passes.read(memory.targets(mask, indices), passes.grid.axes)
         threads = np.flatnonzero(targets < memory.size)
         elements = targets[threads]
         site = self.sites.setdefault(statement, len(self.sites))
         entries = np.stack([threads, np.full_like(threads, site)], axis=1)
-        if (memory, kind) not in self.books:
+        if (memory, kind) not in self.shadows:
             groups = [self.block_size, 1] if is_global else [1]
-            self.books[memory, kind] = [_Book(memory.size, group) for group in groups]
-        own = self.books[memory, kind]
+            self.shadows[memory, kind] = [_Shadow(memory.size, group) for group in groups]
+        own = self.shadows[memory, kind]
 
-        def compare(books: Iterable[_Book], chosen: Any = slice(None)) -> None:
-            for book in books:
-                if clash := book.clash(elements[chosen], entries[chosen]):
+        def compare(shadows: Iterable[_Shadow], chosen: Any = slice(None)) -> None:
+            for shadow in shadows:
+                if clash := shadow.clash(elements[chosen], entries[chosen]):
                     raise self._report(buffer, *clash)
 
-        for (owner, other_kind), books in self.books.items():
+        for (owner, other_kind), shadows in self.shadows.items():
             if owner is memory and other_kind is not kind:
-                compare(books)
+                compare(shadows)
         rivalling: Any = slice(None)
         if value is not None and is_global:
             # Many threads may store one value, as to a flag: their order makes no difference.
-            stored = passes.anywhere.op("select", scope.mask, value, scope.graph.zero(value.type))
+            stored = passes.unmasked.op("select", mask.active, value, mask.graph.zero(value.type))
             values = passes.read(stored, passes.grid.axes)[threads]
             bits = values.view(np.int32) if value.type is ir.FLOAT else values
             if memory not in self.latest:
@@ -110,15 +110,17 @@ class Races:
             compare(own, latest[elements] != bits)
             latest[elements] = bits
             rivalling = latest[elements] != bits
-        for book in own:
-            book.enter(elements, entries)
+        for shadow in own:
+            shadow.enter(elements, entries)
         if value is not None:
             compare(own, rivalling)
 
-    def barrier(self, mask: Node) -> None:
-        reached: Any = self.passes.read(mask, self.passes.grid.axes).reshape(-1, self.block_size).any(axis=1)
-        for *_, book in self.books.values():
-            book.entries[reached[book.entries[..., 0] // self.block_size]] = _NOBODY
+    def barrier(self, active: GridExpr) -> None:
+        reached: Any = (
+            self.passes.read(active, self.passes.grid.axes).reshape(-1, self.block_size).any(axis=1)
+        )
+        for *_, shadow in self.shadows.values():
+            shadow.entries[reached[shadow.entries[..., 0] // self.block_size]] = _NOBODY
 
     def _report(self, buffer: ir.Buffer, element: int, *entries: NDArray[Any]) -> KernelError:
         grid, statements = self.passes.grid, list(self.sites)

@@ -8,15 +8,15 @@ from functools import partial
 from glkernel import _ir as ir
 from glkernel._api.array import Array, launch
 from glkernel._common.errors import DriverError
-from glkernel._compiler.passes.resumable.graph import Table
 from glkernel._launch.scatter import can_draw, scatter
 from glkernel._runtime.device import Device
 
 from . import _combining
 from ._passes import Passes
+from ._symbolic.expressions import Tensor
 
 
-def last_writers(passes: Passes, targets: Table, size: int) -> Table:
+def last_writers(passes: Passes, targets: Tensor, size: int) -> Tensor:
     """For each of `size` elements, the last thread that has it as its target, or -1."""
     if can_draw(passes.device, None):
         with suppress(DriverError):
@@ -29,7 +29,7 @@ def can_blend(device: Device, op: str) -> bool:
     return can_draw(device, op)
 
 
-def blend(passes: Passes, op: str, targets: Table, values: Table, size: int) -> Table:
+def blend(passes: Passes, op: str, targets: Tensor, values: Tensor, size: int) -> Tensor:
     """For each of `size` elements, the float values of the threads that target it, combined."""
     if can_draw(passes.device, op):
         with suppress(DriverError):

@@ -27,7 +27,7 @@ class Storage:
     dtype: np.dtype[Any]
     array: Array | None = None
     original: NDArray[Any] | None = None
-    marks: Array | None = None
+    dirty: Array | None = None
 
     @property
     def stored(self) -> DType:
@@ -41,10 +41,10 @@ class Storage:
             original = values.copy() if wide and (values.astype(np.float32) != values).any() else None
             return Storage(values.shape, values.dtype, upload(device, values, what), original)
 
-    def updated(self, array: Array, marks: Array | bool | None) -> Storage:
+    def updated(self, array: Array, dirty: Array | bool | None) -> Storage:
         """The contents after a launch. `marks` is True if it stored to every element."""
-        original = None if marks is True else self.original
-        return Storage(self.shape, self.dtype, array, original, marks if isinstance(marks, Array) else None)
+        original = None if dirty is True else self.original
+        return Storage(self.shape, self.dtype, array, original, dirty if isinstance(dirty, Array) else None)
 
     def assigned(self, places: NDArray[Any] | None, values: Any) -> Storage:
         """The contents with `values` at these flat indices, or everywhere."""
@@ -62,7 +62,7 @@ class Storage:
     def download(self, out: NDArray[Any]) -> None:
         array = self.array
         if self.original is not None:
-            stored = None if array is None or self.marks is None else (array.numpy(), self.marks.numpy())
+            stored = None if array is None or self.dirty is None else (array.numpy(), self.dirty.numpy())
             if out is not self.original:
                 out[...] = self.original
             if stored:

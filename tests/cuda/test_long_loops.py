@@ -10,7 +10,7 @@ from fuzz.generator import generate
 import glkernel as gk
 from glkernel import thread
 from glkernel._common.errors import KernelIndexError
-from glkernel._compiler.passes.resumable.slices import FINISHED, slice_loops
+from glkernel._compiler.passes.resumable import FINISHED, slice_loops
 from glkernel._ir.verify import verify
 from glkernel._launch import long_loops
 from glkernel._reference import interpret

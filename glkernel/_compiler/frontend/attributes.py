@@ -19,17 +19,7 @@ from .captures import MISSING
 from .context import Context
 from .diagnostics import closest, count
 from .names import lift
-from .values import (
-    Choice,
-    Foreign,
-    ListValue,
-    Method,
-    RangeValue,
-    Value,
-    View,
-    describe,
-    is_number,
-)
+from .values import Choice, Foreign, ListValue, Method, RangeValue, Value, View, describe, is_number
 
 _AS_AN_ARRAY = {"shape": (), "ndim": 0, "size": 1}
 _METHODS = {

@@ -16,18 +16,7 @@ from .captures import MISSING
 from .context import Context
 from .diagnostics import closest
 from .frames import Frame
-from .values import (
-    Foreign,
-    Guarded,
-    ListValue,
-    Maybe,
-    Method,
-    RangeValue,
-    Unusable,
-    Value,
-    View,
-    like,
-)
+from .values import Foreign, Guarded, ListValue, Maybe, Method, RangeValue, Unusable, Value, View, like
 
 _IMPORTS = {
     "thread": "from glkernel import thread",

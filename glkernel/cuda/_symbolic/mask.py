@@ -9,56 +9,58 @@ from glkernel import _ir as ir
 from glkernel._ir import semantics
 from glkernel._ir.ops import result_type
 
-from .graph import Graph, Node, Table, in_order
+from .expressions import ExprGraph, GridExpr, Tensor, postorder
 from .linear import Bounds, Facts, Linear, bounds, interval, operation_bounds
 
 _COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _MIRRORED = {"le": "ge", "ge": "le", "eq": "eq"}
 
 
-class Scope:
+class Mask:
     """The threads for which all `conditions` hold.
 
     An expression made here is right for those threads, and may have any value for the others.
     """
 
-    def __init__(self, graph: Graph, conditions: tuple[Node, ...] = (), facts: Facts | None = None) -> None:
+    def __init__(
+        self, graph: ExprGraph, conditions: tuple[GridExpr, ...] = (), facts: Facts | None = None
+    ) -> None:
         self.graph, self.conditions, self.facts = graph, conditions, facts or {}
 
     @cached_property
-    def mask(self) -> Node:
+    def active(self) -> GridExpr:
         return self.beyond(0)
 
-    def beyond(self, first: int) -> Node:
+    def beyond(self, first: int) -> GridExpr:
         """Whether the conditions from number `first` on hold."""
         return reduce(lambda a, b: self._logic("and", a, b), self.conditions[first:], self.graph.true)
 
-    def within(self, other: Scope) -> bool:
+    def within(self, other: Mask) -> bool:
         return set(other.conditions) <= set(self.conditions)
 
-    def where(self, condition: Node) -> Scope | None:
+    def where(self, condition: GridExpr) -> Mask | None:
         """Those of the threads for which `condition` holds, or None if there provably are none."""
-        scope, pending = self, [condition]
+        mask, pending = self, [condition]
         while pending:
             part = pending.pop()
             if part.op == "and":
                 pending += reversed(part.args)
             elif part.op == "not" and part.args[0].op == "or":
                 pending += [self.negate(side) for side in reversed(part.args[0].args)]
-            elif (decided := scope._decide(part)) is None:
-                scope = Scope(self.graph, (*scope.conditions, part), scope._facts_with(part))
+            elif (decided := mask._decide(part)) is None:
+                mask = Mask(self.graph, (*mask.conditions, part), mask._facts_with(part))
             elif not decided:
                 return None
-        return scope
+        return mask
 
-    def _decide(self, condition: Node) -> bool | None:
+    def _decide(self, condition: GridExpr) -> bool | None:
         if condition in self.conditions:
             return True
         if condition.op in _MIRRORED and condition.args[0].type is ir.INT:
             condition = self._compare(condition.op, *condition.args)
         return bool(condition.detail) if condition.op == "const" else None
 
-    def _facts_with(self, condition: Node) -> Facts:
+    def _facts_with(self, condition: GridExpr) -> Facts:
         test = condition.args[0] if condition.op == "not" else condition
         if test.op not in _MIRRORED or test.args[1].type is not ir.INT or test.args[1].op != "const":
             return self.facts
@@ -73,15 +75,15 @@ class Scope:
             low, high = low + (low == limit), high - (high == limit)
         return {**self.facts, form.terms: (low, high)}
 
-    def exact(self, node: Node) -> Linear:
+    def exact(self, node: GridExpr) -> Linear:
         """The node's value as a sum that does not wrap."""
         form = Linear.of(node)
         return form if self.graph.holds(*interval(form)) else Linear(((node, 1),))
 
-    def bounds(self, node: Node) -> Bounds:
+    def bounds(self, node: GridExpr) -> Bounds:
         return bounds(self.exact(node), self.facts)
 
-    def total(self, form: Linear) -> Node:
+    def total(self, form: Linear) -> GridExpr:
         form = form.recombined()
         if not form.terms:
             return self.graph.const(form.constant)
@@ -90,41 +92,41 @@ class Scope:
         atoms, factors = zip(*form.terms, strict=True)
         return self._integer("sum", atoms, interval(form), (factors, form.constant))
 
-    def flatten(self, indices: Sequence[Node], shape: Sequence[int]) -> Node:
+    def flatten(self, indices: Sequence[GridExpr], shape: Sequence[int]) -> GridExpr:
         flat = self.graph.const(0)
         for index, extent in zip(indices, shape, strict=True):
             flat = self.op("add", self.op("mul", flat, extent), index)
         return flat
 
-    def unflatten(self, flat: Node, shape: Sequence[int]) -> list[Node]:
+    def unflatten(self, flat: GridExpr, shape: Sequence[int]) -> list[GridExpr]:
         indices = []
         for extent in reversed(shape[1:]):
             indices.append(self.op("mod", flat, extent))
             flat = self.op("floordiv", flat, extent)
         return [flat, *reversed(indices)][: len(shape)]
 
-    def inside(self, indices: Sequence[Node], shape: Sequence[int]) -> Node:
+    def inside(self, indices: Sequence[GridExpr], shape: Sequence[int]) -> GridExpr:
         """Whether the indices, which do not wrap, lie in an array of that shape."""
         tests = [(self.op("ge", i, 0), self.op("lt", i, n)) for i, n in zip(indices, shape, strict=True)]
         return self.all(test for pair in tests for test in pair)
 
-    def all(self, conditions: Iterable[Node]) -> Node:
+    def all(self, conditions: Iterable[GridExpr]) -> GridExpr:
         return reduce(lambda a, b: self._logic("and", a, b), conditions, self.graph.true)
 
-    def load(self, table: Table, indices: Sequence[Node], limits: Bounds | None = None) -> Node:
+    def load(self, tensor: Tensor, indices: Sequence[GridExpr], limits: Bounds | None = None) -> GridExpr:
         guard = None
-        if table.dtype == "int32" and not self.graph.wraps:
+        if tensor.dtype == "int32" and not self.graph.wraps:
             # Loading a large int is a fault with float integers, and padding texels hold anything.
-            safe = not table.foreign and Scope(self.graph).inside(indices, table.shape) is self.graph.true
+            safe = not tensor.external and Mask(self.graph).inside(indices, tensor.shape) is self.graph.true
             guard = None if safe else self._guard()
-        limits = (0, 255) if table.dtype == "uint8" else limits
+        limits = (0, 255) if tensor.dtype == "uint8" else limits
         return self.graph.node(
-            "load", ir.ELEMENT_TYPE[table.dtype], (*indices,), None, limits, (table,), guard
+            "load", ir.ELEMENT_TYPE[tensor.dtype], (*indices,), None, limits, (tensor,), guard
         )
 
-    def op(self, op: str, *operands: Node | int | float) -> Node:
+    def op(self, op: str, *operands: GridExpr | int | float) -> GridExpr:
         graph = self.graph
-        args = tuple(a if isinstance(a, Node) else graph.const(a) for a in operands)
+        args = tuple(a if isinstance(a, GridExpr) else graph.const(a) for a in operands)
         if op == "copy":
             return args[0]
         if op == "select":
@@ -144,37 +146,39 @@ class Scope:
             return self._integer(op, args, operation_bounds(op, args))
         return graph.node(op, kind, args)
 
-    def _folds_exactly(self, op: str, args: tuple[Node, ...], value: int) -> bool:
+    def _folds_exactly(self, op: str, args: tuple[GridExpr, ...], value: int) -> bool:
         if op == "pow":
             base, exponent = abs(args[0].low), max(args[1].low, 0)
             return bool(base ** min(exponent, 32) <= self.graph.high)
         return op not in ("mul", "shl") and self.graph.holds(value, value)
 
-    def _guard(self) -> Node | None:
-        return self.mask if self.conditions else None
+    def _guard(self) -> GridExpr | None:
+        return self.active if self.conditions else None
 
-    def _integer(self, op: str, args: tuple[Node, ...], limits: Bounds | None, detail: object = None) -> Node:
+    def _integer(
+        self, op: str, args: tuple[GridExpr, ...], limits: Bounds | None, detail: object = None
+    ) -> GridExpr:
         graph = self.graph
         if limits is not None and graph.holds(*limits):
             return graph.node(op, ir.INT, args, detail, limits)
         return graph.node(op, ir.INT, args, detail, guard=None if graph.wraps else self._guard())
 
-    def negate(self, condition: Node) -> Node:
+    def negate(self, condition: GridExpr) -> GridExpr:
         if condition.op == "const":
             return self.graph.const(not condition.detail)
         if condition.op == "not":
             return condition.args[0]
         if condition.op in ("le", "ge") and condition.args[0].type is ir.INT:
-            return Scope(self.graph)._compare("gt" if condition.op == "le" else "lt", *condition.args)
+            return Mask(self.graph)._compare("gt" if condition.op == "le" else "lt", *condition.args)
         return self.graph.node("not", ir.BOOL, (condition,))
 
-    def _logic(self, op: str, a: Node, b: Node) -> Node:
+    def _logic(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr:
         for this, other in ((a, b), (b, a)):
             if this.op == "const":
                 return other if this.detail == (op == "and") else this
         return a if a is b else self.graph.node(op, ir.BOOL, (a, b))
 
-    def _select(self, condition: Node, yes: Node, no: Node) -> Node:
+    def _select(self, condition: GridExpr, yes: GridExpr, no: GridExpr) -> GridExpr:
         graph = self.graph
         if (decided := self._decide(condition)) is not None or yes is no:
             return yes if decided else no
@@ -192,7 +196,7 @@ class Scope:
         limits = operation_bounds("select", args) if yes.type is ir.INT else None
         return graph.node("select", yes.type, args, None, limits)
 
-    def _on_integers(self, op: str, a: Node, b: Node) -> Node | None:
+    def _on_integers(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr | None:
         if op in _COMPARISONS:
             return self._compare(op, a, b)
         if op == "mul" and a.op == "const":
@@ -242,7 +246,7 @@ class Scope:
                 return Linear(tuple((a, f // divisor) for a, f in (dividend - rest).terms), low // divisor)
         return None
 
-    def _compare(self, op: str, a: Node, b: Node) -> Node:
+    def _compare(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr:
         """As `terms <= n`, `terms >= n` or `terms == n`, so that equal tests are one node."""
         graph = self.graph
         if op == "ne":
@@ -263,35 +267,35 @@ class Scope:
         limit = -(excess.constant // scale) if test == "ge" else -excess.constant // scale
         return graph.node(test, ir.BOOL, (self.total(Linear(terms)), graph.const(limit)))
 
-    def substitute(self, roots: Iterable[Node], values: Mapping[Node, Node]) -> list[Node]:
+    def substitute(self, roots: Iterable[GridExpr], values: Mapping[GridExpr, GridExpr]) -> list[GridExpr]:
         """The roots with `values` in place of some axes, simplified afresh."""
         roots, new, span = list(roots), dict(values), self.graph.span
-        for node in in_order(roots):
+        for node in postorder(roots):
             if node not in new:
                 new[node] = node if node.axes.isdisjoint(values) else self._rebuilt(node, new)
         self.graph.span = span
         return [new[root] for root in roots]
 
-    def _rebuilt(self, node: Node, new: Mapping[Node, Node]) -> Node:
+    def _rebuilt(self, node: GridExpr, new: Mapping[GridExpr, GridExpr]) -> GridExpr:
         graph, args = self.graph, tuple(new[arg] for arg in node.args)
-        scope = self if node.guard is None else self.where(new[node.guard])
+        mask = self if node.guard is None else self.where(new[node.guard])
         graph.span = node.span
-        if scope is None:
+        if mask is None:
             return graph.zero(node.type)
         if node.op == "sum":
             form = Linear((), node.detail[1])
             for arg, factor in zip(args, node.detail[0], strict=True):
                 form += Linear.of(arg) * factor
-            return scope.total(_wrapped(form) if graph.wraps else form)
+            return mask.total(_wrapped(form) if graph.wraps else form)
         if node.op == "load":
-            return scope.load(node.tables[0], args, (node.low, node.high))
+            return mask.load(node.tensors[0], args, (node.low, node.high))
         if node.op == "loop":
-            args = (self._logic("and", self.mask, args[0]), *args[1:])
+            args = (self._logic("and", self.active, args[0]), *args[1:])
         if node.op == "check":
-            args = (self._logic("or", self.negate(self.mask), args[0]), *args[1:])
+            args = (self._logic("or", self.negate(self.active), args[0]), *args[1:])
         if node.op in ("loop", "output", "check"):
-            return graph.node(node.op, node.type, args, node.detail, tables=node.tables)
-        return scope.op(node.op, *args)
+            return graph.node(node.op, node.type, args, node.detail, tensors=node.tensors)
+        return mask.op(node.op, *args)
 
 
 def _wrapped(form: Linear) -> Linear:

@@ -15,9 +15,8 @@ from glkernel import _ir as ir
 from glkernel._ir import walk
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
+from .builder import Builder, renamed, width
 from .liveness import Liveness, Name
-from .regions import width
-from .writer import Writer, renamed
 
 FINISHED = -1
 
@@ -41,7 +40,7 @@ class Sliced:
 def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
     kernel = _for_chosen_threads(kernel)
     rewriter = _Rewriter(kernel, integer_range)
-    work = Writer(kernel.span)
+    work = Builder(kernel.span)
     answers = [[ir.Var("result", value.type) for value in result.values] for result in kernel.results]
     with work.when(work.op("ne", rewriter.place, FINISHED)):
         work.add(*rewriter.body(kernel.body))
@@ -57,7 +56,7 @@ def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
         for index in range(width(name)):
             rows[name, index], end = range(end, end + 1 + halved), end + 1 + halved
     state, allowance = ir.Buffer("saved", "float32", 2), ir.Scalar("allowance", ir.INT)
-    out = Writer(kernel.span)
+    out = Builder(kernel.span)
     for (name, index), held in rows.items():
         _restore(out, name, index, [out.load(state, row, ir.ThreadIndex(0)) for row in held])
     out.assign(rewriter.fuel, "copy", allowance)
@@ -75,7 +74,7 @@ def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
 
 
 def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
-    chosen, out = ir.Buffer("chosen", "int32", 2), Writer(kernel.span)
+    chosen, out = ir.Buffer("chosen", "int32", 2), Builder(kernel.span)
     shape = {ir.Extent(None, axis): ir.Scalar("extent", ir.INT) for axis in range(kernel.rank)}
     given: dict[object, ir.Value] = {
         ir.ThreadIndex(axis): out.load(chosen, axis, ir.ThreadIndex(0)) for axis in range(kernel.rank)
@@ -91,7 +90,7 @@ def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
     )
 
 
-def _restore(out: Writer, name: Name, index: int, parts: list[ir.Var]) -> None:
+def _restore(out: Builder, name: Name, index: int, parts: list[ir.Var]) -> None:
     value = parts[0] if name.type is ir.FLOAT else out.op("to_int", parts[0])
     if len(parts) == 2:
         value = out.op("add", out.op("mul", value, 1 << 16), out.op("to_int", parts[1]))
@@ -103,7 +102,7 @@ def _restore(out: Writer, name: Name, index: int, parts: list[ir.Var]) -> None:
         out.store(name, index, value)
 
 
-def _save(out: Writer, name: Name, index: int, rows: int) -> list[ir.Var]:
+def _save(out: Builder, name: Name, index: int, rows: int) -> list[ir.Var]:
     value = name if isinstance(name, ir.Var) else out.load(name, index)
     parts = [out.op("shr", value, 16), out.op("bitand", value, 0xFFFF)] if rows == 2 else [value]
     return [part if part.type is ir.FLOAT else out.op("to_float", part) for part in parts]
@@ -149,11 +148,11 @@ class _Rewriter:
     def loops_in(self, *body: ir.Statement) -> list[int]:
         return [self.numbers[s] for s in walk.statements(body) if s in self.numbers]
 
-    def paused_in(self, out: Writer, loops: list[int]) -> ir.Var:
+    def paused_in(self, out: Builder, loops: list[int]) -> ir.Var:
         return out.op("and", out.op("ge", self.place, loops[0]), out.op("le", self.place, loops[-1]))
 
     def body(self, body: ir.Body) -> ir.Body:
-        out = Writer(self.kernel.span)
+        out = Builder(self.kernel.span)
         holders = {n: loops for n, statement in enumerate(body) if (loops := self.loops_in(statement))}
         start = 0
         for position, loops in holders.items():
@@ -171,7 +170,7 @@ class _Rewriter:
             start = position + 1
         return (*out.body, *body[start:])
 
-    def holder(self, out: Writer, statement: ir.Statement) -> None:
+    def holder(self, out: Builder, statement: ir.Statement) -> None:
         if isinstance(statement, ir.Loop | ir.For):
             self.loop(out, statement)
             return
@@ -186,12 +185,12 @@ class _Rewriter:
         self.saved.append(variable := ir.Var(name, kind))
         return variable
 
-    def loop(self, out: Writer, loop: ir.Loop | ir.For) -> None:
+    def loop(self, out: Builder, loop: ir.Loop | ir.For) -> None:
         number, limit = self.numbers[loop], min(self.kernel.max_iterations, self.integer_range[1])
         spent, done = self.kept("iterations", ir.INT), ir.Label("done")
         if limit <= FLOAT_INTEGER_LIMIT:
             self.small.add(spent)
-        head, tail = Writer(loop.span), Writer(loop.span)
+        head, tail = Builder(loop.span), Builder(loop.span)
         with out.when(out.op("eq", self.place, 0)):
             out.assign(spent, "copy", 0)
             if isinstance(loop, ir.For):
@@ -211,7 +210,7 @@ class _Rewriter:
         head.assign(self.fuel, "sub", self.fuel, 1)
 
         out.assign(self.place, "select", out.op("eq", self.place, number), 0, self.place)
-        opening = Writer(loop.span)
+        opening = Builder(loop.span)
         if self.loops_in(*loop.body):
             with opening.when(opening.op("eq", self.place, 0)):
                 opening.add(*head.body)
@@ -219,7 +218,7 @@ class _Rewriter:
             opening = head
         out.add(ir.Block(done, (ir.Loop((*opening.body, *self.body(loop.body), *tail.body), loop.span),)))
 
-    def counter(self, start: Writer, tail: Writer, loop: ir.For) -> ir.Var:
+    def counter(self, start: Builder, tail: Builder, loop: ir.For) -> ir.Var:
         """Step a range by hand, never past the integers. Returns whether it has another element."""
         more, last = self.kept("more", ir.BOOL), self.kept("last", ir.INT)
         step = loop.step
@@ -227,7 +226,7 @@ class _Rewriter:
             step = self.kept("step", ir.INT)
             start.assign(step, "copy", loop.step)
 
-        def precedes(out: Writer, bound: ir.Value) -> None:
+        def precedes(out: Builder, bound: ir.Value) -> None:
             below, above = out.op("lt", loop.counter, bound), out.op("gt", loop.counter, bound)
             out.assign(more, "select", out.op("gt", step, 0), below, above)
 

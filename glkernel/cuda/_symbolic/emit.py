@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from glkernel import _ir as ir
+from glkernel._compiler.passes.builder import Builder, renamed, width
 from glkernel._ir import walk
+from glkernel.cuda._rewrites.regions import Region
 
-from .graph import Node, Table, in_order
-from .regions import Region, width
-from .writer import Writer, renamed
+from .expressions import GridExpr, Tensor, postorder
 
 
 @dataclass(frozen=True)
@@ -24,28 +24,32 @@ class Output:
     """One array to draw. Several `nodes` make a trailing axis."""
 
     dtype: ir.DType
-    nodes: tuple[Node, ...]
+    nodes: tuple[GridExpr, ...]
 
 
 #: For each number of a recipe: None if it is compiled in, else which uniform holds it.
 Binding = tuple[int | None, ...]
 
 
-class Recipe:
+class Template:
     """`key` is equal for passes with the same shader, given the same `Binding`."""
 
-    def __init__(self, axes: Sequence[Node], outputs: Sequence[Output], checks: Sequence[Node]) -> None:
+    def __init__(
+        self, axes: Sequence[GridExpr], outputs: Sequence[Output], checks: Sequence[GridExpr]
+    ) -> None:
         self.axes, self.outputs = list(axes), outputs
-        self.nodes = in_order([*checks, *(node for output in outputs for node in output.nodes)])
+        self.nodes = postorder([*checks, *(node for output in outputs for node in output.nodes)])
         self.numbers: list[int | float] = []
-        self.tables: list[Table] = list(dict.fromkeys(table for node in self.nodes for table in node.tables))
+        self.tensors: list[Tensor] = list(
+            dict.fromkeys(tensor for node in self.nodes for tensor in node.tensors)
+        )
         self.arguments: list[int] = [node.detail for node in self.nodes if node.op == "argument"]
-        self._places: dict[Node, int] = {}
+        self._places: dict[GridExpr, int] = {}
         steps = [self._step(node) for node in self.nodes if node.op != "const"]
         results = [(output.dtype, *map(self._reference, output.nodes)) for output in outputs]
-        self.key = len(axes), (*steps,), (*results,), (*((t.dtype, len(t.shape)) for t in self.tables),)
+        self.key = len(axes), (*steps,), (*results,), (*((t.dtype, len(t.shape)) for t in self.tensors),)
 
-    def _reference(self, node: Node) -> Hashable:
+    def _reference(self, node: GridExpr) -> Hashable:
         if node.op != "const":
             return self._places[node]
         if node.type is ir.BOOL:
@@ -53,7 +57,7 @@ class Recipe:
         self.numbers.append(node.detail)
         return node.type
 
-    def _step(self, node: Node) -> Hashable:
+    def _step(self, node: GridExpr) -> Hashable:
         self._places[node] = len(self._places)
         inputs, detail = tuple(map(self._reference, node.inputs)), node.detail
         if node.op == "axis":
@@ -64,7 +68,7 @@ class Recipe:
             factors, constant = detail
             self.numbers += [*(factor for factor in factors if abs(factor) != 1), constant]
             detail = tuple(factor if abs(factor) == 1 else 0 for factor in factors)
-        return node.op, inputs, detail, node.guard and node.span, *map(self.tables.index, node.tables)
+        return node.op, inputs, detail, node.guard and node.span, *map(self.tensors.index, node.tensors)
 
     def kernel(self, model: ir.Kernel, binding: Binding) -> ir.Kernel:
         """Its scalars are the binding's uniforms, then the float `arguments`."""
@@ -105,13 +109,15 @@ def uniform_values(binding: Binding, numbers: Sequence[int | float]) -> list[int
 class _Printer:
     """Takes the recipe's numbers in the order in which the recipe listed them."""
 
-    def __init__(self, recipe: Recipe, binding: Binding, span: ir.Span) -> None:
-        self.axes, self.out = recipe.axes, Writer(span)
-        self.numbers = zip(recipe.numbers, binding, strict=True)
-        self.buffers = {table: ir.Buffer("memory", table.dtype, len(table.shape)) for table in recipe.tables}
+    def __init__(self, template: Template, binding: Binding, span: ir.Span) -> None:
+        self.axes, self.out = template.axes, Builder(span)
+        self.numbers = zip(template.numbers, binding, strict=True)
+        self.buffers = {
+            tensor: ir.Buffer("memory", tensor.dtype, len(tensor.shape)) for tensor in template.tensors
+        }
         self.uniforms: dict[int, ir.Scalar] = {}
         self.arguments: list[ir.Scalar] = []
-        self.values: dict[Node, Any] = {}
+        self.values: dict[GridExpr, Any] = {}
 
     def number(self) -> ir.Value:
         number, place = next(self.numbers)
@@ -120,12 +126,12 @@ class _Printer:
             return ir.Const(number, kind)
         return self.uniforms.setdefault(place, ir.Scalar("number", kind))
 
-    def value(self, node: Node) -> Any:
+    def value(self, node: GridExpr) -> Any:
         if node.op != "const":
             return self.values[node]
         return ir.Const(node.detail, ir.BOOL) if node.type is ir.BOOL else self.number()
 
-    def print(self, node: Node) -> None:
+    def print(self, node: GridExpr) -> None:
         self.out.span = node.span
         inputs = [self.value(part) for part in node.inputs]
         if node.guard is None:
@@ -134,7 +140,7 @@ class _Printer:
             with self.out.when(inputs.pop()):
                 self.values[node] = self.out.op("copy", self.compute(node, inputs))
 
-    def compute(self, node: Node, args: list[Any]) -> Any:
+    def compute(self, node: GridExpr, args: list[Any]) -> Any:
         out = self.out
         match node.op:
             case "axis":
@@ -145,12 +151,12 @@ class _Printer:
             case "sum":
                 return self.sum(args, node.detail[0])
             case "load":
-                return out.load(self.buffers[node.tables[0]], *args)
+                return out.load(self.buffers[node.tensors[0]], *args)
             case "check":
                 return out.add(replace(node.detail, ok=args[0], values=tuple(args[1:])))
             case "loop":
                 with out.when(args[0]):
-                    return self.loop(node.detail, node.tables, args[1:])
+                    return self.loop(node.detail, node.tensors, args[1:])
             case "output":
                 name, index = args[0][node.detail]
                 return name if isinstance(name, ir.Var) else out.load(name, index)
@@ -170,10 +176,11 @@ class _Printer:
             total if isinstance(constant, ir.Const) and not constant.value else out.op("add", total, constant)
         )
 
-    def loop(self, region: Region, tables: Sequence[Table], args: list[ir.Value]) -> list[tuple[Any, int]]:
+    def loop(self, region: Region, tensors: Sequence[Tensor], args: list[ir.Value]) -> list[tuple[Any, int]]:
         out, given, written = self.out, iter(args), set(walk.written(region.body))
         names: dict[Any, Any] = {
-            stand_in: self.buffers[table] for (_, stand_in), table in zip(region.buffers, tables, strict=True)
+            stand_in: self.buffers[tensor]
+            for (_, stand_in), tensor in zip(region.buffers, tensors, strict=True)
         }
 
         def rename(item: Any) -> Any:

@@ -6,21 +6,17 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.dependence import Access, independent
-from glkernel._compiler.passes.resumable.graph import Node, Table, axes_of, ordered
-from glkernel._compiler.passes.resumable.regions import AnyLoop
-from glkernel._compiler.passes.resumable.windows import Window, window_of
-from glkernel._compiler.passes.resumable.writer import DTYPE
+from glkernel._compiler.passes.builder import DTYPE
 from glkernel._ir import walk
 
-from ._lockstep import Lockstep, Meeting, Range, State, elements
+from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
 from ._memory import Memory
-
-if TYPE_CHECKING:
-    from ._launch import Launch
+from ._rewrites.regions import AnyLoop
+from ._symbolic.dependence import Access, Window, independent, window_of
+from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
+from ._tracer import Tracer
 
 #: Stands for a number of iterations that is not known.
 _MANY = 1 << 20
@@ -28,33 +24,33 @@ _MANY = 1 << 20
 _LARGEST_WINDOW = 32
 
 
-class Survey(Lockstep):
+class LoopAnalysis(Lockstep):
     """Made-up axes trace where values come from.
 
     What an iteration takes from earlier ones depends on `carried`, and what it reads from a memory
     that the loop stores to depends on that memory's axis in `stored`.
     """
 
-    def __init__(self, launch: Launch, state: State, loop: AnyLoop) -> None:
-        super().__init__(launch.program, launch.graph, launch.uniforms)
-        self.launch, self.outer, memories = launch, frozenset(launch.axes), launch.memories
-        outline = self.program.outline((loop,))
-        self.stored = {memories[buffer]: self.graph.axis(2, "loop") for buffer in outline.stored}
+    def __init__(self, tracer: Tracer, state: State, loop: AnyLoop) -> None:
+        super().__init__(tracer.program, tracer.graph, tracer.uniforms)
+        self.tracer, self.outer, memories = tracer, frozenset(tracer.axes), tracer.memories
+        summary = self.program.summary((loop,))
+        self.stored = {memories[buffer]: self.graph.axis(2, "loop") for buffer in summary.stored}
         self.accesses: dict[Memory, list[Access]] = defaultdict(list)
-        self.labels = {label: Meeting(state.scope, (), counted=False) for label in outline.exits}
+        self.labels = {label: JoinPoint(state.mask, (), counted=False) for label in summary.exits}
         self.carried = self.graph.axis(2, "loop")
-        self.subject, self.depth, self.scope = loop, 0, state.scope
+        self.subject, self.depth, self.mask = loop, 0, state.mask
         #: Bounds on how often the present statement runs in one iteration, and on its inner iterations.
         self.repeats, self.inner_work = 1, 0
         #: The most iterations of any nest of loops with stores: the rounds that the host would take.
         self.rounds = 0
-        self.iterate(State(state.scope, dict(state.values)), loop, [self.carried])
+        self.iterate(State(state.mask, dict(state.values)), loop, [self.carried])
 
-    def unknown(self, kind: ir.Type, sources: Iterable[Node]) -> Node:
-        axes = ordered(axes_of(sources))
-        return self.graph.node("load", kind, tuple(axes), tables=(Table(DTYPE[kind], ()),))
+    def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
+        axes = sorted_axes(axes_of(sources))
+        return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(DTYPE[kind], ()),))
 
-    def forget(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[Node]) -> None:
+    def forget(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
         for name in names:
             value = self.unknown(name.type, sources)
             if isinstance(name, ir.LocalList):
@@ -65,24 +61,24 @@ class Survey(Lockstep):
             else:
                 state.values[name] = value
 
-    def iterate(self, state: State, loop: AnyLoop, sources: list[Node]) -> None:
-        span = Range(self, state, loop) if isinstance(loop, ir.For) else None
-        most = state.scope.bounds(span.last)[1] + 1 if span else _MANY
+    def iterate(self, state: State, loop: AnyLoop, sources: list[GridExpr]) -> None:
+        span = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
+        most = state.mask.bounds(span.last)[1] + 1 if span else _MANY
         iteration = self.graph.axis(max(most if span and span.regular else min(most, 1 << 30), 2), "loop")
         head = self.program.liveness.head[loop]
         self.forget(state, (name for name in walk.written(loop.body) if name in head), sources)
-        running = state.where(span.includes(state.scope, iteration) if span else self.graph.true)
-        if running and self.program.outline((loop,)).exits:
+        running = state.where(span.includes(state.mask, iteration) if span else self.graph.true)
+        if running and self.program.summary((loop,)).exits:
             running = running.where(self.unknown(ir.BOOL, sources))  # Those who have not left yet.
         if running and span and isinstance(loop, ir.For):
-            running.values[loop.counter] = span.at(running.scope, iteration)
+            running.values[loop.counter] = span.at(running.mask, iteration)
         repeats = self.repeats
         if self.depth:
             self.repeats *= iteration.high + 1
             self.inner_work += self.repeats
         if not self.depth:
             self.iteration = iteration
-        if self.program.outline((loop,)).has_effects:
+        if self.program.summary((loop,)).has_effects:
             self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))
         self.body(running, loop.body)
         self.repeats = repeats
@@ -91,29 +87,29 @@ class Survey(Lockstep):
         used = {v for s in walk.statements((loop,)) for v in walk.operands(s) if isinstance(v, ir.Var)}
         inputs = [v for name, v in state.values.items() if name in used or isinstance(name, ir.LocalList)]
         inputs += [state.values[name] for name in walk.written(loop.body) if name in state.values]
-        inputs += [self.stored.get(self.launch.memories[b], ()) for b in self.program.outline((loop,)).loaded]
+        inputs += [self.stored.get(self.tracer.memories[b], ()) for b in self.program.summary((loop,)).loaded]
         sources = [self.graph.axis(2, "loop"), *chain.from_iterable(map(elements, inputs))]
         self.depth += 1
         self.iterate(state, loop, sources)
         self.depth -= 1
         self.forget(state, walk.written(loop.body), sources)
         # Any thread may have left for any of the loop's exits, in any iteration.
-        for label in self.program.outline((loop,)).exits:
+        for label in self.program.summary((loop,)).exits:
             left = self.unknown(ir.BOOL, sources)
             self.labels[label].arrive(state.where(left))
-            state = state.where(state.scope.negate(left)) or state
+            state = state.where(state.mask.negate(left)) or state
         return state
 
-    def note(self, state: State, buffer: ir.Buffer, kind: str, s: ir.Load | ir.Store | ir.Atomic) -> Node:
+    def note(self, state: State, buffer: ir.Buffer, kind: str, s: ir.Load | ir.Store | ir.Atomic) -> GridExpr:
         """Returns what the access reads."""
-        memory, indices = self.launch.memories[buffer], tuple(self.read(state, index) for index in s.indices)
+        memory, indices = self.tracer.memories[buffer], tuple(self.read(state, index) for index in s.indices)
         if memory not in self.stored:
-            return memory.load(state.scope, self.launch.address(buffer, indices))
+            return memory.load(state.mask, self.tracer.address(buffer, indices))
         value = None if isinstance(s, ir.Load) else self.read(state, s.value)
-        self.accesses[memory].append(Access(kind, state.scope, indices, value, self.depth > 0))
+        self.accesses[memory].append(Access(kind, state.mask, indices, value, self.depth > 0))
         return self.unknown(buffer.type, [self.stored[memory], *indices])
 
-    def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> Node:
+    def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> GridExpr:
         return self.note(state, buffer, "load", statement)
 
     def effect(self, state: State, statement: ir.Store | ir.Atomic | ir.Barrier | ir.Check) -> None:
@@ -125,10 +121,10 @@ class Survey(Lockstep):
         elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.Buffer):
             self.note(state, statement.destination, "store", statement)
 
-    def registers(self) -> dict[Memory, tuple[Node, ...]]:
+    def registers(self) -> dict[Memory, tuple[GridExpr, ...]]:
         """The stored memories in which each thread uses only one element, and that element's indices."""
-        outline = self.program.outline((self.subject,))
-        names = Counter(self.launch.memories[buffer] for buffer in outline.loaded | outline.stored)
+        summary = self.program.summary((self.subject,))
+        names = Counter(self.tracer.memories[buffer] for buffer in summary.loaded | summary.stored)
         return {
             memory: accesses[0].indices
             for memory, accesses in self.accesses.items()
@@ -141,7 +137,7 @@ class Survey(Lockstep):
     def windows(self) -> dict[Memory, Window]:
         """The stored memories of which each thread uses few enough elements to keep them in variables."""
         found = {
-            memory: window_of(self.scope, accesses, _own_shape(memory, accesses), self.outer)
+            memory: window_of(self.mask, accesses, _own_shape(memory, accesses), self.outer)
             for memory, accesses in self.accesses.items()
             if all(a.kind in ("load", "store") for a in accesses) and memory.limits is None
         }
@@ -153,7 +149,7 @@ class Survey(Lockstep):
         """Whether all iterations' stores can be made at once, but for those to some memories."""
         unavailable = {self.carried, *(self.stored[memory] for memory in leaving_out)}
         for memory, accesses in self.accesses.items():
-            parts = [n for a in accesses if a.value for n in (a.scope.mask, *a.indices, a.value)]
+            parts = [n for a in accesses if a.value for n in (a.mask.active, *a.indices, a.value)]
             if memory not in leaving_out and (unavailable & axes_of(parts) or not self.in_any_order(memory)):
                 return False
         return True

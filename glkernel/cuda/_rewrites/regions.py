@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from glkernel import _ir as ir
+from glkernel._compiler.passes.builder import Builder, as_value
+from glkernel._compiler.passes.liveness import Liveness, Name, is_effect
 from glkernel._ir import walk
-
-from .liveness import Liveness, Name, is_effect
-from .writer import Writer, as_value
 
 AnyLoop = ir.Loop | ir.For
 
@@ -40,7 +39,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Strip:
     """`loop` is `length` iterations of another. If that has a counter, it goes from `first` by `step`."""
 
     loop: ir.For
@@ -49,13 +48,13 @@ class Stretch:
     step: ir.Var
 
 
-def make_stretch(loop: AnyLoop) -> Stretch:
+def make_strip(loop: AnyLoop) -> Strip:
     number, length, first, step = (ir.Var(name, ir.INT) for name in ("number", "length", "first", "step"))
-    out = Writer(loop.span)
+    out = Builder(loop.span)
     if isinstance(loop, ir.For):
         out.assign(loop.counter, "add", first, out.op("mul", number, step))
     out.add(*loop.body)
-    return Stretch(ir.For(number, as_value(0), length, as_value(1), out.body, loop.span), length, first, step)
+    return Strip(ir.For(number, as_value(0), length, as_value(1), out.body, loop.span), length, first, step)
 
 
 def escapes(body: ir.Body) -> list[ir.Label]:
@@ -64,10 +63,6 @@ def escapes(body: ir.Body) -> list[ir.Label]:
     return list(
         {s.label: 0 for s in walk.statements(body) if isinstance(s, ir.Exit) and s.label not in inner}
     )
-
-
-def width(item: ir.Value | ir.LocalList) -> int:
-    return item.length if isinstance(item, ir.LocalList) else 1
 
 
 def make_region(loop: AnyLoop, liveness: Liveness, registers: Mapping[ir.Buffer, Register]) -> Region:

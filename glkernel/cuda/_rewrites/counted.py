@@ -6,18 +6,18 @@ from collections import Counter
 from dataclasses import dataclass
 
 from glkernel import _ir as ir
+from glkernel._compiler.passes.builder import Builder
+from glkernel._compiler.passes.liveness import Liveness
 from glkernel._ir import walk
+from glkernel.cuda._symbolic.linear import Bounds
 
-from .linear import Bounds
-from .liveness import Liveness
 from .regions import escapes
-from .writer import Writer
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
 @dataclass(frozen=True)
-class Counted:
+class CountedLoop:
     """`prelude`, `loop` and an exit to `done` do what the `while` did, if the step `applies`."""
 
     prelude: ir.Body
@@ -30,7 +30,7 @@ class Counted:
         return step[0] > 0 if self.rising else step[1] < 0
 
 
-def counted_form(loop: ir.Loop, liveness: Liveness) -> Counted | None:
+def counted_form(loop: ir.Loop, liveness: Liveness) -> CountedLoop | None:
     body, exits = loop.body, escapes(loop.body)
     test = next((s for s in body if not isinstance(s, ir.Assign)), None)
     if not isinstance(test, ir.If) or test.otherwise or [type(s) for s in test.then] != [ir.Exit]:
@@ -66,7 +66,7 @@ def counted_form(loop: ir.Loop, liveness: Liveness) -> Counted | None:
     if base is not variable or not is_fixed(stride) or not is_fixed(bound):
         return None
 
-    prelude = Writer(loop.span)
+    prelude = Builder(loop.span)
     prelude.add(*invariant.values())
     stop = prelude.op("add", bound, {"le": 1, "ge": -1}.get(op, 0))
     step = prelude.op("neg" if advance.op == "sub" else "copy", stride)
@@ -75,4 +75,4 @@ def counted_form(loop: ir.Loop, liveness: Liveness) -> Counted | None:
     counted = ir.For(
         counter, start, stop, step, (ir.Assign(variable, "copy", (counter,), loop.span), *rest), loop.span
     )
-    return Counted(prelude.body, counted, exits[0], variable, op in ("lt", "le"))
+    return CountedLoop(prelude.body, counted, exits[0], variable, op in ("lt", "le"))

@@ -19,7 +19,11 @@ def as_value(value: ir.Value | int) -> ir.Value:
     return value
 
 
-class Writer:
+def width(item: ir.Value | ir.LocalList) -> int:
+    return item.length if isinstance(item, ir.LocalList) else 1
+
+
+class Builder:
     """Collects the statements of one body."""
 
     def __init__(self, span: ir.Span) -> None:
@@ -56,16 +60,16 @@ class Writer:
 
 
 class _Branch:
-    def __init__(self, writer: Writer, condition: ir.Value) -> None:
-        self.writer, self.condition = writer, condition
+    def __init__(self, builder: Builder, condition: ir.Value) -> None:
+        self.builder, self.condition = builder, condition
 
     def __enter__(self) -> None:
-        self.outer, self.writer.statements = self.writer.statements, []
+        self.outer, self.builder.statements = self.builder.statements, []
 
     def __exit__(self, *_: object) -> None:
-        if self.writer.statements:
-            self.outer.append(ir.If(self.condition, self.writer.body))
-        self.writer.statements = self.outer
+        if self.builder.statements:
+            self.outer.append(ir.If(self.condition, self.builder.body))
+        self.builder.statements = self.outer
 
 
 def renamed(body: ir.Body, rename: Callable[[Any], Any]) -> ir.Body:

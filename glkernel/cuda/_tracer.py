@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.resumable.graph import Node
-from glkernel._compiler.passes.resumable.regions import AnyLoop
-from glkernel._compiler.passes.resumable.scope import Scope
 
-from . import _combining, _loops
+from . import _combining
 from ._atomics import atomic
 from ._lockstep import Lockstep, State
 from ._memory import Memory
 from ._passes import Passes
-from ._program import Program
+from ._program import CudaProgram
 from ._races import Races
+from ._symbolic.expressions import GridExpr
+from ._symbolic.mask import Mask
 
 _DIVERGENT = (
     "only some threads of a block reach this barrier: this thread skips it, but has not returned. "
@@ -26,15 +25,15 @@ _DIVERGENT = (
 _MAY_OVERFLOW = frozenset("add sub mul pow shl bitand bitor bitxor to_int".split())
 
 
-class Launch(Lockstep):
+class Tracer(Lockstep):
     """`axes` are the grid's, and those of the loops now running in parallel."""
 
     def __init__(
         self,
-        program: Program,
+        program: CudaProgram,
         passes: Passes,
         memories: Mapping[ir.Buffer, Memory],
-        uniforms: dict[ir.Value, Node],
+        uniforms: dict[ir.Value, GridExpr],
         races: Races | None,
         most_rounds: int,
     ) -> None:
@@ -44,37 +43,39 @@ class Launch(Lockstep):
         self.checking, self.finished = True, set[Memory]()
 
     def run(self) -> None:
-        self.body(State(self.passes.anywhere, {}), self.program.kernel.body)
+        self.body(State(self.passes.unmasked, {}), self.program.kernel.body)
         stored = dict.fromkeys(self.memories[buffer] for buffer in self.program.kernel.buffers)
-        waiting = [memory for memory in stored if memory.waiting]
-        if len(waiting) != 1 or not waiting[0].commit_with_checks():
-            self.passes.save([])
-            for memory in waiting:
+        pending = [memory for memory in stored if memory.pending]
+        if len(pending) != 1 or not pending[0].commit_with_checks():
+            self.passes.spill([])
+            for memory in pending:
                 memory.commit()
 
-    def address(self, buffer: ir.Buffer, indices: tuple[Node, ...]) -> tuple[Node, ...]:
+    def address(self, buffer: ir.Buffer, indices: tuple[GridExpr, ...]) -> tuple[GridExpr, ...]:
         return (self.passes.grid.block_number, *indices) if buffer.space == "shared" else indices
 
-    def _access(self, state: State, s: ir.Load | ir.Store | ir.Atomic, buffer: ir.Buffer) -> tuple[Node, ...]:
+    def _access(
+        self, state: State, s: ir.Load | ir.Store | ir.Atomic, buffer: ir.Buffer
+    ) -> tuple[GridExpr, ...]:
         indices = self.address(buffer, tuple(self.read(state, index) for index in s.indices))
         if self.races and self.races.watches(buffer):
             value = self.read(state, s.value) if isinstance(s, ir.Store) else None
-            self.races.access(s, buffer, state.scope, indices, value)
+            self.races.access(s, buffer, state.mask, indices, value)
         return indices
 
-    def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> Node:
-        value = self.memories[buffer].load(state.scope, self._access(state, statement, buffer))
-        if value.op == "load" and value.tables[0].foreign:
-            self._require_in_range(state.scope, value, statement.span)
+    def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> GridExpr:
+        value = self.memories[buffer].load(state.mask, self._access(state, statement, buffer))
+        if value.op == "load" and value.tensors[0].external:
+            self._require_in_range(state.mask, value, statement.span)
         return value
 
-    def compute(self, state: State, statement: ir.Assign) -> Node:
+    def compute(self, state: State, statement: ir.Assign) -> GridExpr:
         value = super().compute(state, statement)
         if statement.op in _MAY_OVERFLOW:
-            self._require_in_range(state.scope, value, statement.span)
+            self._require_in_range(state.mask, value, statement.span)
         return value
 
-    def _require_in_range(self, scope: Scope, value: Node, span: ir.Span) -> None:
+    def _require_in_range(self, mask: Mask, value: GridExpr, span: ir.Span) -> None:
         """With float integers, an int is taken to be in range because computing it fails otherwise.
 
         So it must be computed, even if that assumption settles all that it is used for.
@@ -83,26 +84,28 @@ class Launch(Lockstep):
         if self.checking and not graph.wraps and value.type is ir.INT:
             if (value.low, value.high) == (graph.low, graph.high):
                 check = ir.Check(ir.Const(True, ir.BOOL), "overflow", "", (), span)
-                self.passes.owed[graph.node("check", ir.BOOL, (graph.true, value), check)] = scope
+                self.passes.pending_checks[graph.node("check", ir.BOOL, (graph.true, value), check)] = mask
 
     def effect(self, state: State, statement: ir.Store | ir.Atomic | ir.Barrier | ir.Check) -> None:
-        s, scope = statement, state.scope
+        s, mask = statement, state.mask
         if isinstance(s, ir.Check):
-            self.check(scope, s, self.read(state, s.ok), *(self.read(state, value) for value in s.values))
+            self.check(mask, s, self.read(state, s.ok), *(self.read(state, value) for value in s.values))
         elif isinstance(s, ir.Barrier):
             self.barrier(state, s)
         elif isinstance(s.destination, ir.Buffer):
             memory, value = self.memories[s.destination], self.read(state, s.value)
             indices = self._access(state, s, s.destination)
             if isinstance(s, ir.Store):
-                self.store(memory, scope, indices, value)
+                self.store(memory, mask, indices, value)
             else:
                 fetch = s.target in self.program.liveness.after[s]
-                state.values[s.target] = atomic(memory, scope, s.op, indices, value, self.axes, fetch)
+                state.values[s.target] = atomic(memory, mask, s.op, indices, value, self.axes, fetch)
 
-    def store(self, memory: Memory, scope: Scope | None, indices: tuple[Node, ...], value: Node) -> None:
-        if scope is not None and memory not in self.finished:
-            memory.store(scope, indices, value, self.axes)
+    def store(
+        self, memory: Memory, mask: Mask | None, indices: tuple[GridExpr, ...], value: GridExpr
+    ) -> None:
+        if mask is not None and memory not in self.finished:
+            memory.store(mask, indices, value, self.axes)
 
     @contextmanager
     def repeating(self, finished: Iterable[Memory]) -> Iterator[None]:
@@ -112,38 +115,37 @@ class Launch(Lockstep):
         yield
         self.checking, self.finished = before
 
-    def check(self, scope: Scope, check: ir.Check, ok: Node, *values: Node, always: bool = False) -> None:
-        if (self.checking or always) and scope.where(scope.negate(ok)) is not None:
-            passed = scope.op("or", scope.negate(scope.mask), ok)
-            self.passes.owed[self.graph.node("check", ir.BOOL, (passed, *values), check)] = scope
+    def check(
+        self, mask: Mask, check: ir.Check, ok: GridExpr, *values: GridExpr, always: bool = False
+    ) -> None:
+        if (self.checking or always) and mask.where(mask.negate(ok)) is not None:
+            passed = mask.op("or", mask.negate(mask.active), ok)
+            self.passes.pending_checks[self.graph.node("check", ir.BOOL, (passed, *values), check)] = mask
 
-    def require(self, scope: Scope, ok: Node, kind: ir.FaultKind, message: str, span: ir.Span) -> None:
+    def require(self, mask: Mask, ok: GridExpr, kind: ir.FaultKind, message: str, span: ir.Span) -> None:
         """A check that the kernel itself does not have."""
-        self.check(scope, ir.Check(ir.Const(True, ir.BOOL), kind, message, (), span), ok, always=True)
+        self.check(mask, ir.Check(ir.Const(True, ir.BOOL), kind, message, (), span), ok, always=True)
 
-    def loop(self, state: State, loop: AnyLoop) -> State | None:
-        return _loops.run(self, state, loop)
-
-    def count_in_block(self, condition: Node) -> Node:
-        grid, anywhere = self.passes.grid, self.passes.anywhere
-        share = anywhere.op("to_int", condition)
-        return _combining.reduce(self.passes, "add", share, grid.block_axes, grid.thread_axes)
+    def count_in_block(self, condition: GridExpr) -> GridExpr:
+        grid, unmasked = self.passes.grid, self.passes.unmasked
+        operand = unmasked.op("to_int", condition)
+        return _combining.reduce(self.passes, "add", operand, grid.block_axes, grid.thread_axes)
 
     def barrier(self, state: State, barrier: ir.Barrier) -> None:
         """Lockstep already orders memory, which leaves checking that nobody is missing, and votes."""
-        scope, anywhere = state.scope, self.passes.anywhere
+        mask, unmasked = state.mask, self.passes.unmasked
         missing = self.graph.false
-        for meeting in self.meetings:
-            shared = set(meeting.entry.conditions)
-            choices = [condition for condition in scope.conditions if condition not in shared]
+        for point in self.join_points:
+            shared = set(point.entry.conditions)
+            choices = [condition for condition in mask.conditions if condition not in shared]
             if any(axis.detail == "thread" for condition in choices for axis in condition.axes):
-                missing = anywhere.op("or", missing, meeting.waiting)
-        if (absent := anywhere.where(missing)) is not None:
-            nobody_here = absent.op("eq", self.count_in_block(scope.mask), 0)
+                missing = unmasked.op("or", missing, point.waiting)
+        if (absent := unmasked.where(missing)) is not None:
+            nobody_here = absent.op("eq", self.count_in_block(mask.active), 0)
             self.require(absent, nobody_here, "other", _DIVERGENT, barrier.span)
-            self.passes.save([])
+            self.passes.spill([])
         if barrier.vote is not None and barrier.target is not None:
-            vote = anywhere.op("and", scope.mask, self.read(state, barrier.vote))
+            vote = unmasked.op("and", mask.active, self.read(state, barrier.vote))
             state.values[barrier.target] = self.count_in_block(vote)
         if self.races:
-            self.races.barrier(scope.mask)
+            self.races.barrier(mask.active)

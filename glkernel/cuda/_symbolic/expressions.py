@@ -19,17 +19,17 @@ _serials = count()
 
 
 @dataclass(eq=False)
-class Table:
+class Tensor:
     """One version of an array. `data` is the driver's. A `foreign` one may hold any int32."""
 
     dtype: ir.DType
     shape: tuple[int, ...]
     data: Any = None
-    foreign: bool = False
+    external: bool = False
     serial: int = field(default_factory=_serials.__next__)
 
 
-class Node:
+class GridExpr:
     """An operation of the IR on `args`, or one of these:
 
     const       `detail` is the value
@@ -46,87 +46,87 @@ class Node:
     """
 
     __slots__ = (
-        "__weakref__", "args", "axes", "detail", "guard", "high", "known", "low", "op", "serial", "span",
-        "tables", "type", "weight",
+        "__weakref__", "args", "axes", "detail", "guard", "high", "static", "low", "op", "serial", "span",
+        "tensors", "type", "cost",
     )  # fmt: skip
     op: str
     type: ir.Type
-    args: tuple[Node, ...]
+    args: tuple[GridExpr, ...]
     detail: Any
-    tables: tuple[Table, ...]
-    guard: Node | None
+    tensors: tuple[Tensor, ...]
+    guard: GridExpr | None
     low: int
     high: int
     span: ir.Span
     serial: int
     #: The axes that the value depends on.
-    axes: frozenset[Node]
+    axes: frozenset[GridExpr]
     #: Whether it follows from the launch's sizes and int arguments alone.
-    known: bool
+    static: bool
     #: Roughly how many operations it takes.
-    weight: int
+    cost: int
 
     @property
-    def inputs(self) -> tuple[Node, ...]:
+    def inputs(self) -> tuple[GridExpr, ...]:
         return self.args if self.guard is None else (*self.args, self.guard)
 
-    def become(self, load: Node) -> None:
+    def become(self, load: GridExpr) -> None:
         """Read the value from where it was saved, and let go of what it was computed from."""
-        self.op, self.args, self.detail, self.tables = "load", load.args, None, load.tables
-        self.guard, self.weight = None, load.weight
+        self.op, self.args, self.detail, self.tensors = "load", load.args, None, load.tensors
+        self.guard, self.cost = None, load.cost
 
 
-class Graph:
+class ExprGraph:
     """Makes nodes, so that equal expressions are one object."""
 
     def __init__(self, integer_range: tuple[int, int], span: ir.Span) -> None:
         self.low, self.high = integer_range
         self.wraps = self.high == (1 << 31) - 1
         self.span = span
-        self._nodes: weakref.WeakValueDictionary[Any, Node] = weakref.WeakValueDictionary()
+        self._nodes: weakref.WeakValueDictionary[Any, GridExpr] = weakref.WeakValueDictionary()
         self.true, self.false = self.const(True), self.const(False)
 
     def node(
         self,
         op: str,
         kind: ir.Type,
-        args: tuple[Node, ...] = (),
+        args: tuple[GridExpr, ...] = (),
         detail: Any = None,
         bounds: tuple[int, int] | None = None,
-        tables: tuple[Table, ...] = (),
-        guard: Node | None = None,
-    ) -> Node:
+        tensors: tuple[Tensor, ...] = (),
+        guard: GridExpr | None = None,
+    ) -> GridExpr:
         key = (
             op,
             kind,
             repr(detail) if op == "const" else detail,
             guard and guard.serial,
             *(part.serial for part in args),
-            *(table.serial for table in tables),
+            *(tensor.serial for tensor in tensors),
         )
         node = self._nodes.get(key)
         if node is None:
-            node = self._nodes[key] = Node()
+            node = self._nodes[key] = GridExpr()
             node.op, node.type, node.args, node.detail = op, kind, args, detail
-            node.tables, node.guard, node.span, node.serial = tables, guard, self.span, next(_serials)
+            node.tensors, node.guard, node.span, node.serial = tensors, guard, self.span, next(_serials)
             node.low, node.high = bounds or (self.low, self.high)
             inputs = node.inputs
             node.axes = frozenset().union(*(part.axes for part in inputs))
-            node.known = not tables and op != "argument" and all(part.known for part in inputs)
-            node.weight = min(bool(args) + 999 * (op == "loop") + sum(part.weight for part in inputs), 1000)
+            node.static = not tensors and op != "argument" and all(part.static for part in inputs)
+            node.cost = min(bool(args) + 999 * (op == "loop") + sum(part.cost for part in inputs), 1000)
         return node
 
-    def const(self, value: float | int | bool) -> Node:
+    def const(self, value: float | int | bool) -> GridExpr:
         if isinstance(value, bool):
             return self.node("const", ir.BOOL, (), value)
         if isinstance(value, int):
             return self.node("const", ir.INT, (), value, (value, value))
         return self.node("const", ir.FLOAT, (), value)
 
-    def zero(self, kind: ir.Type) -> Node:
+    def zero(self, kind: ir.Type) -> GridExpr:
         return self.const({ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}[kind])
 
-    def axis(self, extent: int, kind: AxisKind) -> Node:
+    def axis(self, extent: int, kind: AxisKind) -> GridExpr:
         """A new axis, or zero if it would have only one position."""
         if extent == 1:
             return self.const(0)
@@ -138,9 +138,9 @@ class Graph:
         return self.low <= low and high <= self.high
 
 
-def in_order(roots: Iterable[Node]) -> list[Node]:
+def postorder(roots: Iterable[GridExpr]) -> list[GridExpr]:
     """Every node that the roots need, each after its inputs, and earlier roots first."""
-    done: dict[Node, None] = {}
+    done: dict[GridExpr, None] = {}
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
         node, ready = pending.pop()
@@ -152,10 +152,10 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
     return list(done)
 
 
-def axes_of(nodes: Iterable[Node]) -> frozenset[Node]:
+def axes_of(nodes: Iterable[GridExpr]) -> frozenset[GridExpr]:
     return frozenset().union(*(node.axes for node in nodes))
 
 
-def ordered(axes: Iterable[Node]) -> list[Node]:
+def sorted_axes(axes: Iterable[GridExpr]) -> list[GridExpr]:
     """Slowest first: loops from the outermost, then blocks, then threads, each from z to x."""
     return sorted(axes, key=lambda axis: (axis.detail != "loop", axis.serial))

@@ -10,54 +10,54 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .graph import Node, in_order
+from .expressions import GridExpr, postorder
 from .linear import Linear, bounds
-from .scope import Scope
+from .mask import Mask
 
 
-def invert(scope: Scope, indices: Sequence[Node], element: Sequence[Node]) -> dict[Node, Node]:
+def invert(mask: Mask, indices: Sequence[GridExpr], element: Sequence[GridExpr]) -> dict[GridExpr, GridExpr]:
     """Those axes that follow from `indices == element`, as expressions in `element`."""
-    solver = _Solver(scope)
-    for terms, (low, high) in scope.facts.items():
+    solver = _Solver(mask)
+    for terms, (low, high) in mask.facts.items():
         if low == high:
-            solver.require(Linear(terms), scope.graph.const(low))
+            solver.require(Linear(terms), mask.graph.const(low))
     for index, position in zip(indices, element, strict=True):
-        solver.require(scope.exact(index), position)
+        solver.require(mask.exact(index), position)
     while solver.advance():
         pass
     return solver.axes
 
 
 class _Solver:
-    def __init__(self, scope: Scope) -> None:
-        self.scope, self.anywhere = scope, Scope(scope.graph)
-        self.equations: list[tuple[Linear, Node]] = []
-        self.atoms: dict[Node, Node] = {}
-        self.axes: dict[Node, Node] = {}
-        self.divisions: set[tuple[Node, ...]] = set()
+    def __init__(self, mask: Mask) -> None:
+        self.mask, self.unmasked = mask, Mask(mask.graph)
+        self.equations: list[tuple[Linear, GridExpr]] = []
+        self.atoms: dict[GridExpr, GridExpr] = {}
+        self.axes: dict[GridExpr, GridExpr] = {}
+        self.divisions: set[tuple[GridExpr, ...]] = set()
 
-    def require(self, form: Linear, value: Node) -> None:
+    def require(self, form: Linear, value: GridExpr) -> None:
         self.equations.append((form, value))
         for atom, _ in form.terms:
             if atom.op in ("floordiv", "mod") and atom.args not in self.divisions:
                 dividend, divisor = atom.args
-                if divisor.op == "const" and divisor.detail > 0 and atom.known:
+                if divisor.op == "const" and divisor.detail > 0 and atom.static:
                     self.divisions.add(atom.args)
-                    quotient, rest = (self.anywhere.op(op, *atom.args) for op in ("floordiv", "mod"))
+                    quotient, rest = (self.unmasked.op(op, *atom.args) for op in ("floordiv", "mod"))
                     parts = Linear.of(quotient) * divisor.detail + Linear.of(rest)
-                    self.require(self.scope.exact(dividend) - parts, self.scope.graph.const(0))
+                    self.require(self.mask.exact(dividend) - parts, self.mask.graph.const(0))
 
-    def value_of(self, atom: Node) -> Node | None:
+    def value_of(self, atom: GridExpr) -> GridExpr | None:
         if atom not in self.atoms and atom.axes <= self.axes.keys():
             # Elements that nobody stores to have arbitrary axes, which must not fault or run loops.
-            harmless = self.scope.graph.wraps or atom.known
-            if harmless and all(node.op != "loop" for node in in_order([atom])):
-                self.atoms[atom] = self.anywhere.substitute([atom], self.axes)[0]
+            harmless = self.mask.graph.wraps or atom.static
+            if harmless and all(node.op != "loop" for node in postorder([atom])):
+                self.atoms[atom] = self.unmasked.substitute([atom], self.axes)[0]
         return self.atoms.get(atom)
 
     def advance(self) -> bool:
         """Solve for one more atom, if any equation allows."""
-        op = self.anywhere.op
+        op = self.unmasked.op
         for number, (form, value) in enumerate(self.equations):
             value, unknown = op("sub", value, form.constant), []
             for atom, factor in form.terms:
@@ -68,7 +68,7 @@ class _Solver:
             for atom, factor in sorted(unknown, key=lambda term: -abs(term[1])):
                 sign = 1 if factor > 0 else -1
                 rest = Linear(tuple(term for term in unknown if term[0] is not atom)) * sign
-                low, high = bounds(rest, self.scope.facts)
+                low, high = bounds(rest, self.mask.facts)
                 if high - low < abs(factor):
                     shifted = op("sub", op("mul", value, sign), low)
                     self.equations[number] = (rest, op("add", op("mod", shifted, abs(factor)), low))
@@ -76,11 +76,11 @@ class _Solver:
                     return True
         return False
 
-    def learn(self, atom: Node, value: Node) -> None:
+    def learn(self, atom: GridExpr, value: GridExpr) -> None:
         self.atoms[atom] = value
         if atom.op == "axis":
             self.axes[atom] = value
         elif atom.op == "bitxor":
             for side, other in (atom.args, atom.args[::-1]):
                 if other.op == "const":
-                    self.require(self.scope.exact(side), self.anywhere.op("bitxor", value, other))
+                    self.require(self.mask.exact(side), self.unmasked.op("bitxor", value, other))

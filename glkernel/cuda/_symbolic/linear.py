@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from .graph import Node
+from .expressions import GridExpr
 
-Terms = tuple[tuple[Node, int], ...]
+Terms = tuple[tuple[GridExpr, int], ...]
 Bounds = tuple[int, int]
 
 #: What the conditions around a statement say: bounds on sums, keyed by their `primitive` terms.
@@ -22,7 +22,7 @@ class Linear:
     constant: int = 0
 
     @staticmethod
-    def of(node: Node) -> Linear:
+    def of(node: GridExpr) -> Linear:
         """The node's value, modulo 2**32 if it may wrap."""
         if node.op == "const":
             return Linear((), node.detail)
@@ -89,9 +89,9 @@ def bounds(form: Linear, facts: Facts) -> Bounds:
     return low, high
 
 
-def _atom_bounds(atom: Node, facts: Facts) -> Bounds:
+def _atom_bounds(atom: GridExpr, facts: Facts) -> Bounds:
     low, high = facts.get(((atom, 1),), (atom.low, atom.high))
-    if atom.op == "floordiv" and atom.weight < 20 and (divisor := atom.args[1]).op == "const":
+    if atom.op == "floordiv" and atom.cost < 20 and (divisor := atom.args[1]).op == "const":
         dividend = Linear.of(atom.args[0])
         if divisor.detail > 0 and interval(dividend) == (atom.args[0].low, atom.args[0].high):
             least, most = bounds(dividend, facts)
@@ -99,7 +99,7 @@ def _atom_bounds(atom: Node, facts: Facts) -> Bounds:
     return low, high
 
 
-def operation_bounds(op: str, args: tuple[Node, ...]) -> Bounds | None:
+def operation_bounds(op: str, args: tuple[GridExpr, ...]) -> Bounds | None:
     """Bounds on an int operation that is not linear, before any wrapping."""
     a, b = args[0], args[-1]
     size = max(-a.low, a.high)

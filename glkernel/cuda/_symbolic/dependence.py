@@ -1,0 +1,93 @@
+"""Whether the iterations of a loop with stores may run all at once, as one more axis of the grid.
+
+Without a barrier in the loop, only the order of one thread's own accesses matters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+from .expressions import GridExpr
+from .linear import Bounds, Linear, bounds
+from .mask import Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """`kind` is "load", "store", an atomic's operation, or "fetch" if an atomic's old value is used."""
+
+    kind: str
+    mask: Mask
+    indices: tuple[GridExpr, ...]
+    value: GridExpr | None
+    in_inner_loop: bool
+
+
+def independent(
+    accesses: Sequence[Access], shape: tuple[int, ...], iteration: GridExpr, outer: frozenset[GridExpr]
+) -> bool:
+    """For the accesses to one array. `outer` are the axes that are fixed while the loop runs."""
+    if len(accesses) == 1 and not accesses[0].in_inner_loop:
+        return True  # One statement's iterations are applied in order.
+    for a, b in combinations_with_replacement(accesses, 2):
+        if a.kind == b.kind and a.kind not in ("store", "fetch"):
+            continue
+        first, second = ((*x.indices, x.mask.flatten(x.indices, shape)) for x in (a, b))
+        pairs = zip(first, second, strict=True)
+        if not any(_apart(a.mask, i, b.mask, j, iteration, outer) for i, j in pairs):
+            return False
+    return True
+
+
+def _split(mask: Mask, index: GridExpr, outer: frozenset[GridExpr]) -> tuple[Linear, Linear]:
+    """The terms of an index that are fixed while the loop runs, and the rest."""
+    form = mask.exact(index)
+    fixed = Linear(tuple(term for term in form.terms if term[0].axes <= outer))
+    return fixed, form - fixed
+
+
+def _apart(
+    a: Mask, i: GridExpr, b: Mask, j: GridExpr, iteration: GridExpr, outer: frozenset[GridExpr]
+) -> bool:
+    """Whether `i` in one iteration differs from `j` in every other."""
+
+    def parts(mask: Mask, index: GridExpr) -> tuple[Linear, int, Bounds]:
+        fixed, moving = _split(mask, index, outer)
+        stride = dict(moving.terms).get(iteration, 0)
+        return fixed, stride, bounds(moving - Linear.of(iteration) * stride, mask.facts)
+
+    (fixed, stride, these), (other_fixed, other_stride, those) = parts(a, i), parts(b, j)
+    if (fixed, stride) != (other_fixed, other_stride):
+        return False
+    low, high = these[0] - those[1], these[1] - those[0]
+    if not stride:
+        return not low <= 0 <= high
+    least, most = max(-(-low // abs(stride)), -iteration.high), min(high // abs(stride), iteration.high)
+    return least > most or least == most == 0
+
+
+@dataclass(frozen=True)
+class Window:
+    """A box of elements, whose first is at `corner`. That may differ between threads, and lie outside."""
+
+    corner: tuple[GridExpr, ...]
+    shape: tuple[int, ...]
+
+
+def window_of(
+    mask: Mask, accesses: Sequence[Access], shape: tuple[int, ...], outer: frozenset[GridExpr]
+) -> Window:
+    """A box that holds all that one thread's accesses reach. `outer` are the axes fixed during the loop."""
+    sides = []
+    for axis, length in enumerate(shape):
+        parts = [(*_split(a.mask, a.indices[axis], outer), a.mask.facts) for a in accesses]
+        reach = [bounds(moving, facts) for _, moving, facts in parts]
+        low, high = min(low for low, _ in reach), max(high for _, high in reach)
+        fixed = parts[0][0]
+        if 0 <= high - low < length - 1 and all(part[0] == fixed for part in parts):
+            sides.append((mask.total(fixed + low), high - low + 1))
+        else:
+            sides.append((mask.total(Linear(())), length))
+    return Window(tuple(start for start, _ in sides), tuple(length for _, length in sides))
