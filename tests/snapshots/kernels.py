@@ -210,7 +210,7 @@ def cuda_vector_add():
         if i < out.size:
             out[i] = a[i] + b[i]
 
-    add[7, 32](LINE, LINE, np.zeros_like(LINE))
+    add[7, 32](LINE, 2 * LINE, np.zeros_like(LINE))
 
 
 @program_on("webgl1")

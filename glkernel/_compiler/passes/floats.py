@@ -43,12 +43,13 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     if op == "neg" == a.op:
         return a.args[0]
     pinned = [g("pin", arg) if _needs_pin(op, args, i) else arg for i, arg in enumerate(args)]
-    if op in _SUMS and all(_unsigned(arg).op == "pin" for arg in pinned):
-        # Mesa factors a common 1.0 out of a sum, which would undo both pins. NVIDIA cancels equal ones.
+    if op in (*_SUMS, "div") and _cancels(op, a, b):
+        # NVIDIA takes a common factor out of pinned terms too, so this one passes through a select.
+        pinned[1] = g("select", g("pin", g.true), b, g("pin", g.const(1, FLOAT)))
+    elif op in _SUMS and all(_unsigned(arg).op == "pin" for arg in pinned):
+        # Mesa factors a common 1.0 out of a sum, which would undo both pins.
         second = g("pin_apart", _unsigned(pinned[1]).args[0])
         pinned[1] = g("neg", second) if pinned[1].op == "neg" else second
-    elif op in (*_SUMS, "div") and _cancels(op, a, b):
-        pinned[1] = g("pin_apart", b)
     node = g(op, *pinned)
     return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
 
