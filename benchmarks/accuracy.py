@@ -12,25 +12,23 @@ import numpy as np
 from scipy import special
 
 import glkernel as gk
+from glkernel._ir.ops import OPS
 
 TINY = float(np.finfo(np.float32).tiny)
 
+
+def from_table(op):
+    module, name = op.spellings.split()[0].split(".")
+    return f"{module}.{name}({', '.join('xy'[: op.arity])})", getattr(np if module == "np" else special, name)
+
+
 #: For each operation, its spelling in a kernel and its true value.
 FUNCTIONS = {
+    **{op.name: from_table(op) for op in OPS.values() if op.accuracy == "approximate" and op.spellings},
     "div": ("x / y", np.divide),
-    "sqrt": ("np.sqrt(x)", np.sqrt),
     "rsqrt": ("1 / np.sqrt(x)", lambda x: 1 / np.sqrt(x)),
-    "cbrt": ("np.cbrt(x)", np.cbrt),
-    "hypot": ("np.hypot(x, y)", np.hypot),
     "pow": ("x ** y", np.power),
     "fmod": ("np.fmod(x, y)", np.fmod),
-    **{n: (f"np.{n}(x)", getattr(np, n)) for n in "exp exp2 expm1 log log2 log10 log1p sin cos tan".split()},
-    **{f"a{n}": (f"np.arc{n}(x)", getattr(np, f"arc{n}")) for n in ("sin", "cos", "tan")},
-    "atan2": ("np.arctan2(x, y)", np.arctan2),
-    **{n: (f"np.{n}(x)", getattr(np, n)) for n in ("sinh", "cosh", "tanh")},
-    **{f"a{n}": (f"np.arc{n}(x)", getattr(np, f"arc{n}")) for n in ("sinh", "cosh", "tanh")},
-    "erf": ("math.erf(x)", special.erf),
-    "erfc": ("math.erfc(x)", special.erfc),
 }
 
 #: Signed zeros, the ends of the range, and where functions overflow or change formula.

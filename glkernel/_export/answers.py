@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.semantics import APPROXIMATE
+from glkernel._ir.ops import OPS
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Program
 from glkernel._reference import interpret
@@ -108,7 +108,8 @@ def _arithmetic_trials(
             continue
         group = "pole" if math.isinf(value) else "finite"
         group = "NaN" if np.isnan([value, *pair]).any() else "inf" if np.isinf(pair).any() else group
-        groups[group].append(Answer(0, index, value, _FUNCTION_BITS if op in APPROXIMATE else _EXACT_BITS))
+        approximate = op in OPS and OPS[op].accuracy == "approximate"
+        groups[group].append(Answer(0, index, value, _FUNCTION_BITS if approximate else _EXACT_BITS))
     labels = tuple(op for op, _ in operations)
     uses = {"finite": (), "inf": ("inf",), "NaN": ("NaN",), "pole": ("inf",)}
     return [

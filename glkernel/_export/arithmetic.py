@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.ops import SIGNATURES, result_type
+from glkernel._ir.ops import OPS, result_type
 
 from .samples import Fill, Sample, constants
 from .tiers import Usage
@@ -92,7 +92,7 @@ def arithmetic_sample(wanted: Sequence[Operation]) -> Sample:
             value = apply("sub", apply("add", x, y), y)
         else:
             second = y if exponent is None else ir.Const(exponent, ir.FLOAT)
-            value = apply(op, *(x, second)[: len(SIGNATURES[op][0][0])])
+            value = apply(op, *(x, second)[: OPS[op].arity])
         value = value if value.type is ir.FLOAT else apply("to_float", value)
         reached = apply("ge", index, ir.Const(number * len(PAIRS), ir.INT))
         body.append(ir.Assign(result, "select", (reached, value, result), _SPAN))

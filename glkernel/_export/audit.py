@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._ir.ops import COMPUTE, OPS
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._reference.call import Call
 from glkernel._reference.masked import Batch, Machine, Mask
@@ -26,11 +26,6 @@ _MOST_STEPS = 25_000
 _REPEATS, _SPREAD_FACTOR, _RELATIVE = 3, 4, 1e-5
 #: Rounding that moves the operand of a step function by more of its size than this is chaos.
 _CHAOS = 1e-3
-
-_ROUNDED = APPROXIMATE | {"add", "sub", "mul", "mod", "fmod", "floordiv"}
-_STEPS = frozenset(
-    "lt le gt ge eq ne min max floor ceil trunc rint to_int mod fmod floordiv sign signbit copysign".split()
-)
 
 
 class Audit(Machine):
@@ -48,7 +43,7 @@ class Audit(Machine):
         self._peaks = {
             value: np.zeros(len(threads))
             for statement in walk.statements(call.kernel.body)
-            if isinstance(statement, ir.Assign) and statement.op in _STEPS
+            if isinstance(statement, ir.Assign) and OPS[statement.op].accuracy in ("step", "quotient")
             for value in statement.args
             if isinstance(value, ir.Var) and value.type is ir.FLOAT
         }
@@ -137,23 +132,21 @@ def _left_open(op: str, operands: list[Any], value: Any) -> Any:
         signed = operands[0] if op == "atan2" else operands[-1]
         return ~(np.abs(signed) > 0)
     if value.dtype == np.float32:
-        if op not in _ROUNDED:
+        if OPS[op].accuracy in ("exact", "step"):
             return None
         # Near the ends of the range, results flush to zero, and a fused product does not overflow.
         size = np.abs(value)
         finite = np.isfinite(operands[0]) & np.isfinite(operands[-1])
         return ((size > 0) & (size < 1e-27)) | ((size > 1e34) & finite)
     # The rest fail a check, in a kernel that has checks.
-    if op in ("floordiv", "mod"):
-        return operands[1] == 0
-    if op in ("pow", "shl", "shr"):
-        return operands[1] < 0
-    return ~(np.abs(operands[0].astype(np.float64)) < 2.0**31) if op == "to_int" else None
+    undefined = OPS[op].undefined
+    return undefined(*operands) if undefined else None
 
 
 def _unwrapped(op: str, operands: list[Any], value: Any) -> Any:
     """An int operation's result as a float, before it wrapped."""
-    if op not in ("add", "sub", "mul", "pow", "shl"):
+    if not OPS[op].wraps:
         return value.astype(np.float64)
-    a, b = (operand.astype(np.float64) for operand in operands)
-    return a**b if op == "pow" else a * 2.0**b if op == "shl" else OPERATIONS[op](a, b)
+    floats = [operand.astype(np.float64) for operand in operands]
+    a, b = floats[0], floats[-1]
+    return a**b if op == "pow" else a * 2.0**b if op == "shl" else COMPUTE[op](*floats)

@@ -56,11 +56,11 @@ _FLOATS = (Fill(-15.5, 32, 0.25), Fill(0.5, 1 << 23, 2.0**-23), Fill(0.5, 64, 0.
 # The first ints serve as indices, divisors and counts.
 _INTS = (Fill(1, 4), Fill(-99, 199), Fill(1, (1 << 31) - 1), Fill(1, 4093), Fill(0, 3), Fill())
 _BYTES = (Fill(0, 256), Fill(0, 256), Fill(1, 255), Fill(0, 3))
-_FILLS = {"float32": _FLOATS, "int32": _INTS, "uint8": _BYTES, "bool": (Fill(0, 2),)}
-_SCALARS: dict[ir.Type, tuple[Number, ...]] = {
-    ir.FLOAT: (0.375, 1.75, 0.046875, -1.25, 0.0078125, 11.5),
-    ir.INT: (3, 19, 5, 2, 1, 0, 67, 1826701615),
-    ir.BOOL: (1, 0),
+_FILLS = {"f": _FLOATS, "i": _INTS, "u": _BYTES, "b": (Fill(0, 2),)}
+_SCALARS: dict[str, tuple[Number, ...]] = {
+    "f": (0.375, 1.75, 0.046875, -1.25, 0.0078125, 11.5),
+    "i": (3, 19, 5, 2, 1, 0, 67, 1826701615),
+    "b": (1, 0),
 }
 
 
@@ -81,7 +81,7 @@ class Sample:
         """The same, with NaN and the infinities among its arrays of floats."""
         odd = (math.nan, math.inf, math.nan, -math.inf)
         fills = (
-            replace(fill, every=5 + 2 * n, given=odd) if buffer.dtype == "float32" else fill
+            replace(fill, every=5 + 2 * n, given=odd) if buffer.type.kind == "f" else fill
             for n, (buffer, fill) in enumerate(zip(self.usage.kernel.buffers, self.fills, strict=True))
         )
         return Sample(self.usage, tuple(fills))
@@ -98,8 +98,11 @@ def samples(usage: Usage, progress: Callable[[Sample], int]) -> Iterator[list[Sa
     named = {type: _near_constants(kernel, type) for type in ir.Type}
     arrays = len(kernel.buffers)
     choices: list[tuple[Sequence[Any], Sequence[Any]]] = [
-        *((_FILLS[buffer.dtype], _around(named[buffer.type], buffer.dtype)) for buffer in kernel.buffers),
-        *((_SCALARS[scalar.type], named[scalar.type]) for scalar in kernel.scalars),
+        *(
+            (_FILLS[ir.ELEMENTS[buffer.dtype].kind], _around(named[buffer.type], buffer.dtype))
+            for buffer in kernel.buffers
+        ),
+        *((_SCALARS[scalar.type.kind], named[scalar.type]) for scalar in kernel.scalars),
     ]
     options = [(n, value) for n, (usual, others) in enumerate(choices) for value in (*usual, *others)]
     changes = cycle(choose.sample(options, len(options)))
@@ -135,7 +138,7 @@ def _near_constants(kernel: ir.Kernel, type: ir.Type) -> list[Number]:
 
 
 def _around(values: Sequence[Number], dtype: ir.DType) -> list[Fill]:
-    return [Fill(value, 2) for value in values if dtype != "uint8" or 0 <= value < 255]
+    return [Fill(value, 2) for value in values if all(map(ir.ELEMENTS[dtype].holds, (value, value + 1)))]
 
 
 def _shrink(multiple: int, extent: int) -> int:

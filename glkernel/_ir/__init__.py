@@ -1,11 +1,7 @@
 """The typed intermediate representation that every front door produces."""
 
 from .nodes import (
-    BOOL,
     DEFAULT_MAX_ITERATIONS,
-    ELEMENT_TYPE,
-    FLOAT,
-    INT,
     Assign,
     Atomic,
     Barrier,
@@ -14,7 +10,6 @@ from .nodes import (
     Buffer,
     Check,
     Const,
-    DType,
     Exit,
     Extent,
     FaultKind,
@@ -31,14 +26,14 @@ from .nodes import (
     Statement,
     Store,
     ThreadIndex,
-    Type,
     Value,
     Var,
 )
+from .types import BOOL, ELEMENTS, FLOAT, INT, DType, Type
 
 __all__ = [
     "BOOL", "DEFAULT_MAX_ITERATIONS",
-    "ELEMENT_TYPE", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
+    "ELEMENTS", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
     "Check", "Const", "DType", "Exit", "Extent", "FaultKind", "For", "If", "Kernel", "Label", "Load",
     "LocalList", "Loop", "Result", "Scalar", "Span", "Statement", "Store", "ThreadIndex", "Type",
     "Value", "Var",

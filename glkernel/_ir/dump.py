@@ -9,6 +9,7 @@ import numpy as np
 
 from . import nodes as ir
 from .messages import fill
+from .types import FLOAT
 
 _Named = ir.Var | ir.Scalar | ir.Buffer | ir.LocalList | ir.Label
 
@@ -37,7 +38,7 @@ class _Printer:
     def value(self, value: ir.Value) -> str:
         match value:
             case ir.Const():
-                return str(np.float32(value.value) if value.type is ir.FLOAT else value.value)
+                return str(np.float32(value.value) if value.type is FLOAT else value.value)
             case ir.ThreadIndex():
                 return f"thread.index[{value.axis}]"
             case ir.Extent():

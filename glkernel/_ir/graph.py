@@ -2,20 +2,7 @@
 
 Equal nodes are one object, and a node belongs to the innermost loop that it depends on. So shared
 work is done once, invariants leave their loops, and what no output needs is never printed.
-
-Besides the operations of `ops`, and the cheaper forms that passes choose, a node may be:
-
-    const, uniform             `data` is the value, or a host expression
-    phi, result                see `LoopRegion`; `data` is the region, or (region, key)
-    spent                      whether the open-ended region `data` has used up its allowance
-    thread, load, unfinished   gone once lanes are assigned; `data` is the axis, buffer or region
-    pixel, question            a coordinate of gl_FragCoord, rounded down; gk_control.y
-    fetch                      the texel of buffer `data` at texture coordinates (u, v)
-    vector, swizzle            join the arguments' components; take the components `data`
-    any                        whether any component is true
-    pin, pin_apart             its argument, hidden from the driver's optimiser
-    pin_literal                the same for a constant, in a form that is not a product
-    as_int, as_float           change of type of a whole number that both types hold exactly
+`ops` lists what a node can be.
 """
 
 from __future__ import annotations
@@ -26,15 +13,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-import numpy as np
-
-from .nodes import BOOL, FLOAT, INT, Type
-from .ops import SIGNATURES
-from .semantics import evaluate
-
-_PREDICATES = {"eq", "ne", "lt", "le", "gt", "ge", "isnan", "isinf", "isfinite", "signbit"}
-_RESULT_TYPES = {"to_float": FLOAT, "as_float": FLOAT, "random": FLOAT, "to_int": INT, "as_int": INT}
-_NUMPY_TYPES = {FLOAT: "float32", INT: "int32", BOOL: "bool"}
+from .ops import OPS, fold
+from .types import BOOL, INT, Type
 
 
 @dataclass(eq=False, slots=True)
@@ -94,11 +74,6 @@ class FragmentOutputs:
     can_fail: bool
 
 
-def fold(op: str, operands: Iterable[tuple[Any, Type]]) -> Any:
-    """`op` on constants, as a Python number."""
-    return np.asarray(evaluate(op, *(np.dtype(_NUMPY_TYPES[t]).type(v) for v, t in operands))).item()
-
-
 def _opposed(a: Node, b: Node) -> bool:
     return (a.op == "not" and a.args[0] is b) or (b.op == "not" and b.args[0] is a)
 
@@ -123,8 +98,7 @@ class Graph:
         return found
 
     def const(self, value: float, type: Type = INT) -> Node:
-        python = {FLOAT: float, INT: int, BOOL: bool}[type]
-        return self.node("const", type, 1, data=python(value))
+        return self.node("const", type, 1, data=type.python(value))
 
     def uniform(self, expr: object, type: Type, name: str) -> Node:
         node = self.node("uniform", type, 1, data=expr)
@@ -159,13 +133,14 @@ class Graph:
         """Apply `op`. A Python number takes the type of the last node among the operands."""
         type = next(arg.type for arg in reversed(operands) if isinstance(arg, Node))
         args = tuple(arg if isinstance(arg, Node) else self.const(arg, type) for arg in operands)
-        type = BOOL if op in _PREDICATES or op.endswith("_fits") else _RESULT_TYPES.get(op, type)
+        entry = OPS[op]
+        type = entry.result or type
         if all(arg.op == "const" for arg in args):
-            if op in SIGNATURES:
+            if entry.numpy:
                 return self.const(fold(op, ((arg.data, arg.type) for arg in args)), type)
             if op in ("as_int", "as_float") and math.isfinite(args[0].data):
                 return self.const(args[0].data, type)
-        width = 1 if op == "any" else max(arg.width for arg in args)
+        width = entry.width or max(arg.width for arg in args)
         return self._simplify(op, type, args) or self.node(op, type, width, args)
 
     def _simplify(self, op: str, type: Type, args: tuple[Node, ...]) -> Node | None:

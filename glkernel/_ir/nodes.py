@@ -14,25 +14,14 @@ Rules, which `verify` enforces where it can:
 
 from __future__ import annotations
 
-import enum
 from dataclasses import dataclass
 from typing import Literal
 
-DType = Literal["float32", "int32", "uint8", "bool"]
+from .types import ELEMENTS, INT, DType, Type
+
 FaultKind = Literal["index", "zero_division", "overflow", "assertion", "value", "loop", "other"]
 
 DEFAULT_MAX_ITERATIONS = 1 << 24
-
-
-class Type(enum.Enum):
-    FLOAT = "float"
-    INT = "int"
-    BOOL = "bool"
-
-
-FLOAT, INT, BOOL = Type.FLOAT, Type.INT, Type.BOOL
-
-ELEMENT_TYPE: dict[DType, Type] = {"float32": FLOAT, "int32": INT, "uint8": INT, "bool": BOOL}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +49,7 @@ class Buffer:
 
     @property
     def type(self) -> Type:
-        return ELEMENT_TYPE[self.dtype]
+        return ELEMENTS[self.dtype].type
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -125,7 +114,7 @@ class Label:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Assign:
-    """`target = op(*args)`, with `op` from `ops.SIGNATURES`."""
+    """`target = op(*args)`, with `op` from `ops.OPS`."""
 
     target: Var
     op: str

@@ -1,47 +1,303 @@
-"""The operations of `Assign`, and their types. `semantics` says what each one computes."""
+"""The table of operations, which every stage reads.
+
+To add a float function, give it a `_function` row here and define `gk_<name>` in `glsl/`. Any other kind
+of operation also needs a rule in some passes, and `tests/ir/test_ops.py` fails until it has them.
+
+Every operation is total and silent. Integers wrap as int32. Arithmetic is numpy's in float32, and
+other functions are computed in float64 and rounded once. Where Python would raise, the result is
+the one below, though a checked kernel never uses it:
+
+    x // 0, x % 0               0
+    x ** n, with n < 0          the true value, truncated (0 for 0 ** n)
+    a shift outside 0 to 31     every bit shifted out
+    to_int                      saturates, and NaN gives 0
+"""
 
 from __future__ import annotations
 
-from .nodes import BOOL, FLOAT, INT, Type
+import itertools
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Literal
 
-Signature = tuple[tuple[Type, ...], Type]
+import numpy as np
+
+from . import semantics
+from .types import PYTHON_TYPES, Type
+
+Function = Callable[..., Any]
+
+#: The letters of a signature, and the kinds of type that each stands for: float, int, bool, number, any.
+_KINDS = {"f": "f", "i": "iu", "b": "b", "n": "fiu", "a": "fiub"}
 
 
-def _family(names: str, *signatures: Signature) -> dict[str, tuple[Signature, ...]]:
-    return dict.fromkeys(names.split(), signatures)
+@dataclass(frozen=True, eq=False)
+class Op:
+    name: str
+    #: Signatures such as "nn->b". Within one, a letter is the same type throughout.
+    types: str = ""
+    #: Its value, on numpy operands, with warnings silenced by the caller. Low-level operations have none.
+    numpy: Function | None = None
+
+    #: The functions that mean this operation on their arguments as floats, such as "np.sin math.sin".
+    spellings: str = ""
+    #: Python's operator, the function of `operator` for it, and the name of the ufunc that acts alike.
+    symbol: str = ""
+    operator: Function | None = None
+    ufunc: str = ""
+    #: An expression on Python's numbers, which is quicker than `numpy` for one thread.
+    python: str = ""
+
+    #: GLSL's operator, and the function that replaces it on vectors. Without them, `gk_<name>` is called.
+    glsl: str = ""
+    glsl_vector: str = ""
+    #: The result's lanes, unless it has one for each lane of the operands.
+    width: int | None = None
+    #: The operation of which this is a special case.
+    form_of: str = ""
+    #: The time for each lane, in additions; and the instructions that it takes without bit operators.
+    cost: int = 40
+    emulated_size: int = 1
+
+    #: On floats. A "step" is exact but jumps or turns at a threshold. A "quotient" jumps and also rounds.
+    #: A "rounded" result may be fused with the next, and an "approximate" one is inexact on any device.
+    accuracy: Literal["exact", "step", "quotient", "rounded", "approximate"] = "exact"
+    #: How many units in the last place a device may be off by.
+    ulps: int = 0
+    periodic: bool = False
+    within_one: bool = False
+
+    #: On ints: whether the result can wrap, and whether it can be further from zero than every operand.
+    wraps: bool = False
+    grows: bool = False
+    #: Given the operands of an int result, where Python raises. Unchecked devices may differ there.
+    undefined: Function | None = None
+
+    @cached_property
+    def signatures(self) -> dict[tuple[Type, ...], Type]:
+        """The result's type, by those of the operands."""
+        found = {}
+        for signature in self.types.split():
+            operands, _, result = signature.partition("->")
+            choices = {c: [t for t in Type if t.kind in _KINDS[c]] for c in operands + result}
+            choices[result] = choices[result] if result in operands else choices[result][:1]
+            for types in itertools.product(*choices.values()):
+                chosen = dict(zip(choices, types, strict=True))
+                found[tuple(chosen[c] for c in operands)] = chosen[result]
+        return found
+
+    @cached_property
+    def result(self) -> Type | None:
+        """The result's type, if that is the same in every signature."""
+        results = set(self.signatures.values())
+        return results.pop() if len(results) == 1 else None
+
+    @property
+    def arity(self) -> int:
+        return self.types.index("-")
 
 
-SIGNATURES: dict[str, tuple[Signature, ...]] = {
-    **_family("copy", *(((t,), t) for t in Type)),
-    **_family("select", *(((BOOL, t, t), t) for t in Type)),
-    **_family("eq ne", *(((t, t), BOOL) for t in Type)),
-    **_family("lt le gt ge", ((FLOAT, FLOAT), BOOL), ((INT, INT), BOOL)),
-    **_family("and or", ((BOOL, BOOL), BOOL)),
-    **_family("not", ((BOOL,), BOOL)),
-    # On floats, min and max return NaN if either side is NaN, as np.minimum does.
-    **_family("add sub mul floordiv mod pow min max", ((FLOAT, FLOAT), FLOAT), ((INT, INT), INT)),
-    **_family("neg abs", ((FLOAT,), FLOAT), ((INT,), INT)),
-    **_family("bitand bitor bitxor shl shr", ((INT, INT), INT)),
-    **_family("div atan2 hypot copysign fmod", ((FLOAT, FLOAT), FLOAT)),
-    **_family(
-        "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan "
-        "sinh cosh tanh asinh acosh atanh erf erfc floor ceil trunc rint sign",
-        ((FLOAT,), FLOAT),
-    ),
-    **_family("isnan isinf isfinite signbit", ((FLOAT,), BOOL)),
-    **_family("to_float", ((INT,), FLOAT), ((BOOL,), FLOAT)),
-    **_family("to_int", ((FLOAT,), INT), ((BOOL,), INT)),
-    **_family("random", ((INT, INT), FLOAT)),
+_Cheap = partial(Op, cost=1)
+_Step = partial(Op, accuracy="step")
+
+
+def _function(name: str, numpy: Function, spellings: str, types: str = "f->f", **traits: Any) -> Op:
+    """A function that devices approximate. `numpy` takes float64 arrays.
+
+    Error bounds take it to rise or fall throughout, or to turn gently, unless it is `periodic`. A pole or
+    a jump needs a rule in `_reference/bounds.py`.
+    """
+    return Op(name, types, semantics.rounded(numpy), spellings, accuracy="approximate", ulps=8, **traits)
+
+
+def _infix(name: str, types: str, symbol: str, meaning: Function, ufunc: str, **traits: Any) -> Op:
+    plain = Op(name, types, getattr(np, ufunc), "", symbol, meaning, ufunc, f"{{0}} {symbol} {{1}}")
+    return replace(plain, **traits)
+
+
+def _arithmetic(name: str, symbol: str, ufunc: str) -> Op:
+    op = _infix(name, "nn->n", symbol, getattr(operator, name), ufunc, glsl=symbol, cost=1)
+    return replace(op, accuracy="rounded", ulps=1, wraps=True, grows=True)
+
+
+def _comparison(name: str, types: str, symbol: str, ufunc: str, glsl_vector: str) -> Op:
+    op = _infix(name, types, symbol, getattr(operator, name), ufunc, glsl=symbol, cost=1)
+    return replace(op, glsl_vector=glsl_vector, accuracy="step")
+
+
+def _by_zero(_: Any, divisor: Any) -> Any:
+    return divisor == 0
+
+
+def _negative(_: Any, count: Any) -> Any:
+    return count < 0
+
+
+_division = partial(_infix, accuracy="quotient", undefined=_by_zero)
+_bitwise = partial(_infix, emulated_size=130, grows=True)
+
+# fmt: off
+#: The operations of the kernels that a frontend writes.
+_HIGH_LEVEL = (
+    Op("copy", "a->a", lambda value: value, python="{0}"),
+    _Cheap("select", "baa->a", np.where, python="{1} if {0} else {2}"),
+    _Cheap("and", "bb->b", np.logical_and, python="{0} and {1}", glsl="&&"),
+    _Cheap("or", "bb->b", np.logical_or, python="{0} or {1}", glsl="||"),
+    _Cheap("not", "b->b", np.logical_not, python="not {0}", glsl="!", glsl_vector="not"),
+    _comparison("eq", "aa->b", "==", "equal", "equal"),
+    _comparison("ne", "aa->b", "!=", "not_equal", "notEqual"),
+    _comparison("lt", "nn->b", "<", "less", "lessThan"),
+    _comparison("le", "nn->b", "<=", "less_equal", "lessThanEqual"),
+    _comparison("gt", "nn->b", ">", "greater", "greaterThan"),
+    _comparison("ge", "nn->b", ">=", "greater_equal", "greaterThanEqual"),
+
+    _arithmetic("add", "+", "add"),
+    _arithmetic("sub", "-", "subtract"),
+    _arithmetic("mul", "*", "multiply"),
+    _infix("div", "ff->f", "/", operator.truediv, "divide", accuracy="approximate", ulps=3),
+    _division("floordiv", "nn->n", "//", operator.floordiv, "floor_divide", wraps=True),
+    _division("mod", "nn->n", "%", operator.mod, "remainder"),
+    Op("fmod", "ff->f", np.fmod, accuracy="quotient"),
+    Op("pow", "nn->n", semantics.power, "np.float_power math.pow", "**", operator.pow, "power",
+       accuracy="approximate", ulps=8, wraps=True, grows=True, undefined=_negative),
+    _Cheap("neg", "n->n", np.negative, python="-{0}", glsl="-", wraps=True),
+    _Cheap("abs", "n->n", np.abs, "np.fabs math.fabs", python="abs({0})", wraps=True),
+    # NaN if either side is NaN, as np.minimum has it.
+    _Step("min", "nn->n", np.minimum, python="{0} if {0} < {1} or {0} != {0} else {1}", cost=1),
+    _Step("max", "nn->n", np.maximum, python="{0} if {0} > {1} or {0} != {0} else {1}", cost=1),
+
+    _bitwise("bitand", "ii->i", "&", operator.and_, "bitwise_and"),
+    _bitwise("bitor", "ii->i", "|", operator.or_, "bitwise_or"),
+    _bitwise("bitxor", "ii->i", "^", operator.xor, "bitwise_xor"),
+    Op("shl", "ii->i", semantics.shift_left, "", "<<", operator.lshift, "left_shift",
+       wraps=True, grows=True, undefined=_negative),
+    _infix("shr", "ii->i", ">>", operator.rshift, "right_shift", numpy=semantics.shift_right,
+           undefined=_negative),
+
+    Op("sqrt", "f->f", np.sqrt, "np.sqrt math.sqrt", python="math.sqrt({0})", accuracy="approximate", ulps=3),
+    _function("cbrt", np.cbrt, "np.cbrt math.cbrt"),
+    _function("hypot", np.hypot, "np.hypot", "ff->f"),
+    _function("exp", np.exp, "np.exp math.exp", python="math.exp({0})"),
+    _function("exp2", np.exp2, "np.exp2 math.exp2"),
+    _function("expm1", np.expm1, "np.expm1 math.expm1"),
+    _function("log", np.log, "np.log", python="math.log({0})"),
+    _function("log2", np.log2, "np.log2 math.log2"),
+    _function("log10", np.log10, "np.log10 math.log10"),
+    _function("log1p", np.log1p, "np.log1p math.log1p"),
+    _function("sin", np.sin, "np.sin math.sin", python="math.sin({0})", periodic=True, within_one=True),
+    _function("cos", np.cos, "np.cos math.cos", python="math.cos({0})", periodic=True, within_one=True),
+    _function("tan", np.tan, "np.tan math.tan", python="math.tan({0})", periodic=True),
+    _function("asin", np.arcsin, "np.arcsin math.asin"),
+    _function("acos", np.arccos, "np.arccos math.acos"),
+    _function("atan", np.arctan, "np.arctan math.atan", python="math.atan({0})"),
+    _function("atan2", np.arctan2, "np.arctan2 math.atan2", "ff->f"),
+    _function("sinh", np.sinh, "np.sinh math.sinh"),
+    _function("cosh", np.cosh, "np.cosh math.cosh"),
+    _function("tanh", np.tanh, "np.tanh math.tanh", python="math.tanh({0})", within_one=True),
+    _function("asinh", np.arcsinh, "np.arcsinh math.asinh"),
+    _function("acosh", np.arccosh, "np.arccosh math.acosh"),
+    _function("atanh", np.arctanh, "np.arctanh math.atanh"),
+    _function("erf", semantics.erf, "math.erf", within_one=True),
+    _function("erfc", semantics.erfc, "math.erfc"),
+
+    _Step("floor", "f->f", np.floor, cost=1),
+    _Step("ceil", "f->f", np.ceil),
+    _Step("trunc", "f->f", np.trunc),
+    _Step("rint", "f->f", np.rint, "np.rint"),
+    _Step("sign", "f->f", np.sign),
+    _Step("signbit", "f->b", np.signbit, "np.signbit"),
+    _Step("copysign", "ff->f", np.copysign, "np.copysign math.copysign"),
+    Op("isnan", "f->b", np.isnan, "np.isnan math.isnan", python="{0} != {0}"),
+    Op("isinf", "f->b", np.isinf, "np.isinf math.isinf", python="math.isinf({0})"),
+    Op("isfinite", "f->b", np.isfinite, "np.isfinite math.isfinite", python="math.isfinite({0})"),
+    _Cheap("to_float", "i->f b->f", lambda value: value.astype(np.float32), python="{0}"),
+    _Step("to_int", "f->i b->i", semantics.to_int, cost=1, grows=True, undefined=semantics.beyond_ints),
+    Op("random", "ii->f", semantics.random),
+
     # Of (index, extent): whether -extent <= index < extent; the index with a negative one wrapped;
     # and the same, then clamped into the axis.
-    **_family("in_bounds", ((INT, INT), BOOL)),
-    **_family("wrap_index clamp_index", ((INT, INT), INT)),
-}
+    Op("in_bounds", "ii->b", lambda i, n: (i >= -n) & (i < n), python="-{1} <= {0} < {1}"),
+    Op("wrap_index", "ii->i", semantics.wrap_index, python="{0} + {1} if {0} < 0 else {0}"),
+    Op("clamp_index", "ii->i", semantics.clamp_index,
+       python="max(min({0} + {1} if {0} < 0 else {0}, {1} - 1), 0)"),
+)
+
+#: The operations that passes write. None is folded.
+_LOW_LEVEL = (
+    # Arithmetic that may really wrap, so that the rules of algebra do not hold for it.
+    *(_Cheap(f"{name}_wrapping", "ii->i", form_of=name) for name in ("add", "sub", "mul")),
+    # Whether the result is among the integers that floats hold.
+    *(_Cheap(f"{name}_fits", "ii->b") for name in ("add", "mul")),
+    *(Op(f"{name}_fits", "ii->b") for name in ("pow", "shl", "bitor", "bitxor")),
+    # By a positive divisor, of operands within +-2**20 (small), or from 0 to 2**24 (narrow).
+    *(Op(f"{name}_{size}", "ii->i", form_of=name)
+      for name in ("floordiv", "mod") for size in ("small", "narrow")),
+    # Of natural numbers of so many bits.
+    *(Op(f"bitand{bits}", "ii->i", emulated_size=25 * bits // 8) for bits in (8, 16, 24)),
+    Op("rsqrt", "f->f"),
+    # A change of type, of a whole number that both types hold exactly.
+    _Cheap("as_int", "f->i"),
+    _Cheap("as_float", "i->f"),
+    # Optimisation barriers: each gives its operand in a way that the driver cannot see through. A driver
+    # cannot match `pin_apart` with `pin`, and `pin_literal` hides a constant without a product.
+    _Cheap("pin", "f->f b->b"),
+    _Cheap("pin_apart", "f->f"),
+    _Cheap("pin_literal", "f->f"),
+    _Cheap("any", "b->b", width=1),  # of its lanes
+    # Between a number and the texel of its bytes. An int may also come or go as two halves of 16 bits.
+    Op("encode_float", "f->f", width=4),
+    Op("encode_int", "i->f", width=4),
+    Op("encode_halves", "ff->f", width=4),
+    Op("decode_float", "f->f", width=1),
+    *(Op(f"decode_int{half}", "f->i", width=1) for half in ("", "_high", "_low")),
+
+    # The graph's own nodes, which have whatever type they are made with. Comments give `Node.data`.
+    Op("const", cost=0),  # the value
+    Op("uniform", cost=0),  # an expression that the host computes
+    Op("phi"),  # the `LoopRegion` that carries this value
+    Op("result"),  # a `LoopRegion`, and a key of its `exits`
+    Op("spent"),  # an open-ended `LoopRegion`: whether it has used up the iterations allowed
+    Op("pixel"),  # an axis: that coordinate of gl_FragCoord, rounded down
+    Op("question"),  # none: this is the `Question` that a diagnostic draw asks
+    Op("fetch", cost=20),  # a buffer: its texel at the texture coordinates (u, v)
+    Op("vector", cost=0),  # none: this joins its operands' lanes
+    Op("swizzle", cost=0),  # the lanes to take
+    # These are gone once threads have been given lanes.
+    Op("thread"),  # an axis: the thread's index along it
+    Op("load"),  # a buffer, and which half of an int to take, if not all
+    Op("unfinished"),  # an open-ended `LoopRegion`: whether the thread was still in it when it was stopped
+)
+# fmt: on
+
+OPS = {op.name: op for op in (*_HIGH_LEVEL, *_LOW_LEVEL)}
+#: `Op.numpy` of each high-level operation.
+COMPUTE: dict[str, Function] = {op.name: op.numpy for op in _HIGH_LEVEL if op.numpy}
+COMPARISONS = frozenset(op.name for op in _HIGH_LEVEL if op.symbol and op.glsl_vector)
 
 
-def result_type(op: str, *operands: Type) -> Type:
+def result_type(op: str, *operands: Type, low_level: bool = False) -> Type:
     """The type of `op` on these operands. Raises TypeError if it has no such form."""
-    for parameters, result in SIGNATURES.get(op, ()):
-        if parameters == operands:
-            return result
+    if op in (OPS if low_level else COMPUTE) and (result := OPS[op].signatures.get(operands)):
+        return result
     raise TypeError(f"no operation {op}({', '.join(t.value for t in operands)})")
+
+
+def evaluate(op: str, *args: Any) -> Any:
+    """`op` applied to `args`, which broadcast. Scalars give a numpy scalar.
+
+    Python numbers count as float32, int32 or bool. The result may be one of the arguments.
+    """
+    with np.errstate(all="ignore"):
+        return COMPUTE[op](*map(_typed, args))[()]
+
+
+def fold(op: str, operands: Iterable[tuple[Any, Type]]) -> Any:
+    """`op` on constants, as a Python number."""
+    return evaluate(op, *(semantics.NUMPY_TYPE[type](value) for value, type in operands)).item()
+
+
+def _typed(value: Any) -> Any:
+    known = PYTHON_TYPES.get(type(value))
+    return semantics.NUMPY_TYPE[known](value) if known else value

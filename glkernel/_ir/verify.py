@@ -9,6 +9,7 @@ import numpy as np
 from . import nodes as ir
 from .messages import fill
 from .ops import result_type
+from .types import BOOL, ELEMENTS, FLOAT, INT, Type
 from .walk import operands, statements, target
 
 
@@ -47,7 +48,7 @@ class _Verifier:
             self.require(result.trailing or len(result.values) == 1, "a plain result has one value")
             for value in result.values:
                 self.value(value)
-                self.typed(value, ir.ELEMENT_TYPE[result.dtype], f"a {result.dtype} result")
+                self.typed(value, ELEMENTS[result.dtype].type, f"a {result.dtype} result")
 
     def body(self, body: ir.Body) -> None:
         self.require(isinstance(body, tuple), "a body must be a tuple")
@@ -72,14 +73,14 @@ class _Verifier:
                 self.typed(statement.target, statement.destination.type, "an atomic's target")
             case ir.Barrier():
                 if statement.vote is not None:
-                    self.typed(statement.vote, ir.BOOL, "a vote")
+                    self.typed(statement.vote, BOOL, "a vote")
                 if statement.target is not None:
                     self.require(statement.vote is not None, "a barrier with a target needs a vote")
-                    self.typed(statement.target, ir.INT, "a count of votes")
+                    self.typed(statement.target, INT, "a count of votes")
             case ir.Check():
                 self.check(statement)
             case ir.If():
-                self.typed(statement.condition, ir.BOOL, "a condition")
+                self.typed(statement.condition, BOOL, "a condition")
                 self.body(statement.then)
                 self.body(statement.otherwise)
             case ir.Block():
@@ -106,9 +107,9 @@ class _Verifier:
 
     def check(self, statement: ir.Check) -> None:
         values = statement.values
-        self.typed(statement.ok, ir.BOOL, "a check")
+        self.typed(statement.ok, BOOL, "a check")
         self.require(len(values) <= 2, "a check reports at most two values")
-        self.require(sum(v.type is ir.FLOAT for v in values) <= 1, "a check reports at most one float")
+        self.require(sum(v.type is FLOAT for v in values) <= 1, "a check reports at most one float")
         if values:
             lacking = {str(n): "" for n in range(len(values), 2)}
             complete = fill(statement.message, lacking) == fill(statement.message, {})
@@ -116,7 +117,7 @@ class _Verifier:
 
     def counted_loop(self, loop: ir.For) -> None:
         for value in (loop.counter, loop.start, loop.stop, loop.step):
-            self.typed(value, ir.INT, "a range")
+            self.typed(value, INT, "a range")
         self.require(not isinstance(loop.step, ir.Const) or loop.step.value, "a range's step is zero")
         self.require(loop.counter not in self.open_counters, "nested loops share a counter")
         self.open_counters.add(loop.counter)
@@ -132,13 +133,13 @@ class _Verifier:
             rank = array.rank
         self.require(len(indices) == rank, f"{array.name} takes {rank} indices, not {len(indices)}")
         for index in indices:
-            self.typed(index, ir.INT, "an index")
+            self.typed(index, INT, "an index")
         self.typed(value, array.type, f"an element of {array.name}")
 
     def buffer(self, buffer: ir.Buffer) -> None:
         self.require(buffer.space == "shared" or buffer in self.arguments, f"{buffer.name} is no argument")
 
-    def typed(self, value: ir.Value, expected: ir.Type, role: str) -> None:
+    def typed(self, value: ir.Value, expected: Type, role: str) -> None:
         self.require(value.type is expected, f"{role} must be {expected.value}, not {value.type.value}")
 
     def value(self, value: ir.Value) -> None:
@@ -163,9 +164,9 @@ class _Verifier:
 
 def _is_exact(constant: ir.Const) -> bool:
     value = constant.value
-    if constant.type is ir.BOOL:
+    if constant.type is BOOL:
         return isinstance(value, bool)
-    if constant.type is ir.INT:
-        return type(value) is int and -(1 << 31) <= value < 1 << 31
+    if constant.type is INT:
+        return type(value) is int and INT.holds(value)
     with np.errstate(over="ignore"):
         return isinstance(value, float) and (math.isnan(value) or float(np.float32(value)) == value)

@@ -20,7 +20,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._ir.ops import COMPARISONS, COMPUTE, OPS
 
 Bounded = tuple[float, float]
 
@@ -158,7 +158,7 @@ def _at_corners(op: str, *operands: Bounded) -> tuple[float, float]:
     """
     ends = [(x, x - dx, x + dx) if dx else (x,) for x, dx in operands]
     columns = np.array(list(itertools.product(*ends)), np.float64).T
-    centre, *others = map(float, OPERATIONS[op](*columns))
+    centre, *others = map(float, COMPUTE[op](*columns))
     if any(math.isfinite(other) != math.isfinite(centre) for other in others):
         raise Undecided
     if math.isfinite(centre):
@@ -172,7 +172,7 @@ def _at_corners(op: str, *operands: Bounded) -> tuple[float, float]:
 def _function(op: str, *operands: Bounded) -> Bounded:
     (x, dx), (_, dy) = operands[0], operands[-1]
     if (
-        (op in ("sin", "cos", "tan") and dx > 0.25)
+        (OPS[op].periodic and dx > 0.25)
         or (op in ("pow", "atan2") and abs(x) <= dx)
         or (op == "pow" and (x == -math.inf or (x < 0 and dy)))
     ):
@@ -199,15 +199,15 @@ def _remainder(op: str, a: Bounded, b: Bounded) -> Bounded:
 
 #: Each operation that takes or gives a float, but for `copy` and `select`, which pass anything on.
 BOUNDED: dict[str, Callable[..., Any]] = {
-    **{op: partial(_function, op) for op in APPROXIMATE},
+    **{op: partial(_function, op) for op in COMPUTE if OPS[op].accuracy == "approximate"},
     **{op: partial(_at_corners, op) for op in ("floor", "ceil", "trunc", "rint", "sign")},
-    **{op: partial(_remainder, op) for op in ("floordiv", "mod", "fmod")},
-    **{op: partial(_compare, getattr(operator, op)) for op in ("eq", "ne", "lt", "le", "gt", "ge")},
+    **{op: partial(_remainder, op) for op in COMPUTE if OPS[op].accuracy == "quotient"},
+    **{op: partial(_compare, getattr(operator, op)) for op in COMPARISONS},
     **{op: partial(_classify, getattr(math, op)) for op in ("isnan", "isinf", "isfinite")},
     "add": add, "sub": sub, "mul": mul, "div": div, "sqrt": sqrt, "neg": neg, "abs": absolute,
     "min": partial(_extreme, min), "max": partial(_extreme, max),
     "to_float": to_float, "to_int": to_int,
     "signbit": lambda a: _sign_of(a) < 0,
     "copysign": lambda a, b: absolute(a) if _sign_of(b) > 0 else neg(absolute(a)),
-    "random": lambda *ints: given(float(OPERATIONS["random"](*map(np.int32, map(operator.index, ints))))),
+    "random": lambda *ints: given(float(COMPUTE["random"](*map(np.int32, map(operator.index, ints))))),
 }  # fmt: skip

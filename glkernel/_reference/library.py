@@ -120,12 +120,10 @@ def _math(function: Function) -> Function:
         return function
     if name in ("factorial", "comb", "perm", "isqrt"):
         return lambda *args: compute(function, *args)
-    if name in ("gamma", "lgamma", "remainder", "ldexp", "fsum"):
-        return _foreign(partial(_without_raising, function))
     if name == "log" or name in _NUMPY_NAMES:
         replacement = _log if name == "log" else getattr(np, _NUMPY_NAMES[name])
         return lambda *args: compute(replacement, *args, floats=True)
-    return _foreign(function)
+    return _foreign(function if name in ("isclose", "dist") else partial(_without_raising, function))
 
 
 def _ufunc(ufunc: np.ufunc) -> Function:

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.semantics import NUMPY_TYPE, OPERATIONS
+from glkernel._ir.ops import COMPUTE
+from glkernel._ir.semantics import NUMPY_TYPE
 
 from .call import Call
 
@@ -117,7 +118,7 @@ class Machine(ABC):
         return active
 
     def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
-        return OPERATIONS[op](*operands)
+        return COMPUTE[op](*operands)
 
     def batch_size(self) -> int:
         """How many threads to run together, so that their variables fit in about 64 MB."""

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._ir.ops import OPS
 
 from . import bounds
 from .call import Call, Fault
-from .solo import EXACT, WRAPPED, Printer, ThreadFailed
+from .solo import Printer, ThreadFailed, wrapping
 
 #: The clock is read once in so many loop iterations.
 _STRIDE = 64
@@ -85,13 +86,8 @@ def _power(base: int, exponent: int) -> int:
     return result
 
 
-_INTEGER = {
-    **WRAPPED,
-    "shl": "shift_left({0}, {1})",
-    "pow": "power({0}, {1})",
-    "to_int": "int({0})",
-    "clamp_index": "max(min({0} + {1} if {0} < 0 else {0}, {1} - 1), 0)",
-}
+#: The operations on ints and bools that have no `Op.python`.
+_ON_INTS = {"shl": "shift_left({0}, {1})", "pow": "power({0}, {1})", "to_int": "int({0})"}
 
 
 class _BoundedPrinter(Printer):
@@ -160,7 +156,7 @@ class _BoundedPrinter(Printer):
         if s.op != "select" and ir.FLOAT in (s.target.type, s.args[0].type):
             lines = [f"{target} = bounded_{s.op}({', '.join(args)})"]
         else:
-            lines = [f"{target} = {(EXACT.get(s.op) or _INTEGER[s.op]).format(*args)}"]
+            lines = [f"{target} = {(OPS[s.op].python or _ON_INTS[s.op]).format(*args)}"]
         if s.target.type is ir.INT and s.op != "select":
             lines += self.fitted(target)
         return self.or_unknown(target, lines)
@@ -168,7 +164,7 @@ class _BoundedPrinter(Printer):
     def fitted(self, whole: str) -> list[str]:
         if self.largest:
             return [f"if not -{self.largest} <= {whole} <= {self.largest}: {whole} = doubt()"]
-        return [f"if not -1000000000 < {whole} < 1000000000: {whole} = ({whole} + 2**31) % 2**32 - 2**31"]
+        return [wrapping(whole)]
 
     def or_unknown(self, target: str, lines: list[str]) -> list[str]:
         unknown = "doubt()" if self.largest else "UNKNOWN"

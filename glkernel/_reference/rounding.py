@@ -14,16 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._ir.ops import COMPUTE, OPS
 
 from .call import Call
 from .masked import Batch, Machine, Mask
 
 _TRIALS = 32
 _MOST_ITERATIONS = 1 << 17
-
-#: How many units in the last place a device may be off, where the exact result is not a float32.
-_ERROR_IN_ULPS = {**dict.fromkeys(APPROXIMATE, 8), "div": 3, "sqrt": 3, "add": 1, "sub": 1, "mul": 1}
 
 
 def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
@@ -81,14 +78,14 @@ class _Nudged(Machine):
         return active
 
     def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
-        result = OPERATIONS[op](*operands)
-        if op not in _ERROR_IN_ULPS or result.dtype != np.float32:
+        result, entry = COMPUTE[op](*operands), OPS[op]
+        if not entry.ulps or result.dtype != np.float32:
             return result
         nudged = (batch.slots % (_TRIALS + 1) != 0) & np.isfinite(result) & (result != 0)
-        if op in ("add", "sub", "mul"):
-            nudged &= OPERATIONS[op](*(operand.astype(np.float64) for operand in operands)) != result
+        if entry.accuracy == "rounded":
+            nudged &= COMPUTE[op](*(operand.astype(np.float64) for operand in operands)) != result
         signs = self.random.integers(0, 2, batch.shape, np.int8) * 2 - 1
-        moved = result + (signs * _ERROR_IN_ULPS[op]).astype(np.float32) * np.spacing(result)
-        if op in ("sin", "cos", "tanh", "erf"):
+        moved = result + (signs * entry.ulps).astype(np.float32) * np.spacing(result)
+        if entry.within_one:
             moved = np.clip(moved, np.float32(-1), np.float32(1))
         return np.where(nudged & np.isfinite(moved), moved, result)

@@ -14,28 +14,10 @@ from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.semantics import NUMPY_TYPE, evaluate
+from glkernel._ir.ops import OPS, evaluate
+from glkernel._ir.semantics import NUMPY_TYPE
 
 from .call import Call, Fault
-
-# Short cuts for common operations. Any other, and any case that makes these raise, goes to `evaluate`.
-EXACT = {
-    "copy": "{0}", "select": "{1} if {0} else {2}",
-    "not": "not {0}", "and": "{0} and {1}", "or": "{0} or {1}",
-    "eq": "{0} == {1}", "ne": "{0} != {1}", "lt": "{0} < {1}", "le": "{0} <= {1}", "gt": "{0} > {1}",
-    "ge": "{0} >= {1}", "bitand": "{0} & {1}", "bitor": "{0} | {1}", "bitxor": "{0} ^ {1}",
-    "min": "{0} if {0} < {1} or {0} != {0} else {1}", "max": "{0} if {0} > {1} or {0} != {0} else {1}",
-    "in_bounds": "-{1} <= {0} < {1}", "wrap_index": "{0} + {1} if {0} < 0 else {0}",
-    "isnan": "{0} != {0}", "isinf": "math.isinf({0})", "isfinite": "math.isfinite({0})",
-}  # fmt: skip
-_ARITHMETIC = {"add": "{0} + {1}", "sub": "{0} - {1}", "mul": "{0} * {1}", "neg": "-{0}", "abs": "abs({0})"}
-WRAPPED = {**_ARITHMETIC, "floordiv": "{0} // {1}", "mod": "{0} % {1}", "shr": "{0} >> {1}"}
-_ROUNDED = {
-    **_ARITHMETIC,
-    "div": "{0} / {1}",
-    "to_float": "{0}",
-    **{name: f"math.{name}({{0}})" for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "atan", "tanh")},
-}
 
 
 class ThreadFailed(Exception):
@@ -49,6 +31,11 @@ def solo_function(call: Call) -> Callable[..., list[list[Any]]] | None:
     None if the kernel is nested more deeply than Python allows.
     """
     return Printer(call).compiled()
+
+
+def wrapping(name: str) -> str:
+    """A line that wraps the variable to int32. CPython compares most quickly below 2**30."""
+    return f"if not -1000000000 < {name} < 1000000000: {name} = ({name} + 2**31) % 2**32 - 2**31"
 
 
 def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
@@ -72,7 +59,7 @@ def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
 class Printer:
     """An `Exit` sets `jump` to its block's number, and statements are skipped until that block ends."""
 
-    zeros: dict[ir.Type, object] = {ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}
+    zeros: dict[ir.Type, object] = {type: type.python(0) for type in ir.Type}
 
     def __init__(self, call: Call) -> None:
         self.call = call
@@ -205,19 +192,18 @@ class Printer:
         return exits
 
     def assignment(self, s: ir.Assign) -> list[str]:
-        target, args = self.name(s.target), [self.name(arg) for arg in s.args]
+        """`Op.python` is a short cut. Any case in which it raises goes to `evaluate`."""
+        op, target, args = OPS[s.op], self.name(s.target), [self.name(arg) for arg in s.args]
         general = f"{target} = evaluate({s.op!r}, {', '.join(args)}).item()"
-        if s.op in EXACT:
-            return [f"{target} = {EXACT[s.op].format(*args)}"]
-        if s.target.type is ir.FLOAT and s.op in _ROUNDED:
-            quick = [f" single[0] = {_ROUNDED[s.op].format(*args)}", f" {target} = single[0]"]
-        elif s.target.type is ir.INT and s.op in WRAPPED:
-            quick = [
-                f" {target} = {WRAPPED[s.op].format(*args)}",
-                f" if not -1000000000 < {target} < 1000000000: {target} = ({target} + 2**31) % 2**32 - 2**31",
-            ]
-        else:
+        floats, value = s.target.type is ir.FLOAT, op.python.format(*args)
+        if not value or (floats and op.accuracy == "quotient"):  # Rounding afterwards gives another quotient.
             return [general]
+        if floats and (op.ulps or s.args[-1].type is not ir.FLOAT):
+            quick = [f" single[0] = {value}", f" {target} = single[0]"]
+        elif not floats and (op.wraps or op.undefined):
+            quick = [f" {target} = {value}", f" {wrapping(target)}"]
+        else:
+            return [f"{target} = {value}"]
         return ["try:", *quick, "except (ArithmeticError, ValueError):", f" {general}"]
 
     def element(self, source: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...]) -> str:

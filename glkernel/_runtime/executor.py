@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
-from glkernel._ir.target.layout import Format
+from glkernel._ir.types import Format
 
 Rect = tuple[int, int, int, int]  # x, y, width, height
 Handle = Any  # a backend's own texture, shader or ticket

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._common.errors import DeviceError
-from glkernel._ir.target.layout import Format
+from glkernel._ir.types import Format
 
 from . import desktop, interrupts, marks
 from .contexts import Adapter, Context

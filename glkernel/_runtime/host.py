@@ -9,25 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._common.errors import LimitError
-from glkernel._ir import DType
+from glkernel._ir import ELEMENTS, INT, DType, Type
 
-INT_MIN, INT_MAX = -(1 << 31), (1 << 31) - 1
+INT_MIN, INT_MAX = INT.low, INT.high
 MAX_ARRAY_RANK = 8
 
-NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
-    "float32": np.dtype("float32"),
-    "int32": np.dtype("int32"),
-    "uint8": np.dtype("uint8"),
-    "bool": np.dtype("bool"),
-}
-_BY_KIND: dict[str, DType] = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
+NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {name: np.dtype(name) for name in ELEMENTS}
+_HELD = {dtype.char: name for name, dtype in NUMPY_DTYPES.items()}
+#: What any other dtype is converted to.
+_BY_KIND = {"u": INT.dtype} | {type.kind: type.dtype for type in reversed(Type)}
 #: These answer False if converting an argument raises, whatever the error.
 _FORGIVING = (np.array_equal, np.array_equiv)
 _FIXES = {"c": " Pass its .real and .imag separately.", "O": " Convert it with .astype(float)."}
 
 
 def device_dtype(dtype: np.dtype[Any]) -> DType:
-    return "uint8" if dtype.char == "B" else _BY_KIND[dtype.kind]
+    return _HELD.get(dtype.char) or _BY_KIND[dtype.kind]
 
 
 def as_host(value: object, what: str) -> NDArray[Any]:

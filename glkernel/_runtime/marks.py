@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glkernel._ir.target.layout import Format
+from glkernel._ir.types import Format
 
 from .executor import Draw, Executor, Rect
 

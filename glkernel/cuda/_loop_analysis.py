@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.builder import DTYPE
 from glkernel._ir import walk
 
 from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
@@ -48,7 +47,7 @@ class LoopAnalysis(Lockstep):
 
     def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
         axes = sorted_axes(axes_of(sources))
-        return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(DTYPE[kind], ()),))
+        return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(kind.dtype, ()),))
 
     def forget(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
         for name in names:

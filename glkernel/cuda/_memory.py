@@ -76,14 +76,14 @@ class Memory:
 
     def drawn_value(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
         if self.tensor is None or not self.size:
-            return mask.graph.zero(ir.ELEMENT_TYPE[self.dtype])
+            return mask.graph.zero(ir.ELEMENTS[self.dtype].type)
         return mask.load(self.tensor, indices)
 
     def current(self) -> Tensor:
         """A table with every store so far."""
         self.commit()
         if self.tensor is None:
-            zero = self.passes.graph.zero(ir.ELEMENT_TYPE[self.dtype])
+            zero = self.passes.graph.zero(ir.ELEMENTS[self.dtype].type)
             self.tensor = self.passes.constant(zero, self.shape, self.dtype)
         return self.tensor
 

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
-from glkernel._compiler.passes.builder import DTYPE
 from glkernel._launch.launcher import Launcher
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
@@ -137,7 +136,7 @@ class Passes:
             origin.update(zip(group, self.unmasked.unflatten(axis, [a.high + 1 for a in group]), strict=True))
         moved = iter(self.unmasked.substitute([*checks, *(n for bundle in bundles for n in bundle)], origin))
         checks = [next(moved) for _ in checks]
-        outputs = [Output(DTYPE[bundle[0].type], tuple(next(moved) for _ in bundle)) for bundle in bundles]
+        outputs = [Output(bundle[0].type.dtype, tuple(next(moved) for _ in bundle)) for bundle in bundles]
         return self.draw(Domain(axes, shape, origin), outputs, checks)
 
     def draw(
@@ -186,7 +185,7 @@ class Passes:
                     f"profile {self.device.profile.name!r} has room for {samplers}. Split the loop in two."
                 )
             bundle = [node for node in loads if node.tensors[0] in chosen]
-        (tensor,) = self.draw(domain, [Output(DTYPE[bundle[0].type], tuple(bundle))])
+        (tensor,) = self.draw(domain, [Output(bundle[0].type.dtype, tuple(bundle))])
         self._redirect(bundle, tensor, [[axis] if axis.op == "axis" else [] for axis in domain.axes])
 
     def _located(self, error: KernelError, domain: Domain) -> KernelError:
@@ -206,7 +205,7 @@ class Passes:
     def constant(self, value: GridExpr, shape: tuple[int, ...], dtype: ir.DType | None = None) -> Tensor:
         """A table that holds one value everywhere."""
         domain = Domain((self.graph.const(0),) * len(shape), shape)
-        return self.draw(domain, [Output(dtype or DTYPE[value.type], (value,))])[0]
+        return self.draw(domain, [Output(dtype or value.type.dtype, (value,))])[0]
 
 
 def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tuple[int, ...]) -> KernelError:

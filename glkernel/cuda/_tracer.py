@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from glkernel import _ir as ir
+from glkernel._ir.ops import OPS
 
 from . import _combining
 from ._atomics import atomic
@@ -21,8 +22,6 @@ _DIVERGENT = (
     "only some threads of a block reach this barrier: this thread skips it, but has not returned. "
     "Move the barrier out of the branch or loop, so that every thread reaches it"
 )
-
-_MAY_OVERFLOW = frozenset("add sub mul pow shl bitand bitor bitxor to_int".split())
 
 
 class Tracer(Lockstep):
@@ -71,7 +70,7 @@ class Tracer(Lockstep):
 
     def compute(self, state: State, statement: ir.Assign) -> GridExpr:
         value = super().compute(state, statement)
-        if statement.op in _MAY_OVERFLOW:
+        if OPS[statement.op].grows:
             self._require_in_range(state.mask, value, statement.span)
         return value
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.semantics import APPROXIMATE, OPERATIONS
+from glkernel._ir.ops import COMPUTE, OPS
 from glkernel._reference.masked import Batch, Machine
 
 FLOAT_INTEGER_LIMIT = 1 << 24
@@ -41,7 +41,7 @@ class Audit(Machine):
             self.faults[int(thread)] = getattr(cause, "kind", "loop"), cause.span.line
 
     def apply(self, batch, op, operands):
-        result = OPERATIONS[op](*operands)
+        result = COMPUTE[op](*operands)
         self.operands = [op, *(operand.astype(np.float64) for operand in operands)]
         return result
 
@@ -50,7 +50,7 @@ class Audit(Machine):
         self.operands = []
         true = value
         if op in ("add", "sub", "mul", "div", "pow", "floordiv", "mod"):
-            true = np.power(*operands) if op == "pow" else OPERATIONS[op](*operands)
+            true = np.power(*operands) if op == "pow" else COMPUTE[op](*operands)
         elif op == "to_float":
             true = operands[0]
         elif op == "shl":
@@ -64,7 +64,7 @@ class Audit(Machine):
                 lost = lost | (np.isfinite(value) & (np.abs(value) > 2.0**30))
             elif op == "div":
                 lost = lost | (np.abs(np.frexp(operands[1])[0]) != 0.5)
-            elif op in APPROXIMATE and not (op == "pow" and (operands[1] == 2).all()):
+            elif OPS[op].accuracy == "approximate" and not (op == "pow" and (operands[1] == 2).all()):
                 lost = np.True_
             self.rounded[batch.threads] |= active & lost
             if op in ("mul", "pow"):

@@ -8,7 +8,7 @@ import pytest
 from glkernel._common.files import GLSL
 from glkernel._compiler.codegen.library import Library
 from glkernel._ir import FLOAT
-from glkernel._ir.ops import SIGNATURES
+from glkernel._ir.ops import COMPUTE, OPS
 from glkernel._ir.target.profile import Target
 
 TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integers in ("float", "int")]
@@ -47,8 +47,8 @@ def test_only_a_literal_power_of_two_gets_the_cheap_form(divisor, cheap):
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: f"{target.dialect}-{target.integers}")
 def test_every_float_operation_links_once_and_after_what_it_needs(target):
     library = Library(target)
-    for name, signatures in SIGNATURES.items():
-        for parameters, _ in signatures:
+    for name in COMPUTE:
+        for parameters in OPS[name].signatures:
             if parameters[0] is FLOAT and name not in PRINTED_DIRECTLY:
                 for width in (1, 4, 4):
                     library.call(name, width, ["x"] * len(parameters))

@@ -1,67 +1,10 @@
-"""What operations compute, what the verifier refuses, and how the IR is printed."""
+"""What the verifier refuses, and how the IR is printed."""
 
-import itertools
-import math
-import warnings
-
-import numpy as np
 import pytest
-from scipy import special
 
 from glkernel import _ir as ir
 from glkernel._ir.dump import dump
-from glkernel._ir.ops import SIGNATURES
-from glkernel._ir.semantics import NUMPY_TYPE, evaluate
 from glkernel._ir.verify import InvalidKernel, verify
-
-VALUES = {
-    ir.FLOAT: np.float32([0, -0.0, 1, -2.5, 1e-30, 3e38, np.inf, -np.inf, np.nan]),
-    ir.INT: np.int32([0, 1, -1, 2, -7, 31, 32, 2**31 - 1, -(2**31)]),
-    ir.BOOL: np.array([False, True]),
-}
-
-
-@pytest.mark.parametrize("op", SIGNATURES)
-def test_operations_are_total_silent_and_alike_on_scalars_and_arrays(op):
-    for parameters, result in SIGNATURES[op]:
-        rows = list(itertools.product(*(VALUES[t] for t in parameters)))
-        with warnings.catch_warnings(), np.errstate(all="raise"):
-            warnings.simplefilter("error")
-            together = evaluate(op, *map(np.array, zip(*rows, strict=True)))
-            apart = [evaluate(op, *row) for row in rows]
-        assert together.dtype == NUMPY_TYPE[result]
-        assert {type(value) for value in apart} == {NUMPY_TYPE[result]}
-        np.testing.assert_array_equal(together, apart)
-
-
-def test_integers_are_pythons_wrapped_to_32_bits():
-    exact = {
-        "add": lambda a, b: a + b,
-        "mul": lambda a, b: a * b,
-        "floordiv": lambda a, b: a // b if b else 0,
-        "mod": lambda a, b: a % b if b else 0,
-        "pow": lambda a, b: pow(a, b, 2**32) if b >= 0 else a ** (b % 2) * (abs(a) == 1),
-        "shl": lambda a, b: a << b if 0 <= b < 64 else 0,
-        "shr": lambda a, b: a >> (b if b >= 0 else 64),
-    }
-    for (op, function), a, b in itertools.product(exact.items(), *[VALUES[ir.INT].tolist()] * 2):
-        assert evaluate(op, a, b) == (function(a, b) + 2**31) % 2**32 - 2**31, (op, a, b)
-
-
-def test_conversion_to_int_truncates_and_saturates():
-    values = np.float32([2.9, -2.9, np.nan, np.inf, -3e9])
-    assert evaluate("to_int", values).tolist() == [2, -2, 0, 2**31 - 1, -(2**31)]
-
-
-@pytest.mark.parametrize("op", ["erf", "erfc"])
-def test_error_function(op):
-    x = np.concatenate([np.linspace(-12, 12, 20011), np.geomspace(1e-30, 1, 99), [math.inf]]).astype(
-        np.float32
-    )
-    np.testing.assert_array_max_ulp(
-        evaluate(op, x), getattr(special, op)(x.astype(float)).astype(np.float32), 1
-    )
-
 
 SPAN = ir.Span("k.py", 3)
 A, N = ir.Buffer("a", "float32", 1), ir.Scalar("n", ir.INT)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from glkernel import _ir as ir
 from glkernel._ir.graph import Node
+from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.target.formula import Expr
 from glkernel._ir.target.profile import Target
 
@@ -16,15 +17,6 @@ from .dialects import SYNTAX
 from .library import Library
 from .names import Namer
 
-_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*"}
-_COMPARISONS = {
-    "lt": ("<", "lessThan"),
-    "le": ("<=", "lessThanEqual"),
-    "gt": (">", "greaterThan"),
-    "ge": (">=", "greaterThanEqual"),
-    "eq": ("==", "equal"),
-    "ne": ("!=", "notEqual"),
-}
 _SPECIAL = {
     "one": "float {} = gk_special.x;",
     "also_one": "float {} = abs(gk_special.x);",
@@ -34,7 +26,6 @@ _SPECIAL = {
     "true": "bool {} = gk_special.x > 0.5;",
     "pixel": "vec2 {0} = gl_FragCoord.xy;\n    {0} = floor({0});",  # on Mesa, gl_FragCoord itself is mediump
 }
-_UNPREFIXED = ("random", "to_float", "encode_int")
 _PLAIN = re.compile(r"[\w.]+")
 
 
@@ -57,8 +48,7 @@ class Expressions:
         self.ints: dict[Expr, int] = {}
 
     def type(self, type: ir.Type, width: int) -> str:
-        scalar = "float" if type is ir.INT and not self._native_ints else type.value
-        return scalar if width == 1 else f"{scalar[0]}vec{width}".removeprefix("f")
+        return (ir.FLOAT if type is ir.INT and not self._native_ints else type).spelled(width)
 
     def widen(self, node: Node, text: str, width: int) -> str:
         return text if node.width == width else f"{self.type(node.type, width)}({bare(text)})"
@@ -71,8 +61,8 @@ class Expressions:
 
     def spell(self, node: Node, args: Sequence[str]) -> str:
         op, width = node.op.removesuffix("_wrapping"), node.width
-        own_type = self.type(node.type, width)
-        if not self._native_ints and op not in (*_COMPARISONS, "select", "vector", "swizzle"):
+        entry, own_type = OPS[op], self.type(node.type, width)
+        if not self._native_ints and op not in COMPARISONS and op not in ("select", "vector", "swizzle"):
             args = [
                 self._sealed(arg, text, i) for i, (arg, text) in enumerate(zip(node.args, args, strict=True))
             ]
@@ -100,13 +90,9 @@ class Expressions:
             case "to_int" | "to_float" if node.args[0].type is ir.BOOL:
                 return _call(own_type, args)
             case "add" if (
-                node.type is ir.INT and node.args[1].op == "const" and -(1 << 31) < node.args[1].data < 0
+                node.type is ir.INT and node.args[1].op == "const" and ir.INT.low < node.args[1].data < 0
             ):
                 return _infix(node, args[0], "-", bare(args[1])[1:])
-            case "add" | "sub" | "mul":
-                return _infix(node, args[0], _ARITHMETIC[op], args[1])
-            case "neg":
-                return f"(-{args[0]})"
             case "pin" if node.type is ir.FLOAT:
                 return f"({args[0]} * {self.special('one')})"
             case "pin_apart":
@@ -120,24 +106,26 @@ class Expressions:
                 )
             case "any":
                 return _call(op, args)
-            case "not":
-                return f"(!{args[0]})" if width == 1 else _call(op, args)
-            case "and" | "or" if width == 1:
-                return f"({args[0]} {'&&' if op == 'and' else '||'} {args[1]})"
-            case _ if op.startswith(("encode_", "decode_")):
-                return self.library.call(op, 1, [bare(text) for text in args])
 
+        # GLSL's operators on numbers also take vectors. Those that give a bool do not.
+        if entry.glsl and (width == 1 or node.type is not ir.BOOL):
+            if len(args) == 1:
+                return f"({entry.glsl}{args[0]})"
+            if node.type is ir.BOOL:
+                return f"({args[0]} {entry.glsl} {args[1]})"
+            return _infix(node, args[0], entry.glsl, args[1])
+        if entry.width:
+            return self.library.call(op, 1, [bare(text) for text in args])
         wide = [self.widen(arg, text, width) for arg, text in zip(node.args, args, strict=True)]
-        if op in _COMPARISONS:
-            symbol, function = _COMPARISONS[op]
-            return f"({args[0]} {symbol} {args[1]})" if width == 1 else _call(function, wide)
+        if entry.glsl_vector:
+            return _call(entry.glsl_vector, wide)
         if op == "select":
             # In a loop, `?:` must not become a branch: glsl/choice.glsl says why.
             if node.args[0].width == 1 and (not node.scope or all(map(_PLAIN.fullmatch, wide[1:]))):
                 return f"({args[0]} ? {wide[1]} : {wide[2]})"
-            op = {ir.FLOAT: "", ir.INT: "i", ir.BOOL: "b"}[node.type] + ("pick" if width == 1 else "select")
-        elif node.args[0].type is ir.INT and op not in _UNPREFIXED:
-            op = f"i{op}"
+            op = node.type.prefix + ("pick" if width == 1 else "select")
+        elif node.args[0].type is ir.INT and node.type is not ir.FLOAT:
+            op = ir.INT.prefix + op
         return self.library.call(op, width, [bare(text) for text in wide])
 
     def _sealed(self, arg: Node, text: str, position: int) -> str:
@@ -174,7 +162,7 @@ class Expressions:
 def _infix(node: Node, left: str, symbol: str, right: str) -> str:
     """Arithmetic, without the parentheses that precedence makes needless."""
     products = ("mul", "mul_wrapping", "pin", "pin_apart")
-    if node.args[0].op in products or (symbol != "*" and node.args[0].op in _ARITHMETIC):
+    if node.args[0].op in products or (symbol != "*" and node.args[0].op in ("add", "sub")):
         left = bare(left)
     if symbol != "*" and node.args[1].op in products:
         right = bare(right)

@@ -24,11 +24,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from glkernel._common.files import GLSL
+from glkernel._ir import Type
 from glkernel._ir.target.profile import Target
 
 from . import literals
 
-_VECTORS = {"float": "vec4", "int": "ivec4", "bool": "bvec4"}
+_VECTORS = {type.glsl: type.spelled(4) for type in Type}
 _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.*?^\}))$", re.M | re.S)
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
+from glkernel._ir.ops import OPS
 
 from . import limits
 from .context import Context
@@ -31,21 +31,8 @@ from .values import (
     type_of,
 )
 
-_BINARY: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
-    "+": ("add", operator.add),
-    "-": ("sub", operator.sub),
-    "*": ("mul", operator.mul),
-    "/": ("div", operator.truediv),
-    "//": ("floordiv", operator.floordiv),
-    "%": ("mod", operator.mod),
-    "**": ("pow", operator.pow),
-    "&": ("bitand", operator.and_),
-    "|": ("bitor", operator.or_),
-    "^": ("bitxor", operator.xor),
-    "<<": ("shl", operator.lshift),
-    ">>": ("shr", operator.rshift),
-}
-_COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+#: For each of Python's binary operators, the operation and Python's own function.
+OPERATORS = {op.symbol: (op.name, op.operator) for op in OPS.values() if op.operator}
 _ON_BOOLS = {"&": "and", "|": "or", "^": "ne"}
 _NEARBY = 2**12  # What one step may add to a position. `limits.STEPS` of them stay below 2**30.
 
@@ -119,7 +106,7 @@ def apply(t: Context, op: str, *numbers: Value, least: ir.Type = ir.INT) -> ir.V
 def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
     require_number(t, left, f"'{symbol}'")
     require_number(t, right, f"'{symbol}'")
-    op, function = _BINARY[symbol]
+    op, function = OPERATORS[symbol]
     wanted = widest(left, right)
     if wanted is ir.FLOAT and symbol in ("&", "|", "^", "<<", ">>"):
         fixes = {
@@ -209,12 +196,12 @@ def unary(t: Context, symbol: str, value: Value) -> Value:
 def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     require_number(t, left, f"'{symbol}'")
     require_number(t, right, f"'{symbol}'")
-    op = _COMPARISONS[symbol]
+    op, function = OPERATORS[symbol]
     if is_constant(left) and is_constant(right):
-        return getattr(operator, op)(left, right)
-    if widest(left, right) is ir.INT and any(type(v) is int and abs(v + 0.5) > 2**31 for v in (left, right)):
+        return function(left, right)
+    if widest(left, right) is ir.INT and any(type(v) is int and not ir.INT.holds(v) for v in (left, right)):
         # Every int32 is on the same side of a constant that is out of its range.
-        return getattr(operator, op)(*(v if is_constant(v) else 0 for v in (left, right)))
+        return function(*(v if is_constant(v) else 0 for v in (left, right)))
     return apply(t, op, left, right, least=ir.BOOL if op in ("eq", "ne") else ir.INT)
 
 

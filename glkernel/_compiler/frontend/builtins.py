@@ -37,8 +37,6 @@ from .values import (
 
 Handler = Callable[..., Value]
 
-_PYTHON_TYPES = {ir.BOOL: bool, ir.INT: int, ir.FLOAT: float}
-
 
 def use(t: Context, function: Callable[..., Any], *args: Value) -> Value:
     """Compile a function of `library`."""
@@ -219,7 +217,7 @@ def _sorted(t: Context, iterable: Value, *, key: Value = None, reverse: Value = 
 def _python_type(value: Value) -> type:
     value = value.options[0] if isinstance(value, Choice) else value
     if is_number(value):
-        return _PYTHON_TYPES[type_of(value)]
+        return type_of(value).python
     if isinstance(value, Foreign):
         return type(value.obj)
     return {View: np.ndarray, ListValue: list, RangeValue: range}.get(type(value), type(value))

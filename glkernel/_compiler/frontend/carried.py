@@ -211,7 +211,7 @@ def _blank(value: Value) -> Value:
         return _blank(value.value)
     if isinstance(value, tuple):
         return like(value, map(_blank, value))
-    return {ir.BOOL: False, ir.INT: 0, ir.FLOAT: 0.0}[type_of(value)] if is_number(value) else False
+    return type_of(value).python(0) if is_number(value) else False
 
 
 def _akin(a: ListValue, b: ListValue) -> bool:

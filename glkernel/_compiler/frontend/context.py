@@ -258,13 +258,13 @@ class Context(ABC):
             return self.op(f"to_{wanted.value}", value)
         if wanted is ir.FLOAT:
             return ir.Const(_round_to_float32(number), wanted)
-        if wanted is ir.INT and not -(2**31) <= number < 2**31:
+        if wanted is ir.INT and not wanted.holds(number):
             wrapped = (number + 2**31) % 2**32 - 2**31
             self.fail(
                 f"{number if abs(number) < 10**30 else 'this constant'} does not fit in a 32-bit int",
                 f"use a float. Or, since ints are signed and wrap, write {wrapped} for the same 32 bits.",
             )
-        return ir.Const(int(number) if wanted is ir.INT else bool(number), wanted)
+        return ir.Const(wanted.python(number), wanted)
 
     def op(self, name: str, *args: Value) -> ir.Var:
         """Emit an IR operation. The arguments must have the types of one of its signatures."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._ir.ops import COMPARISONS, OPS
 
 from . import arithmetic, builtins, library, operators, special
 from .arithmetic import apply, require_int, require_number
@@ -105,7 +106,7 @@ def _extreme(op: str) -> Handler:
 
 
 def _operator(symbol: str) -> Handler:
-    apply_to = operators.compare if symbol in ("==", "!=", "<", "<=", ">", ">=") else operators.binary
+    apply_to = operators.compare if arithmetic.OPERATORS[symbol][0] in COMPARISONS else operators.binary
     return lambda t, x, y: apply_to(t, symbol, x, y)
 
 
@@ -139,7 +140,7 @@ def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> 
     """Python makes float64s of two ints, which loses nothing. float32s would lose their remainder."""
 
     def handler(t: Context, x: Value, y: Value) -> Value:
-        fit = all(not is_constant(number) or -(2**31) <= number < 2**31 for number in (x, y))
+        fit = all(not is_constant(number) or ir.INT.holds(number) for number in (x, y))
         if fit and type_of(x) is type_of(y) is ir.INT:
             return builtins.use(t, on_ints, x, y)
         return on_floats(t, x, y)
@@ -199,55 +200,17 @@ def _named(function: Callable[..., Any]) -> Handler:
     return lambda t, *args, **kwargs: t.invoke(Foreign(function), list(args), kwargs)
 
 
-for (
-    _op
-) in "sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh isnan isinf isfinite".split():
-    _define(f"np.{_op} math.{_op}", 1, _on_floats(_op))
-for _op in "asin acos atan asinh acosh atanh".split():
-    _define(f"np.arc{_op[1:]} math.{_op}", 1, _on_floats(_op))
-for _names, _op in {
-    "np.log": "log",
-    "math.erf": "erf",
-    "math.erfc": "erfc",
-    "np.fabs math.fabs": "abs",
-    "np.rint": "rint",
-    "np.signbit": "signbit",
-}.items():
-    _define(_names, 1, _on_floats(_op))
-for _names, _op in {
-    "np.arctan2 math.atan2": "atan2",
-    "np.hypot": "hypot",
-    "np.copysign math.copysign": "copysign",
-    "np.float_power math.pow": "pow",
-}.items():
-    _define(_names, 2, _on_floats(_op))
-for _op in ("floor", "ceil", "trunc"):
-    _define(f"np.{_op}", 1, _rounding(_op, to_int=False))
-    _define(f"math.{_op}", 1, _rounding(_op, to_int=True))
-for _names, _symbol in {
-    "operator.add": "+",
-    "np.subtract operator.sub": "-",
-    "operator.mul": "*",
-    "np.divide operator.truediv": "/",
-    "np.floor_divide operator.floordiv": "//",
-    "np.remainder operator.mod": "%",
-    "np.power operator.pow": "**",
-    "np.bitwise_and operator.and_": "&",
-    "np.bitwise_or operator.or_": "|",
-    "np.bitwise_xor operator.xor": "^",
-    "np.left_shift operator.lshift": "<<",
-    "np.right_shift operator.rshift": ">>",
-    "np.equal operator.eq": "==",
-    "np.not_equal operator.ne": "!=",
-    "np.less operator.lt": "<",
-    "np.less_equal operator.le": "<=",
-    "np.greater operator.gt": ">",
-    "np.greater_equal operator.ge": ">=",
-}.items():
-    _define(_names, 2, _operator(_symbol), fold=False)
-
+# The first definition of a function stands.
 _define("np.add", 2, _keeping_bools("+", "|"), fold=False)
 _define("np.multiply", 2, _keeping_bools("*", "&"), fold=False)
+for _op in OPS.values():
+    if _op.spellings:
+        _define(_op.spellings, _op.arity, _on_floats(_op.name))
+    if _op.operator:
+        _define(f"np.{_op.ufunc} operator.{_op.operator.__name__}", 2, _operator(_op.symbol), fold=False)
+for _name in ("floor", "ceil", "trunc"):
+    _define(f"np.{_name}", 1, _rounding(_name, to_int=False))
+    _define(f"math.{_name}", 1, _rounding(_name, to_int=True))
 _define("np.fix", 1, _rounding("trunc", to_int=False))
 _define("np.absolute operator.abs", 1, lambda t, x: builtins.absolute(t, x))
 _define("np.negative operator.neg", 1, lambda t, x: arithmetic.unary(t, "-", x))

@@ -9,14 +9,6 @@ from .arithmetic import is_array, refuse_captured_array
 from .context import Context
 from .values import Choice, Foreign, Kind, ListValue, Value, View, describe, is_number
 
-_DTYPES: dict[Kind, ir.DType] = {
-    Kind.BOOL: "bool",
-    Kind.SMALL: "int32",
-    Kind.BYTE: "uint8",
-    Kind.INT: "int32",
-    Kind.FLOAT: "float32",
-}
-
 
 def returnable(t: Context, value: Value) -> Value:
     if t.dialect.writes_arrays:
@@ -61,4 +53,5 @@ def build(t: Context, value: Value) -> tuple[ir.Result, ...]:
 def _result(t: Context, value: Value) -> ir.Result:
     items = [value] if is_number(value) else iteration.items(t, value, "return")
     kind = max(map(t.kind, items))
-    return ir.Result(_DTYPES[kind], tuple(t.operand(item, kind.type) for item in items), not is_number(value))
+    dtype = "uint8" if kind is Kind.BYTE else kind.type.dtype
+    return ir.Result(dtype, tuple(t.operand(item, kind.type) for item in items), not is_number(value))

@@ -21,13 +21,13 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._ir.types import PYTHON_TYPES
 
 from .frames import Frame
 
 Value = Any
 
 RUN_TIME = (ir.Var, ir.Const, ir.Scalar, ir.ThreadIndex, ir.Extent)
-_CONSTANT_TYPES = {bool: ir.BOOL, int: ir.INT, float: ir.FLOAT}
 
 
 class Kind(enum.IntEnum):
@@ -184,15 +184,15 @@ class Unusable:
 
 
 def is_constant(value: Value) -> bool:
-    return type(value) in _CONSTANT_TYPES
+    return type(value) in PYTHON_TYPES
 
 
 def is_number(value: Value) -> bool:
-    return type(value) in _CONSTANT_TYPES or isinstance(value, RUN_TIME)
+    return type(value) in PYTHON_TYPES or isinstance(value, RUN_TIME)
 
 
 def type_of(number: Value) -> ir.Type:
-    return _CONSTANT_TYPES.get(type(number)) or number.type
+    return PYTHON_TYPES.get(type(number)) or number.type
 
 
 def known(value: Value) -> Value:
@@ -208,7 +208,7 @@ def like(model: tuple[Value, ...], items: Any) -> tuple[Value, ...]:
 def describe(value: Value) -> str:
     """A value's sort, for an error message."""
     if is_number(value):
-        return {ir.BOOL: "a bool", ir.INT: "an int", ir.FLOAT: "a float"}[type_of(value)]
+        return _with_article(type_of(value).value)
     match value:
         case None:
             return "None"
@@ -247,4 +247,8 @@ def _describe_object(obj: object) -> str:
     if callable(obj):
         return "a function"
     name = type(obj).__name__
-    return "the thread object" if name == "_Thread" else f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
+    return "the thread object" if name == "_Thread" else _with_article(name)
+
+
+def _with_article(name: str) -> str:
+    return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"

@@ -10,8 +10,6 @@ from glkernel import _ir as ir
 from glkernel._ir import walk
 from glkernel._ir.ops import result_type
 
-DTYPE: dict[ir.Type, ir.DType] = {ir.FLOAT: "float32", ir.INT: "int32", ir.BOOL: "bool"}
-
 
 def as_value(value: ir.Value | int) -> ir.Value:
     if isinstance(value, int):

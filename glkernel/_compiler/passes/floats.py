@@ -1,8 +1,8 @@
 """Float operations: cheaper equivalents, and protection from drivers' optimisers.
 
 GLSL compilers treat floats as real numbers. Mesa folds `(x + 1e8) - 1e8` to x, removes Kahan
-summation, and rewrites `x * 0.0`, `!(x < y)` and `x < y ? x : y` in ways that lose NaN. A `pin`
-multiplies by a uniform 1.0, or compares with a uniform truth, which they cannot see through.
+summation, and rewrites `x * 0.0`, `!(x < y)` and `x < y ? x : y` in ways that lose NaN. A `pin` is an
+optimisation barrier: it multiplies by a uniform 1.0, or compares with a uniform truth.
 """
 
 from __future__ import annotations
@@ -11,13 +11,14 @@ import math
 
 from glkernel._ir import BOOL, FLOAT
 from glkernel._ir.graph import Graph, Node
+from glkernel._ir.ops import COMPARISONS, OPS
 
 _SUMS = ("add", "sub")
-_ORDERINGS = ("lt", "le", "gt", "ge")
+_ORDERINGS = COMPARISONS - {"eq", "ne"}
 #: Once a driver has unrolled the loop, these are whatever its last step computed.
 _FROM_LOOPS = ("phi", "result")
-#: Operations that are printed as they stand. The library's functions guard their own arguments.
-_EXPOSED = (*_SUMS, *_ORDERINGS, "eq", "ne", "mul", "div", "neg")
+#: Operations that may be printed as they stand. The library's functions guard their own arguments.
+_EXPOSED = {"div", *(name for name, op in OPS.items() if op.glsl)}
 
 
 def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:

@@ -188,16 +188,16 @@ class _Fragment:
             padded = values + values[-1:] * (-len(values) % 4)
             values = [g.pick(position, [g.vector(padded[i : i + 4]) for i in range(0, len(padded), 4)])]
         [value] = values
-        if result.dtype == "float32":
+        if value.type is ir.FLOAT:
             return value
-        return g("mul", g("as_float" if result.dtype == "uint8" else "to_float", value), 1 / 255)
+        return g("mul", g("as_float" if value.type is ir.INT else "to_float", value), 1 / 255)
 
     def _bytes(self, value: Node) -> Node:
         g = self._g
         if value.op == "as_int":
             [whole] = value.args
-            return g.node("encode_halves", ir.FLOAT, 4, (whole, g("floor", g("mul", whole, 2.0**-16))))
-        return g.node("encode_float" if value.type is ir.FLOAT else "encode_int", ir.FLOAT, 4, (value,))
+            return g("encode_halves", whole, g("floor", g("mul", whole, 2.0**-16)))
+        return g(f"encode_{value.type.value}", value)
 
     def _answer(self, row: lanes.Row, failing: Node, later: Node | None) -> Node:
         """The bytes that answer the question for the row's first failed thread, or else its first."""

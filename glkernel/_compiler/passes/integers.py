@@ -9,13 +9,13 @@ from __future__ import annotations
 from typing import Protocol
 
 from glkernel import _ir as ir
+from glkernel._ir.ops import OPS
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
 from .facts import Interval, Known
 from .host import BEYOND_FLOAT_INTEGERS, Host
 
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "pow": "**", "shl": "<<", "bitor": "|", "bitxor": "^"}
 _SMALL = (1 << 20) - 1
 _LARGEST_BOUND, _MOST_TERMS = 1 << 200, 16
 
@@ -89,10 +89,10 @@ class Integers:
         if exact is not None and self._assume(exact.within(self._least, self._most)):
             return self._emit(op, a, b, bounds=Interval(*map(self._tamed, exact)))
         if not self._floats:
-            return self._emit(f"{op}_wrapping" if op in ("add", "sub", "mul") else op, a, b)
+            return self._emit(f"{op}_wrapping" if f"{op}_wrapping" in OPS else op, a, b)
         test = ("add", (a, self._emit("neg", b))) if op == "sub" else (op, (a, b))
         fits = self._out.emit(f"{test[0]}_fits", ir.BOOL, test[1])
-        self._out.check_range(fits, f"{{0}} {_SYMBOLS[op]} {{1}} is {BEYOND_FLOAT_INTEGERS}", a, b)
+        self._out.check_range(fits, f"{{0}} {OPS[op].symbol} {{1}} is {BEYOND_FLOAT_INTEGERS}", a, b)
         natural = exact is not None and exact.low.low >= 0
         return self._emit(op, a, b, bounds=Interval.of(0, self._most) if natural else None)
 

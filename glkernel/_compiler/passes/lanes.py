@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 
 from glkernel import _ir as ir
 from glkernel._ir.graph import Graph, LoopRegion, Node
+from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.schedule import Schedule
 
 from .storage import Loader, Ramp
 
 _LONGEST_STRIDE = 1 << 10
-_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _PLAIN_LIMITS = ("const", "uniform", "phi")
 
 
@@ -63,7 +63,7 @@ def _misleads_mesa(stop: Node, region: LoopRegion) -> bool:
             region.initial.get(arg, arg).op == "const" for arg in node.args
         ):
             return True
-        elif node.op in _COMPARISONS and any(arg.op not in _PLAIN_LIMITS for arg in node.args):
+        elif node.op in COMPARISONS and any(arg.op not in _PLAIN_LIMITS for arg in node.args):
             return True
     return False
 
@@ -126,7 +126,7 @@ class _Spreader:
                 else None
             )
         # Four consecutive ints that start at a multiple of four stay together under these.
-        family = op.partition("_")[0]
+        family = OPS[op].form_of or op
         if family == "bitand" and factor > 0 and factor & (factor + 1) == 0:
             family, factor = "mod", factor + 1
         if family not in ("floordiv", "mod") or a.stride != 1 or not 0 < factor < 1 << 30 or factor % 4:

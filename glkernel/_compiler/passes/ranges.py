@@ -12,8 +12,7 @@ from itertools import count
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.graph import fold
-from glkernel._ir.ops import result_type
+from glkernel._ir.ops import fold, result_type
 from glkernel._ir.target import formula as f
 
 from .facts import EITHER, Facts, Interval, Known, both, decide, either
@@ -78,9 +77,10 @@ class _Analysis:
         return Known(value, self._number(value.type, expr), Interval(expr, expr), _HOST, expr)
 
     def const(self, value: float, type: ir.Type = ir.INT) -> Known:
+        constant = ir.Const(type.python(value), type)
         if type is ir.FLOAT:
-            return Known(ir.Const(float(value), type), self._number(type, repr(float(value))))
-        return self._exactly(ir.Const(value if type is ir.INT else bool(value), type), f.lift(int(value)))
+            return Known(constant, self._number(type, repr(constant.value)))
+        return self._exactly(constant, f.lift(int(value)))
 
     def _read(self, value: ir.Value, path: _Path | None = None) -> Known:
         path = path or self._path
@@ -252,9 +252,10 @@ class _Analysis:
         if isinstance(load.source, ir.LocalList):
             return self._bind(load.target, self._unknown(load.target))
         known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
-        self._bind(
-            load.target, replace(known, range=Interval.of(0, 255)) if load.source.dtype == "uint8" else known
-        )
+        element = ir.ELEMENTS[load.source.dtype]
+        if element.bits < element.type.bits:
+            known = replace(known, range=Interval.of(element.low, element.high))
+        self._bind(load.target, known)
 
     def _if(self, statement: ir.If, condition: Known) -> None:
         if condition.range.low is f.ONE or condition.range.high is f.ZERO:

@@ -70,10 +70,8 @@ class Loader:
         g = self._g
         lanes = range(max(index.width for index in (*leading, column)))
         if self._host.placements[buffer].encoding.lanes == 1:
-            decode = "decode_float" if buffer.dtype == "float32" else f"decode_int{half}"
-            return g.vector(
-                [g.node(decode, buffer.type, 1, (t,)) for t in self._texels(buffer, leading, column)]
-            )
+            decode = f"decode_{buffer.type.value}{half}"
+            return g.vector([g(decode, texel) for texel in self._texels(buffer, leading, column)])
 
         if column.width == 1:
             ramp = Ramp(column, 0)
@@ -123,9 +121,9 @@ class Loader:
 
     def _decode(self, buffer: ir.Buffer, channels: Node) -> Node:
         g = self._g
-        if buffer.dtype == "bool":
+        if buffer.type is ir.BOOL:
             return g("gt", channels, 0.5 / 255)
-        if buffer.dtype == "uint8":
+        if buffer.type is ir.INT:
             return g("as_int", g("floor", g("add", g("mul", channels, 255), 0.5)))
         return channels
 

@@ -18,14 +18,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
 
 from glkernel._common.errors import LimitError
-from glkernel._ir import DType
+from glkernel._ir.types import ELEMENTS, DType, Format
 
 from . import formula as f
 
-Format = Literal["rgba32f", "rgba8"]
 #: A texture's width, height and format.
 Size = tuple[int, int, Format]
 
@@ -42,10 +40,9 @@ class Encoding:
 
 
 def encoding(dtype: DType, float_textures: bool) -> Encoding:
-    """int32 is always bytes: no float channel holds 32 bits, and GLSL ES 1.00 has no bit casts."""
-    if dtype in ("uint8", "bool"):
-        return Encoding("rgba8", 4)
-    return Encoding("rgba32f", 4) if dtype == "float32" and float_textures else Encoding("rgba8", 1)
+    channel = ELEMENTS[dtype].channel
+    usable = float_textures or channel == "rgba8"
+    return Encoding(channel, 4) if channel and usable else Encoding("rgba8", 1)
 
 
 def rows_and_texels(shape: Sequence[f.Expr], lanes: f.Expr | int) -> tuple[f.Expr, f.Expr]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from glkernel._ir.types import INT
+
 Dialect = Literal["es100", "es300"]
 Integers = Literal["float", "int"]
 
@@ -36,7 +38,7 @@ class Target:
     def integer_range(self) -> tuple[int, int]:
         if self.integers == "float":
             return -FLOAT_INTEGER_LIMIT, FLOAT_INTEGER_LIMIT
-        return -(1 << 31), (1 << 31) - 1
+        return INT.low, INT.high
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def _pairs(
     """Each value that the reference knows: where it is, what the device gave, and what it should be."""
     for number, (result, table, values) in enumerate(zip(kernel.results, tables, promised, strict=True)):
         for column, expected in enumerate(values):
-            if expected is not bounds.UNKNOWN and (result.dtype != "uint8" or 0 <= expected <= 255):
+            if expected is not bounds.UNKNOWN and ir.ELEMENTS[result.dtype].holds(expected):
                 place = f"thread {position}" + f", result {number}," * kernel.returns_tuple
                 place += f" item {column}" * result.trailing
                 yield place, table.item(*position, *[column] * result.trailing), expected

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._common.errors import DeviceError
-from glkernel._ir.target.layout import Format
 from glkernel._ir.target.profile import Profile
+from glkernel._ir.types import Format
 from glkernel._runtime.executor import Capabilities, Draw, Rect
 
 from .channel import Channel, Reply

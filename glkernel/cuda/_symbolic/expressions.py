@@ -124,7 +124,7 @@ class ExprGraph:
         return self.node("const", ir.FLOAT, (), value)
 
     def zero(self, kind: ir.Type) -> GridExpr:
-        return self.const({ir.FLOAT: 0.0, ir.INT: 0, ir.BOOL: False}[kind])
+        return self.const(kind.python(0))
 
     def axis(self, extent: int, kind: AxisKind) -> GridExpr:
         """A new axis, or zero if it would have only one position."""

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 
 from glkernel import _ir as ir
-from glkernel._ir import semantics
-from glkernel._ir.ops import result_type
+from glkernel._ir.ops import COMPARISONS, evaluate, result_type
 
 from .expressions import ExprGraph, GridExpr, Tensor, postorder
 from .linear import Bounds, Facts, Linear, bounds, interval, operation_bounds
 
-_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 _MIRRORED = {"le": "ge", "ge": "le", "eq": "eq"}
 
 
@@ -121,7 +119,7 @@ class Mask:
             guard = None if safe else self._guard()
         limits = (0, 255) if tensor.dtype == "uint8" else limits
         return self.graph.node(
-            "load", ir.ELEMENT_TYPE[tensor.dtype], (*indices,), None, limits, (tensor,), guard
+            "load", ir.ELEMENTS[tensor.dtype].type, (*indices,), None, limits, (tensor,), guard
         )
 
     def op(self, op: str, *operands: GridExpr | int | float) -> GridExpr:
@@ -139,7 +137,7 @@ class Mask:
         if args[0].type is ir.INT and (simpler := self._on_integers(op, args[0], args[-1])) is not None:
             return simpler
         if all(arg.op == "const" for arg in args):
-            value = semantics.evaluate(op, *(arg.detail for arg in args)).item()
+            value = evaluate(op, *(arg.detail for arg in args)).item()
             if graph.wraps or kind is not ir.INT or self._folds_exactly(op, args, value):
                 return graph.const(value)
         if kind is ir.INT:
@@ -197,7 +195,7 @@ class Mask:
         return graph.node("select", yes.type, args, None, limits)
 
     def _on_integers(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr | None:
-        if op in _COMPARISONS:
+        if op in COMPARISONS:
             return self._compare(op, a, b)
         if op == "mul" and a.op == "const":
             a, b = b, a

@@ -10,8 +10,7 @@ import glkernel as gk
 from glkernel import _ir as ir
 from glkernel import thread
 from glkernel._common.caches import cache_folder
-from glkernel._ir.ops import SIGNATURES
-from glkernel._ir.semantics import evaluate
+from glkernel._ir.ops import COMPUTE, OPS, evaluate
 from glkernel._launch.verification import sampling
 from glkernel._reference import bounds
 from glkernel._reference.call import Call
@@ -23,7 +22,7 @@ CENTRES = [0.0, 1e-39, 1e-20, 0.3, 0.5, 1.0, math.pi / 2, 2.0, 3.0, 88.7, 1e4, 2
 
 def test_every_operation_has_a_rule():
     with_floats = {
-        op for op, forms in SIGNATURES.items() for given, made in forms if ir.FLOAT in (*given, made)
+        op for op in COMPUTE for given, made in OPS[op].signatures.items() if ir.FLOAT in (*given, made)
     }
     assert with_floats - {"copy", "select"} == bounds.BOUNDED.keys()
 
@@ -31,7 +30,7 @@ def test_every_operation_has_a_rule():
 @pytest.mark.parametrize("op", ON_FLOATS)
 def test_whatever_operands_give_is_within_the_bound(op):
     random, decided = np.random.default_rng(0), 0
-    arity = len(next(given for given, _ in SIGNATURES[op] if given[0] is ir.FLOAT))
+    arity = OPS[op].arity
     centres = [float(np.float32(sign * x)) for x in CENTRES for sign in (1, -1)]
     for chosen in itertools.product(*[centres] * arity):
         for _ in range(6 if arity == 1 else 1):
