@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from glkernel import _ir as ir
+from glkernel._algorithms.scatter import scatter, scatter_fetch
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
+from glkernel._launch.scatter import can_draw
 
-from . import _combining, _scatter
+from . import _collectives
 from ._grid import extent, position
 from ._memory import Memory, Update, Write
 from ._symbolic.expressions import GridExpr, axes_of, sorted_axes
@@ -28,9 +31,9 @@ def atomic(
     unmasked = memory.passes.unmasked
     if op == "sub":
         op, value = "add", mask.op("neg", value)
-    nothing = _combining.identity(mask.graph, op, value.type)
-    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
-        value = mask.op("select", mask.op("isnan", value), nothing, value)
+    identity = _collectives.identity(mask.graph, op, value.type)
+    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes identity.
+        value = mask.op("select", mask.op("isnan", value), identity, value)
     watched = op == "add" and memory.is_int64 and mask.graph.wraps
     solution = invert(mask, indices, memory.element)
     if solution.keys() >= set(axes) or not memory.size:
@@ -44,7 +47,7 @@ def atomic(
 
     memory.commit()
     memory.passes.run_loops([mask.active, *indices, value])
-    first, operand = memory.drawn_value(mask, indices), unmasked.op("select", mask.active, value, nothing)
+    first, operand = memory.drawn_value(mask, indices), unmasked.op("select", mask.active, value, identity)
 
     def combine(operand: GridExpr, fetch: bool) -> tuple[Update | None, GridExpr]:
         if axes_of(indices) <= solution.keys():
@@ -95,56 +98,59 @@ def _by_rows(
     fetch: bool,
 ) -> tuple[Update | None, GridExpr]:
     """The element follows from some axes, so its threads are a row along the others."""
-    unmasked = memory.passes.unmasked
+    passes, unmasked = memory.passes, memory.passes.unmasked
     pinned = {axis: value for axis, value in solution.items() if value.op == "const"}
     rows, columns = sorted_axes(solution.keys() - pinned.keys()), sorted_axes(set(axes) - solution.keys())
     (operand,) = unmasked.substitute([operand], pinned)
-    total, before = _combining.scan(memory.passes, op, operand, rows, columns, prefixes=fetch)
+    if fetch:
+        total, before = _collectives.scan(passes, op, operand, rows, columns)
+    else:
+        total = _collectives.reduce(passes, op, operand, rows, columns)
+        before = _collectives.identity(passes.graph, op, operand.type)
     return memory.gather(Write(unmasked, tuple(indices), total, solution, False)), before
 
 
 def _by_targets(
     memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr], fetch: bool
 ) -> tuple[Update | None, GridExpr]:
+    """The element depends on data. `target` is its flat index."""
     passes, unmasked = memory.passes, memory.passes.unmasked
-    before = nothing = _combining.identity(passes.graph, op, operand.type)
-    element = [unmasked.flatten(memory.element, memory.shape)]
-    if (
-        not fetch
-        and _scatter.can_blend(passes.device, op)
-        and _floats_hold(memory, op, target, operand, axes)
-    ):
-        total = _blended(memory, op, target, operand, axes)
-        if operand.type is ir.INT:
-            reached = unmasked.op("isfinite", total)
-            whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
-            total = unmasked.op("select", reached, whole, nothing)
-        return Update(unmasked, total), before
-    targets, operands = passes.materialise([target, operand], [axes])
-    threads = _combining.Sorted(passes, targets, memory.size)
-    running = threads.running(op, operands)
-    if fetch:
-        before = unmasked.load(threads.before(running, nothing.detail), [position(unmasked, axes)])
-    return Update(unmasked, unmasked.load(threads.at_ends(running, nothing.detail), element)), before
+    identity = _collectives.identity(passes.graph, op, operand.type)
+    # Only floats can be blended, which is far quicker than the sort that ints take.
+    blends = operand.type is ir.INT and not fetch and can_draw(passes.device, op)
+    if blends and _floats_hold(memory, op, target, operand, axes):
+        total = _scattered(memory, op, target, _real(unmasked, operand), axes)[0]
+        reached = unmasked.op("isfinite", total)
+        whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
+        return Update(unmasked, unmasked.op("select", reached, whole, identity)), identity
+    total, *before = _scattered(memory, op, target, operand, axes, fetch)
+    return Update(unmasked, total), before[0] if fetch else identity
 
 
-def _blended(
-    memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr]
-) -> GridExpr:
-    """Each element's shares combined, as a float."""
+def _scattered(
+    memory: Memory,
+    op: str,
+    target: GridExpr,
+    operand: GridExpr,
+    axes: Sequence[GridExpr],
+    fetch: bool = False,
+) -> list[GridExpr]:
+    """Each element's operands combined and, with `fetch`, those that precede each thread's."""
     passes, unmasked = memory.passes, memory.passes.unmasked
-    targets, operands = passes.materialise([target, _real(unmasked, operand)], [axes])
-    totals = _scatter.blend(passes, op, targets, operands, memory.size)
-    return unmasked.load(totals, [unmasked.flatten(memory.element, memory.shape)])
+    operator = _collectives.operator(passes.graph, op, operand.type)
+    function = partial(scatter_fetch if fetch else scatter, operator, size=memory.size)
+    made = passes.call(function, *passes.materialise([target, operand], [axes]))
+    indices = unmasked.flatten(memory.element, memory.shape), position(unmasked, axes)
+    return [unmasked.load(tensor, [index]) for tensor, index in zip(made, indices, strict=False)]
 
 
 def _floats_hold(
     memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr]
 ) -> bool:
-    """Whether blending, which works in float32, will do: for ints, whether it is exact."""
-    if operand.type is ir.FLOAT or max(-operand.low, operand.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
+    """Whether float32 combines these ints exactly. Where their bounds do not say, it asks the device."""
+    if max(-operand.low, operand.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
         return True
     unmasked = memory.passes.unmasked
     size = unmasked.op("abs", unmasked.op("to_float", operand))
-    largest = _blended(memory, "add" if op == "add" else "max", target, size, axes)
+    (largest,) = _scattered(memory, "add" if op == "add" else "max", target, size, axes)
     return bool(memory.passes.read(unmasked.op("lt", largest, float(FLOAT_INTEGER_LIMIT))).all())

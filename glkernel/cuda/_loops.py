@@ -86,7 +86,7 @@ class LoopTracer(Tracer):
         return self._from_host(state, loop, stride)
 
     def _stride(self, analysis: LoopAnalysis) -> int:
-        """How many iterations `_several` should take, for its repeated work to balance the cost of a round."""
+        """The length at which the work that a strip repeats balances the cost of a round of draws."""
         round_cost = _ROUND + sum(memory.size for memory in analysis.accesses)
         return min(math.isqrt(round_cost // (extent(self.axes) * (1 + analysis.inner_work))), _LONGEST_STRIDE)
 

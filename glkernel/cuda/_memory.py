@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._algorithms.scatter import last_writers
 
-from . import _combining, _scatter
+from . import _collectives
 from ._float16 import to_float16
 from ._grid import position
 from ._passes import Domain, Passes
@@ -168,7 +169,7 @@ class Memory:
         if contested:
             unmasked, rows = passes.unmasked, sorted_axes(mask.active.axes & write.solution.keys())
             claim = unmasked.op("select", mask.active, position(unmasked, contested), -1)
-            winner = _combining.reduce(passes, "max", claim, rows, contested)
+            winner = _collectives.reduce(passes, "max", claim, rows, contested)
             if (solved := self._solved(solution)) is None:
                 return None
             digits = unmasked.unflatten(
@@ -188,7 +189,7 @@ class Memory:
         passes, unmasked = self.passes, self.passes.unmasked
         nodes = [self.targets(write.mask, write.indices), write.value]
         targets, values = passes.materialise(nodes, [sorted_axes(axes_of(nodes))])
-        owners = _scatter.last_writers(passes, targets, self.size)
+        (owners,) = passes.call(lambda a: last_writers(a, self.size), targets)
         owner = unmasked.load(owners, [unmasked.flatten(self.element, self.shape)])
         mask = unmasked.where(unmasked.op("ge", owner, 0))
         return Update(mask, mask.load(values, [owner])) if mask else None

@@ -65,10 +65,10 @@ class Passes:
         self.pending_checks: dict[GridExpr, Mask] = {}
         self.outputs: weakref.WeakSet[GridExpr] = weakref.WeakSet()
 
-    def call(self, function: Callable[..., Any], *tensors: Tensor) -> Tensor:
-        """Apply a function of device arrays."""
+    def call(self, function: Callable[..., Any], *tensors: Tensor) -> list[Tensor]:
+        """Apply a function that launches kernels on `gk.Array`s, and returns one or a tuple of them."""
         try:
-            return _tensors([self.recorder.call(function, [tensor.data for tensor in tensors])])[0]
+            return _tensors(self.recorder.call(function, [tensor.data for tensor in tensors]))
         except OverflowError as error:  # Float integers, in a total of many threads' values.
             span, message = self.graph.span, str(error).splitlines()[0]
             fault = kernel_error("overflow", message, span.file, span.line, span.text, ())

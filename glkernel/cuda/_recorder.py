@@ -59,12 +59,13 @@ class EagerRecorder:
         made = launcher.launch(self._device, arrays, [*scalars, *[self._floats[n] for n in floats]], shape)
         return self._note(launcher, arrays, (*map(self._formula.const, scalars), *floats), shape, made)
 
-    def call(self, function: Callable[..., api.Array], arrays: Sequence[Array]) -> Array:
+    def call(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
         """Apply a function of `gk.Array`s, whose launches come to the methods below."""
         outer = api.recorder.get()
         try:
             api.recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
-            return api.unwrap(function(*map(api.wrap, arrays)))
+            made = function(*map(api.wrap, arrays))
+            return [*map(api.unwrap, made if isinstance(made, tuple) else (made,))]
         finally:
             api.recorder.set(outer)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from glkernel import _ir as ir
 from glkernel._ir.ops import OPS
 
-from . import _combining
+from . import _collectives
 from ._atomics import atomic
 from ._lockstep import Lockstep, State
 from ._memory import Memory
@@ -128,7 +128,7 @@ class Tracer(Lockstep):
     def count_in_block(self, condition: GridExpr) -> GridExpr:
         grid, unmasked = self.passes.grid, self.passes.unmasked
         operand = unmasked.op("to_int", condition)
-        return _combining.reduce(self.passes, "add", operand, grid.block_axes, grid.thread_axes)
+        return _collectives.reduce(self.passes, "add", operand, grid.block_axes, grid.thread_axes)
 
     def barrier(self, state: State, barrier: ir.Barrier) -> None:
         """Lockstep already orders memory, which leaves checking that nobody is missing, and votes."""

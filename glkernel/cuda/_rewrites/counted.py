@@ -9,7 +9,6 @@ from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import Builder
 from glkernel._compiler.passes.liveness import Liveness
 from glkernel._ir import walk
-from glkernel.cuda._symbolic.linear import Bounds
 
 from .regions import escapes
 
@@ -26,7 +25,7 @@ class CountedLoop:
     variable: ir.Var
     rising: bool
 
-    def applies(self, step: Bounds) -> bool:
+    def applies(self, step: tuple[int, int]) -> bool:
         return step[0] > 0 if self.rising else step[1] < 0
 
 
