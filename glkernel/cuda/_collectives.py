@@ -8,7 +8,6 @@ from glkernel import _ir as ir
 from glkernel._algorithms import operators
 from glkernel._algorithms.reduce import reduce as reduce_array
 from glkernel._algorithms.scan import scan as scan_array
-from glkernel._compiler.passes.builder import DTYPE
 
 from ._grid import extent, position
 from ._passes import Passes
@@ -16,7 +15,7 @@ from ._symbolic.expressions import ExprGraph, GridExpr
 
 
 def operator(graph: ExprGraph, op: str, kind: ir.Type) -> operators.Operator:
-    return operators.operator(op, DTYPE[kind], (graph.low, graph.high))
+    return operators.operator(op, kind.dtype, (graph.low, graph.high))
 
 
 def identity(graph: ExprGraph, op: str, kind: ir.Type) -> GridExpr:
