@@ -45,13 +45,12 @@ def mandelbrot(step, limit):
 
 @jit
 def matmul(a, b):
-    out = np.empty((a.shape[0], b.shape[1]), f32)
+    out = np.zeros((a.shape[0], b.shape[1]), f32)
     for y in prange(a.shape[0]):
-        for x in range(b.shape[1]):
-            total = f32(0)
-            for k in range(a.shape[1]):
-                total += a[y, k] * b[k, x]
-            out[y, x] = total
+        for k in range(a.shape[1]):
+            factor = a[y, k]
+            for x in range(b.shape[1]):  # innermost, so that it runs along rows and vectorises
+                out[y, x] += factor * b[k, x]
     return out
 
 

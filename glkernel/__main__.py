@@ -91,9 +91,8 @@ def _info(options: argparse.Namespace) -> int:
         for adapter in adapters():
             print(f"  {adapter.index}: {adapter.renderer} ({adapter.vendor}, OpenGL {adapter.version})")
     quirks = unwrap_device(device).quirks
-    _section(
-        "Device", {name: getattr(device, name) for name in ("renderer", "backend", "profile", "integers")}
-    )
+    opened = {name: getattr(device, name) for name in ("renderer", "backend", "profile", "integers")}
+    _section("Device", opened | {"verifies shaders": unwrap_device(device).verify})
     _section("Limits", dataclasses.asdict(device.limits))
     _section(
         "Probed",
