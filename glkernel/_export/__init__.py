@@ -106,20 +106,9 @@ def _describe_pipeline(
     return signature, steps.usages, {"pipeline": steps.to_json()}
 
 
-def _renamed(value: Any, names: dict[str, str]) -> Any:
-    """`value` with the keys that the minified runtime knows."""
-    if isinstance(value, dict):
-        return {names.get(key, key): _renamed(item, names) for key, item in value.items()}
-    return [_renamed(item, names) for item in value] if isinstance(value, list) else value
-
-
 def _module_text(plan: dict[str, Any], parts: list[str]) -> str:
     # The user's words appear only inside JSON strings. Escaping these two lets a page inline the module.
-    data = json.dumps(
-        _renamed(plan, json.loads((_BUNDLES / "names.json").read_bytes())),
-        separators=(",", ":"),
-        allow_nan=False,
-    )
+    data = json.dumps(plan, separators=(",", ":"), allow_nan=False)
     data = data.replace("</", "<\\/").replace("<!--", "\\u003c!--")
     runtime = "".join((_BUNDLES / f"{name}.js").read_text("utf-8") for name in ["module", *parts])
     features = ", ".join(f"{name}: gk_{name}" for name in parts)

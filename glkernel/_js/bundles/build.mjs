@@ -19,27 +19,7 @@ const declarations = readFileSync(
 const webgl = declarations.match(/^interface WebGL2?RenderingContextBase \{[^]*?^\}/gm).join("");
 const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((found) => found.slice(1)));
 
-// Properties that may be renamed, because no caller and no other module's handle has one of them.
-// names.json tells `gk.export` what the plan's keys have become.
-const PRIVATE = `
-  admit allocate allocateSurfaces allowance answers arrays assumes attributes band bindTargets broken
-  can_fail canary check checks colour constants context control countable describe destroy diagnostic
-  download drain drawPass encoding encodings enqueue es300 extension extensions failed fault fills floats
-  formulas fragment framebuffer helper helpers ints kernels labels lacking layout link linkFailure locations
-  max_iterations maxSize multiple needs newJob numbers open_ended owned packing parameters passes pending
-  place plan points pool preset profile program programs rank rect recycle requirements results
-  returns_tuple row_texels run runner samplers scalars settle shader sites slots stages start status steps
-  storage surfaces targets tier transfer trials triangle trusts units upload uses values variants verdicts
-  verify vertex vertexArray vouchFor webgl2 wholeDraw work`;
-const options = {
-  ecma: 2020,
-  module: true,
-  compress: { passes: 3, pure_getters: true },
-  mangle: {
-    properties: { builtins: true, regex: new RegExp(`^(${PRIVATE.trim().split(/\s+/).join("|")})$`) },
-  },
-  nameCache: {},
-};
+const options = { ecma: 2020, module: true, compress: { passes: 3, pure_getters: true } };
 
 const squeezeGlsl = (literal) => literal.replace(/\s*([;,(){}=<>*])\s*/g, "$1");
 
@@ -58,8 +38,6 @@ for (const [part, name] of Object.entries(PARTS)) {
   const { code } = await minify(source, options);
   save(`${part}.js`, `let gk_${name};${code}`);
 }
-const names = Object.entries(options.nameCache.props.props).map(([key, short]) => [key.slice(1), short]);
-save("names.json", JSON.stringify(Object.fromEntries(names)));
 
 function save(file, text) {
   const path = new URL(file, import.meta.url);
