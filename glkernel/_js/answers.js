@@ -1,4 +1,4 @@
-// Puts a module's known answers to the device. _export/answers.py writes what this reads.
+// Runs a module's known-answer tests on the device. _export/answers.py writes what this reads.
 
 import { ARRAY_TYPES, product } from "./arrays.js";
 import { drawChecked } from "./checks.js";
@@ -8,7 +8,7 @@ import { driverError } from "./errors.js";
 const ALLOWANCE = 4096;
 
 // `Fill.array` in _export/samples.py.
-function madeUp(storage, [dtype, shape, low, span, step, every, given], seed) {
+function generateArray(storage, [dtype, shape, low, span, step, every, given], seed) {
   const elements = new ARRAY_TYPES[dtype](product(shape)).map((_, i) => {
     if (given.length && i % every === 0) return Number(given[(i / every) % given.length]);
     const bits = Math.imul(i + 7919 * seed + 1, 0x9e3779b1);
@@ -24,7 +24,7 @@ function results(runner, index, program, { shape, fills, scalars }) {
   const { context, storage } = runner;
   const job = { arrays: [] };
   try {
-    fills.forEach((fill, seed) => job.arrays.push(madeUp(storage, fill, seed)));
+    fills.forEach((fill, seed) => job.arrays.push(generateArray(storage, fill, seed)));
     const numbers = scalars.map((number) => (typeof number === "string" ? BigInt(number) : number));
     Object.assign(job, runner.newJob(index, job.arrays, numbers, shape));
     const needed = [...program.assumes, ...program.requirements.map(([holds]) => holds)];
@@ -42,8 +42,8 @@ function results(runner, index, program, { shape, fills, scalars }) {
   }
 }
 
-// Words for the first wrong answer, if there is one.
-function mistake(runner, index, program, trial) {
+// A description of the first wrong answer, if there is one.
+function firstWrongAnswer(runner, index, program, trial) {
   const all = results(runner, index, program, trial);
   for (const [result, position, text, bits] of all ? trial.answers : []) {
     const data = all[result];
@@ -63,13 +63,13 @@ function mistake(runner, index, program, trial) {
 
 // The DriverError or DeviceError that rules out this variant of a kernel, if any.
 // With `lenient`, a device may turn out to lack NaN or inf, unless a trial requires it.
-export function objection(runner, index, variant, lenient) {
+export function selfTest(runner, index, variant, lenient) {
   const { context, storage, plan } = runner;
   const program = plan.programs[variant];
   try {
     for (const trial of program.trials.map((number) => plan.trials[number])) {
       if (trial.uses.some((value) => storage.lacking.has(value))) continue;
-      const words = mistake(runner, index, program, trial);
+      const words = firstWrongAnswer(runner, index, program, trial);
       if (words && (trial.required || !lenient)) return driverError(context, `is wrong about ${words}`);
       if (words) trial.uses.forEach((value) => storage.lacking.add(value));
     }

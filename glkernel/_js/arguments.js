@@ -46,7 +46,7 @@ function hostArray(value, { dtype, rank }, name) {
   return [shape, elements];
 }
 
-// The array that `value` stands for, with one more user. `session` is as in module.js.
+// The array that `value` stands for, with one more reference. `session` is as in module.js.
 function deviceArray(session, value, type, name) {
   const { dtype, rank } = type;
   const held = value?.[HANDLE]?.(session);

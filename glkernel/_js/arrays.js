@@ -48,7 +48,7 @@ export class Storage {
     while (pool.length > POOL_TEXTURES || texels() > POOL_TEXELS) this.context.deleteTexture(pool.shift());
   }
 
-  // An array has one user at first, and gives up its texture when the last has released it.
+  // An array is reference-counted from one, and gives up its texture at zero.
   allocate(dtype, shape, { float, lanes } = this.encodings[dtype], place = this.place(shape, lanes)) {
     const [rowTexels, width, height] = place;
     const texels = product(shape.slice(0, -1)) * rowTexels;
@@ -57,10 +57,10 @@ export class Storage {
       throw failure("LimitError", `${needs}, but the largest texture here has ${this.maxSize ** 2}`);
     }
     const texture = this.texture(width, height, float);
-    let users = 1;
-    const release = () => --users || this.recycle(texture);
+    let references = 1;
+    const release = () => --references || this.recycle(texture);
     function retain() {
-      users++;
+      references++;
       return this;
     }
     return { dtype, shape, lanes, rowTexels, texels, texture, retain, release };

@@ -2,7 +2,7 @@
 //
 // A batch is two WebSocket messages, its commands as JSON and then their bytes. So is its reply.
 
-import { anySuspect, drawChecked, firstFailure } from "./checks.js";
+import { anyMayHaveFailed, drawChecked, firstFailure } from "./checks.js";
 import { Context, wholeRect } from "./context.js";
 import { deviceError } from "./errors.js";
 import { holds, probe, works } from "./probe.js";
@@ -149,11 +149,11 @@ const COMMANDS = {
     objects.set(id, context.shader(vertex, fragment));
   },
 
-  // A ticket may still need the shader, to draw again.
+  // A query may still need the shader, to draw again.
   deleteShader(id) {
     const shader = take(id);
     shader.dropped = true;
-    if (!shader.tickets) context.destroy(shader.program);
+    if (!shader.queries) context.destroy(shader.program);
   },
 
   linkFailures(pairs) {
@@ -166,11 +166,11 @@ const COMMANDS = {
       });
   },
 
-  draw(ticket, description) {
+  draw(query, description) {
     const draw = resolve(description);
-    if (ticket !== null) {
-      objects.set(ticket, draw);
-      draw.shader.tickets = (draw.shader.tickets ?? 0) + 1;
+    if (query !== null) {
+      objects.set(query, draw);
+      draw.shader.queries = (draw.shader.queries ?? 0) + 1;
       drawChecked(context, draw);
     } else if (draw.blend) {
       blended(draw.blend, () => context.draw(draw));
@@ -179,33 +179,33 @@ const COMMANDS = {
     }
   },
 
-  // For draws whose textures may change before the ticket is redeemed. It holds only the outcome.
-  drawAndCheck(ticket, description) {
-    if (objects.get(ticket)?.written === false) return;
+  // For draws whose textures may change before the query is read. It holds only the outcome.
+  drawAndCheck(query, description) {
+    if (objects.get(query)?.written === false) return;
     const draw = resolve(description);
     drawChecked(context, draw);
-    objects.set(ticket, { written: !firstFailure(context, draw) });
+    objects.set(query, { written: !firstFailure(context, draw) });
   },
 
-  // True if none of the tickets can have failed, and then they are all redeemed.
-  completeAll(tickets) {
-    const draws = tickets.map((ticket) => objects.get(ticket)).filter((draw) => !draw.written);
+  // True if none of the queries can have failed, and then they are all dropped.
+  completeAll(queries) {
+    const draws = queries.map((query) => objects.get(query)).filter((draw) => !draw.written);
     const searchable = (draw) => draw.targets && context.owned.has(draw.targets[0].handle);
-    if (!draws.every(searchable) || anySuspect(context, draws)) return false;
-    tickets.forEach(COMMANDS.dropTicket);
+    if (!draws.every(searchable) || anyMayHaveFailed(context, draws)) return false;
+    queries.forEach(COMMANDS.dropQuery);
     return true;
   },
 
-  complete(ticket) {
-    const draw = objects.get(ticket);
+  complete(query) {
+    const draw = objects.get(query);
     const written = draw.written ?? !firstFailure(context, draw);
-    COMMANDS.dropTicket(ticket);
+    COMMANDS.dropQuery(query);
     return written;
   },
 
-  dropTicket(ticket) {
-    const { shader } = take(ticket);
-    if (shader && !--shader.tickets && shader.dropped) context.destroy(shader.program);
+  dropQuery(query) {
+    const { shader } = take(query);
+    if (shader && !--shader.queries && shader.dropped) context.destroy(shader.program);
   },
 
   finish: () => context.verify(),

@@ -1,6 +1,6 @@
 // Textures, shaders and draws on one WebGL context. The browser backend and exports share this.
 //
-// A rect is [x, y, width, height]. A draw is what `Draw` is in executor.py.
+// A rect is [x, y, width, height]. A draw is what `Draw` is in _runtime/executor.py.
 
 import { deviceError } from "./errors.js";
 
@@ -43,8 +43,8 @@ export class Context {
   start() {
     const { gl } = this;
     gl.disable(gl.DITHER);
-    this.canary = this.texture(1, 1, false);
-    this.write(this.canary, wholeRect(this.canary), Uint8Array.of(1, 2, 3, 4));
+    this.knownTexel = this.texture(1, 1, false);
+    this.write(this.knownTexel, wholeRect(this.knownTexel), Uint8Array.of(1, 2, 3, 4));
     this.verify();
     if (!(gl.getShaderPrecisionFormat(gl.FRAGMENT_SHADER, gl.HIGH_FLOAT)?.precision >= 23)) {
       throw deviceError(
@@ -58,10 +58,10 @@ export class Context {
   // Waits for the device. A lost context reads as zeros, and may not admit the loss until the next
   // task, so only reading back a known texel proves that the reads before it were real.
   verify() {
-    this.check(this.read(this.canary, wholeRect(this.canary))[3] !== 4);
+    this.check(this.read(this.knownTexel, wholeRect(this.knownTexel))[3] !== 4);
   }
 
-  // After an error, nothing says which arrays are whole, so it is thrown from then on.
+  // After an error, any array may be corrupt, so every later check throws it too.
   check(lost) {
     const { gl } = this;
     const code = gl.getError();

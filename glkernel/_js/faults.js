@@ -2,7 +2,7 @@
 
 import { deviceError, failure } from "./errors.js";
 
-// `Question` in target/program.py.
+// `Question` in _ir/target/program.py.
 const [SITE, FIRST, SECOND, FLOAT, THREAD] = [0, 1, 2, 3, 4];
 
 // A site's message, with `answer(name)` for each `{name}`. A literal brace is doubled.

@@ -9,7 +9,7 @@ import { Runner } from "./runner.js";
 import { withCleanState } from "./state.js";
 
 const PLAN_VERSION = 2;
-// Marks a context that we made, until another module uses it or its canvas shows a picture.
+// Set on a context that we made, until another module uses it or its canvas shows a picture.
 const UNSHARED = Symbol.for("glkernel.unshared");
 
 function openContext(given, es300) {
@@ -29,7 +29,7 @@ function usableSize(context, size) {
   return (context.countable = 2 ** (31 - Math.clz32(exact)));
 }
 
-// A runner for the first tier that the device has the means for, and gets the known answers on.
+// A runner for the first tier whose needs the device meets, and whose self-tests it passes.
 // The first tier is the fastest, and the last needs the least.
 function chooseRunner(context, plan) {
   const { tiers } = plan;
@@ -106,7 +106,7 @@ function newHandle(session, array) {
     },
     // Another module cannot check our draws later, so they are checked as it takes the array.
     [HANDLE](taker) {
-      if (taker !== session) run(() => runner.vouchFor([held()]));
+      if (taker !== session) run(() => runner.throwIfFailed([held()]));
       return held();
     },
   };
@@ -144,7 +144,7 @@ export function instantiate(plan, given, { pixels, replay } = {}) {
     runner.read(results).map((data, i) => ({ data, shape: [...results[i].shape] }));
   const keep = (results) => results.map((array) => newHandle(session, array.retain()));
   const paint = (results) => {
-    runner.vouchFor(results);
+    runner.throwIfFailed(results);
     gl[UNSHARED] = false;
     pixels.paint(session, results[0]);
     session.context.verify();

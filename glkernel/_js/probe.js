@@ -90,7 +90,7 @@ export function exactCoordinates(context, size) {
   return exact;
 }
 
-// Named as in `Capabilities` of executor.py, and kept under the profile's ceilings.
+// Named as in `Capabilities` of _runtime/executor.py, and kept under the profile's ceilings.
 export function probe(context) {
   const { gl, profile } = context;
   const limit = (name, parameter) => Math.min(gl.getParameter(parameter), profile[name] ?? Infinity);

@@ -15,14 +15,14 @@ function view(array, shape) {
   return [{ ...array, shape, rowTexels: Math.ceil(after / array.lanes) }.retain()];
 }
 
-// Returns the results, each with one user. A fault in any step is thrown at once.
+// Returns the results, each with one reference. A fault in any step is thrown at once.
 export function replay(runner, arrays, scalars) {
   const { pipeline } = runner.plan;
   const values = evaluate(pipeline.formula, [
     ...arrays.flatMap((array) => array.shape.map(BigInt)),
     ...scalars,
   ]);
-  runner.vouchFor(arrays);
+  runner.throwIfFailed(arrays);
   runner.fault = null;
   runner.constants ??= pipeline.constants.map(({ dtype, shape, base64 }) => {
     const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));

@@ -1,8 +1,8 @@
-// Launches the programs of a plan. target/program.py describes them.
+// Launches the programs of a plan. _ir/target/program.py describes them.
 
-import { objection } from "./answers.js";
+import { selfTest } from "./answers.js";
 import { product } from "./arrays.js";
-import { anySuspect, drawChecked, firstFailure, marked } from "./checks.js";
+import { anyMayHaveFailed, drawChecked, firstFailure, findSentinels } from "./checks.js";
 import { failure } from "./errors.js";
 import { diagnose, fill, siteError } from "./faults.js";
 import { evaluate } from "./formula.js";
@@ -18,24 +18,24 @@ const PENDING_TEXELS = 2 ** 23;
 export class Runner {
   constructor(context, storage, plan, tier) {
     Object.assign(this, { context, storage, plan, tier, shaders: new Map(), pending: [] });
-    this.verdicts = new Map();
+    this.correct = new Map(); // Whether each variant that has been tested passed.
   }
 
-  // Why this tier must not be used, if it must not. Each kernel's last variant takes any call, so it is
-  // the one that has to be right. The last kernel tells what the device lacks, and goes first.
+  // The error that rules out this tier, if any. Each kernel's last variant takes any call, so it is the
+  // one that has to be right. The last kernel finds whether the device lacks NaN or inf, and goes first.
   test() {
     for (const [index, { variants }] of [...this.tier.kernels.entries()].reverse()) {
       const general = variants[variants.length - 1];
-      const error = objection(this, index, general, true);
+      const error = selfTest(this, index, general, true);
       if (error) return error;
-      this.verdicts.set(general, true);
+      this.correct.set(general, true);
     }
   }
 
   // A tuned variant is tested when a call first wants it, and passed over if it is wrong.
-  trusts(index, variant) {
-    if (!this.verdicts.has(variant)) this.verdicts.set(variant, !objection(this, index, variant, false));
-    return this.verdicts.get(variant);
+  isCorrect(index, variant) {
+    if (!this.correct.has(variant)) this.correct.set(variant, !selfTest(this, index, variant, false));
+    return this.correct.get(variant);
   }
 
   newJob(index, arrays, scalars, shape) {
@@ -54,7 +54,7 @@ export class Runner {
     }
   }
 
-  // Returns the results, each with one user. An integer or bool scalar is a BigInt.
+  // Returns the results, each with one reference. An integer or bool scalar is a BigInt.
   launch(index, arrays, scalars, shape) {
     const { variants, diagnostic } = this.tier.kernels[index];
     const { programs } = this.plan;
@@ -62,7 +62,7 @@ export class Runner {
     const job = this.newJob(index, arrays, scalars, shape);
     const { values, surfaces } = job;
     const suits = (variant) => programs[variant].assumes.every((slot) => values[slot]);
-    const program = programs[variants.find((variant) => suits(variant) && this.trusts(index, variant))];
+    const program = programs[variants.find((variant) => suits(variant) && this.isCorrect(index, variant))];
     const empty = !product(shape);
     for (const [holds, value, number] of empty ? [] : program.requirements) {
       if (values[holds]) continue;
@@ -106,7 +106,7 @@ export class Runner {
     };
   }
 
-  // The rows from `y` on that fit in one draw. Few threads use up an allowance, hence its discount.
+  // The rows from `y` on that fit in one draw. Few threads use all their iterations, so a quarter counts.
   band(job, pass, { width, height }, y) {
     const work = job.numbers([pass.work])[0] * (pass.open_ended ? job.allowance / 4 : 1);
     return [0, y, width, Math.min(height - y, Math.ceil(DRAW_WORK / (work * width + 1)))];
@@ -162,7 +162,7 @@ export class Runner {
   settle() {
     const { context, pending } = this;
     const checks = pending.flatMap((job) => job.checks);
-    const suspect = checks.length && anySuspect(context, checks);
+    const suspect = checks.length && anyMayHaveFailed(context, checks);
     while (pending.length) {
       const [job] = pending;
       const failed = () => job.failed || (suspect && job.checks.some((draw) => firstFailure(context, draw)));
@@ -178,15 +178,15 @@ export class Runner {
     const all = arrays.map((array) => {
       const [elements, texels] = this.storage.download(array);
       const clean = (draw) =>
-        draw.targets[0] === array.texture && !marked(array.texture, texels, draw.texels).length;
+        draw.targets[0] === array.texture && !findSentinels(array.texture, texels, draw.texels).length;
       for (const job of this.pending) job.checks = job.checks.filter((draw) => !clean(draw));
       return elements;
     });
-    this.vouchFor(arrays);
+    this.throwIfFailed(arrays);
     return all;
   }
 
-  vouchFor(arrays) {
+  throwIfFailed(arrays) {
     this.settle();
     for (const array of arrays) if (array.error) throw array.error;
   }

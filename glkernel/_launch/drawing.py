@@ -76,7 +76,7 @@ def draw_launch(
 ) -> Status | None:
     """Draw every pass into `surfaces`. `parents` are the statuses that the inputs carry."""
     textures = [*inputs, *surfaces]
-    tickets: list[Handle] = []
+    queries: list[Handle] = []
     for parent in parents:
         if parent.error is not None:
             return parent
@@ -86,22 +86,22 @@ def draw_launch(
         seconds = quick_seconds(device, launch, step, shader)
         if seconds is not None:
             device.pacer.queue(seconds)
-            ticket = device.executor.draw(draw)
-            if ticket is not None:
-                tickets.append(ticket)
+            query = device.executor.draw(draw)
+            if query is not None:
+                queries.append(query)
             continue
         # What a failed launch left behind could keep this one busy for no purpose.
-        so_far = _defer(device, launch, textures, len(inputs), scalars, parents, tickets)
+        so_far = _defer(device, launch, textures, len(inputs), scalars, parents, queries)
         if so_far is not None:
             device.statuses.settle(so_far)
             if so_far.error is not None:
                 return so_far
-        parents, tickets = (), []
+        parents, queries = (), []
         attempt = partial(_attempt, device, draw)
         failed = device.pacer.sweep(step, shader, launch.program.max_iterations, attempt)
         if failed is not None:
             return diagnose(device, launch, inputs, scalars, (step, failed))
-    return _defer(device, launch, textures, len(inputs), scalars, parents, tickets)
+    return _defer(device, launch, textures, len(inputs), scalars, parents, queries)
 
 
 def _defer(
@@ -111,21 +111,21 @@ def _defer(
     inputs: int,
     scalars: Sequence[Number],
     parents: Sequence[Status],
-    tickets: list[Handle],
+    queries: list[Handle],
 ) -> Status | None:
-    if not tickets:
+    if not queries:
         return device.statuses.inherit(parents)
-    # The closure keeps the targets out of the pool too, since a ticket may have to look at them.
+    # The closure keeps the targets out of the pool too, since a query may have to look at them.
     held = sum([size_in_bytes(texture.size) for texture in textures])
     return device.statuses.open(
-        parents, tickets, lambda: diagnose(device, launch, textures[:inputs], scalars), held
+        parents, queries, lambda: diagnose(device, launch, textures[:inputs], scalars), held
     )
 
 
 def _attempt(device: Device, draw: Draw, rect: Rect, allowance: int) -> bool:
     draw.rect, draw.control = rect, (allowance, 0)
-    ticket = device.executor.draw(draw)
-    if ticket is None:
+    query = device.executor.draw(draw)
+    if query is None:
         device.executor.finish()
         return True
-    return device.executor.complete(ticket)
+    return device.executor.complete(query)

@@ -26,7 +26,7 @@ from .recording import Command, Recording
 from .reshape import reshape
 from .scatter import Scatter
 
-#: One ticket counts fragments in 32 bits.
+#: One query counts fragments in 32 bits.
 _MOST_TEXELS = 1 << 31
 _MOST_DRAWS = 1024
 _MOST_PLANS = 4
@@ -156,16 +156,16 @@ class _Plan:
             for binding, ready in zip(self._bindings, prepared, strict=True):
                 for step, draw in zip(binding.launch.steps, ready.draws, strict=True):
                     draw.texels = step.target.texels
-        tickets = []
+        queries = []
         for draws, duration in _runs(prepared, self._order):
             device.pacer.queue(duration)
-            tickets.append(device.executor.draw_all(draws))
+            queries.append(device.executor.draw_all(draws))
         parents = unsettled(list(given.values()))
         status: Status | None
         if checked:
             held = sum(size_in_bytes(texture.size) for texture in inputs)
             status = device.statuses.open(
-                parents, tickets, lambda: self._diagnose(device, inputs, values), held
+                parents, queries, lambda: self._diagnose(device, inputs, values), held
             )
         else:
             status = device.statuses.inherit(parents)
@@ -195,8 +195,8 @@ class _Plan:
         executor, bindings = device.executor, list(self._bindings)
         textures = inputs + [device.texture(size) for size in self._sizes]
         for binding in (bindings[index] for index in self._order):
-            tickets = [executor.draw(draw) for draw in _draws(device, binding, textures, values)]
-            passed = [executor.complete(ticket) for ticket in tickets if ticket is not None]
+            queries = [executor.draw(draw) for draw in _draws(device, binding, textures, values)]
+            passed = [executor.complete(query) for query in queries if query is not None]
             if not all(passed):
                 read = [textures[buffer] for buffer in binding.inputs]
                 return diagnose(device, binding.launch, read, [values[slot] for slot in binding.scalars])

@@ -40,10 +40,10 @@ def is_discrete(renderer: str) -> bool:
     return any(word in renderer.lower() for word in _DISCRETE)
 
 
-class Context:
+class GLContext:
     """A moderngl context. `with` makes it this thread's, and afterwards puts back what was there.
 
-    A context that is current on another thread ignores draws without a word, so between uses it is
+    A context that is current on another thread silently ignores draws, so between uses it is
     current nowhere. The caller defers interrupts.
     """
 
@@ -138,7 +138,7 @@ def _rank(adapter: Adapter) -> int:
 @cache
 def _describe(index: int) -> Adapter:
     with interrupts.undivided:
-        context = Context(index)
+        context = GLContext(index)
         context.close()
     return Adapter(index, *(context.info[f"GL_{name}"] for name in ("VENDOR", "RENDERER", "VERSION")))
 

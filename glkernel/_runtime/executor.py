@@ -1,4 +1,4 @@
-"""What a backend must do. Everything above this line is shared by moderngl and the browser."""
+"""What a backend must do. All that calls it is shared by moderngl and the browser."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from glkernel._ir.types import Format
 
 Rect = tuple[int, int, int, int]  # x, y, width, height
-Handle = Any  # a backend's own texture, shader or ticket
+Handle = Any  # a backend's own texture, shader or query
 
 
 @dataclass(frozen=True)
@@ -90,19 +90,22 @@ class Executor(Protocol):
     def delete_shader(self, shader: Handle) -> None: ...
 
     def draw(self, draw: Draw) -> Handle | None:
-        """Start the draw. A checked one returns a ticket, to be redeemed once with `complete`."""
+        """Start the draw. A checked one returns a query, whose result `complete` gives, once.
+
+        It is an occlusion query, or a backend's stand-in for one.
+        """
 
     def draw_all(self, draws: Sequence[Draw]) -> Handle | None:
         """Start the draws in order. Either all of them are checked or none is.
 
-        One ticket covers them all. Unlike that of `draw`, it stays good when their textures are
+        One query covers them all. Unlike that of `draw`, it stays good when their textures are
         drawn into again or deleted, within the run or after it.
         """
 
-    def complete(self, ticket: Handle) -> bool:
+    def complete(self, query: Handle) -> bool:
         """Wait for a checked draw, and say whether it wrote every texel that it had to.
 
-        The draw's textures are alive and unchanged until then. If Ctrl-C ends the wait, the ticket
+        The draw's textures are alive and unchanged until then. If Ctrl-C ends the wait, the query
         stays good.
         """
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from glkernel._common.errors import DeviceError
 from glkernel._ir.types import Format
 
-from . import desktop, interrupts, marks
-from .contexts import Adapter, Context
+from . import desktop, interrupts, sentinels
+from .contexts import Adapter, GLContext
 from .executor import Capabilities, Draw, Rect, texels_in
 from .probes import counts_exactly
 
@@ -21,7 +21,7 @@ _MOST_FRAMEBUFFERS = 64
 _POINTS, _TRIANGLES = 0, 4
 
 #: A samples-passed query and the count that it must reach, or else the outcome itself.
-_Ticket = tuple[Any, int] | bool
+_Query = tuple[Any, int] | bool
 
 
 class _Texture:
@@ -69,7 +69,7 @@ class GLExecutor:
     """Runs draws on a desktop OpenGL 3.3 context."""
 
     def __init__(self, adapter: Adapter) -> None:
-        self._context = Context(adapter.index)
+        self._context = GLContext(adapter.index)
         self._gl = gl = self._context.gl
         self._framebuffers: dict[tuple[_Texture, ...], Any] = {}
         self._spare_queries: list[Any] = []
@@ -83,7 +83,7 @@ class GLExecutor:
             self._parking = gl.simple_framebuffer((1, 1))
             self._parking.use()
             self.capabilities = self._find_capabilities()
-            self._trusts_queries = True  # for the length of the probe
+            self._trusts_queries = True  # so that the probe itself uses them
             try:
                 self._trusts_queries = counts_exactly(self)
             except DeviceError:
@@ -118,7 +118,7 @@ class GLExecutor:
             return False
         return bool((sent == received).all())
 
-    def active(self) -> Context:
+    def active(self) -> GLContext:
         return self._context
 
     def _check(self, doing: str) -> None:
@@ -197,15 +197,15 @@ class GLExecutor:
         shader.vertices.release()
         shader.program.release()
 
-    def draw(self, draw: Draw) -> _Ticket | None:
+    def draw(self, draw: Draw) -> _Query | None:
         return self.draw_all((draw,))
 
-    def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
+    def draw_all(self, draws: Sequence[Draw]) -> _Query | None:
         interrupts.check()
         query = None
         if draws and draws[0].texels is not None:
             if not self._trusts_queries:
-                return all(map(self._draw_over_marks, draws))
+                return all(map(self._draw_over_sentinel, draws))
             query = self._spare_queries.pop() if self._spare_queries else self._gl.query(samples=True).mglo
             query.begin()
         try:
@@ -216,10 +216,10 @@ class GLExecutor:
         self._check("drawing")
         return None if query is None else (query, samples)
 
-    def _draw_over_marks(self, draw: Draw) -> bool:
+    def _draw_over_sentinel(self, draw: Draw) -> bool:
         target = draw.targets[0]
         format: Format = "rgba32f" if target.dtype == "f4" else "rgba8"
-        return marks.draw_and_check(self, draw, target.width, target.height, format)
+        return sentinels.draw_and_check(self, draw, target.width, target.height, format)
 
     def _render(self, draws: Iterable[Draw]) -> int:
         """Draw, and return how many fragments should survive."""
@@ -279,12 +279,12 @@ class GLExecutor:
         finally:
             gl.disable(gl.BLEND)
 
-    def complete(self, ticket: _Ticket) -> bool:
-        if isinstance(ticket, bool):
-            return ticket
-        query, expected = ticket
-        passed: int = query.samples
-        self._spare_queries.append(query)  # moderngl cannot release one
+    def complete(self, query: _Query) -> bool:
+        if isinstance(query, bool):
+            return query
+        counter, expected = query
+        passed: int = counter.samples
+        self._spare_queries.append(counter)  # moderngl cannot release one
         self._check("waiting for a draw")
         return (passed - expected) % 2**32 == 0
 

@@ -1,8 +1,8 @@
-"""Ctrl-C, put off until the device's books are in order.
+"""Ctrl-C, deferred until the device's state is consistent.
 
 Python raises KeyboardInterrupt between almost any two instructions, even the first of an `__exit__`,
 so no `try` can protect a lock or a pair of changes. Inside `with deferred:` the signal's handler is
-therefore one that only takes note. The program's own handler runs at the earliest of these:
+therefore one that only records it. The program's own handler runs at the earliest of these:
 
 - at once, if the compiler or the reference is running, neither of which can reach a device;
 - at a call of `check`, which long jobs make between draws, where a DeviceError could arise too;
@@ -38,12 +38,12 @@ Handler = Callable[[int, FrameType | None], Any]
 
 #: The signals that wait, each with the program's handler. None while nothing is deferred.
 _pending: dict[int, Handler] | None = None
-_replaced: list[tuple[int, _Noter]] = []
+_replaced: list[tuple[int, _DeferringHandler]] = []
 _depth = 0
 _undivided = 0
 
 
-class _Noter:
+class _DeferringHandler:
     """Stands in for a handler. Outside a deferral it is that handler, so it is harmless if left behind."""
 
     __slots__ = ("handler",)
@@ -86,13 +86,13 @@ def defer() -> None:
         for number in _SIGNALS:
             handler = _signal.getsignal(number)
             if callable(handler):
-                noter = _Noter()
-                noter.handler = handler.handler if type(handler) is _Noter else handler
+                deferring = _DeferringHandler()
+                deferring.handler = handler.handler if type(handler) is _DeferringHandler else handler
                 try:
-                    _signal.signal(number, noter)
+                    _signal.signal(number, deferring)
                 except ValueError:  # This thread gets no signals after all, as in a subinterpreter.
                     break
-                replaced.append((number, noter))
+                replaced.append((number, deferring))
         _replaced = replaced
         _pending = {}
     _depth += 1
@@ -107,9 +107,9 @@ def resume() -> None:
     if not _depth:
         pending, _pending = _pending, None
         try:
-            for number, noter in _replaced:
-                if _signal.getsignal(number) is noter:  # unless a handler has installed another
-                    _signal.signal(number, noter.handler)
+            for number, deferring in _replaced:
+                if _signal.getsignal(number) is deferring:  # unless a handler has installed another
+                    _signal.signal(number, deferring.handler)
         finally:
             if pending:
                 _deliver(pending)

@@ -61,9 +61,9 @@ class Pacer:
     ) -> Rect | None:
         """Cover the pass's target with short draws. Returns the first that fails for good, if any.
 
-        Open-ended loops start with a small allowance. Where that is not enough, the same texels are
-        tried again in smaller pieces with a larger one, up to `most`. That goes depth first, so an
-        endless thread is found after little work, however many there are. `start` is where another
+        Open-ended loops start with a small allowance of iterations. Where that is not enough, the same
+        texels are tried again in smaller pieces with a larger one, up to `most`. That goes depth first,
+        so an endless thread is found after little work, however many there are. `start` is where another
         sweep failed.
         """
         width, height = step.target.width, step.target.height

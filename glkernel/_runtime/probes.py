@@ -87,7 +87,7 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
 
 
 def counts_exactly(executor: Executor) -> bool:
-    """Whether tickets count just the fragments that were not discarded. The executor must be active.
+    """Whether queries count just the fragments that were not discarded. The executor must be active.
 
     A driver may say only whether any survived, count several samples for each or whole tiles, count
     before the shader has run, or run out of bits.

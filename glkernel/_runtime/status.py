@@ -18,13 +18,13 @@ _MOST_OPEN_BYTES = 16 << 20
 class Status:
     """What became of a launch and of all that it was computed from. Its results each carry it."""
 
-    __slots__ = ("bytes", "diagnose", "driver_limit", "error", "is_open", "parents", "passed", "tickets")
+    __slots__ = ("bytes", "diagnose", "driver_limit", "error", "is_open", "parents", "passed", "queries")
 
     def __init__(self, error: Error | None = None, driver_limit: bool = False) -> None:
         self.error, self.driver_limit = error, driver_limit
         self.is_open, self.passed, self.bytes = False, True, 0
         self.parents: Sequence[Status] = ()
-        self.tickets: list[Handle] = []
+        self.queries: list[Handle] = []
         self.diagnose: Callable[[], Status] = Status
 
     def raise_error(self) -> None:
@@ -52,11 +52,11 @@ class StatusQueue:
         return parents[0] if parents else None
 
     def open(
-        self, parents: Sequence[Status], tickets: list[Handle], diagnose: Callable[[], Status], held: int
+        self, parents: Sequence[Status], queries: list[Handle], diagnose: Callable[[], Status], held: int
     ) -> Status:
-        """`diagnose` is called if a ticket is bad. Until then it keeps `held` bytes of textures alive."""
+        """`diagnose` is called if a query fails. Until then it keeps `held` bytes of textures alive."""
         status = Status()
-        status.is_open, status.parents, status.tickets = True, parents, tickets
+        status.is_open, status.parents, status.queries = True, parents, queries
         status.diagnose, status.bytes = diagnose, held
         self._bytes += held
         self._open.append(status)
@@ -80,9 +80,9 @@ class StatusQueue:
         status = self._open[0]
         try:
             self._closing = True
-            while status.tickets:
-                status.passed = self._executor.complete(status.tickets[-1]) and status.passed
-                status.tickets.pop()
+            while status.queries:
+                status.passed = self._executor.complete(status.queries[-1]) and status.passed
+                status.queries.pop()
             for parent in status.parents:
                 status.error = status.error or parent.error
             if status.error is None and not status.passed:

@@ -152,10 +152,10 @@ def test_padding_texels_are_left_untouched(device, shape, monkeypatch):
 
     def prefill_and_draw(call):
         executor.write(call.targets[0], whole, marker)
-        ticket = draw(call)
+        query = draw(call)
         drawn.append(np.empty_like(marker))
         executor.read(call.targets[0], whole, drawn[-1])
-        return ticket
+        return query
 
     monkeypatch.setattr(executor, "draw", prefill_and_draw)
     assert_same(position(shape=shape), numbered(shape))

@@ -165,18 +165,18 @@ def test_loops_far_longer_than_the_first_allowance(each_visit):
     assert_array_equal(each_visit.run("return count(limits, { shape: 5003 });", limits=limits), limits // 2)
 
 
-def test_results_that_look_like_the_marks_are_no_faults(visit):
+def test_results_that_look_like_the_sentinels_are_no_faults(visit):
     @gk.kernel
     def gather(a, order):
         return a[order[thread.x]]
 
-    marks = np.float32([167, 27, 227, 89, 61, 211, 13, 181]) / 256
+    sentinels = np.float32([167, 27, 227, 89, 61, 211, 13, 181]) / 256
     order = np.arange(64, dtype=np.int32) % 8
-    visit.export(gather, marks, order, shape=1)
+    visit.export(gather, sentinels, order, shape=1)
     results = visit.run(
-        """const held = gather.launch(marks, order, { shape: 64 });
+        """const held = gather.launch(sentinels, order, { shape: 64 });
         return [gather(held, order, { shape: 64 }), held.read()];""",
-        marks=marks,
+        sentinels=sentinels,
         order=order,
     )
-    assert_array_equal(results, [marks[order]] * 2)
+    assert_array_equal(results, [sentinels[order]] * 2)

@@ -125,9 +125,7 @@ def test_a_raised_fault_keeps_no_array_alive_and_pickles(default_device):
 def test_a_dropped_draw_raises_although_no_thread_failed(default_device, monkeypatch):
     complete = default_device._runtime.executor.complete
     default_device.synchronize()
-    monkeypatch.setattr(
-        default_device._runtime.executor, "complete", lambda ticket: complete(ticket) and False
-    )
+    monkeypatch.setattr(default_device._runtime.executor, "complete", lambda query: complete(query) and False)
     with pytest.raises(gk.DeviceError, match="unwritten"):
         gather(TABLE, GOOD, shape=7)
 

@@ -42,7 +42,7 @@ def test_an_infinite_neighbour_does_not_bleed(executor):
     assert (read(executor, target, 1) == 2).all()
 
 
-def test_a_ticket_counts_the_texels_of_its_rectangle(executor):
+def test_a_query_counts_the_texels_of_its_rectangle(executor):
     body = """uniform vec4 gk_floats[1];
     void main() { highp vec2 c = floor(gl_FragCoord.xy);
         if (c.y * 5.0 + c.x >= 13.0 || c == gk_floats[0].xy) discard;

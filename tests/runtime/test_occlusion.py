@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import glkernel as gk
 from glkernel import cuda, thread
-from glkernel._runtime import marks
+from glkernel._runtime import sentinels
 from glkernel._runtime.gl import GLExecutor
 
 #: From the fragments that survived, and all that were shaded, to what the driver reports.
@@ -78,7 +78,7 @@ def simulate(monkeypatch):
 
 
 def test_an_exact_count_is_used(simulate, monkeypatch):
-    monkeypatch.setattr(marks, "draw_and_check", None)
+    monkeypatch.setattr(sentinels, "draw_and_check", None)
     with simulate(lambda passed, shaded: passed), pytest.raises(IndexError, match="index 5"):
         gather([1.0, 2.0], [0, 5, 1], shape=3)
 
@@ -101,9 +101,9 @@ def test_faults_are_found_and_none_invented(simulate, count, profile):
                     steps(a, stray)
 
 
-def test_results_that_look_like_the_marks_are_no_faults(simulate):
+def test_results_that_look_like_the_sentinels_are_no_faults(simulate):
     with simulate(COUNTS["boolean"]):
-        for data in (marks.MARKS["rgba32f"].ravel(), marks.MARKS["rgba8"].ravel()):
+        for data in (sentinels.SENTINELS["rgba32f"].ravel(), sentinels.SENTINELS["rgba8"].ravel()):
             a = np.tile(data, 101)
             assert_array_equal(gather(a, np.arange(808), shape=808), a)
             with pytest.raises(IndexError, match="index 808"):
@@ -122,7 +122,7 @@ def test_slices_bands_loops_and_cuda(simulate, monkeypatch):
     def place(out, where):
         out[where[cuda.grid(1)]] = cuda.grid(1)
 
-    monkeypatch.setattr(marks, "_BAND_TEXELS", 50)
+    monkeypatch.setattr(sentinels, "_BAND_TEXELS", 50)
     with simulate(COUNTS["discarded too"]) as device:
         monkeypatch.setattr(device._runtime.pacer, "_area", lambda *_: 100)
         a = np.arange(1009)

@@ -33,8 +33,11 @@ _LINKS_AT_ONCE = 64
 
 
 @dataclass(eq=False)
-class _Ticket:
-    """It keeps the replies about it, so that a wait which Ctrl-C ended can be taken up again."""
+class _Query:
+    """Stands in for an occlusion query, which WebGL 1 lacks.
+
+    It keeps the browser's replies, so that a wait which Ctrl-C ended can be taken up again.
+    """
 
     number: int
     with_others: Future[Reply] | None = None
@@ -51,7 +54,7 @@ class BrowserExecutor:
         self._commands: list[tuple[object, ...]] = []
         self._payload = bytearray()
         self._in_flight: deque[Future[Reply]] = deque()
-        self._tickets: dict[int, weakref.ref[_Ticket]] = {}
+        self._queries: dict[int, weakref.ref[_Query]] = {}
         chromium = shared_chromium()
         self._channel = chromium.connect()
         self._closer = weakref.finalize(self, _close, self._channel, self._process)
@@ -100,20 +103,20 @@ class BrowserExecutor:
         starts = range(0, len(pairs), _LINKS_AT_ONCE)
         return [log for at in starts for log in self._ask("linkFailures", pairs[at : at + _LINKS_AT_ONCE])]
 
-    def draw(self, draw: Draw) -> _Ticket | None:
-        ticket = None if draw.texels is None else _Ticket(next(self._numbers))
-        self._defer("draw", ticket and ticket.number, self._describe(draw))
-        return self._track(ticket)
+    def draw(self, draw: Draw) -> _Query | None:
+        query = None if draw.texels is None else _Query(next(self._numbers))
+        self._defer("draw", query and query.number, self._describe(draw))
+        return self._track(query)
 
-    def draw_all(self, draws: Sequence[Draw]) -> _Ticket | None:
+    def draw_all(self, draws: Sequence[Draw]) -> _Query | None:
         if not draws or draws[0].texels is None:
             for draw in draws:
                 self.draw(draw)
             return None
-        ticket = _Ticket(next(self._numbers))
+        query = _Query(next(self._numbers))
         for draw in draws:
-            self._defer("drawAndCheck", ticket.number, self._describe(draw))
-        return self._track(ticket)
+            self._defer("drawAndCheck", query.number, self._describe(draw))
+        return self._track(query)
 
     def _describe(self, draw: Draw) -> dict[str, object]:
         return {
@@ -129,29 +132,29 @@ class BrowserExecutor:
             "blend": draw.blend,
         }
 
-    def _track(self, ticket: _Ticket | None) -> _Ticket | None:
-        if ticket is not None:
-            self._tickets[ticket.number] = weakref.ref(ticket)
-        return ticket
+    def _track(self, query: _Query | None) -> _Query | None:
+        if query is not None:
+            self._queries[query.number] = weakref.ref(query)
+        return query
 
-    def complete(self, ticket: _Ticket) -> bool:
-        if _answer(ticket.with_others or self._complete_all()):
+    def complete(self, query: _Query) -> bool:
+        if _answer(query.with_others or self._complete_all()):
             return True
-        ticket.alone = ticket.alone or self._send(("complete", ticket.number))
-        return bool(_answer(ticket.alone))
+        query.alone = query.alone or self._send(("complete", query.number))
+        return bool(_answer(query.alone))
 
     def _complete_all(self) -> Future[Reply]:
-        """Draws seldom fail, so one search and one round trip usually redeem every ticket."""
-        tickets = []
-        outstanding, self._tickets = self._tickets, {}
+        """Draws seldom fail, so one search and one round trip usually answer every query."""
+        queries = []
+        outstanding, self._queries = self._queries, {}
         for number, reference in outstanding.items():
-            if ticket := reference():
-                tickets.append(ticket)
+            if query := reference():
+                queries.append(query)
             else:
-                self._defer("dropTicket", number)
-        reply = self._send(("completeAll", [ticket.number for ticket in tickets]))
-        for ticket in tickets:
-            ticket.with_others = reply
+                self._defer("dropQuery", number)
+        reply = self._send(("completeAll", [query.number for query in queries]))
+        for query in queries:
+            query.with_others = reply
         return reply
 
     def measure(self, run: Callable[[], object]) -> None:

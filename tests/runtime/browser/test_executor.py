@@ -56,9 +56,9 @@ def copy(executor, data, skip=(-1, -1), **options):
     target = upload(executor, np.zeros_like(data))
     floats = np.float32([width, height, *skip]).tobytes()
     shader = executor.create_shader(VERTEX, COPY_EXCEPT)
-    ticket = executor.draw(Draw(shader, [("a", upload(executor, data))], [target], floats, **options))
+    query = executor.draw(Draw(shader, [("a", upload(executor, data))], [target], floats, **options))
     executor.delete_shader(shader)
-    return target, ticket
+    return target, query
 
 
 def noise(width, height, dtype):
@@ -78,8 +78,8 @@ def test_a_checked_draw_notices_one_missing_texel(executor, dtype):
     data = noise(2053, 67, dtype)
     texels = 2053 * 66 + 7
     cases = {(-1, -1): True, (0, 0): False, (2052, 65): False, (6, 66): False, (7, 66): True}
-    tickets = [copy(executor, data, skip, texels=texels)[1] for skip in cases]
-    assert [executor.complete(ticket) for ticket in tickets] == list(cases.values())
+    queries = [copy(executor, data, skip, texels=texels)[1] for skip in cases]
+    assert [executor.complete(query) for query in queries] == list(cases.values())
 
 
 def test_a_checked_draw_answers_for_its_rect_alone(executor):
@@ -93,17 +93,17 @@ def test_a_checked_draw_answers_for_its_rect_alone(executor):
 
 
 @pytest.mark.parametrize("dtype", DTYPES.values())
-def test_results_that_look_like_the_marks_are_no_faults(executor, dtype):
+def test_results_that_look_like_the_sentinels_are_no_faults(executor, dtype):
     data = noise(13, 11, dtype)
-    target, ticket = copy(executor, data, (0, 0), texels=143)
+    target, query = copy(executor, data, (0, 0), texels=143)
     first = download(executor, target, data)[0, 0]
-    assert not executor.complete(ticket)
+    assert not executor.complete(query)
     second = download(executor, target, data)[0, 0]
     assert not np.array_equal(first, second)
 
     data[::2, ::3], data[1::2, 1::3] = first, second
-    target, ticket = copy(executor, data, texels=143)
-    assert executor.complete(ticket)
+    target, query = copy(executor, data, texels=143)
+    assert executor.complete(query)
     np.testing.assert_array_equal(download(executor, target, data), data)
     assert not executor.complete(copy(executor, data, (11, 9), texels=143)[1])
 
@@ -115,9 +115,9 @@ def test_a_run_of_draws_remembers_a_fault_that_was_drawn_over(executor):
     good, bad = (
         Draw(shader, samplers, targets, np.float32([13, 11, x, 3]).tobytes(), texels=143) for x in (-1, 5)
     )
-    tickets = [executor.draw_all(run) for run in ([good, good], [good, bad, good], [good])]
+    queries = [executor.draw_all(run) for run in ([good, good], [good, bad, good], [good])]
     executor.delete_texture(targets[0])
-    assert [executor.complete(ticket) for ticket in tickets] == [True, False, True]
+    assert [executor.complete(query) for query in queries] == [True, False, True]
 
 
 @pytest.mark.parametrize(("blend", "combine"), [("add", np.add), ("min", np.minimum), ("max", np.maximum)])

@@ -1,7 +1,7 @@
-"""Finds the texels that a draw left unwritten without counting fragments, as js/checks.js does.
+"""Finds the texels that a draw left unwritten without counting fragments, as _js/checks.js does.
 
-The target is first filled with an unlikely colour, and afterwards read back and searched for it. A
-result can have that colour by chance: drawing again over another one tells.
+The target is first filled with a sentinel, an unlikely colour, and afterwards read back and searched
+for it. A result can have that colour by chance, so what is found is drawn again over a second sentinel.
 """
 
 from __future__ import annotations
@@ -18,24 +18,24 @@ from glkernel._ir.types import Format
 from .executor import Draw, Executor, Rect
 
 _BYTES = np.array([[167, 27, 227, 89], [61, 211, 13, 181]], np.uint8)
-MARKS: dict[Format, NDArray[Any]] = {"rgba8": _BYTES, "rgba32f": _BYTES / np.float32(256)}
+SENTINELS: dict[Format, NDArray[Any]] = {"rgba8": _BYTES, "rgba32f": _BYTES / np.float32(256)}
 _BAND_TEXELS = 1 << 18
 
 
 def draw_and_check(executor: Executor, draw: Draw, width: int, height: int, format: Format) -> bool:
-    """Draw, wait, and say whether every texel that is due was written. The sizes are the target's."""
+    """Draw, wait, and say whether it wrote every texel that it had to. The sizes are the target's."""
     assert draw.texels is not None
-    target, (first, second) = draw.targets[0], MARKS[format]
+    target, (first, second) = draw.targets[0], SENTINELS[format]
     bands = list(_bands(draw.rect or (0, 0, width, height), width, draw.texels))
 
-    def fill(band: Rect, mark: NDArray[Any]) -> None:
-        executor.write(target, band, np.tile(mark, band[2] * band[3]))
+    def fill(band: Rect, sentinel: NDArray[Any]) -> None:
+        executor.write(target, band, np.tile(sentinel, band[2] * band[3]))
 
-    def find(band: Rect, mark: NDArray[Any]) -> NDArray[np.intp]:
-        texels = np.empty((band[2] * band[3], 4), mark.dtype)
+    def find(band: Rect, sentinel: NDArray[Any]) -> NDArray[np.intp]:
+        texels = np.empty((band[2] * band[3], 4), sentinel.dtype)
         executor.read(target, band, texels)
-        likely = np.flatnonzero(texels[:, 0] == mark[0])
-        return likely.compress((texels[likely] == mark).all(axis=1))
+        likely = np.flatnonzero(texels[:, 0] == sentinel[0])
+        return likely.compress((texels[likely] == sentinel).all(axis=1))
 
     for band in bands:
         fill(band, first)
