@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from glkernel._common.errors import LimitError
+from glkernel._ir import ELEMENTS
 from glkernel._launch.direct import Operand
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.reshape import reshape
@@ -80,12 +81,15 @@ class Array:
         if values.shape != self.shape:
             raise ValueError(f"cannot write data of shape {values.shape} to an array of shape {self.shape}")
         dtype = self._data.placement.dtype
-        if values.size and values.dtype.kind not in {"float32": "fiub", "bool": "b"}.get(dtype, "iub"):
+        element = ELEMENTS[dtype]
+        if values.size and values.dtype.kind not in {"f": "fiub", "b": "b"}.get(element.kind, "iub"):
             raise TypeError(
                 f"cannot write {values.dtype} data to an array of {dtype}; convert it with .astype"
             )
-        if dtype == "uint8" and values.size and not 0 <= values.min() <= values.max() <= 255:
-            raise OverflowError(f"cannot write values from {values.min()} to {values.max()} to a uint8 array")
+        if element.limits and values.size and not element.low <= values.min() <= values.max() <= element.high:
+            raise OverflowError(
+                f"cannot write values from {values.min()} to {values.max()} to a {dtype} array"
+            )
         self._data = runtime.upload(self._data.device, values, "the data", dtype)
 
     def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Array:

@@ -185,8 +185,8 @@ class _Search:
             return Trial(sample, ())
         # One failed thread discards its whole fragment.
         fragments = _fragments(audit.threads, shape, 4 if program.threads_per_fragment > 4 else 1)
-        void = audit.void | (audit.wide & (target.integers == "float"))
-        usable = ~np.isin(fragments, fragments[void])
+        excluded = audit.excluded | (audit.needs_int32 & (target.integers == "float"))
+        usable = ~np.isin(fragments, fragments[excluded])
         key = sample, usable.tobytes()
         if key not in self._trials:
             self._trials[key] = Trial(sample, tuple(_answers(audit, np.flatnonzero(usable))))

@@ -31,14 +31,14 @@ _CHAOS = 1e-3
 class Audit(Machine):
     """Runs some threads of a call to their ends, past the faults of others.
 
-    A thread is `void` if it fails, runs too long, or does something on which correct devices differ. It is
-    `wide` if float integers cannot hold its ints. `tables` has a row for each thread, for each result.
+    A thread is `excluded` if it fails, runs too long, or does something on which correct devices differ.
+    It `needs_int32` if float integers cannot hold its ints. Each of `tables` is a result, by thread.
     """
 
     def __init__(self, call: Call, threads: NDArray[Any]) -> None:
         super().__init__(call)
         self.threads, self.steps, self.cut_short = threads, 0, False
-        self.void, self.wide = np.zeros(len(threads), bool), np.zeros(len(threads), bool)
+        self.excluded, self.needs_int32 = np.zeros(len(threads), bool), np.zeros(len(threads), bool)
         self._last: tuple[str, list[Any]] = "copy", []
         self._peaks = {
             value: np.zeros(len(threads))
@@ -52,8 +52,8 @@ class Audit(Machine):
         uniforms: list[ir.Const | ir.Scalar] = [*constants(call.kernel), *call.kernel.scalars]
         for value in uniforms:
             size = abs(float(call.uniform(value)))
-            self.wide |= value.type is ir.INT and size > FLOAT_INTEGER_LIMIT
-            self.void |= 0 < size < np.finfo(np.float32).tiny
+            self.needs_int32 |= value.type is ir.INT and size > FLOAT_INTEGER_LIMIT
+            self.excluded |= 0 < size < np.finfo(np.float32).tiny
 
     def allowances(self, rows: NDArray[Any]) -> list[NDArray[np.float64]]:
         """How far a device may be from these rows of each table. Infinite where anything goes.
@@ -77,12 +77,12 @@ class Audit(Machine):
         ]
 
     def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
-        self.void[batch.slots] |= lanes
+        self.excluded[batch.slots] |= lanes
 
     def still_wanted(self, batch: Batch, active: Mask, spent: int) -> Mask:
         if spent <= _MOST_ITERATIONS and self.steps <= _MOST_STEPS:
             return active
-        self.void[batch.slots] |= active
+        self.excluded[batch.slots] |= active
         self.cut_short = True
         return None
 
@@ -91,9 +91,9 @@ class Audit(Machine):
     ) -> Mask:
         if bounds:
             start, step, trips = bounds
-            self.void[batch.slots] |= active & (step == 0)
+            self.excluded[batch.slots] |= active & (step == 0)
             reach = np.abs(start) + np.abs(step) * (np.abs(trips) + 1)
-            self.wide[batch.slots] |= active & (reach > FLOAT_INTEGER_LIMIT)
+            self.needs_int32[batch.slots] |= active & (reach > FLOAT_INTEGER_LIMIT)
         return super().loop(loop, batch, active, bounds, done, began)
 
     def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
@@ -113,9 +113,11 @@ class Audit(Machine):
         (op, operands), self._last = self._last, ("copy", [])
         self.steps += 1
         if (open_to_devices := _left_open(op, operands, value)) is not None:
-            self.void[batch.slots] |= active & open_to_devices
+            self.excluded[batch.slots] |= active & open_to_devices
         if var.type is ir.INT:
-            self.wide[batch.slots] |= active & (np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT)
+            self.needs_int32[batch.slots] |= active & (
+                np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT
+            )
         elif var in self._peaks:
             peak = self._peaks[var]
             peak[batch.slots] = np.maximum(

@@ -74,6 +74,8 @@ class Element(_Numbers):
     def __init__(self, kind: str, bits: int, type: Type, channel: Format | None) -> None:
         super().__init__(kind, bits)
         self.type, self.channel = type, channel
+        #: Its range, if that is narrower than its type's.
+        self.limits = (self.low, self.high) if kind != "f" and bits < type.bits else None
 
 
 ELEMENTS: dict[DType, Element] = {

@@ -15,7 +15,7 @@ from glkernel._common.errors import kernel_error
 
 from .call import Call, Fault
 from .masked import Batch, Machine, Mask, narrow
-from .solo import ThreadFailed, solo_function
+from .scalar import ThreadFailed, scalar_function
 
 #: So few threads, still in a loop after so many iterations, finish sooner one by one.
 _STRAGGLERS, _PATIENCE = 8, 256
@@ -42,7 +42,7 @@ def _blocks(shape: tuple[int, ...], size: int) -> Iterator[NDArray[Any]]:
 
 
 class Interpreter(Machine):
-    """Stops at the first thread that fails, and hands slow threads to `solo_function`."""
+    """Stops at the first thread that fails, and hands slow threads to `scalar_function`."""
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
@@ -84,10 +84,10 @@ class Interpreter(Machine):
             self.fault = thread, fault
 
     def still_wanted(self, batch: Batch, active: Mask, spent: int) -> Mask:
-        if spent >= _PATIENCE and self.solo is not None:
+        if spent >= _PATIENCE and self.scalar is not None:
             if batch.count(active) <= _STRAGGLERS:
                 for thread in batch.threads[batch.spread(active)]:
-                    self.run_alone(self.solo, int(thread))
+                    self.run_alone(self.scalar, int(thread))
                 return None
             if self.iterations >= self.next_scout:
                 # One thread goes ahead. If it never ends, no later thread has to find that out too.
@@ -95,16 +95,16 @@ class Interpreter(Machine):
                 waiting = map(int, batch.threads[batch.spread(active)])
                 scout = next((thread for thread in waiting if thread not in self.finished_alone), None)
                 if scout is not None:
-                    self.run_alone(self.solo, scout)
+                    self.run_alone(self.scalar, scout)
         return active if self.fault is None else narrow(active, batch.threads < self.fault[0])
 
     @cached_property
-    def solo(self) -> Callable[..., list[list[Any]]] | None:
-        return solo_function(self.call)
+    def scalar(self) -> Callable[..., list[list[Any]]] | None:
+        return scalar_function(self.call)
 
-    def run_alone(self, solo: Callable[..., list[list[Any]]], thread: int) -> None:
+    def run_alone(self, scalar: Callable[..., list[list[Any]]], thread: int) -> None:
         if thread not in self.finished_alone and (self.fault is None or thread < self.fault[0]):
             try:
-                self.finished_alone[thread] = solo(*self.call.position(thread))
+                self.finished_alone[thread] = scalar(*self.call.position(thread))
             except ThreadFailed as failure:
                 self.record(thread, failure.fault)

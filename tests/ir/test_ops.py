@@ -19,9 +19,9 @@ from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Options
 from glkernel._reference import bounds
+from glkernel._reference.bounded import BoundedInterpreter
 from glkernel._reference.call import Call
-from glkernel._reference.promises import Promises
-from glkernel._reference.solo import solo_function
+from glkernel._reference.scalar import scalar_function
 
 TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integers in ("float", "int")]
 VALUES = {
@@ -115,7 +115,7 @@ def test_one_thread_alone_gives_what_numpy_does_and_within_its_bounds(op):
         if op.endswith("_index"):  # No extent is negative.
             arrays[1] = np.maximum(arrays[1], 0)
         call = Call(kernel_of(op, types), arrays, (), arrays[0].shape)
-        alone, bounded, decided = solo_function(call), Promises(call, None), 0
+        alone, bounded, decided = scalar_function(call), BoundedInterpreter(call, None), 0
         for thread, expected in enumerate(evaluate(op, *arrays).tolist()):
             operands = [array[thread] for array in arrays]
             [[found]], [[bound]] = alone(thread), bounded.of_thread((thread,), 60)

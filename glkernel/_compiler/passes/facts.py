@@ -111,6 +111,7 @@ class Known:
         return {**self.implies[truth], self.number: Interval.of(int(truth), int(truth))}
 
 
+#: A condition's bounds, and the facts that hold where it is false and where it is true.
 Implications = tuple[Interval, tuple[Facts, Facts]]
 
 
@@ -132,8 +133,8 @@ def _unequal(a: Known, b: Known) -> Facts:
     return {a.number: Interval(low, high)}
 
 
-def _negated(verdict: Implications) -> Implications:
-    (low, high), (if_false, if_true) = verdict
+def _negated(condition: Implications) -> Implications:
+    (low, high), (if_false, if_true) = condition
     return Interval(1 - high, 1 - low), (if_true, if_false)
 
 

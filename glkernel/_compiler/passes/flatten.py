@@ -1,4 +1,4 @@
-"""Turns one thread's statements into a graph.
+"""Turns one thread's statements into a graph, by if-conversion.
 
 Both sides of a branch are computed and a select keeps one. That is what lets four threads share
 vector instructions, and it leaves no nesting for drivers to get wrong: Mesa miscompiles branches
@@ -27,6 +27,7 @@ FAILED = ir.Var("failed", ir.BOOL)
 SITE = ir.Var("fault_site", ir.INT)
 FIRST, SECOND, REAL = ir.Var("fault", ir.INT), ir.Var("fault", ir.INT), ir.Var("fault", ir.FLOAT)
 _FAULT = (FAILED, SITE, FIRST, SECOND, REAL)
+#: Which of the blocks around a loop a thread left it for.
 _ROUTE = ir.Var("route", ir.INT)
 
 #: Mesa 22's memory grows with the square of a shader's selects, to about 4 GB at this many.

@@ -15,7 +15,7 @@ from glkernel._ir.target.program import Question
 from . import lanes
 from .flatten import Thread
 from .host import Host, SymbolicLayout
-from .storage import Loader, Ramp, divide
+from .loads import Loader, Ramp, divide
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class _Fragment:
     def __init__(self, thread: Thread, job: Job, host: Host, diagnose: bool) -> None:
         self._thread, self._job, self._host, self._diagnose = thread, job, host, diagnose
         self._g = g = Graph()
-        self._storage = Loader(g, host)
+        self._loader = Loader(g, host)
         self._question = g.node("question", ir.INT, 1)
         self._lanes = g.vector([g.const(lane) for lane in range(4)])
         roots = [value for _, values in job.results for value in values]
@@ -111,7 +111,7 @@ class _Fragment:
             row, along = divide(g, host, row, place.texels, extent, "shape")
             index.insert(0, along)
         leading = [row, *index][: len(extents)]
-        self._storage.note_pixel(place, [*leading, position], x, y)
+        self._loader.note_pixel(place, [*leading, position], x, y)
         return padding, leading, position
 
     def _extent(self, axis: int) -> Node:
@@ -122,7 +122,7 @@ class _Fragment:
         for row in rows:
             for node, name in zip(reversed(row.index), ("x", "y", "z"), strict=False):
                 node.name = f"thread_{name}"
-        lanes.spread(g, self._storage, self._schedule, rows, within)
+        lanes.vectorise(g, self._loader, self._schedule, rows, within)
         values = [[row.values[v] for v in result] for row in rows for _, result in self._job.results]
         failed, answer = g.false, g.const(0, ir.FLOAT)
         for row in reversed(rows):

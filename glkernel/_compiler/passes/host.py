@@ -120,9 +120,9 @@ class Host:
             stored, shape, *texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, self._stretch)
         )
 
-    def _place(self, buffer: ir.Buffer, placement: SymbolicLayout) -> None:
-        self.placements[buffer] = placement
-        self._countable(placement.texels, f"'{buffer.name}' takes {{value}} texels")
+    def _place(self, buffer: ir.Buffer, layout: SymbolicLayout) -> None:
+        self.placements[buffer] = layout
+        self._countable(layout.texels, f"'{buffer.name}' takes {{value}} texels")
 
     def _extent(self, slot: int, least: int, owner: str) -> f.Expr:
         self._countable(f.given(slot), f"an axis of {owner} is {{value}} long")

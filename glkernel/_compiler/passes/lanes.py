@@ -16,7 +16,7 @@ from glkernel._ir.graph import Graph, LoopRegion, Node
 from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.schedule import Schedule
 
-from .storage import Loader, Ramp
+from .loads import Loader, Ramp
 
 _LONGEST_STRIDE = 1 << 10
 _PLAIN_LIMITS = ("const", "uniform", "phi")
@@ -32,11 +32,11 @@ class Row:
     values: dict[Node, Node] = field(default_factory=dict)
 
 
-def spread(
-    g: Graph, storage: Loader, schedule: Schedule, rows: Sequence[Row], within: LoopRegion | None = None
+def vectorise(
+    g: Graph, loader: Loader, schedule: Schedule, rows: Sequence[Row], within: LoopRegion | None = None
 ) -> None:
     """Fill each row's `values` with its form of every scheduled node, building in `g`."""
-    _Spreader(g, storage, schedule, rows).scope(None, within, [row.active for row in rows])
+    _Vectoriser(g, loader, schedule, rows).scope(None, within, [row.active for row in rows])
 
 
 def can_share_loops(schedule: Schedule, rank: int) -> bool:
@@ -68,10 +68,10 @@ def _misleads_mesa(stop: Node, region: LoopRegion) -> bool:
     return False
 
 
-class _Spreader:
-    def __init__(self, g: Graph, storage: Loader, schedule: Schedule, rows: Sequence[Row]) -> None:
+class _Vectoriser:
+    def __init__(self, g: Graph, loader: Loader, schedule: Schedule, rows: Sequence[Row]) -> None:
         self._g = g
-        self._storage = storage
+        self._loader = loader
         self._schedule = schedule
         self._rows = rows
         threads = [node for node in schedule.nodes if node.op == "thread"]
@@ -96,15 +96,15 @@ class _Spreader:
             return row.index[int(node.data)]
         if node.op == "load":
             buffer, half = node.data
-            return self._storage.load(buffer, half, args, row.ramps)
+            return self._loader.load(buffer, half, args, row.ramps)
         if not args:
             return g.node(node.op, node.type, 1, (), node.data)
-        spread = g(node.op, *args)
-        if node.type is ir.INT and spread.width > 1 and (ramp := self._ramp(node.op, args, row)):
+        built = g(node.op, *args)
+        if node.type is ir.INT and built.width > 1 and (ramp := self._ramp(node.op, args, row)):
             if ramp.stride == 0:
                 return ramp.base
-            row.ramps[spread] = ramp
-        return spread
+            row.ramps[built] = ramp
+        return built
 
     def _ramp(self, op: str, args: list[Node], row: Row) -> Ramp | None:
         g = self._g
@@ -131,7 +131,7 @@ class _Spreader:
             family, factor = "mod", factor + 1
         if family not in ("floordiv", "mod") or a.stride != 1 or not 0 < factor < 1 << 30 or factor % 4:
             return None
-        aligned = self._storage.quarter(a.base)
+        aligned = self._loader.quarter(a.base)
         if aligned is None or aligned[1] % 4:
             return None
         quotient = g(op, a.base, b.base) if family == "floordiv" else g("floordiv", a.base, factor)

@@ -252,10 +252,8 @@ class _Analysis:
         if isinstance(load.source, ir.LocalList):
             return self._bind(load.target, self._unknown(load.target))
         known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
-        element = ir.ELEMENTS[load.source.dtype]
-        if element.bits < element.type.bits:
-            known = replace(known, range=Interval.of(element.low, element.high))
-        self._bind(load.target, known)
+        limits = ir.ELEMENTS[load.source.dtype].limits
+        self._bind(load.target, replace(known, range=Interval.of(*limits)) if limits else known)
 
     def _if(self, statement: ir.If, condition: Known) -> None:
         if condition.range.low is f.ONE or condition.range.high is f.ZERO:

@@ -14,8 +14,8 @@ from glkernel import _ir as ir
 from glkernel._common.errors import Error, KernelError, LoopLimitError
 from glkernel._ir.target.formula import Number
 from glkernel._reference import bounds
+from glkernel._reference.bounded import BoundedInterpreter, Inconclusive
 from glkernel._reference.call import Call, Fault
-from glkernel._reference.promises import Open, Promises
 from glkernel._runtime.array import Array
 
 from .elements import Elements
@@ -58,22 +58,22 @@ def examine(
     allowance = _Allowance(records_of(device), began)
     inputs: list[Any] = [Elements(array) for array in arrays]
     largest = device.target.integer_range[1] if device.target.integers == "float" else None
-    promises = Promises(Call(kernel, inputs, scalars, shape, trust_ranges=True), largest)
+    reference = BoundedInterpreter(Call(kernel, inputs, scalars, shape, trust_ranges=True), largest)
     if error is not None:
-        return _contest(promises, error, shape, allowance.processor_seconds())
+        return _contest(reference, error, shape, allowance.processor_seconds())
     compared = 0
     for count, position in enumerate(_sample(shape)):
         if count >= _FEWEST_THREADS and allowance.is_spent():
             break
-        promised = promises.of_thread(position, allowance.processor_seconds())
-        if promised is Open.TOO_SLOW:
+        predicted = reference.of_thread(position, allowance.processor_seconds())
+        if predicted is Inconclusive.TOO_SLOW:
             break
-        if isinstance(promised, Fault):
-            fault = f"fails at line {promised.span.line} ({promised.kind.replace('_', ' ')})"
+        if isinstance(predicted, Fault):
+            fault = f"fails at line {predicted.span.line} ({predicted.kind.replace('_', ' ')})"
             value = _shown(tables[0].item(*position, *[0] * kernel.results[0].trailing))
             return Finding(f"thread {position} gives {value}, where the reference {fault}")
-        if promised is not Open.UNDECIDED:
-            for place, value, expected in _pairs(kernel, position, tables, promised):
+        if predicted is not Inconclusive.UNDECIDED:
+            for place, value, expected in _pairs(kernel, position, tables, predicted):
                 compared += type(value) is not float or expected[1] <= _TELLING * abs(expected[0])
                 if not (bounds.contains(expected, value) if type(value) is float else value == expected):
                     return Finding(f"{place} gives {_shown(value)}, and the reference {_shown(expected)}")
@@ -89,25 +89,25 @@ def _error_of(array: Array) -> Error | None:
 
 
 def _contest(
-    promises: Promises, error: KernelError, shape: tuple[int, ...], seconds: float
+    reference: BoundedInterpreter, error: KernelError, shape: tuple[int, ...], seconds: float
 ) -> Finding | None:
     """A difference, if the thread that the device blames cannot have failed."""
     if not all(0 <= index < extent for index, extent in zip(error.thread, shape, strict=True)):
         return Finding(f"thread {error.thread} fails, and a launch of shape {shape} has no such thread")
-    promised = promises.of_thread(error.thread, seconds)
-    if not isinstance(promised, list) or promises.may_fail:
+    predicted = reference.of_thread(error.thread, seconds)
+    if not isinstance(predicted, list) or reference.may_fail:
         return None
     reason = str(error).splitlines()[0]
     return Finding(
-        f"thread {error.thread} fails ({reason}), and the reference gives {_shown(promised[0][0])}"
+        f"thread {error.thread} fails ({reason}), and the reference gives {_shown(predicted[0][0])}"
     )
 
 
 def _pairs(
-    kernel: ir.Kernel, position: tuple[int, ...], tables: Sequence[Elements], promised: list[list[Any]]
+    kernel: ir.Kernel, position: tuple[int, ...], tables: Sequence[Elements], predicted: list[list[Any]]
 ) -> Iterator[tuple[str, Any, Any]]:
     """Each value that the reference knows: where it is, what the device gave, and what it should be."""
-    for number, (result, table, values) in enumerate(zip(kernel.results, tables, promised, strict=True)):
+    for number, (result, table, values) in enumerate(zip(kernel.results, tables, predicted, strict=True)):
         for column, expected in enumerate(values):
             if expected is not bounds.UNKNOWN and ir.ELEMENTS[result.dtype].holds(expected):
                 place = f"thread {position}" + f", result {number}," * kernel.returns_tuple

@@ -117,7 +117,7 @@ class Mask:
             # Loading a large int is a fault with float integers, and padding texels hold anything.
             safe = not tensor.external and Mask(self.graph).inside(indices, tensor.shape) is self.graph.true
             guard = None if safe else self._guard()
-        limits = (0, 255) if tensor.dtype == "uint8" else limits
+        limits = ir.ELEMENTS[tensor.dtype].limits or limits
         return self.graph.node(
             "load", ir.ELEMENTS[tensor.dtype].type, (*indices,), None, limits, (tensor,), guard
         )

@@ -13,8 +13,8 @@ from glkernel._common.caches import cache_folder
 from glkernel._ir.ops import COMPUTE, OPS, evaluate
 from glkernel._launch.verification import sampling
 from glkernel._reference import bounds
+from glkernel._reference.bounded import BoundedInterpreter, Inconclusive
 from glkernel._reference.call import Call
-from glkernel._reference.promises import Open, Promises
 
 ON_FLOATS = sorted(op for op in bounds.BOUNDED if op not in ("to_float", "random"))
 CENTRES = [0.0, 1e-39, 1e-20, 0.3, 0.5, 1.0, math.pi / 2, 2.0, 3.0, 88.7, 1e4, 2e19, 3e38, math.inf, math.nan]
@@ -41,7 +41,7 @@ def test_whatever_operands_give_is_within_the_bound(op):
             ]
             try:
                 with np.errstate(all="ignore"):
-                    promised = bounds.BOUNDED[op](*operands)
+                    predicted = bounds.BOUNDED[op](*operands)
             except bounds.Undecided:
                 continue
             decided += 1
@@ -58,14 +58,16 @@ def test_whatever_operands_give_is_within_the_bound(op):
                 axis=0,
             )
             for found in evaluate(op, *map(np.float32, tried))[inside].tolist():
-                holds = bounds.contains(promised, found) if type(found) is float else found == promised
-                assert holds, f"{op}{tuple(operands)} may give {found}, beyond {promised}"
+                holds = bounds.contains(predicted, found) if type(found) is float else found == predicted
+                assert holds, f"{op}{tuple(operands)} may give {found}, beyond {predicted}"
     assert decided > 30
 
 
-def promise(kernel, *arguments, at, largest=None):
+def predict(kernel, *arguments, at, largest=None):
     launcher, given, shape = kernel._prepare(arguments, {}, at + 1)
-    return Promises(Call(launcher.kernel, given.arrays, given.scalars, shape), largest).of_thread((at,), 60)
+    return BoundedInterpreter(Call(launcher.kernel, given.arrays, given.scalars, shape), largest).of_thread(
+        (at,), 60
+    )
 
 
 @gk.kernel
@@ -103,14 +105,14 @@ def lorenz(steps):
 
 def test_a_long_sum_keeps_a_tight_bound():
     a = np.random.default_rng(0).random(509, np.float32)
-    [[(value, radius)]] = promise(dot, a, at=3)
+    [[(value, radius)]] = predict(dot, a, at=3)
     assert abs(value - a.astype(float) @ np.roll(a, -3)) < radius < 1e-4 * value
 
 
 def test_chaos_leaves_unknown_only_what_it_touches():
-    [x], [above], [third], [steps] = promise(logistic, 200, at=3)
+    [x], [above], [third], [steps] = predict(logistic, 200, at=3)
     assert x is above is third is bounds.UNKNOWN and steps == 200
-    assert promise(lorenz, 3000, at=3) is Open.UNDECIDED
+    assert predict(lorenz, 3000, at=3) is Inconclusive.UNDECIDED
 
 
 def test_float_integers_promise_nothing_past_their_range():
@@ -118,8 +120,8 @@ def test_float_integers_promise_nothing_past_their_range():
     def square(n):
         return n * n, n + 1
 
-    assert promise(square, 5000, at=0) == [[25_000_000], [5001]]
-    [[large], [small]] = promise(square, 5000, at=0, largest=2**24)
+    assert predict(square, 5000, at=0) == [[25_000_000], [5001]]
+    [[large], [small]] = predict(square, 5000, at=0, largest=2**24)
     assert large is bounds.UNKNOWN and small == 5001
 
 

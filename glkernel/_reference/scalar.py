@@ -25,12 +25,12 @@ class ThreadFailed(Exception):
         self.fault = fault
 
 
-def solo_function(call: Call) -> Callable[..., list[list[Any]]] | None:
+def scalar_function(call: Call) -> Callable[..., list[list[Any]]] | None:
     """A function from a thread's indices to its results' values, which may raise ThreadFailed.
 
     None if the kernel is nested more deeply than Python allows.
     """
-    return Printer(call).compiled()
+    return PythonPrinter(call).compiled()
 
 
 def wrapping(name: str) -> str:
@@ -56,7 +56,7 @@ def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
     return [item for item in walk.written(loop.body) if item in needed]
 
 
-class Printer:
+class PythonPrinter:
     """An `Exit` sets `jump` to its block's number, and statements are skipped until that block ends."""
 
     zeros: dict[ir.Type, object] = {type: type.python(0) for type in ir.Type}

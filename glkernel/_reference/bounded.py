@@ -1,4 +1,4 @@
-"""What any correct device must give for one thread: `solo`'s function, computing with error bounds."""
+"""What any correct device must give for one thread: `scalar`'s function, computing with error bounds."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from glkernel._ir.ops import OPS
 
 from . import bounds
 from .call import Call, Fault
-from .solo import Printer, ThreadFailed, wrapping
+from .scalar import PythonPrinter, ThreadFailed, wrapping
 
 #: The clock is read once in so many loop iterations.
 _STRIDE = 64
 
 
-class Open(enum.Enum):
+class Inconclusive(enum.Enum):
     """Why nothing can be said of a thread."""
 
     UNDECIDED = "its path depends on rounding, or on what the IR leaves open"
@@ -30,7 +30,7 @@ class _OutOfTime(Exception):
     pass
 
 
-class Promises:
+class BoundedInterpreter:
     """`largest` is the largest int that the device holds, if it cannot wrap as int32 does.
 
     The call's arrays need only `shape`, `size` and `item`.
@@ -44,7 +44,7 @@ class Promises:
         self._run = printer.compiled()
         self._large_uniforms = printer.has_large_uniforms
 
-    def of_thread(self, position: tuple[int, ...], seconds: float) -> list[list[Any]] | Fault | Open:
+    def of_thread(self, position: tuple[int, ...], seconds: float) -> list[list[Any]] | Fault | Inconclusive:
         """The values of each result, as `bounds` has them, or the thread's fault.
 
         Afterwards `may_fail` says whether a device may fail the thread all the same: a check was open, or
@@ -52,17 +52,17 @@ class Promises:
         `seconds` count this thread's own time on the processor.
         """
         if self._run is None:
-            return Open.TOO_SLOW
+            return Inconclusive.TOO_SLOW
         self._deadline, self.may_fail = time.thread_time() + seconds, self._large_uniforms
         try:
             with np.errstate(all="ignore"):
                 return self._run(*position)
         except ThreadFailed as failure:
-            return Open.UNDECIDED if failure.fault.kind == "loop" else failure.fault
+            return Inconclusive.UNDECIDED if failure.fault.kind == "loop" else failure.fault
         except bounds.Undecided:
-            return Open.UNDECIDED
+            return Inconclusive.UNDECIDED
         except _OutOfTime:
-            return Open.TOO_SLOW
+            return Inconclusive.TOO_SLOW
 
     def _tick(self) -> int:
         if time.thread_time() > self._deadline:
@@ -90,10 +90,10 @@ def _power(base: int, exponent: int) -> int:
 _ON_INTS = {"shl": "shift_left({0}, {1})", "pow": "power({0}, {1})", "to_int": "int({0})"}
 
 
-class _BoundedPrinter(Printer):
+class _BoundedPrinter(PythonPrinter):
     """An operation that Python refuses, such as `n // 0`, gives an unknown value, as does a stray load."""
 
-    zeros = {**Printer.zeros, ir.FLOAT: (0.0, 0.0)}
+    zeros = {**PythonPrinter.zeros, ir.FLOAT: (0.0, 0.0)}
 
     def __init__(self, call: Call, largest: int | None) -> None:
         super().__init__(call)
