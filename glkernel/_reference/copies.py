@@ -135,7 +135,8 @@ class _Captured:
         return self.__copier.copy(getattr(self.__target, name))
 
     def __getitem__(self, key: Any) -> Any:
-        return self.__copier.copy(self.__target[key.__target if isinstance(key, _Captured) else plain(key)])
+        key = key.__target if isinstance(key, _Captured) else plain(key)  # noqa: SLF001
+        return self.__copier.copy(self.__target[key])
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__copier.copy, self.__target)

@@ -21,7 +21,7 @@ from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
 from .report import TuningReport
-from .timing import Reading, Timer
+from .timing import Timing, Timer
 
 _REPEATS = 5
 #: A driver may fuse multiply-adds differently in two shaders, so floats need not be identical.
@@ -78,7 +78,7 @@ class _Search:
         self._expected = self._results(default)
         self._seen = {self._identity(default)}
         self.timer = Timer(device, partial(self._launch, default))
-        self.samples: dict[Options, list[Reading]] = {default: []}
+        self.samples: dict[Options, list[Timing]] = {default: []}
         self.rejected: list[Options] = []
         self.race([default])
 

@@ -13,7 +13,7 @@ _BATCH_SECONDS = 0.005
 _LARGEST_BATCH = 64
 
 
-class Reading(NamedTuple):
+class Timing(NamedTuple):
     clock: float
     query: float | None
 
@@ -34,16 +34,16 @@ class Timer:
     def name(self) -> str:
         return "GPU timer queries" if self._trusts_query else "a synchronised clock"
 
-    def read(self, run: Callable[[], object]) -> Reading:
+    def read(self, run: Callable[[], object]) -> Timing:
         clock, query = reading = self._read(run)
         if not (query and 0.6 * clock <= query <= 1.05 * clock):
             self._trusts_query = False
         return reading
 
-    def seconds(self, reading: Reading) -> float:
+    def seconds(self, reading: Timing) -> float:
         return reading.query if reading.query and self._trusts_query else reading.clock
 
-    def _read(self, run: Callable[[], object]) -> Reading:
+    def _read(self, run: Callable[[], object]) -> Timing:
         def batch() -> None:
             for _ in range(self._batch):
                 run()
@@ -53,4 +53,4 @@ class Timer:
             began = perf_counter()
             query = self._device.executor.measure(batch)
             self._device.synchronize()
-            return Reading((perf_counter() - began) / self._batch, query and query / self._batch)
+            return Timing((perf_counter() - began) / self._batch, query and query / self._batch)

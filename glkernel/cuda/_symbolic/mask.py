@@ -167,7 +167,8 @@ class Mask:
         if condition.op == "not":
             return condition.args[0]
         if condition.op in ("le", "ge") and condition.args[0].type is ir.INT:
-            return Mask(self.graph)._compare("gt" if condition.op == "le" else "lt", *condition.args)
+            opposite = "gt" if condition.op == "le" else "lt"
+            return Mask(self.graph)._compare(opposite, *condition.args)  # noqa: SLF001
         return self.graph.node("not", ir.BOOL, (condition,))
 
     def _logic(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr:
