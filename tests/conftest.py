@@ -5,6 +5,7 @@ import os
 import pytest
 
 import glkernel as gk
+from glkernel._compiler import compilation
 from glkernel._launch.verification.records import Records
 from glkernel._runtime.gl import GLExecutor
 
@@ -30,6 +31,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    compilation.verify_each = True
     config.addinivalue_line("markers", "browser: needs Chromium")
     if config.getoption("--no-browser") and os.environ.get("CI"):
         raise pytest.UsageError("--no-browser is not for CI, where every browser test must run")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from types import MappingProxyType
 
 from glkernel._ir.target.launch import Launch
 
@@ -15,12 +18,22 @@ class Explanation:
         shaders: each pass's fragment source, exactly as a browser gets it.
         texture_size: the width and height of the first result's texture.
         threads_per_fragment: how many threads one run of a shader computes.
+        stages: the kernel's text after each of the compiler's stages, in order, by the stage's name.
     """
 
     shaders: tuple[str, ...]
     texture_size: tuple[int, int]
     threads_per_fragment: int
     _summary: str
+    #: Compiles again, so it is called only on demand. The default serves pickles that have no stages.
+    _dump_stages: Callable[[], dict[str, str]] = field(default=dict, compare=False)
+
+    @property
+    def stages(self) -> Mapping[str, str]:
+        return MappingProxyType(self._dump_stages())
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_dump_stages": partial(dict, self._dump_stages())}
 
     def __str__(self) -> str:
         listings = [f"// Pass {number}\n{shader.rstrip()}" for number, shader in enumerate(self.shaders, 1)]
@@ -45,4 +58,7 @@ def explain(launch: Launch, shape: tuple[int, ...], device: str) -> Explanation:
         size = f"{step.target.texels} fragments of about {step.work} operations"
         lines.append(f"  pass {number}: {size}, {checks}{loops}")
     shaders = tuple(step.source.fragment for step in launch.steps)
-    return Explanation(shaders, launch.results[0].size[:2], program.threads_per_fragment, "\n".join(lines))
+    texture_size, summary = launch.results[0].size[:2], "\n".join(lines)
+    return Explanation(
+        shaders, texture_size, program.threads_per_fragment, summary, cache(launch.dump_stages)
+    )

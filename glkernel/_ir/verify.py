@@ -13,27 +13,33 @@ from .types import BOOL, ELEMENTS, FLOAT, INT, Type
 from .walk import operands, statements, target
 
 
-class InvalidKernel(AssertionError):
+class InvalidIR(AssertionError):
     """The IR breaks one of its own rules."""
 
 
-def verify(kernel: ir.Kernel) -> None:
-    """Raise InvalidKernel, naming the rule and the source line, unless `kernel` is well formed."""
-    _Verifier(kernel).run()
+def verify(kernel: ir.Kernel, *, lowered: bool = False) -> None:
+    """Raise InvalidIR, naming the rule and the source line, unless `kernel` is well formed.
+
+    Once it is `lowered` by the passes, it may hold low-level operations, and unrolled copies of a loop's
+    body may assign and read its counter outside it.
+    """
+    _Verifier(kernel, lowered).run()
 
 
 class _Verifier:
-    def __init__(self, kernel: ir.Kernel) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: ir.Kernel, lowered: bool) -> None:
+        self.kernel, self.lowered = kernel, lowered
         self.span = kernel.span
         self.arguments = {*kernel.buffers, *kernel.scalars}
-        self.counters = {s.counter for s in statements(kernel.body) if isinstance(s, ir.For)}
+        self.counters = {
+            s.counter for s in statements(() if lowered else kernel.body) if isinstance(s, ir.For)
+        }
         self.open_counters: set[ir.Var] = set()
         self.open_labels: set[ir.Label] = set()
 
     def require(self, holds: object, rule: str) -> None:
         if not holds:
-            raise InvalidKernel(f"invalid IR in {self.kernel.name}, near line {self.span.line}: {rule}")
+            raise InvalidIR(f"invalid IR in {self.kernel.name}, near line {self.span.line}: {rule}")
 
     def run(self) -> None:
         kernel = self.kernel
@@ -57,7 +63,8 @@ class _Verifier:
             for value in operands(statement):
                 self.value(value)
             if not isinstance(statement, ir.For):
-                self.require(target(statement) not in self.counters, "a loop counter is assigned")
+                counters = self.open_counters if self.lowered else self.counters
+                self.require(target(statement) not in counters, "a loop counter is assigned")
             self.statement(statement)
 
     def statement(self, statement: ir.Statement) -> None:
@@ -100,7 +107,9 @@ class _Verifier:
     def assignment(self, statement: ir.Assign) -> None:
         self.require(isinstance(statement.target, ir.Var), "only a variable can be assigned")
         try:
-            produced = result_type(statement.op, *(arg.type for arg in statement.args))
+            produced = result_type(
+                statement.op, *(arg.type for arg in statement.args), low_level=self.lowered
+            )
         except TypeError as error:
             self.require(False, str(error))
         self.typed(statement.target, produced, f"the target of {statement.op}")

@@ -18,7 +18,7 @@ from glkernel._common.errors import LimitError
 from glkernel._ir.target.formula import Number
 from glkernel._ir.target.launch import Launch, Placement
 from glkernel._ir.target.profile import Target
-from glkernel._ir.target.program import Options
+from glkernel._ir.target.program import Options, Program
 from glkernel._runtime import host
 from glkernel._runtime.array import Array, empty, unsettled, upload_to
 from glkernel._runtime.device import Device
@@ -195,7 +195,9 @@ class DirectLauncher:
             if variants is None:
                 variants = remember(self._variants, form, Variants(self.kernel, *form), _MOST_TARGETS)
             program, values = variants.select(inputs)
-        return Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))
+        launch = Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))
+        launch.dump_stages = partial(_dump_stages, variants, program)
+        return launch
 
     def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
         """`arrays`, with the numpy ones copied to the device."""
@@ -248,6 +250,11 @@ def placements(device: Device, arrays: Sequence[Operand]) -> list[Placement]:
         else device.place(array.shape, host.device_dtype(array.dtype))
         for array in arrays
     ]
+
+
+def _dump_stages(variants: Variants, program: Program) -> dict[str, str]:
+    with _compiling:
+        return variants.dump_stages(program)
 
 
 def _diagnostic(variants: Variants, inputs: list[Number], rank: int, floats: dict[int, int]) -> Launch:

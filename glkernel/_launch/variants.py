@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from glkernel import _ir as ir
-from glkernel._compiler.compilation import compile_kernel
+from glkernel._compiler.compilation import compile_kernel, dump_stages
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Options, Program
@@ -43,6 +43,10 @@ class Variants:
 
     def general(self, diagnose: bool = False) -> Program:
         return self._variant(None, diagnose)
+
+    def dump_stages(self, program: Program) -> dict[str, str]:
+        """How a program that `select` gave was compiled."""
+        return dump_stages(*self._job, next((inputs for p, inputs in self._examples if p is program), None))
 
     def _variant(self, number: int | None, diagnose: bool) -> Program:
         if (number, diagnose) not in self._compiled:

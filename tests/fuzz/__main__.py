@@ -7,6 +7,7 @@ import sys
 import time
 
 import glkernel as gk
+from glkernel._compiler import compilation
 
 from .generator import THEMES, generate
 from .judge import judge
@@ -36,6 +37,7 @@ def main():
     )
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early after this long")
     options = parser.parse_args()
+    compilation.verify_each = True
 
     devices = [
         (name, gk.Device(**_DEVICES[name], backend=options.backend, verify=False)) for name in options.devices

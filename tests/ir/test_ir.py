@@ -4,7 +4,7 @@ import pytest
 
 from glkernel import _ir as ir
 from glkernel._ir.dump import dump
-from glkernel._ir.verify import InvalidKernel, verify
+from glkernel._ir.verify import InvalidIR, verify
 
 SPAN = ir.Span("k.py", 3)
 A, N = ir.Buffer("a", "float32", 1), ir.Scalar("n", ir.INT)
@@ -66,5 +66,22 @@ def test_dump_of_a_valid_kernel():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_verifier_names_the_broken_rule(kernel, rule):
-    with pytest.raises(InvalidKernel, match=rule):
+    with pytest.raises(InvalidIR, match=rule):
         verify(kernel)
+
+
+def test_only_a_lowered_kernel_has_low_level_operations_and_unrolled_copies():
+    copy = ir.Assign(K, "copy", (N,), SPAN)
+    for rule, kernel in {
+        "no operation": kernel_of(ir.Assign(K, "add_wrapping", (N, N), SPAN)),
+        "counter is assigned": kernel_of(copy, ir.For(K, ZERO, N, ONE, (), SPAN)),
+    }.items():
+        verify(kernel, lowered=True)
+        with pytest.raises(InvalidIR, match=rule):
+            verify(kernel)
+    for rule, kernel in {
+        "no operation": kernel_of(ir.Assign(X, "add_wrapping", (X, X), SPAN)),
+        "counter is assigned": kernel_of(ir.For(K, ZERO, N, ONE, (copy,), SPAN)),
+    }.items():
+        with pytest.raises(InvalidIR, match=rule):
+            verify(kernel, lowered=True)

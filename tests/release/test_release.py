@@ -107,6 +107,7 @@ def test_pickled_descriptions(stored):
     assert {name: getattr(limits, name) for name in fields} == fields
     explanation, text = load(stored, "explanation")
     assert str(explanation) == text
+    assert explanation.stages == pickle.loads(pickle.dumps(explanation)).stages
 
 
 def test_tuning_cache(stored):

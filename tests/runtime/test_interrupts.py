@@ -206,10 +206,23 @@ def test_the_compiler_is_interrupted_at_once(default_device, monkeypatch):
 
     kernel = gk.kernel(lambda a: a[thread.x] + 1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(compilation._Compilation, "run", compiling)
+        patch.setattr(compilation, "flatten", compiling)
         kernel(VALUES, shape=7)
     assert not reached
     assert_array_equal(kernel(VALUES, shape=7), VALUES + 1)
+
+
+def test_the_reference_is_interrupted_at_once(monkeypatch):
+    reached = []
+
+    def running(*_):
+        ctrl_c()
+        reached.append(True)
+
+    monkeypatch.setattr("glkernel._reference.masked.Machine.__init__", running)
+    with pytest.raises(KeyboardInterrupt), interrupts.deferred:
+        gather.reference(VALUES, BACKWARDS, shape=7)
+    assert not reached
 
 
 @BOTH_BACKENDS

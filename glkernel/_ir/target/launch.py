@@ -63,12 +63,13 @@ class Launch:
     """`values` are those of the program's formula, and `float_scalars` maps slots to scalar arguments.
 
     `diagnostic` makes the launch that says which thread failed, and where. The launcher sets the rest:
-    whether the shaders need no more verifying, whether no plainer form is left, and the time it took
-    to make them.
+    whether the shaders need no more verifying, whether no plainer form is left, the time it took to
+    make them, and how to get their text after each of the compiler's stages.
     """
 
     verified = plain = False
     seconds = 0.0
+    dump_stages: Callable[[], dict[str, str]]
 
     def __init__(
         self,
