@@ -22,7 +22,7 @@ from glkernel._common.errors import KernelError, MismatchError
 from .call import Call
 from .cpython import ThreadRunner
 from .interpreter import Interpreter
-from .numbers import Reading
+from .numbers import Interpretation
 from .rounding import distance, spread
 
 DEFAULT_RTOL = 1e-5
@@ -176,7 +176,10 @@ class _Comparison:
             if sampled >= 2 and time.thread_time() > deadline:
                 break
             sampled += 1
-            attempts = (self.difference(runner, thread, tolerance, reading) for reading in Reading)
+            attempts = (
+                self.difference(runner, thread, tolerance, interpretation)
+                for interpretation in Interpretation
+            )
             if (found := next(attempts)) and all(attempts):
                 differences.append(found)
         if differences:
@@ -187,12 +190,12 @@ class _Comparison:
             )
 
     def difference(
-        self, runner: ThreadRunner, thread: int, tolerance: _Tolerance, reading: Reading
+        self, runner: ThreadRunner, thread: int, tolerance: _Tolerance, interpretation: Interpretation
     ) -> tuple[float, str] | None:
         """The size and wording of a difference from CPython that rounding cannot explain."""
         position = self.call.position(thread)
         try:
-            returned = runner.run(position, reading)
+            returned = runner.run(position, interpretation)
         except KernelError as error:
             if not self.call.kernel.checks or any(np.isinf(t).any() for t in self.rounding([thread])):
                 return None

@@ -16,7 +16,7 @@ from glkernel._common import intrinsics
 from glkernel._common.errors import KernelError, kernel_error
 
 from .copies import COPIED, Copier
-from .numbers import CheckedArray, Number, Reading, Rules, literal, rules, variable
+from .numbers import CheckedArray, Interpretation, Number, Rules, literal, rules, variable
 
 _FAULT_KINDS: dict[type[Exception], str] = {
     IndexError: "index",
@@ -84,9 +84,9 @@ class ThreadRunner:
             else:
                 self.positional.extend(value if parameter.kind is parameter.VAR_POSITIONAL else [value])
 
-    def run(self, position: tuple[int, ...], reading: Reading = Reading.USUAL) -> Any:
+    def run(self, position: tuple[int, ...], interpretation: Interpretation = Interpretation.USUAL) -> Any:
         outer_thread = intrinsics.current_thread.set((tuple(map(Number, position)), self.shape))
-        outer_rules = rules.set(Rules(sys._getframe(), reading))
+        outer_rules = rules.set(Rules(sys._getframe(), interpretation))
         try:
             with np.errstate(all="ignore"):
                 return _result(self.function(*self.positional, **self.keywords))

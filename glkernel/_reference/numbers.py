@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Reading(enum.Enum):
+class Interpretation(enum.Enum):
     """Guesses at which values a kernel takes as constant, or as float. Running it does not show that.
 
     USUAL takes an expression for a constant until its operands change, and wraps ints. NO_CONSTANTS
@@ -37,7 +37,7 @@ class Rules:
     """How the running thread computes. `seen` holds the operands of its constant expressions."""
 
     caller: FrameType
-    reading: Reading
+    interpretation: Interpretation
     seen: dict[object, tuple[float, ...]] = field(default_factory=dict)
 
 
@@ -51,7 +51,7 @@ def float32(value: float) -> float:
 def _int32(value: int) -> Any:
     if -(1 << 31) <= value < 1 << 31:
         return value
-    if rules.get().reading is Reading.NO_WRAPPING:
+    if rules.get().interpretation is Interpretation.NO_WRAPPING:
         return float32(value)
     return (value + (1 << 31)) % (1 << 32) - (1 << 31)
 
@@ -82,9 +82,9 @@ def _is_constant(operands: Sequence[Any]) -> bool:
     if not all(x.constant if isinstance(x, Number) else type(x) in (int, float) for x in operands):
         return False
     values = tuple(getattr(x, "value", x) for x in operands)
-    if rules.get().reading is Reading.NO_CONSTANTS:
+    if rules.get().interpretation is Interpretation.NO_CONSTANTS:
         return False
-    if rules.get().reading is Reading.ALL_CONSTANTS:
+    if rules.get().interpretation is Interpretation.ALL_CONSTANTS:
         return all(isinstance(value, float) or value.bit_length() <= 256 for value in values)
     chain = []
     frame: FrameType | None = sys._getframe()

@@ -19,7 +19,7 @@ from glkernel._launch import variants
 from glkernel._launch.verification import examine
 from glkernel._reference.call import Call
 from glkernel._reference.cpython import ThreadRunner
-from glkernel._reference.numbers import Reading
+from glkernel._reference.numbers import Interpretation
 from glkernel._reference.rounding import distance, spread
 
 from .audit import Audit
@@ -173,23 +173,23 @@ class _Trial:
         some = self.random.sample(range(len(self.threads)), min(_CPYTHON_THREADS, len(self.threads)))
         for thread in {0, len(self.threads) - 1, *some, *list(self.audit.faults)[:2]}:
             if self.defined[thread]:
-                self.by_any_reading(runner, thread)
+                self.by_any_interpretation(runner, thread)
                 self.tally["threads run by CPython"] += 1
 
-    def by_any_reading(self, runner, thread):
-        """The readings differ only where a value leaves int32 or is rounded."""
+    def by_any_interpretation(self, runner, thread):
+        """The interpretations differ only where a value leaves int32 or is rounded."""
         first = None
-        for reading in Reading:
+        for interpretation in Interpretation:
             try:
-                return self.one_thread(runner, thread, reading)
+                return self.one_thread(runner, thread, interpretation)
             except _Disagreement as disagreement:
                 first = first or disagreement
         raise first
 
-    def one_thread(self, runner, thread, reading):
+    def one_thread(self, runner, thread, interpretation):
         position, fault, returned = self.call.position(thread), None, ()
         try:
-            returned = runner.run(position, reading)
+            returned = runner.run(position, interpretation)
         except gk.KernelError as error:
             fault = _fault(error)
         if fault != self.audit.faults.get(thread):
