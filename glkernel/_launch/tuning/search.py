@@ -21,7 +21,7 @@ from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
 from .report import TuningReport
-from .timing import Timing, Timer
+from .timing import Timer, Timing
 
 _REPEATS = 5
 #: A driver may fuse multiply-adds differently in two shaders, so floats need not be identical.
