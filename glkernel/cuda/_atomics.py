@@ -1,4 +1,8 @@
-"""Atomic operations, as if the threads took turns in the order of their numbers."""
+"""Atomic operations, as if the threads took turns in the order of their numbers.
+
+Where each element has one thread, an atomic is a load and a store. Where the indices follow from some of
+the grid's axes, it is a reduction or a scan along the others. Otherwise it is a scatter.
+"""
 
 from __future__ import annotations
 
@@ -27,19 +31,19 @@ def atomic(
     axes: Sequence[GridExpr],
     fetch: bool,
 ) -> GridExpr:
-    """Returns each thread's old value, if `fetch` asks for it."""
+    """Returns each thread's old value, if `fetch` asks for it. `axes` are all that run in parallel."""
     unmasked = memory.passes.unmasked
     if op == "sub":
         op, value = "add", mask.op("neg", value)
     identity = _collectives.identity(mask.graph, op, value.type)
     if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes identity.
         value = mask.op("select", mask.op("isnan", value), identity, value)
-    watched = op == "add" and memory.is_int64 and mask.graph.wraps
+    must_fit = op == "add" and memory.is_int64 and mask.graph.wraps
     solution = invert(mask, indices, memory.element)
     if solution.keys() >= set(axes) or not memory.size:
         old = memory.load(mask, indices)
         new = memory.combined(mask, op, old, value)
-        if watched:
+        if must_fit:
             passed = mask.op("or", mask.negate(mask.active), _is_exact(mask, old, _real(mask, value), new))
             memory.passes.pending_checks[_overflow_check(mask, passed)] = mask
         memory.store(mask, indices, new, axes)
@@ -60,7 +64,7 @@ def atomic(
         new = memory.combined(total.mask, op, old, total.value)
         changed = total.mask if memory.dirty is None else total.mask.where(total.mask.op("ne", new, old))
         checks = []
-        if watched:
+        if must_fit:
             fits = mask.graph.holds(operand.low * extent(axes), operand.high * extent(axes))
             rough = total if fits else combine(_real(unmasked, operand), False)[0] or total
             exact = _is_exact(total.mask, old, _real(total.mask, rough.value), new)
@@ -97,7 +101,7 @@ def _by_rows(
     solution: Mapping[GridExpr, GridExpr],
     fetch: bool,
 ) -> tuple[Update | None, GridExpr]:
-    """The element follows from some axes, so its threads are a row along the others."""
+    """The element determines the axes in `solution`, so its threads are a row along the others."""
     passes, unmasked = memory.passes, memory.passes.unmasked
     pinned = {axis: value for axis, value in solution.items() if value.op == "const"}
     rows, columns = sorted_axes(solution.keys() - pinned.keys()), sorted_axes(set(axes) - solution.keys())

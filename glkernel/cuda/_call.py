@@ -42,12 +42,12 @@ class Settings(NamedTuple):
 
 
 class _Change(NamedTuple):
-    """What a launch leaves in a storage, as positions among its results. `marks` may be true for all."""
+    """What a launch leaves in a storage, as positions among its results. `all_dirty` needs no array."""
 
     storage: int
     array: int
     dirty: int | None
-    marks_all: bool
+    all_dirty: bool
 
 
 class Runner:
@@ -62,19 +62,19 @@ class Runner:
     ) -> None:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
         self._replays: dict[object, tuple[Player, list[_Change]]] = {}
-        self._tables: tuple[int, list[Storage]] = -1, []
+        self._constants: tuple[int, list[Storage]] = -1, []
 
     def run(self, device: Device, settings: Settings, arrays: Sequence[Any], scalars: Sequence[Any]) -> None:
         """If it raises, no array has changed."""
         kernel = self.program.kernel
         bound = _Bound(device, self.program, arrays)
-        serial, tensors = self._tables
+        serial, constants = self._constants
         if serial != device.serial:
-            tensors = [
+            constants = [
                 Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.constants.items()
             ]
-            self._tables = device.serial, tensors
-        storages = [*bound.storages, *tensors]
+            self._constants = device.serial, constants
+        storages = [*bound.storages, *constants]
         floats = [value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is ir.FLOAT]
         key = (
             device.serial,
@@ -93,8 +93,8 @@ class Runner:
                     remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
             bound.hand_back(
                 {
-                    number: storages[number].updated(made[array], marks_all if dirty is None else made[dirty])
-                    for number, array, dirty, marks_all in changes
+                    number: storages[number].updated(made[array], all_dirty if dirty is None else made[dirty])
+                    for number, array, dirty, all_dirty in changes
                 }
             )
 
@@ -161,11 +161,11 @@ def _replay(
 
 
 def _memory(passes: Passes, storage: Storage) -> Memory:
-    array, marked = (a and passes.recorder.argument(a) for a in (storage.array, storage.dirty))
+    array, flags = (a and passes.recorder.argument(a) for a in (storage.array, storage.dirty))
     tensor = None if array is None else Tensor(storage.stored, storage.shape, array, external=True)
     dirty: Tensor | bool | None = None
     if storage.original is not None:
-        dirty = False if marked is None else Tensor("bool", storage.shape, marked)
+        dirty = False if flags is None else Tensor("bool", storage.shape, flags)
     return Memory(passes, storage.stored, storage.shape, tensor, dirty, storage.dtype)
 
 

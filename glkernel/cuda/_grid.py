@@ -34,7 +34,7 @@ class Grid:
         self.block_number = position(Mask(graph), self.block_axes)
 
     def arrange(self, axes: Collection[GridExpr]) -> list[list[GridExpr]]:
-        """Groups of the axes, each one axis of a table, such that common indices need no division."""
+        """Groups of the axes, each one axis of a tensor, such that common indices need no division."""
         loops = sorted_axes(axis for axis in axes if axis.detail == "loop")
         if self.shares_memory:
             groups = [loops + self.block_axes, *([axis] for axis in self.thread_axes)]

@@ -1,4 +1,4 @@
-"""Follows a kernel's statements for all threads at once, on expressions rather than on values.
+"""Symbolic execution of a kernel for all threads at once, under an execution mask, as on a SIMT machine.
 
 Every thread finishes one statement before any starts the next, which is one of the orders that CUDA
 allows. Subclasses say what memory, barriers, checks and loops do.
@@ -42,16 +42,19 @@ class State:
 
 
 class JoinPoint:
-    """A place where threads of `entry` wait for the rest. If `counted`, `mask` says who is there."""
+    """Where the threads of `entry` reconverge, and their `live` variables are merged by selects.
 
-    def __init__(self, entry: Mask, live: Collection[Name], counted: bool) -> None:
-        self.entry, self.live, self.counted = entry, live, counted
+    Only if it is `tracked` does `arrived` say which threads are there.
+    """
+
+    def __init__(self, entry: Mask, live: Collection[Name], tracked: bool) -> None:
+        self.entry, self.live, self.tracked = entry, live, tracked
         self.state: State | None = None
         self.arrived = entry.graph.false
         self.arrivals = 0
 
     def arrive(self, state: State | None, marked_by: GridExpr | None = None) -> None:
-        """`marked_by` tells these threads from the earlier ones more simply than their scope does."""
+        """`marked_by` tells these threads from the earlier ones, more simply than their mask does."""
         if state is None:
             return
         entry, earlier = self.entry, self.state
@@ -63,10 +66,11 @@ class JoinPoint:
                 merged = tuple(entry.op("select", marked_by or arriving, new, old) for new, old in pairs)
                 values[name] = merged if isinstance(name, ir.LocalList) else merged[0]
         self.state, self.arrivals = State(state.mask, values), self.arrivals + 1
-        if self.counted:
+        if self.tracked:
             self.arrived = entry.op("or", self.arrived, arriving)
 
     def leave(self, everyone: bool) -> State | None:
+        """The merged state. `everyone` says that no thread of `entry` has jumped past this point."""
         if self.state is None or (self.arrivals == 1 and not everyone):
             return self.state
         mask = self.entry if everyone else self.entry.where(self.arrived)
@@ -74,7 +78,7 @@ class JoinPoint:
 
     @property
     def waiting(self) -> GridExpr:
-        """The threads here that have more to do."""
+        """The threads here that still have a store, an atomic or a barrier ahead."""
         return (
             self.entry.op("and", self.entry.active, self.arrived)
             if WORK in self.live
@@ -87,7 +91,7 @@ def elements(value: GridExpr | tuple[GridExpr, ...]) -> tuple[GridExpr, ...]:
 
 
 class Lockstep(ABC):
-    """`uniforms` has a node for each scalar and extent. `meetings` are those that are open."""
+    """`uniforms` has a node for each scalar and extent. `join_points` are those that are open."""
 
     def __init__(self, program: CudaProgram, graph: ExprGraph, uniforms: dict[ir.Value, GridExpr]) -> None:
         self.program, self.graph, self.uniforms = program, graph, uniforms
@@ -124,12 +128,12 @@ class Lockstep(ABC):
                 case ir.Load(source=ir.Buffer() as buffer):
                     state.values[s.target] = self.load(state, s, buffer)
                 case ir.Load(source=ir.LocalList() as items):
-                    state.values[s.target] = _pick(
+                    state.values[s.target] = _extract(
                         state.mask, state.get(items), self.read(state, s.indices[0])
                     )
                 case ir.Store(destination=ir.LocalList() as items):
                     index, value = self.read(state, s.indices[0]), self.read(state, s.value)
-                    state.values[items] = _put(state.mask, state.get(items), index, value)
+                    state.values[items] = _insert(state.mask, state.get(items), index, value)
                 case ir.Store() | ir.Atomic() | ir.Barrier() | ir.Check():
                     self.effect(state, s)
                 case ir.Exit():
@@ -158,9 +162,10 @@ class Lockstep(ABC):
         if first is None or second is None:
             return self.body(state, sides[first is None][1])
         with self.join_after(state, statement) as join:
-            held = JoinPoint(second.mask, {WORK}, counted=True)
-            held.arrived = self.graph.true
-            self.join_points.append(held)
+            # A barrier on the first side must see the second side's threads as waiting elsewhere.
+            suspended = JoinPoint(second.mask, {WORK}, tracked=True)
+            suspended.arrived = self.graph.true
+            self.join_points.append(suspended)
             first = self.body(first, sides[0][1])
             self.join_points.pop()
             join.point.arrive(first)
@@ -169,13 +174,13 @@ class Lockstep(ABC):
 
 
 class Join:
-    """Keeps a meeting open at the end of a statement. Afterwards, `state` is those who came."""
+    """A context in which the join point after a statement is open. Afterwards, `state` is its result."""
 
     def __init__(self, owner: Lockstep, entry: Mask, statement: ir.Statement) -> None:
         summary = owner.program.summary((statement,))
         live = owner.program.liveness.after[statement]
-        counted = bool(summary.exits) or (summary.has_barrier and WORK in live)
-        self.owner, self.point = owner, JoinPoint(entry, live, counted)
+        tracked = bool(summary.exits) or (summary.has_barrier and WORK in live)
+        self.owner, self.point = owner, JoinPoint(entry, live, tracked)
         self.elsewhere = [owner.labels[label] for label in summary.exits]
         self.state: State | None = None
 
@@ -197,7 +202,7 @@ def _reach(mask: Mask, index: GridExpr, length: int) -> range:
     return range(max(low, 0), min(high + 1, length))
 
 
-def _pick(mask: Mask, items: tuple[GridExpr, ...], index: GridExpr) -> GridExpr:
+def _extract(mask: Mask, items: tuple[GridExpr, ...], index: GridExpr) -> GridExpr:
     first, *others = _reach(mask, index, len(items)) or [0]
     value = items[first]
     for place in others:
@@ -205,7 +210,9 @@ def _pick(mask: Mask, items: tuple[GridExpr, ...], index: GridExpr) -> GridExpr:
     return value
 
 
-def _put(mask: Mask, items: tuple[GridExpr, ...], index: GridExpr, value: GridExpr) -> tuple[GridExpr, ...]:
+def _insert(
+    mask: Mask, items: tuple[GridExpr, ...], index: GridExpr, value: GridExpr
+) -> tuple[GridExpr, ...]:
     changed = list(items)
     for place in _reach(mask, index, len(items)):
         changed[place] = mask.op("select", mask.op("eq", index, place), value, items[place])
@@ -226,8 +233,8 @@ class LoopRange:
         last = op("floordiv", op("sub", self.distance, 1), op("abs", self.step))
         #: The number of the last iteration, which is negative if there is none.
         self.last = op("select", self.nonempty, last, -1) if self.may_wrap else last
-        #: Whether bounds are likely to give the most iterations of any thread exactly.
         form = state.mask.exact(self.distance)
+        #: Whether the trip count is affine in the axes, so that its upper bound is likely to be tight.
         self.regular = self.step.op == "const" and all(atom.op == "axis" for atom, _ in form.terms)
 
     def includes(self, mask: Mask, iteration: GridExpr) -> GridExpr:

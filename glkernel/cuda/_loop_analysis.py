@@ -1,4 +1,4 @@
-"""Looks at one typical iteration of a loop with stores, to choose how to run it."""
+"""Executes one generic iteration of a loop with stores symbolically, and answers what depends on what."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ from ._tracer import Tracer
 
 #: Stands for a number of iterations that is not known.
 _MANY = 1 << 20
-#: Each access at a run-time index compares it with every place of a window.
+#: Elements kept in variables. An access at a run-time index selects among all of them.
 _LARGEST_WINDOW = 32
 
 
 class LoopAnalysis(Lockstep):
-    """Made-up axes trace where values come from.
+    """Dummy axes serve as taint marks, since every expression lists the axes that it depends on.
 
-    What an iteration takes from earlier ones depends on `carried`, and what it reads from a memory
-    that the loop stores to depends on that memory's axis in `stored`.
+    A loop-carried value depends on the axis `carried`. A value loaded from a memory that the loop stores
+    to depends on that memory's axis in `stored`. The `outer` axes are loop-invariant.
     """
 
     def __init__(self, tracer: Tracer, state: State, loop: AnyLoop) -> None:
@@ -36,20 +36,22 @@ class LoopAnalysis(Lockstep):
         summary = self.program.summary((loop,))
         self.stored = {memories[buffer]: self.graph.axis(2, "loop") for buffer in summary.stored}
         self.accesses: dict[Memory, list[Access]] = defaultdict(list)
-        self.labels = {label: JoinPoint(state.mask, (), counted=False) for label in summary.exits}
+        self.labels = {label: JoinPoint(state.mask, (), tracked=False) for label in summary.exits}
         self.carried = self.graph.axis(2, "loop")
         self.subject, self.depth, self.mask = loop, 0, state.mask
         #: Bounds on how often the present statement runs in one iteration, and on its inner iterations.
         self.repeats, self.inner_work = 1, 0
-        #: The most iterations of any nest of loops with stores: the rounds that the host would take.
+        #: The most iterations of any nest of loops with stores: the rounds of draws if the host ran it.
         self.rounds = 0
         self.iterate(State(state.mask, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
+        """A new opaque value, which depends on all that the sources do."""
         axes = sorted_axes(axes_of(sources))
         return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(kind.dtype, ()),))
 
-    def forget(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
+    def havoc(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
+        """Give the variables arbitrary values, which depend on the sources."""
         for name in names:
             value = self.unknown(name.type, sources)
             if isinstance(name, ir.LocalList):
@@ -61,16 +63,16 @@ class LoopAnalysis(Lockstep):
                 state.values[name] = value
 
     def iterate(self, state: State, loop: AnyLoop, sources: list[GridExpr]) -> None:
-        span = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
-        most = state.mask.bounds(span.last)[1] + 1 if span else _MANY
-        iteration = self.graph.axis(max(most if span and span.regular else min(most, 1 << 30), 2), "loop")
+        space = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
+        most = state.mask.bounds(space.last)[1] + 1 if space else _MANY
+        iteration = self.graph.axis(max(most if space and space.regular else min(most, 1 << 30), 2), "loop")
         head = self.program.liveness.head[loop]
-        self.forget(state, (name for name in walk.written(loop.body) if name in head), sources)
-        running = state.where(span.includes(state.mask, iteration) if span else self.graph.true)
+        self.havoc(state, (name for name in walk.written(loop.body) if name in head), sources)
+        running = state.where(space.includes(state.mask, iteration) if space else self.graph.true)
         if running and self.program.summary((loop,)).exits:
-            running = running.where(self.unknown(ir.BOOL, sources))  # Those who have not left yet.
-        if running and span and isinstance(loop, ir.For):
-            running.values[loop.counter] = span.at(running.mask, iteration)
+            running = running.where(self.unknown(ir.BOOL, sources))  # The threads still in the loop.
+        if running and space and isinstance(loop, ir.For):
+            running.values[loop.counter] = space.at(running.mask, iteration)
         repeats = self.repeats
         if self.depth:
             self.repeats *= iteration.high + 1
@@ -91,7 +93,7 @@ class LoopAnalysis(Lockstep):
         self.depth += 1
         self.iterate(state, loop, sources)
         self.depth -= 1
-        self.forget(state, walk.written(loop.body), sources)
+        self.havoc(state, walk.written(loop.body), sources)
         # Any thread may have left for any of the loop's exits, in any iteration.
         for label in self.program.summary((loop,)).exits:
             left = self.unknown(ir.BOOL, sources)
@@ -99,8 +101,10 @@ class LoopAnalysis(Lockstep):
             state = state.where(state.mask.negate(left)) or state
         return state
 
-    def note(self, state: State, buffer: ir.Buffer, kind: str, s: ir.Load | ir.Store | ir.Atomic) -> GridExpr:
-        """Returns what the access reads."""
+    def record(
+        self, state: State, buffer: ir.Buffer, kind: str, s: ir.Load | ir.Store | ir.Atomic
+    ) -> GridExpr:
+        """Record an access to a memory that the loop stores to. Returns the value that is read."""
         memory, indices = self.tracer.memories[buffer], tuple(self.read(state, index) for index in s.indices)
         if memory not in self.stored:
             return memory.load(state.mask, self.tracer.address(buffer, indices))
@@ -109,16 +113,16 @@ class LoopAnalysis(Lockstep):
         return self.unknown(buffer.type, [self.stored[memory], *indices])
 
     def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> GridExpr:
-        return self.note(state, buffer, "load", statement)
+        return self.record(state, buffer, "load", statement)
 
     def effect(self, state: State, statement: ir.Store | ir.Atomic | ir.Barrier | ir.Check) -> None:
         if isinstance(statement, ir.Atomic):
             kind = "add" if statement.op == "sub" else statement.op
             fetch = statement.target in self.program.liveness.after[statement]
-            old = self.note(state, statement.destination, "fetch" if fetch else kind, statement)
+            old = self.record(state, statement.destination, "fetch" if fetch else kind, statement)
             state.values[statement.target] = old
         elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.Buffer):
-            self.note(state, statement.destination, "store", statement)
+            self.record(state, statement.destination, "store", statement)
 
     def registers(self) -> dict[Memory, tuple[GridExpr, ...]]:
         """The stored memories in which each thread uses only one element, and that element's indices."""
@@ -168,5 +172,5 @@ class LoopAnalysis(Lockstep):
 
 
 def _own_shape(memory: Memory, accesses: list[Access]) -> tuple[int, ...]:
-    """Less a shared array's axis of blocks."""
+    """The shape that the kernel sees, without the axis of blocks that a shared array has."""
     return memory.shape[len(memory.shape) - len(accesses[0].indices) :]

@@ -1,4 +1,11 @@
-"""The ways to run a loop: inside a shader, with all iterations at once, or from the host."""
+"""Chooses how to run each loop of a launch, and runs it. The ways, cheapest first:
+
+in a shader     it has no stores, or only to a register: one element that each thread keeps in a variable
+in parallel     its iterations are independent, and become one more axis of the grid
+in windows      each thread stores to a few adjacent elements, which it keeps in a local list
+in strips       it carries variables but does not read its own stores: many iterations to a round of draws
+from the host   anything else, such as a loop with a barrier: a round of draws for each iteration
+"""
 
 from __future__ import annotations
 
@@ -23,16 +30,18 @@ from ._tracer import Tracer
 
 #: The most threads times iterations that run at once.
 _WIDEST = 1 << 24
-#: A loop of so few iterations is not worth saving its variables between them.
+#: A loop of so few iterations is not worth spilling its variables between them.
 _UNROLLED = 4
-#: So few iterations, with those of inner loops, are as quick one at a time.
+#: So few iterations, with those of inner loops, are as quick from the host.
 _SHORT = 16
 #: A round of draws from the host costs about as much as this many iterations in a shader.
 _ROUND = 1 << 19
-_SHORTEST_STRIDE, _LONGEST_STRIDE = 8, 1024
+_SHORTEST_STRIP, _LONGEST_STRIP = 8, 1024
 
 
 class LoopTracer(Tracer):
+    """The tracer, completed with loops."""
+
     def loop(self, state: State, loop: AnyLoop) -> State | None:
         program = self.program
         summary = program.summary((loop,))
@@ -41,11 +50,12 @@ class LoopTracer(Tracer):
             if trial and counted.applies(trial.mask.bounds(self.read(trial, counted.loop.step))):
                 self.labels[counted.done].arrive(self.loop(trial, counted.loop))
                 return None
-        watched = self.races is not None and any(map(self.races.watches, summary.loaded | summary.stored))
-        crowded = (
-            len({self.memories[b] for b in summary.loaded}) > self.passes.device.limits.texture_units - 2
+        race_checked = self.races is not None and any(
+            map(self.races.watches, summary.loaded | summary.stored)
         )
-        if summary.has_barrier or watched or (crowded and not summary.has_effects):
+        loaded = {self.memories[buffer] for buffer in summary.loaded}
+        crowded = len(loaded) > self.passes.device.limits.texture_units - 2  # for one shader's samplers
+        if summary.has_barrier or race_checked or (crowded and not summary.has_effects):
             return self._from_host(state, loop)
         if not summary.has_effects:
             return self._in_shader(state, loop, {})
@@ -59,16 +69,16 @@ class LoopTracer(Tracer):
                 program.liveness.head[loop].isdisjoint(walk.written(loop.body))
                 and analysis.stores_in_parallel()
             ):
-                return self._all_at_once(state, loop)
+                return self._in_parallel(state, loop)
             if (
                 not crowded
                 and analysis.stores_in_parallel(registers)
                 and not any(map(analysis.reads_own_stores, others))
             ):
-                # The shader's loop does the checks and whatever carries over. The other stores need neither.
+                # Loop fission: the shader does the checks and carried values, which other stores do not need.
                 after = self._in_shader(State(state.mask, dict(state.values)), loop, registers)
                 with self.repeating(registers):
-                    self._all_at_once(state, loop)
+                    self._in_parallel(state, loop)
                 return after
         if crowded or analysis.rounds <= _SHORT:
             return self._from_host(state, loop)
@@ -78,34 +88,32 @@ class LoopTracer(Tracer):
         serial = [
             m for m in analysis.accesses if analysis.reads_own_stores(m) or not analysis.in_any_order(m)
         ]
-        stride = self._stride(analysis)
-        if stride < _SHORTEST_STRIDE or not all(memory in windows for memory in serial):
+        length = self._strip_length(analysis)
+        if length < _SHORTEST_STRIP or not all(memory in windows for memory in serial):
             return self._from_host(state, loop)
         if serial:
             return self._in_windows(state, loop, {memory: windows[memory] for memory in serial})
-        return self._from_host(state, loop, stride)
+        return self._from_host(state, loop, length)
 
-    def _stride(self, analysis: LoopAnalysis) -> int:
+    def _strip_length(self, analysis: LoopAnalysis) -> int:
         """The length at which the work that a strip repeats balances the cost of a round of draws."""
         round_cost = _ROUND + sum(memory.size for memory in analysis.accesses)
-        return min(math.isqrt(round_cost // (extent(self.axes) * (1 + analysis.inner_work))), _LONGEST_STRIDE)
+        return min(math.isqrt(round_cost // (extent(self.axes) * (1 + analysis.inner_work))), _LONGEST_STRIP)
 
-    def _several(
-        self, state: State, loop: AnyLoop, span: LoopRange | None, first: int, length: int
+    def _strip(
+        self, state: State, loop: AnyLoop, space: LoopRange | None, first: int, length: int
     ) -> State | None:
-        """Some iterations of a loop that carries variables over, but does not read what it has stored.
+        """Run `length` iterations, from number `first`, in one round of draws.
 
-        A fragment has no way to put out a value for each iteration. So every iteration gets a fragment of its
-        own, which first goes through the earlier ones without their stores.
+        A fragment cannot output a value for each iteration. So every iteration gets a fragment of its own,
+        which first recomputes the strip's earlier iterations without their stores.
         """
         graph, mask, strip = self.graph, state.mask, self.program.strip(loop)
         state.values[strip.length] = graph.const(length)
-        if span:
-            state.values[strip.first], state.values[strip.step] = (
-                span.at(mask, graph.const(first)),
-                span.step,
-            )
-            left = mask.op("add", mask.op("sub", span.last, first), 1)
+        if space:
+            state.values[strip.first] = space.at(mask, graph.const(first))
+            state.values[strip.step] = space.step
+            left = mask.op("add", mask.op("sub", space.last, first), 1)
             state.values[strip.length] = mask.op("min", left, length)
         axis = graph.axis(length, "loop")
         each = state.where(mask.op("lt", axis, state.values[strip.length]))
@@ -113,13 +121,13 @@ class LoopTracer(Tracer):
         self.passes.spill([])  # Faults come from here, where each fragment is one thread.
         outer, labels = self.axes, self.labels
         self.axes = [*outer, axis] if axis.axes else outer
-        self.labels = {label: JoinPoint(mask, (), counted=False) for label in labels}
+        self.labels = {label: JoinPoint(mask, (), tracked=False) for label in labels}
         with self.repeating(()):
             if each:
                 each.values[strip.length] = axis
                 each = self._in_shader(each, strip.loop, {})
-            if each and span and isinstance(loop, ir.For):
-                each.values[loop.counter] = span.at(each.mask, mask.op("add", axis, first))
+            if each and space and isinstance(loop, ir.For):
+                each.values[loop.counter] = space.at(each.mask, mask.op("add", axis, first))
             self.body(each, loop.body)
         self.axes, self.labels = outer, labels
         return after
@@ -133,24 +141,29 @@ class LoopTracer(Tracer):
         made = self.program.windowed(loop, {names[m]: window.shape for m, window in windows.items()})
         addresses = {}
         for memory, window in windows.items():
-            held, loaded = made.held[names[memory][0]], []
+            variables, loaded = made.windows[names[memory][0]], []
             addresses[memory] = [
                 self.address(names[memory][0], tuple(map(partial(mask.op, "add"), window.corner, offsets)))
                 for offsets in product(*map(range, window.shape))
             ]
             for address in addresses[memory]:
                 inside = mask.where(mask.inside(address, memory.shape))
-                loaded.append(memory.load(inside, address) if inside else graph.zero(held.values.type))
-            state.values.update(zip(held.corner, window.corner, strict=True))
-            state.values[held.values], state.values[held.stored] = tuple(loaded), (graph.false,) * len(loaded)
+                loaded.append(memory.load(inside, address) if inside else graph.zero(variables.values.type))
+            state.values.update(zip(variables.corner, window.corner, strict=True))
+            state.values[variables.values], state.values[variables.stored] = (
+                tuple(loaded),
+                (graph.false,) * len(loaded),
+            )
         state.values.update(dict.fromkeys(made.exits.values(), graph.false))
         remaining = self.body(state, made.body)
         if remaining is None:
             return None
         mask, values = remaining.mask, remaining.values
         for memory in windows:
-            held = made.held[names[memory][0]]
-            changes = zip(addresses[memory], values.pop(held.values), values.pop(held.stored), strict=True)
+            variables = made.windows[names[memory][0]]
+            changes = zip(
+                addresses[memory], values.pop(variables.values), values.pop(variables.stored), strict=True
+            )
             for address, value, stored in changes:
                 self.store(memory, mask.where(stored), address, value)
         return self._leave(remaining, loop, made.exits)
@@ -158,7 +171,7 @@ class LoopTracer(Tracer):
     def _in_shader(
         self, state: State, loop: AnyLoop, kept: Mapping[Memory, tuple[GridExpr, ...]]
     ) -> State | None:
-        """Leaves out the loop's stores, but for those to one element of each memory in `kept`."""
+        """Drops the loop's stores, but for those to the registers: `kept` has the indices of each."""
         graph, passes, mask, memories = self.graph, self.passes, state.mask, self.memories
         summary = self.program.summary((loop,))
         region, registers = self.program.region(loop, (b for b in summary.stored if memories[b] in kept))
@@ -172,7 +185,7 @@ class LoopTracer(Tracer):
         ]
         args = (mask.active, *(node for nodes in inputs for node in nodes))
         whole = graph.node("loop", ir.BOOL, args, region, tensors=tensors)
-        # With float integers, any int that the loop makes may overflow.
+        # Where ints are kept in floats, any int that the loop makes may overflow.
         may_overflow = not graph.wraps and any(name.type is ir.INT for name in walk.written(loop.body))
         if (region.can_fail or may_overflow) and self.checking:
             passes.pending_checks[whole] = mask
@@ -200,25 +213,24 @@ class LoopTracer(Tracer):
             remaining = remaining and remaining.where(mask.negate(left))
         return remaining
 
-    def _iterations(self, mask: Mask, span: LoopRange, loop: ir.For) -> int:
-        """The most that any thread has."""
-        if span.may_wrap:
-            fits = mask.op("or", mask.negate(span.nonempty), mask.op("gt", span.distance, 0))
+    def _iterations(self, mask: Mask, space: LoopRange, loop: ir.For) -> int:
+        """The largest trip count of any thread, read from the device where bounds would be loose."""
+        if space.may_wrap:
+            fits = mask.op("or", mask.negate(space.nonempty), mask.op("gt", space.distance, 0))
             self.require(
                 mask, fits, "overflow", "the ends of this range are more than 2**31 apart", loop.span
             )
-        most = mask.bounds(span.last)[1] + 1
-        if not span.regular and most > _UNROLLED:
+        most = mask.bounds(space.last)[1] + 1
+        if not space.regular and most > _UNROLLED:
             self.passes.spill([])
-            most = (
-                int(self.passes.read(self.passes.unmasked.op("select", mask.active, span.last, -1)).max()) + 1
-            )
+            last = self.passes.unmasked.op("select", mask.active, space.last, -1)
+            most = int(self.passes.read(last).max()) + 1
         return max(most, 0)
 
-    def _all_at_once(self, state: State, loop: ir.For) -> State:
-        mask, span = state.mask, LoopRange(self, state, loop)
+    def _in_parallel(self, state: State, loop: ir.For) -> State:
+        mask, space = state.mask, LoopRange(self, state, loop)
         widest = min(_WIDEST, self.passes.device.limits.max_texture_size**2)
-        total, batch = self._iterations(mask, span, loop), max(widest // extent(self.axes), 1)
+        total, batch = self._iterations(mask, space, loop), max(widest // extent(self.axes), 1)
         outer = self.axes
         for first in range(0, total, batch):
             if first:
@@ -226,47 +238,47 @@ class LoopTracer(Tracer):
             axis = self.graph.axis(min(batch, total - first), "loop")
             self.axes = [*outer, axis] if axis.axes else outer
             iteration = mask.op("add", axis, first)
-            if running := state.where(span.includes(mask, iteration)):
-                running.values[loop.counter] = span.at(running.mask, iteration)
+            if running := state.where(space.includes(mask, iteration)):
+                running.values[loop.counter] = space.at(running.mask, iteration)
                 self.body(running, loop.body)
         self.axes = outer
         return state
 
-    def _from_host(self, state: State, loop: AnyLoop, stride: int = 1) -> State | None:
-        """Each round of draws takes `stride` iterations."""
+    def _from_host(self, state: State, loop: AnyLoop, length: int = 1) -> State | None:
+        """Each round of draws takes `length` iterations."""
         graph, entry = self.graph, state.mask
-        span = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
-        total = self._iterations(entry, span, loop) if span and isinstance(loop, ir.For) else None
+        space = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
+        total = self._iterations(entry, space, loop) if space and isinstance(loop, ir.For) else None
         limit = self.program.kernel.max_iterations
         if total is None:
-            limit = min(limit, self.most_rounds * max(stride // 4, 1))
+            limit = min(limit, self.most_rounds * max(length // 4, 1))
         end = limit if total is None else min(total, limit)
         began = graph.axis(2, "loop").serial
         with self.join_after(state, loop) as join:
             running: State | None = state
             for rounds in count():
-                iteration = min(rounds * stride, end)
-                if running and span and isinstance(loop, ir.For):
+                iteration = min(rounds * length, end)
+                if running and space and isinstance(loop, ir.For):
                     number = graph.const(iteration)
-                    more = graph.false if iteration == total else span.includes(entry, number)
+                    more = graph.false if iteration == total else space.includes(entry, number)
                     join.point.arrive(running.where(entry.negate(more)))
                     if running := running.where(more):
-                        running.values[loop.counter] = span.at(running.mask, number)
+                        running.values[loop.counter] = space.at(running.mask, number)
                 if running is None:
                     break
                 before = running.mask.conditions
                 if iteration == limit:
                     self._give_up(running.mask, loop, limit)
                     break
-                if stride == 1:
+                if length == 1:
                     running = self.body(running, loop.body)
                 else:
-                    running = self._several(running, loop, span, iteration, min(stride, end - iteration))
+                    running = self._strip(running, loop, space, iteration, min(length, end - iteration))
                 if running and (total is None or total > _UNROLLED):
                     added = [condition for condition in running.mask.conditions if condition not in before]
-                    unsure = not all(c.static and _is_light(c, began) for c in added)
+                    unsure = not all(c.static and _stays_small(c, began) for c in added)
                     running = self._checkpoint(running, loop, entry, began)
-                    # Now and then even so, since the threads that reached the loop may have been none.
+                    # Ask whether any thread is left: now and then in any case, as none may have entered.
                     if running and (unsure or (rounds >= 64 and rounds & (rounds - 1) == 0)):
                         active = running.mask.active
                         running = running if active is graph.true or self.passes.read(active).any() else None
@@ -281,17 +293,17 @@ class LoopTracer(Tracer):
         self.passes.spill([])
 
     def _checkpoint(self, state: State, loop: AnyLoop, entry: Mask, began: int) -> State | None:
-        """Draw what the iteration did, so that the next starts from tables and reuses its shaders."""
+        """Spill what is live and draw the stores, so that the next iteration reuses this one's shaders."""
         live = self.program.liveness.head[loop]
         values = {name: value for name, value in state.values.items() if name in live}
         conditions = state.mask.conditions[len(entry.conditions) :]
         # Of several bounds on one sum, the last is the tightest.
         bounds = [c for c in conditions if c.op in ("le", "ge") and c.args[1].op == "const"]
-        bounds = [c for c in bounds if c.args[1].type is ir.INT and c.static and _is_light(c, began)]
+        bounds = [c for c in bounds if c.args[1].type is ir.INT and c.static and _stays_small(c, began)]
         tightest = {(c.op, c.args[0]): c for c in bounds}.values()
         rest = entry.all(c for c in conditions if c not in bounds)
 
-        def held() -> Iterator[GridExpr]:
+        def live_nodes() -> Iterator[GridExpr]:
             yield rest
             for point in self.join_points:
                 yield point.arrived
@@ -300,7 +312,7 @@ class LoopTracer(Tracer):
                     yield from elements(value)
 
         state.values.clear()
-        self.passes.spill([node for node in held() if not _is_light(node, began)])
+        self.passes.spill([node for node in live_nodes() if not _stays_small(node, began)])
         self._commit()
         mask = entry.where(entry.all([*tightest, rest]))
         return State(mask, values) if mask else None
@@ -311,12 +323,12 @@ class LoopTracer(Tracer):
             memory.commit()
 
 
-def _is_light(node: GridExpr, began: int) -> bool:
-    """Whether the node may stay an expression, without growing from one iteration to the next."""
+def _stays_small(node: GridExpr, began: int) -> bool:
+    """Whether the node cannot grow with each iteration. Serials below `began` predate the loop."""
     if node.serial < began or not node.args:
         return True
     if node.op == "load":
         return all(part.static or part.serial < began for part in node.inputs)
     if node.op == "sum":
         return all(part.serial < began or not part.args for part in node.args)
-    return node.op in ("le", "ge") and all(_is_light(part, began) for part in node.args)
+    return node.op in ("le", "ge") and all(_stays_small(part, began) for part in node.args)

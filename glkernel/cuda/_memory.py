@@ -1,4 +1,8 @@
-"""One array during a launch: its latest table, and the stores that have not been drawn yet."""
+"""One array during a launch: its latest tensor, and a buffer of the stores that are not drawn yet.
+
+A fragment cannot choose where it writes, so a store is drawn over the whole array. Each element finds the
+thread that stores to it: by solving the indices for the grid's axes, or else by a scatter.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ _MOST_PENDING = 16
 
 @dataclass(frozen=True)
 class Write:
-    """A store by the threads of `scope`. `solution` gives some of their axes from the element."""
+    """A store by the threads of `mask`. `solution` gives some of their axes from the element."""
 
     mask: Mask
     indices: tuple[GridExpr, ...]
@@ -37,7 +41,7 @@ class Write:
 
 @dataclass(frozen=True)
 class Update:
-    """The elements of `scope` become `value`. `origin` says which thread stores to each."""
+    """The elements of `mask` become `value`. `origin` says which thread stores to each."""
 
     mask: Mask
     value: GridExpr
@@ -45,7 +49,10 @@ class Update:
 
 
 class Memory:
-    """`table` is None while all is zero. `marks`, unless None, says which elements were stored to."""
+    """`tensor` is None while all is zero. `element` has an axis for each of the array's.
+
+    `dirty`, unless None, says which elements were stored to: the host keeps the others' exact values.
+    """
 
     def __init__(
         self,
@@ -66,6 +73,7 @@ class Memory:
         self.pending: list[Write] = []
 
     def load(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
+        """Forwards a thread's own pending store, and first draws any other that may alias."""
         for write in reversed(self.pending):
             if write.indices == tuple(indices) and write.one_writer_each and mask.within(write.mask):
                 return write.value
@@ -81,7 +89,7 @@ class Memory:
         return mask.load(self.tensor, indices)
 
     def current(self) -> Tensor:
-        """A table with every store so far."""
+        """A tensor with every store so far."""
         self.commit()
         if self.tensor is None:
             zero = self.passes.graph.zero(ir.ELEMENTS[self.dtype].type)
@@ -122,7 +130,7 @@ class Memory:
             self.apply([update for write in writes if (update := self._as_update(write))])
 
     def commit_with_checks(self) -> bool:
-        """Draw a launch's only store and all that is owed in one pass, if each thread has an element."""
+        """Fuse the pending checks into the draw of the only store, if each thread has its own element."""
         passes, (write, *others) = self.passes, self.pending
         mask, solved = write.mask, write.solution.keys()
         loops = [node for node in postorder([mask.active, *write.indices, write.value]) if node.op == "loop"]
@@ -195,20 +203,23 @@ class Memory:
         return Update(mask, mask.load(values, [owner])) if mask else None
 
     def apply(self, updates: Sequence[Update], checks: Sequence[GridExpr] = ()) -> None:
+        """Draw the array's next tensor. Of two updates to one element, the later wins."""
         if not updates:
             return
         unmasked, graph = self.passes.unmasked, self.passes.graph
         untouched = unmasked.where(unmasked.all(unmasked.negate(update.mask.active) for update in updates))
         value = self.drawn_value(untouched or unmasked, self.element)
         dirty = self.dirty
-        marked = unmasked.load(dirty, self.element) if isinstance(dirty, Tensor) else graph.const(bool(dirty))
+        written = (
+            unmasked.load(dirty, self.element) if isinstance(dirty, Tensor) else graph.const(bool(dirty))
+        )
         for update in updates:
             value = unmasked.op("select", update.mask.active, update.value, value)
-            marked = unmasked.op("or", marked, update.mask.active)
+            written = unmasked.op("or", written, update.mask.active)
         outputs = [Output(self.dtype, (value,))]
-        if dirty is not None and marked.op != "const":
-            outputs.append(Output("bool", (marked,)))
+        if dirty is not None and written.op != "const":
+            outputs.append(Output("bool", (written,)))
         domain = Domain(self.element, self.shape, updates[0].origin if len(updates) == 1 else None)
         self.tensor, *rest = self.passes.draw(domain, outputs, checks)
         if dirty is not None:
-            self.dirty = rest[0] if rest else marked.detail
+            self.dirty = rest[0] if rest else written.detail

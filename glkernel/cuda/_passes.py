@@ -1,4 +1,4 @@
-"""Draws expressions into tables, within the device's samplers, and reports their faults."""
+"""Draws expressions into tensors, within the device's limits, and reports their faults."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Domain:
 
 
 class Shaders:
-    """The launchers of one kernel's passes."""
+    """The compiled draws of one kernel, by their templates."""
 
     def __init__(self, model: ir.Kernel) -> None:
         self.model = model
@@ -54,7 +54,11 @@ class Shaders:
 
 
 class Passes:
-    """The device's side of one launch. `owed` are checks and loops that must run even if unused."""
+    """The device's side of one launch.
+
+    `pending_checks` are the checks, and the loops that can fail, which must run even if nothing uses them.
+    `outputs` are the results of in-shader loops that are still referred to.
+    """
 
     def __init__(
         self, device: Device, shaders: Shaders, graph: ExprGraph, grid: Grid, floats: Sequence[float]
@@ -69,7 +73,7 @@ class Passes:
         """Apply a function that launches kernels on `gk.Array`s, and returns one or a tuple of them."""
         try:
             return _tensors(self.recorder.call(function, [tensor.data for tensor in tensors]))
-        except OverflowError as error:  # Float integers, in a total of many threads' values.
+        except OverflowError as error:  # On a device that keeps ints in floats.
             span, message = self.graph.span, str(error).splitlines()[0]
             fault = kernel_error("overflow", message, span.file, span.line, span.text, ())
             raise _reworded(fault, "in a sum over threads", (), ()) from None
@@ -84,7 +88,7 @@ class Passes:
         return values
 
     def loop_outputs(self, roots: Iterable[GridExpr]) -> list[GridExpr]:
-        """All that is still wanted from the loops that the roots need."""
+        """The live outputs of the loops that the roots need."""
         loops = {node for node in postorder(roots) if node.op == "loop"} if self.outputs else ()
         found = [node for node in self.outputs if node.op == "output" and node.args[0] in loops]
         return sorted(found, key=lambda node: node.serial)
@@ -95,10 +99,10 @@ class Passes:
             self.spill(outputs)
 
     def spill(self, nodes: Sequence[GridExpr]) -> None:
-        """Turn each node into a load of its values, and run whatever is owed."""
-        pending_checks, self.pending_checks = list(self.pending_checks), {}
+        """Turn each node into a load of its values, and run the pending checks."""
+        pending, self.pending_checks = list(self.pending_checks), {}
         batches: dict[frozenset[GridExpr], list[GridExpr]] = {}
-        for node in dict.fromkeys([*pending_checks, *nodes, *self.loop_outputs([*pending_checks, *nodes])]):
+        for node in dict.fromkeys([*pending, *nodes, *self.loop_outputs([*pending, *nodes])]):
             batches.setdefault(frozenset(a for a in node.axes if a.detail == "loop"), []).append(node)
         for loops in sorted(batches, key=len):
             checks = [node for node in batches[loops] if node.op in ("check", "loop")]
@@ -114,12 +118,15 @@ class Passes:
     def _redirect(
         self, bundle: Sequence[GridExpr], tensor: Tensor, groups: Sequence[Sequence[GridExpr]]
     ) -> None:
+        """Make the nodes loads of `tensor`, which has a last axis for them if they are several."""
         for column, node in enumerate(bundle):
             indices = [position(self.unmasked, group, only=node.axes) for group in groups]
-            node.become(self.unmasked.load(tensor, indices + [self.graph.const(column)] * (len(bundle) > 1)))
+            node.replace_with(
+                self.unmasked.load(tensor, indices + [self.graph.const(column)] * (len(bundle) > 1))
+            )
 
     def materialise(self, nodes: Sequence[GridExpr], groups: Sequence[Sequence[GridExpr]]) -> list[Tensor]:
-        """A table for each node, with one axis for each group of axes."""
+        """A tensor for each node, with one axis for each group of axes."""
         self.run_loops(nodes)
         return self._materialise([[node] for node in nodes], groups, [])
 
@@ -167,7 +174,7 @@ class Passes:
                     raise
 
     def _shrink(self, domain: Domain, template: Template, samplers: int) -> None:
-        """Draw part of a pass that reads too many tables beforehand."""
+        """Spill part of a draw that reads more tensors than the device has samplers."""
         reads: dict[GridExpr, frozenset[Tensor]] = {}
         for node in template.nodes:
             reads[node] = frozenset(node.tensors).union(*(reads[part] for part in node.inputs))
@@ -175,7 +182,7 @@ class Passes:
         if fitting := [node for node in values if 1 < len(reads[node]) <= samplers]:
             bundle = [max(fitting, key=lambda node: len(reads[node]))]
         else:
-            # Many values meet that each come from a table of their own: put some in one table.
+            # No subexpression gathers several tensors and fits, so pack some loads into one tensor.
             loads = [node for node in values if node.op == "load" and len(reads[node]) == 1]
             by_type = [list({n.tensors[0]: 0 for n in loads if n.type is kind}) for kind in ir.Type]
             chosen = max(by_type, key=len)[:samplers]
@@ -203,7 +210,7 @@ class Passes:
         return _reworded(error, where, block, thread)
 
     def constant(self, value: GridExpr, shape: tuple[int, ...], dtype: ir.DType | None = None) -> Tensor:
-        """A table that holds one value everywhere."""
+        """A tensor that holds one value everywhere."""
         domain = Domain((self.graph.const(0),) * len(shape), shape)
         return self.draw(domain, [Output(dtype or value.type.dtype, (value,))])[0]
 

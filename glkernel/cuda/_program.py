@@ -15,12 +15,12 @@ from glkernel._ir import walk
 from ._passes import Shaders
 from ._rewrites.counted import CountedLoop, counted_form
 from ._rewrites.regions import AnyLoop, Region, Register, Strip, escapes, make_region, make_strip
-from ._rewrites.windows import Windowed, WindowVars, hold_windows
+from ._rewrites.windows import Windowed, WindowVars, with_windows
 
 
 @dataclass(frozen=True)
 class Summary:
-    """What a body holds, at any depth."""
+    """The effects of a body, at any depth. `exits` are the labels outside it that it jumps to."""
 
     exits: tuple[ir.Label, ...]
     loaded: frozenset[ir.Buffer]
@@ -30,7 +30,11 @@ class Summary:
 
 
 class CudaProgram:
-    """`builtins` are the stand-ins for `threadIdx.x` and its kin, and `tables` for constant arrays."""
+    """A kernel's IR, with the analyses and loop rewrites that all its launches share.
+
+    `builtins` are the scalars that stand for `threadIdx.x` and the like, and `constants` has the contents of
+    captured arrays. `is_current` says whether the captured values are still those that were compiled.
+    """
 
     def __init__(
         self,
@@ -60,14 +64,14 @@ class CudaProgram:
                 self.liveness.include(counted.loop, head, self.liveness.label[counted.done])
 
     def windowed(self, loop: AnyLoop, shapes: Mapping[tuple[ir.Buffer, ...], tuple[int, ...]]) -> Windowed:
-        """The loop with a window of the given shape for each group of names of one array."""
+        """The loop with a window of the given shape for each array, given as its aliases."""
         key = loop, frozenset(shapes.items())
         if key not in self._windowed:
-            held = {names: WindowVars(names[0], shape) for names, shape in shapes.items()}
-            made = hold_windows(loop, {name: held[names] for names in held for name in names})
+            windows = {names: WindowVars(names[0], shape) for names, shape in shapes.items()}
+            made = with_windows(loop, {name: windows[names] for names in windows for name in names})
             needed = {WORK, *self.liveness.after[loop], *made.exits.values()}
             needed.update(*(self.liveness.label[label] for label in made.exits))
-            needed.update(*((window.values, window.stored) for window in held.values()))
+            needed.update(*((window.values, window.stored) for window in windows.values()))
             self.liveness.analyse(made.body, needed)
             self._find_counted(made.body)
             self._windowed[key] = made

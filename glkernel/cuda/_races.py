@@ -1,6 +1,6 @@
 """Finds two threads that use one element, one of them storing to it, with no barrier between them.
 
-The device works out each access's element, and the host keeps the books.
+The device works out each access's element, and the host keeps shadow memory of who used each.
 """
 
 from __future__ import annotations
@@ -29,7 +29,8 @@ _NOBODY = -1
 class _Shadow:
     """The thread and the site of two accesses to each element, from different groups of threads.
 
-    Two groups are enough, since whoever comes next differs from one of them.
+    A group is `group` consecutive threads: one, or a block. Two entries are enough, since the next access
+    comes from a group that differs from one of them.
     """
 
     def __init__(self, size: int, group: int) -> None:
@@ -45,11 +46,11 @@ class _Shadow:
         others = self._differ(entries, first[elements])
         second[elements[others]] = entries[others]
 
-    def clash(self, elements: NDArray[Any], entries: NDArray[Any]) -> tuple[int, Any, Any] | None:
+    def conflict(self, elements: NDArray[Any], entries: NDArray[Any]) -> tuple[int, Any, Any] | None:
         """An element that another group has used, with that group's entry and the new one."""
-        for rivals in self.entries[:, elements]:
-            for n in np.flatnonzero(self._differ(entries, rivals))[:1]:
-                return int(elements[n]), rivals[n], entries[n]
+        for earlier in self.entries[:, elements]:
+            for n in np.flatnonzero(self._differ(entries, earlier))[:1]:
+                return int(elements[n]), earlier[n], entries[n]
         return None
 
 
@@ -59,8 +60,8 @@ class Races:
         self.stored = {memories[buffer] for buffer in stored}
         self.block_size = math.prod(passes.grid.threads)
         self.sites: dict[Statement, int] = {}
-        #: For an array and a kind of access, a book of threads since their last barrier. A global array
-        #: has a book of blocks too, which no barrier orders.
+        #: For an array and a kind of access, a shadow of the threads since their last barrier. A global
+        #: array has a shadow of blocks too, which no barrier orders.
         self.shadows: dict[tuple[Memory, type], list[_Shadow]] = {}
         self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
         passes.recorder.abandon()
@@ -92,13 +93,13 @@ class Races:
 
         def compare(shadows: Iterable[_Shadow], chosen: Any = slice(None)) -> None:
             for shadow in shadows:
-                if clash := shadow.clash(elements[chosen], entries[chosen]):
-                    raise self._report(buffer, *clash)
+                if conflict := shadow.conflict(elements[chosen], entries[chosen]):
+                    raise self._report(buffer, *conflict)
 
         for (owner, other_kind), shadows in self.shadows.items():
             if owner is memory and other_kind is not kind:
                 compare(shadows)
-        rivalling: Any = slice(None)
+        differing: Any = slice(None)
         if value is not None and is_global:
             # Many threads may store one value, as to a flag: their order makes no difference.
             stored = passes.unmasked.op("select", mask.active, value, mask.graph.zero(value.type))
@@ -109,11 +110,11 @@ class Races:
             latest = self.latest[memory]
             compare(own, latest[elements] != bits)
             latest[elements] = bits
-            rivalling = latest[elements] != bits
+            differing = latest[elements] != bits
         for shadow in own:
             shadow.enter(elements, entries)
         if value is not None:
-            compare(own, rivalling)
+            compare(own, differing)
 
     def barrier(self, active: GridExpr) -> None:
         reached: Any = (

@@ -20,7 +20,7 @@ class Storage:
     """`array` is None while all is zero.
 
     float32 cannot hold every float64, and an array that a kernel only writes is not uploaded at all.
-    Then `original` has the true value of each element that `marks` does not show as stored to.
+    Then `original` has the true value of each element that `dirty` does not show as stored to.
     """
 
     shape: tuple[int, ...]
@@ -42,7 +42,7 @@ class Storage:
             return Storage(values.shape, values.dtype, upload(device, values, what), original)
 
     def updated(self, array: Array, dirty: Array | bool | None) -> Storage:
-        """The contents after a launch. `marks` is True if it stored to every element."""
+        """The contents after a launch. `dirty` is True if it stored to every element."""
         original = None if dirty is True else self.original
         return Storage(self.shape, self.dtype, array, original, dirty if isinstance(dirty, Array) else None)
 

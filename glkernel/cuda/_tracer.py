@@ -1,4 +1,4 @@
-"""Runs one launch: memory, barriers and checks for `Lockstep`."""
+"""Traces one launch: what memory, barriers and checks mean in its symbolic execution."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ _DIVERGENT = (
 
 
 class Tracer(Lockstep):
-    """`axes` are the grid's, and those of the loops now running in parallel."""
+    """Draws are issued only when a later statement needs their result. `_loops` adds the loops.
+
+    `axes` are the grid's, and those of the loops now running in parallel.
+    """
 
     def __init__(
         self,
@@ -51,6 +54,7 @@ class Tracer(Lockstep):
                 memory.commit()
 
     def address(self, buffer: ir.Buffer, indices: tuple[GridExpr, ...]) -> tuple[GridExpr, ...]:
+        """A shared array is one tensor for all blocks, with the block as its first index."""
         return (self.passes.grid.block_number, *indices) if buffer.space == "shared" else indices
 
     def _access(
@@ -75,9 +79,9 @@ class Tracer(Lockstep):
         return value
 
     def _require_in_range(self, mask: Mask, value: GridExpr, span: ir.Span) -> None:
-        """With float integers, an int is taken to be in range because computing it fails otherwise.
+        """Keep alive an int whose computation may fault, on a device that keeps ints in floats.
 
-        So it must be computed, even if that assumption settles all that it is used for.
+        The simplifier assumes that it is in range, and may fold away every use of it for that reason.
         """
         graph = self.graph
         if self.checking and not graph.wraps and value.type is ir.INT:
@@ -108,7 +112,7 @@ class Tracer(Lockstep):
 
     @contextmanager
     def repeating(self, finished: Iterable[Memory]) -> Iterator[None]:
-        """Go through statements again whose checks, and whose stores to some memories, are done."""
+        """Trace statements a second time, without their checks or their stores to `finished`."""
         before = self.checking, self.finished
         self.checking, self.finished = False, self.finished.union(finished)
         yield
@@ -131,7 +135,7 @@ class Tracer(Lockstep):
         return _collectives.reduce(self.passes, "add", operand, grid.block_axes, grid.thread_axes)
 
     def barrier(self, state: State, barrier: ir.Barrier) -> None:
-        """Lockstep already orders memory, which leaves checking that nobody is missing, and votes."""
+        """Lockstep execution already orders memory, so this only checks for divergence and counts votes."""
         mask, unmasked = state.mask, self.passes.unmasked
         missing = self.graph.false
         for point in self.join_points:

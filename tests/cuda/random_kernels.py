@@ -247,8 +247,10 @@ def compare(seed):
 
 
 if __name__ == "__main__":
+    from verifying import verified_draws
+
     failures = 0
-    with gk.Device(*sys.argv[3:]):
+    with gk.Device(*sys.argv[3:]), verified_draws():
         for seed in range(int(sys.argv[1]), int(sys.argv[2])):
             try:
                 compare(seed)

@@ -1,4 +1,4 @@
-"""Small helpers for writing and copying statements."""
+"""Builds and copies statements, for the passes that rewrite them."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ def as_value(value: ir.Value | int) -> ir.Value:
 
 
 def width(item: ir.Value | ir.LocalList) -> int:
+    """How many scalars it holds."""
     return item.length if isinstance(item, ir.LocalList) else 1
 
 

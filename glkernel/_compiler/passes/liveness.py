@@ -9,7 +9,7 @@ from glkernel._ir import walk
 
 Name = ir.Var | ir.LocalList
 
-#: Read by every store, atomic and barrier. Where it is dead, a thread has as good as returned.
+#: A dummy that every store, atomic and barrier reads. Where it is dead, a thread has no effects ahead.
 WORK = ir.Var("work", ir.BOOL)
 
 
@@ -21,7 +21,7 @@ def is_effect(statement: ir.Statement) -> bool:
 
 
 class Liveness:
-    """`after` each compound statement and atomic, at the `head` of each loop, and at each label."""
+    """What is live `after` each compound statement and atomic, at each loop's `head`, and at each `label`."""
 
     def __init__(self, body: ir.Body, results: Iterable[ir.Value] = ()) -> None:
         self.after: dict[ir.Statement, frozenset[Name]] = {}

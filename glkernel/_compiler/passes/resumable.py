@@ -1,8 +1,9 @@
-"""Rewrites an ordinary kernel so that it pauses after some loop iterations and can be resumed.
+"""Rewrites an ordinary kernel as a coroutine, which pauses after some loop iterations and can be resumed.
 
-Each thread has a `place`: 0 before it starts, -1 once it has finished, and otherwise the number of
-the loop at whose head it paused. To resume, the kernel runs from the top with `place` set. It skips
-every statement that does not hold that loop, and clears `place` when it gets there.
+Each thread has a resume point, `place`: 0 before it starts, -1 once it has finished, and otherwise the
+number of the loop at whose head it paused. To resume, the kernel runs from the top with `place` set. It
+skips every statement that does not contain that loop, and clears `place` when it gets there. The live
+variables are saved at a pause, but for those that can be recomputed.
 """
 
 from __future__ import annotations
@@ -74,6 +75,7 @@ def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
 
 
 def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
+    """The kernel over a 1-d launch, reading each thread's original index from an array."""
     chosen, out = ir.Buffer("chosen", "int32", 2), Builder(kernel.span)
     shape = {ir.Extent(None, axis): ir.Scalar("extent", ir.INT) for axis in range(kernel.rank)}
     given: dict[object, ir.Value] = {
@@ -109,7 +111,7 @@ def _save(out: Builder, name: Name, index: int, rows: int) -> list[ir.Var]:
 
 
 def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:
-    """Statements that give one value for the thread's whole life, and come before all its uses."""
+    """Statements to rematerialise on resuming: each has one value for the thread, and dominates its uses."""
     writes = Counter(walk.target(statement) for statement in walk.statements(kernel.body))
     read_elsewhere: set[ir.Value] = set()
 
@@ -133,6 +135,8 @@ def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:
 
 
 class _Rewriter:
+    """`fuel` counts down to the pause. `saved` is the state, and its `small` ints fit in one float."""
+
     def __init__(self, kernel: ir.Kernel, integer_range: tuple[int, int]) -> None:
         self.kernel, self.integer_range = kernel, integer_range
         self.place, self.fuel = ir.Var("place", ir.INT), ir.Var("fuel", ir.INT)
@@ -153,24 +157,24 @@ class _Rewriter:
 
     def body(self, body: ir.Body) -> ir.Body:
         out = Builder(self.kernel.span)
-        holders = {n: loops for n, statement in enumerate(body) if (loops := self.loops_in(statement))}
+        with_loops = {n: loops for n, statement in enumerate(body) if (loops := self.loops_in(statement))}
         start = 0
-        for position, loops in holders.items():
+        for position, loops in with_loops.items():
             for again, run in groupby(body[start:position], self.recomputed.__contains__):
                 if again:
                     out.add(*run)
                 else:
                     with out.when(out.op("eq", self.place, 0)):
                         out.add(*run)
-            if position == max(holders):
-                self.holder(out, body[position])
+            if position == max(with_loops):
+                self.around_loop(out, body[position])
             else:
                 with out.when(out.op("le", self.place, loops[-1])):
-                    self.holder(out, body[position])
+                    self.around_loop(out, body[position])
             start = position + 1
         return (*out.body, *body[start:])
 
-    def holder(self, out: Builder, statement: ir.Statement) -> None:
+    def around_loop(self, out: Builder, statement: ir.Statement) -> None:
         if isinstance(statement, ir.Loop | ir.For):
             self.loop(out, statement)
             return

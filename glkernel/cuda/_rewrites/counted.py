@@ -17,7 +17,7 @@ _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 @dataclass(frozen=True)
 class CountedLoop:
-    """`prelude`, `loop` and an exit to `done` do what the `while` did, if the step `applies`."""
+    """`prelude`, `loop` and an exit to `done` replace the `while`, if the step has the right sign."""
 
     prelude: ir.Body
     loop: ir.For
@@ -26,6 +26,7 @@ class CountedLoop:
     rising: bool
 
     def applies(self, step: tuple[int, int]) -> bool:
+        """Whether a step within these bounds moves the induction variable towards its limit."""
         return step[0] > 0 if self.rising else step[1] < 0
 
 

@@ -1,4 +1,4 @@
-"""Loops that run whole inside a shader, as functions from some values to others."""
+"""Outlines a loop that runs whole inside one shader, as a pure function; and strip-mines a loop."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ AnyLoop = ir.Loop | ir.For
 
 @dataclass(frozen=True, eq=False)
 class Register:
-    """An element that a loop keeps in a variable, and whether the loop stored to it."""
+    """An array element promoted to a variable for the loop, and whether the loop stored to it."""
 
     value: ir.Var
     stored: ir.Var
@@ -23,10 +23,10 @@ class Register:
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A loop without effects. Its shared arrays have the block's number, `block`, as first index.
+    """A loop without stores, atomics or barriers. Its shared arrays take `block` as their first index.
 
-    `buffers` pairs each of the kernel's arrays with its stand-in here. `exits` has a flag for each
-    label outside the loop that a thread may have left for.
+    `buffers` pairs each array that the loop loads from with the buffer that replaces it in `body`. `exits`
+    has a flag for each label outside the loop, which is set if the thread jumps there.
     """
 
     body: ir.Body
@@ -40,7 +40,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Strip:
-    """`loop` is `length` iterations of another. If that has a counter, it goes from `first` by `step`."""
+    """`loop` runs `length` iterations of the original, whose counter, if any, goes from `first` by `step`."""
 
     loop: ir.For
     length: ir.Var

@@ -1,4 +1,7 @@
-"""Keeps the few elements of an array that a loop uses in a local list, so that the loop has no stores."""
+"""Scalar replacement of a *window*: a small box that holds all the elements of an array that a loop uses.
+
+The loop then works on a local list and has no stores. The caller fills the list, and writes it back.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from .regions import AnyLoop, escapes
 
 
 class WindowVars:
-    """The variables that stand for a window: its `corner`, its `values`, and which were `stored` to."""
+    """A window's first index (`corner`), its `values`, and which of them were `stored` to."""
 
     def __init__(self, buffer: ir.Buffer, shape: tuple[int, ...]) -> None:
         self.shape = shape
@@ -22,7 +25,7 @@ class WindowVars:
         self.values = ir.LocalList(buffer.name, buffer.type, math.prod(shape))
         self.stored = ir.LocalList("stored", ir.BOOL, math.prod(shape))
 
-    def place(self, out: Builder, indices: Sequence[ir.Value]) -> ir.Value:
+    def offset(self, out: Builder, indices: Sequence[ir.Value]) -> ir.Value:
         flat: ir.Value = ir.Const(0, ir.INT)
         for index, start, length in zip(indices, self.corner, self.shape, strict=True):
             if length > 1:
@@ -32,14 +35,14 @@ class WindowVars:
 
 @dataclass(frozen=True)
 class Windowed:
-    """`body` is the loop on lists. It sets a flag in `exits` where the loop left for an outer label."""
+    """`body` is the loop on lists. It sets a flag in `exits` where the original jumped to an outer label."""
 
     body: ir.Body
-    held: Mapping[ir.Buffer, WindowVars]
+    windows: Mapping[ir.Buffer, WindowVars]
     exits: Mapping[ir.Label, ir.Var]
 
 
-def hold_windows(loop: AnyLoop, held: Mapping[ir.Buffer, WindowVars]) -> Windowed:
+def with_windows(loop: AnyLoop, windows: Mapping[ir.Buffer, WindowVars]) -> Windowed:
     end, true = ir.Label("done"), ir.Const(True, ir.BOOL)
     exits = {label: ir.Var("left", ir.BOOL) for label in escapes((loop,))}
     # Other variables are live at these labels than at the original's.
@@ -50,13 +53,13 @@ def hold_windows(loop: AnyLoop, held: Mapping[ir.Buffer, WindowVars]) -> Windowe
         for s in body:
             out.span = getattr(s, "span", loop.span)
             match s:
-                case ir.Load(source=ir.Buffer() as buffer) if buffer in held:
-                    place = held[buffer].place(out, s.indices)
-                    out.add(ir.Load(s.target, held[buffer].values, (place,), s.span))
-                case ir.Store(destination=ir.Buffer() as buffer) if buffer in held:
-                    place = held[buffer].place(out, s.indices)
-                    out.add(ir.Store(held[buffer].values, (place,), s.value, s.span))
-                    out.add(ir.Store(held[buffer].stored, (place,), true, s.span))
+                case ir.Load(source=ir.Buffer() as buffer) if buffer in windows:
+                    offset = windows[buffer].offset(out, s.indices)
+                    out.add(ir.Load(s.target, windows[buffer].values, (offset,), s.span))
+                case ir.Store(destination=ir.Buffer() as buffer) if buffer in windows:
+                    offset = windows[buffer].offset(out, s.indices)
+                    out.add(ir.Store(windows[buffer].values, (offset,), s.value, s.span))
+                    out.add(ir.Store(windows[buffer].stored, (offset,), true, s.span))
                 case ir.Exit():
                     if s.label in exits:
                         out.assign(exits[s.label], "copy", true)
@@ -67,4 +70,4 @@ def hold_windows(loop: AnyLoop, held: Mapping[ir.Buffer, WindowVars]) -> Windowe
                     out.add(walk.map_children(s, rewrite))
         return out.body
 
-    return Windowed((ir.Block(end, rewrite((loop,))),), held, exits)
+    return Windowed((ir.Block(end, rewrite((loop,))),), windows, exits)

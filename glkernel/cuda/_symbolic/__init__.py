@@ -6,4 +6,5 @@ linear        affine forms of int expressions, and their bounds
 inversion     solves a store's indices for the thread, so that the store becomes a gather
 dependence    what a loop's iterations have in common in memory
 emit          lowers expressions to an ordinary kernel
+    verify, dump  check expressions, and print them
 """

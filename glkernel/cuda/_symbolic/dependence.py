@@ -1,6 +1,7 @@
-"""Whether the iterations of a loop with stores may run all at once, as one more axis of the grid.
+"""Dependence analysis of one array's accesses in a loop.
 
-Without a barrier in the loop, only the order of one thread's own accesses matters.
+It finds whether the iterations may run all at once, as one more axis of the grid, and which elements a
+thread can reach. Without a barrier in the loop, only the order of one thread's own accesses matters.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ class Access:
 def independent(
     accesses: Sequence[Access], shape: tuple[int, ...], iteration: GridExpr, outer: frozenset[GridExpr]
 ) -> bool:
-    """For the accesses to one array. `outer` are the axes that are fixed while the loop runs."""
+    """Whether no dependence is carried along the axis `iteration`. The `outer` axes are loop-invariant."""
     if len(accesses) == 1 and not accesses[0].in_inner_loop:
         return True  # One statement's iterations are applied in order.
     for a, b in combinations_with_replacement(accesses, 2):
@@ -36,19 +37,19 @@ def independent(
             continue
         first, second = ((*x.indices, x.mask.flatten(x.indices, shape)) for x in (a, b))
         pairs = zip(first, second, strict=True)
-        if not any(_apart(a.mask, i, b.mask, j, iteration, outer) for i, j in pairs):
+        if not any(_disjoint(a.mask, i, b.mask, j, iteration, outer) for i, j in pairs):
             return False
     return True
 
 
 def _split(mask: Mask, index: GridExpr, outer: frozenset[GridExpr]) -> tuple[Linear, Linear]:
-    """The terms of an index that are fixed while the loop runs, and the rest."""
+    """The loop-invariant terms of an index, and the rest."""
     form = mask.exact(index)
     fixed = Linear(tuple(term for term in form.terms if term[0].axes <= outer))
     return fixed, form - fixed
 
 
-def _apart(
+def _disjoint(
     a: Mask, i: GridExpr, b: Mask, j: GridExpr, iteration: GridExpr, outer: frozenset[GridExpr]
 ) -> bool:
     """Whether `i` in one iteration differs from `j` in every other."""
@@ -79,7 +80,7 @@ class Window:
 def window_of(
     mask: Mask, accesses: Sequence[Access], shape: tuple[int, ...], outer: frozenset[GridExpr]
 ) -> Window:
-    """A box that holds all that one thread's accesses reach. `outer` are the axes fixed during the loop."""
+    """A box that holds all that one thread's accesses reach. The `outer` axes are loop-invariant."""
     sides = []
     for axis, length in enumerate(shape):
         parts = [(*_split(a.mask, a.indices[axis], outer), a.mask.facts) for a in accesses]
@@ -87,7 +88,7 @@ def window_of(
         low, high = min(low for low, _ in reach), max(high for _, high in reach)
         fixed = parts[0][0]
         if 0 <= high - low < length - 1 and all(part[0] == fixed for part in parts):
-            sides.append((mask.total(fixed + low), high - low + 1))
+            sides.append((mask.from_linear(fixed + low), high - low + 1))
         else:
-            sides.append((mask.total(Linear(())), length))
+            sides.append((mask.from_linear(Linear(())), length))
     return Window(tuple(start for start, _ in sides), tuple(length for _, length in sides))

@@ -1,7 +1,7 @@
-"""Prints expressions as an ordinary kernel, one thread for each position of some axes.
+"""Lowers grid expressions to an ordinary kernel, with one thread for each position of some axes.
 
-A `Recipe` is the expressions with their numbers taken out, so that passes which differ only in
-sizes, strides or a loop's counter share a shader. A number is compiled in until a second value for
+A `Template` is the expressions with their constants abstracted, so that draws which differ only in
+sizes, strides or a loop's counter share a shader. A constant is compiled in until a second value for
 it turns up, and is a uniform from then on.
 """
 
@@ -27,12 +27,12 @@ class Output:
     nodes: tuple[GridExpr, ...]
 
 
-#: For each number of a recipe: None if it is compiled in, else which uniform holds it.
+#: For each number of a template: None if it is compiled in, else which uniform holds it.
 Binding = tuple[int | None, ...]
 
 
 class Template:
-    """`key` is equal for passes with the same shader, given the same `Binding`."""
+    """`key` is equal for draws that share a shader under one `Binding`. `numbers` are the constants."""
 
     def __init__(
         self, axes: Sequence[GridExpr], outputs: Sequence[Output], checks: Sequence[GridExpr]
@@ -71,20 +71,20 @@ class Template:
         return node.op, inputs, detail, node.guard and node.span, *map(self.tensors.index, node.tensors)
 
     def kernel(self, model: ir.Kernel, binding: Binding) -> ir.Kernel:
-        """Its scalars are the binding's uniforms, then the float `arguments`."""
-        printer = _Printer(self, binding, model.span)
+        """It has `model`'s name and options. Its scalars are the binding's uniforms, then the `arguments`."""
+        emitter = _Emitter(self, binding, model.span)
         for node in self.nodes:
             if node.op != "const":
-                printer.print(node)
+                emitter.emit(node)
         results = [
-            ir.Result(o.dtype, (*map(printer.value, o.nodes),), len(o.nodes) > 1) for o in self.outputs
+            ir.Result(o.dtype, (*map(emitter.value, o.nodes),), len(o.nodes) > 1) for o in self.outputs
         ]
         return replace(
             model,
             rank=len(self.axes),
-            buffers=tuple(printer.buffers.values()),
-            scalars=(*printer.uniforms.values(), *printer.arguments),
-            body=printer.out.body,
+            buffers=tuple(emitter.buffers.values()),
+            scalars=(*emitter.uniforms.values(), *emitter.arguments),
+            body=emitter.out.body,
             results=tuple(results),
             returns_tuple=True,
         )
@@ -106,8 +106,8 @@ def uniform_values(binding: Binding, numbers: Sequence[int | float]) -> list[int
     return list({place: n for place, n in zip(binding, numbers, strict=True) if place is not None}.values())
 
 
-class _Printer:
-    """Takes the recipe's numbers in the order in which the recipe listed them."""
+class _Emitter:
+    """Takes the template's numbers in the order in which the template listed them."""
 
     def __init__(self, template: Template, binding: Binding, span: ir.Span) -> None:
         self.axes, self.out = template.axes, Builder(span)
@@ -131,7 +131,7 @@ class _Printer:
             return self.values[node]
         return ir.Const(node.detail, ir.BOOL) if node.type is ir.BOOL else self.number()
 
-    def print(self, node: GridExpr) -> None:
+    def emit(self, node: GridExpr) -> None:
         self.out.span = node.span
         inputs = [self.value(part) for part in node.inputs]
         if node.guard is None:

@@ -1,7 +1,18 @@
-"""Every thread's value of a variable, as one expression over the axes of the grid.
+"""Grid expressions: every thread's value of a variable, as one pure expression over the axes of the grid.
 
-Sizes and int arguments are plain numbers here, because a graph is built for one launch. Memory is
-immutable: a store makes a new `Table`, so an expression means the same whenever it is computed.
+A CUDA launch is traced in this form, and each draw is lowered from it to an ordinary kernel of statements.
+Arrays are immutable: a store makes a new `Tensor`, so an expression means the same whenever it is computed.
+
+It is hash-consed like `_ir/graph.py`, but stands apart from it because the two need opposite things:
+
+- That graph is one shader, for any sizes. This is one launch of many shaders. Sizes and int arguments are
+  constants here and index arithmetic is affine, which is what lets a store be solved for its thread.
+- That graph has lanes, and loops that own their nodes. This has axes, which are substituted to move an
+  expression from threads to elements. A loop is one opaque node that keeps its statements.
+- That graph is immutable and keeps every node. Here a node that has been drawn turns into a load, and
+  unused nodes are freed, so that a loop of many draws runs in bounded memory.
+
+The two share the operations, their types and their constant folding, from `_ir/ops.py`.
 """
 
 from __future__ import annotations
@@ -20,7 +31,7 @@ _serials = count()
 
 @dataclass(eq=False)
 class Tensor:
-    """One version of an array. `data` is the driver's. A `foreign` one may hold any int32."""
+    """An immutable array, whose `data` is on the device. An `external` one is the user's, with any int32."""
 
     dtype: ir.DType
     shape: tuple[int, ...]
@@ -36,18 +47,18 @@ class GridExpr:
     argument    `detail` numbers a float argument of the launch
     axis        runs from 0 to `high`; `detail` is its kind
     sum         `detail` is (a factor for each of `args`, a constant)
-    load        an element of `tables[0]`
-    loop        runs the Region `detail` on `tables`, where `args[0]` holds, from the other `args`
+    load        an element of `tensors[0]`, at the indices `args`
+    loop        where `args[0]` holds, runs the Region `detail` on `tensors` and the other `args`
     output      output number `detail` of the loop `args[0]`
     check       fails where `args[0]` is false; `detail` is the ir.Check, the other `args` its values
 
-    An int lies between `low` and `high`. With float integers, a node that could overflow has a
-    `guard`, and is computed only for the threads where that holds.
+    An int lies between `low` and `high`. On a device that keeps ints in floats, overflow is a fault, so
+    a node that could overflow has a `guard`, and is computed only for the threads where that holds.
     """
 
     __slots__ = (
-        "__weakref__", "args", "axes", "detail", "guard", "high", "static", "low", "op", "serial", "span",
-        "tensors", "type", "cost",
+        "__weakref__", "args", "axes", "cost", "detail", "guard", "high", "low", "op", "serial", "span",
+        "static", "tensors", "type",
     )  # fmt: skip
     op: str
     type: ir.Type
@@ -58,6 +69,7 @@ class GridExpr:
     low: int
     high: int
     span: ir.Span
+    #: Rises with each new node.
     serial: int
     #: The axes that the value depends on.
     axes: frozenset[GridExpr]
@@ -70,14 +82,14 @@ class GridExpr:
     def inputs(self) -> tuple[GridExpr, ...]:
         return self.args if self.guard is None else (*self.args, self.guard)
 
-    def become(self, load: GridExpr) -> None:
-        """Read the value from where it was saved, and let go of what it was computed from."""
+    def replace_with(self, load: GridExpr) -> None:
+        """Turn into a load of this node's spilled values, for every user, and drop the old inputs."""
         self.op, self.args, self.detail, self.tensors = "load", load.args, None, load.tensors
         self.guard, self.cost = None, load.cost
 
 
 class ExprGraph:
-    """Makes nodes, so that equal expressions are one object."""
+    """Interns nodes. `low` and `high` bound the device's ints, and `span` is given to each new node."""
 
     def __init__(self, integer_range: tuple[int, int], span: ir.Span) -> None:
         self.low, self.high = integer_range
@@ -135,6 +147,7 @@ class ExprGraph:
         return node
 
     def holds(self, low: int, high: int) -> bool:
+        """Whether the device's ints cover this range."""
         return self.low <= low and high <= self.high
 
 

@@ -29,6 +29,8 @@ def invert(mask: Mask, indices: Sequence[GridExpr], element: Sequence[GridExpr])
 
 
 class _Solver:
+    """Each equation is an affine form and its value. `atoms` are the solved terms, some of them `axes`."""
+
     def __init__(self, mask: Mask) -> None:
         self.mask, self.unmasked = mask, Mask(mask.graph)
         self.equations: list[tuple[Linear, GridExpr]] = []
@@ -37,6 +39,7 @@ class _Solver:
         self.divisions: set[tuple[GridExpr, ...]] = set()
 
     def require(self, form: Linear, value: GridExpr) -> None:
+        """Add an equation, and `x == n * (x // n) + x % n` for each division in it."""
         self.equations.append((form, value))
         for atom, _ in form.terms:
             if atom.op in ("floordiv", "mod") and atom.args not in self.divisions:
@@ -56,7 +59,7 @@ class _Solver:
         return self.atoms.get(atom)
 
     def advance(self) -> bool:
-        """Solve for one more atom, if any equation allows."""
+        """Solve for one more term, if any equation allows."""
         op = self.unmasked.op
         for number, (form, value) in enumerate(self.equations):
             value, unknown = op("sub", value, form.constant), []

@@ -1,4 +1,7 @@
-"""Integer expressions as sums of multiples, and their bounds under a set of conditions."""
+"""Affine forms of int expressions, and their bounds under a set of conditions.
+
+An *atom* is any node that is not itself a sum or a constant.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from .expressions import GridExpr
 Terms = tuple[tuple[GridExpr, int], ...]
 Bounds = tuple[int, int]
 
-#: What the conditions around a statement say: bounds on sums, keyed by their `primitive` terms.
+#: What the enclosing branch conditions imply: bounds on sums, keyed by their `primitive` terms.
 Facts = dict[Terms, Bounds]
 
 

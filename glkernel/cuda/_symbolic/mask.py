@@ -1,4 +1,4 @@
-"""A set of threads, and simplified expressions for what they compute."""
+"""Execution masks, and a builder that simplifies expressions under what a mask's conditions imply."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _MIRRORED = {"le": "ge", "ge": "le", "eq": "eq"}
 
 
 class Mask:
-    """The threads for which all `conditions` hold.
+    """The threads for which all `conditions` hold. `facts` are the bounds on ints that follow from them.
 
     An expression made here is right for those threads, and may have any value for the others.
     """
@@ -27,6 +27,7 @@ class Mask:
 
     @cached_property
     def active(self) -> GridExpr:
+        """The mask as one bool expression."""
         return self.beyond(0)
 
     def beyond(self, first: int) -> GridExpr:
@@ -34,6 +35,7 @@ class Mask:
         return reduce(lambda a, b: self._logic("and", a, b), self.conditions[first:], self.graph.true)
 
     def within(self, other: Mask) -> bool:
+        """Whether these threads are provably a subset of the others."""
         return set(other.conditions) <= set(self.conditions)
 
     def where(self, condition: GridExpr) -> Mask | None:
@@ -74,14 +76,14 @@ class Mask:
         return {**self.facts, form.terms: (low, high)}
 
     def exact(self, node: GridExpr) -> Linear:
-        """The node's value as a sum that does not wrap."""
+        """The node as an affine form that is exact. A sum that may wrap stays one opaque term."""
         form = Linear.of(node)
         return form if self.graph.holds(*interval(form)) else Linear(((node, 1),))
 
     def bounds(self, node: GridExpr) -> Bounds:
         return bounds(self.exact(node), self.facts)
 
-    def total(self, form: Linear) -> GridExpr:
+    def from_linear(self, form: Linear) -> GridExpr:
         form = form.recombined()
         if not form.terms:
             return self.graph.const(form.constant)
@@ -112,9 +114,10 @@ class Mask:
         return reduce(lambda a, b: self._logic("and", a, b), conditions, self.graph.true)
 
     def load(self, tensor: Tensor, indices: Sequence[GridExpr], limits: Bounds | None = None) -> GridExpr:
+        """`limits` are bounds on the elements, if any are known."""
         guard = None
         if tensor.dtype == "int32" and not self.graph.wraps:
-            # Loading a large int is a fault with float integers, and padding texels hold anything.
+            # Where ints are kept in floats, loading a large one faults, and a stray index may find one.
             safe = not tensor.external and Mask(self.graph).inside(indices, tensor.shape) is self.graph.true
             guard = None if safe else self._guard()
         limits = ir.ELEMENTS[tensor.dtype].limits or limits
@@ -233,7 +236,7 @@ class Mask:
             self.graph.holds(n, n) for n in (form.constant, *dict(form.terms).values())
         ):
             return None
-        return self.total(form)
+        return self.from_linear(form)
 
     def _divided(self, op: str, dividend: Linear, divisor: int) -> Linear | None:
         """The quotient or remainder, where one of them needs no division."""
@@ -264,7 +267,7 @@ class Mask:
         if test == "eq" and excess.constant % scale:
             return graph.false
         limit = -(excess.constant // scale) if test == "ge" else -excess.constant // scale
-        return graph.node(test, ir.BOOL, (self.total(Linear(terms)), graph.const(limit)))
+        return graph.node(test, ir.BOOL, (self.from_linear(Linear(terms)), graph.const(limit)))
 
     def substitute(self, roots: Iterable[GridExpr], values: Mapping[GridExpr, GridExpr]) -> list[GridExpr]:
         """The roots with `values` in place of some axes, simplified afresh."""
@@ -285,7 +288,7 @@ class Mask:
             form = Linear((), node.detail[1])
             for arg, factor in zip(args, node.detail[0], strict=True):
                 form += Linear.of(arg) * factor
-            return mask.total(_wrapped(form) if graph.wraps else form)
+            return mask.from_linear(_wrapped(form) if graph.wraps else form)
         if node.op == "load":
             return mask.load(node.tensors[0], args, (node.low, node.high))
         if node.op == "loop":
