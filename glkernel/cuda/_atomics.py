@@ -36,7 +36,7 @@ def atomic(
     if op == "sub":
         op, value = "add", mask.op("neg", value)
     identity = _collectives.identity(mask.graph, op, value.type)
-    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes identity.
+    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
         value = mask.op("select", mask.op("isnan", value), identity, value)
     must_fit = op == "add" and memory.is_int64 and mask.graph.wraps
     solution = invert(mask, indices, memory.element)
@@ -44,7 +44,9 @@ def atomic(
         old = memory.load(mask, indices)
         new = memory.combined(mask, op, old, value)
         if must_fit:
-            passed = mask.op("or", mask.negate(mask.active), _is_exact(mask, old, _real(mask, value), new))
+            passed = mask.op(
+                "or", mask.negate(mask.active), _is_exact(mask, old, _as_float(mask, value), new)
+            )
             memory.passes.pending_checks[_overflow_check(mask, passed)] = mask
         memory.store(mask, indices, new, axes)
         return old
@@ -66,20 +68,20 @@ def atomic(
         checks = []
         if must_fit:
             fits = mask.graph.holds(operand.low * extent(axes), operand.high * extent(axes))
-            rough = total if fits else combine(_real(unmasked, operand), False)[0] or total
-            exact = _is_exact(total.mask, old, _real(total.mask, rough.value), new)
+            rough = total if fits else combine(_as_float(unmasked, operand), False)[0] or total
+            exact = _is_exact(total.mask, old, _as_float(total.mask, rough.value), new)
             checks = [_overflow_check(mask, unmasked.op("or", unmasked.negate(total.mask.active), exact))]
         memory.apply([Update(changed, new)] if changed else [], checks)
     return memory.combined(mask, op, first, before)
 
 
-def _real(mask: Mask, value: GridExpr) -> GridExpr:
+def _as_float(mask: Mask, value: GridExpr) -> GridExpr:
     return value if value.type is ir.FLOAT else mask.op("to_float", value)
 
 
 def _is_exact(mask: Mask, old: GridExpr, roughly_added: GridExpr, new: GridExpr) -> GridExpr:
     """A sum that has wrapped is off by 2**32 or more, which is far beyond a float's rounding."""
-    error = mask.op("sub", mask.op("add", _real(mask, old), roughly_added), _real(mask, new))
+    error = mask.op("sub", mask.op("add", _as_float(mask, old), roughly_added), _as_float(mask, new))
     return mask.op("lt", mask.op("abs", error), float(1 << 31))
 
 
@@ -120,10 +122,10 @@ def _by_targets(
     """The element depends on data. `target` is its flat index."""
     passes, unmasked = memory.passes, memory.passes.unmasked
     identity = _collectives.identity(passes.graph, op, operand.type)
-    # Only floats can be blended, which is far quicker than the sort that ints take.
+    # Ints go as floats where that is exact, since floats can be blended and ints take a sort.
     blends = operand.type is ir.INT and not fetch and can_draw(passes.device, op)
     if blends and _floats_hold(memory, op, target, operand, axes):
-        total = _scattered(memory, op, target, _real(unmasked, operand), axes)[0]
+        total = _scattered(memory, op, target, _as_float(unmasked, operand), axes)[0]
         reached = unmasked.op("isfinite", total)
         whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
         return Update(unmasked, unmasked.op("select", reached, whole, identity)), identity

@@ -40,8 +40,7 @@ def scan(
     """What `reduce` gives, and the exclusive scan along `columns`."""
     graph, unmasked = passes.graph, passes.unmasked
     (values,) = passes.materialise([value], [rows, columns])
-    if columns:
-        (values,) = passes.call(lambda a: scan_array(operator(graph, op, value.type), a), values)
+    (values,) = passes.call(lambda a: scan_array(operator(graph, op, value.type), a), values)
     row, previous = position(unmasked, rows), unmasked.op("sub", position(unmasked, columns), 1)
     before = unmasked.load(values, [row, unmasked.op("max", previous, 0)])
     before = unmasked.op("select", unmasked.op("ge", previous, 0), before, identity(graph, op, value.type))
