@@ -48,7 +48,7 @@ def last_element(a: Array) -> int:
 def _block_of(rank: int, ends: Any, low: int, high: int, steps: int) -> int:
     """The first block from `low` to `high` whose running total is above `rank`, else `high`.
 
-    Most searches here are short, so unlike `search.first_where` it leaves its loop early.
+    Most searches here are short, so unlike `views.first_where` it leaves its loop early.
     """
     for _ in range(steps):
         if low >= high:

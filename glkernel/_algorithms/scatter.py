@@ -20,10 +20,9 @@ from glkernel._launch import scatter as points
 
 from .elements import as_dtype, take
 from .operators import Operator
-from .search import first_where
 from .segments import segment_ends, segmented_scan
 from .sort import stable_sort
-from .views import flat
+from .views import first_where, flat
 
 
 def scatter(op: Operator, targets: Array, values: Array, size: int) -> Array:

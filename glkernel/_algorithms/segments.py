@@ -12,8 +12,7 @@ from typing import Any
 from glkernel import Array, Kernel, kernel, thread
 
 from .operators import Combine, Operator
-from .search import first_where
-from .views import position
+from .views import first_where, position
 
 
 def segmented_scan(op: Operator, keys: Array, values: Array, checked: bool = False) -> Array:

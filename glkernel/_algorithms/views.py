@@ -7,6 +7,7 @@ apart. Where `inner` would be 1 it is left out, because a last axis of 1 wastes 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from glkernel import Array, thread
@@ -24,6 +25,22 @@ def element(view: Any, i: int) -> Any:
     if view.ndim == 2:
         return view[thread.y, i]
     return view[thread.z, i, thread.x]
+
+
+def first_where(holds: Callable[[int], Any], length: int, steps: int) -> int:
+    """In a kernel: binary search for the first index from which `holds` is true, or else `length`.
+
+    `steps` is `length.bit_length()`, from the host, so that the compiler knows the loop's trip count.
+    """
+    low, high = 0, length
+    for _ in range(steps):
+        if low < high:
+            middle = low + (high - low) // 2
+            if holds(middle):
+                high = middle
+            else:
+                low = middle + 1
+    return low
 
 
 def view_shape(shape: Shape, start: int, stop: int) -> Shape:

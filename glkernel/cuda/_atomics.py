@@ -44,9 +44,7 @@ def atomic(
         old = memory.load(mask, indices)
         new = memory.combined(mask, op, old, value)
         if must_fit:
-            passed = mask.op(
-                "or", mask.negate(mask.active), _is_exact(mask, old, _as_float(mask, value), new)
-            )
+            passed = mask.op("or", mask.negate(mask.active), _is_exact(mask, old, _float(mask, value), new))
             memory.passes.pending_checks[_overflow_check(mask, passed)] = mask
         memory.store(mask, indices, new, axes)
         return old
@@ -68,20 +66,20 @@ def atomic(
         checks = []
         if must_fit:
             fits = mask.graph.holds(operand.low * extent(axes), operand.high * extent(axes))
-            rough = total if fits else combine(_as_float(unmasked, operand), False)[0] or total
-            exact = _is_exact(total.mask, old, _as_float(total.mask, rough.value), new)
+            rough = total if fits else combine(_float(unmasked, operand), False)[0] or total
+            exact = _is_exact(total.mask, old, _float(total.mask, rough.value), new)
             checks = [_overflow_check(mask, unmasked.op("or", unmasked.negate(total.mask.active), exact))]
         memory.apply([Update(changed, new)] if changed else [], checks)
     return memory.combined(mask, op, first, before)
 
 
-def _as_float(mask: Mask, value: GridExpr) -> GridExpr:
+def _float(mask: Mask, value: GridExpr) -> GridExpr:
     return value if value.type is ir.FLOAT else mask.op("to_float", value)
 
 
 def _is_exact(mask: Mask, old: GridExpr, roughly_added: GridExpr, new: GridExpr) -> GridExpr:
     """A sum that has wrapped is off by 2**32 or more, which is far beyond a float's rounding."""
-    error = mask.op("sub", mask.op("add", _as_float(mask, old), roughly_added), _as_float(mask, new))
+    error = mask.op("sub", mask.op("add", _float(mask, old), roughly_added), _float(mask, new))
     return mask.op("lt", mask.op("abs", error), float(1 << 31))
 
 
@@ -125,7 +123,7 @@ def _by_targets(
     # Ints go as floats where that is exact, since floats can be blended and ints take a sort.
     blends = operand.type is ir.INT and not fetch and can_draw(passes.device, op)
     if blends and _floats_hold(memory, op, target, operand, axes):
-        total = _scattered(memory, op, target, _as_float(unmasked, operand), axes)[0]
+        total = _scattered(memory, op, target, _float(unmasked, operand), axes, False)[0]
         reached = unmasked.op("isfinite", total)
         whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
         return Update(unmasked, unmasked.op("select", reached, whole, identity)), identity
@@ -134,12 +132,7 @@ def _by_targets(
 
 
 def _scattered(
-    memory: Memory,
-    op: str,
-    target: GridExpr,
-    operand: GridExpr,
-    axes: Sequence[GridExpr],
-    fetch: bool = False,
+    memory: Memory, op: str, target: GridExpr, operand: GridExpr, axes: Sequence[GridExpr], fetch: bool
 ) -> list[GridExpr]:
     """Each element's operands combined and, with `fetch`, those that precede each thread's."""
     passes, unmasked = memory.passes, memory.passes.unmasked
@@ -158,5 +151,5 @@ def _floats_hold(
         return True
     unmasked = memory.passes.unmasked
     size = unmasked.op("abs", unmasked.op("to_float", operand))
-    (largest,) = _scattered(memory, "add" if op == "add" else "max", target, size, axes)
+    (largest,) = _scattered(memory, "add" if op == "add" else "max", target, size, axes, False)
     return bool(memory.passes.read(unmasked.op("lt", largest, float(FLOAT_INTEGER_LIMIT))).all())

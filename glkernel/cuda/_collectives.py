@@ -28,9 +28,8 @@ def reduce(
     """For each position along the axes `rows`, all the values along the axes `columns` combined."""
     (values,) = passes.materialise([value], [rows, columns])
     if columns:
-        (values,) = passes.call(
-            lambda a: reduce_array(operator(passes.graph, op, value.type), a, (1,)), values
-        )
+        combine = operator(passes.graph, op, value.type)
+        (values,) = passes.call(lambda a: reduce_array(combine, a, (1,)), values)
     return passes.unmasked.load(values, [position(passes.unmasked, rows), passes.graph.const(0)])
 
 

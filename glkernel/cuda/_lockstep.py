@@ -79,11 +79,8 @@ class JoinPoint:
     @property
     def waiting(self) -> GridExpr:
         """The threads here that still have a store, an atomic or a barrier ahead."""
-        return (
-            self.entry.op("and", self.entry.active, self.arrived)
-            if WORK in self.live
-            else self.entry.graph.false
-        )
+        entry = self.entry
+        return entry.op("and", entry.active, self.arrived) if WORK in self.live else entry.graph.false
 
 
 def elements(value: GridExpr | tuple[GridExpr, ...]) -> tuple[GridExpr, ...]:
@@ -128,9 +125,8 @@ class Lockstep(ABC):
                 case ir.Load(source=ir.Buffer() as buffer):
                     state.values[s.target] = self.load(state, s, buffer)
                 case ir.Load(source=ir.LocalList() as items):
-                    state.values[s.target] = _extract(
-                        state.mask, state.get(items), self.read(state, s.indices[0])
-                    )
+                    index = self.read(state, s.indices[0])
+                    state.values[s.target] = _extract(state.mask, state.get(items), index)
                 case ir.Store(destination=ir.LocalList() as items):
                     index, value = self.read(state, s.indices[0]), self.read(state, s.value)
                     state.values[items] = _insert(state.mask, state.get(items), index, value)
@@ -142,16 +138,13 @@ class Lockstep(ABC):
                 case ir.If():
                     state = self.branch(state, s)
                 case ir.Block():
-                    with self.join_after(state, s) as join:
+                    with Join(self, state.mask, s) as join:
                         self.labels[s.label] = join.point
                         join.point.arrive(self.body(state, s.body))
                     state = join.state
                 case ir.Loop() | ir.For():
                     state = self.loop(state, s)
         return state
-
-    def join_after(self, state: State, statement: ir.Statement) -> Join:
-        return Join(self, state.mask, statement)
 
     def branch(self, state: State, statement: ir.If) -> State | None:
         condition = self.read(state, statement.condition)
@@ -161,7 +154,7 @@ class Lockstep(ABC):
         first, second = (state.where(test) for test, _ in sides)
         if first is None or second is None:
             return self.body(state, sides[first is None][1])
-        with self.join_after(state, statement) as join:
+        with Join(self, state.mask, statement) as join:
             # A barrier on the first side must see the second side's threads as waiting elsewhere.
             suspended = JoinPoint(second.mask, {WORK}, tracked=True)
             suspended.arrived = self.graph.true

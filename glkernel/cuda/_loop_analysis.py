@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from glkernel import _ir as ir
+from glkernel._compiler.passes.builder import width
 from glkernel._ir import walk
 
 from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
@@ -53,14 +54,8 @@ class LoopAnalysis(Lockstep):
     def havoc(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
         """Give the variables arbitrary values, which depend on the sources."""
         for name in names:
-            value = self.unknown(name.type, sources)
-            if isinstance(name, ir.LocalList):
-                state.values[name] = (
-                    value,
-                    *(self.unknown(name.type, sources) for _ in range(1, name.length)),
-                )
-            else:
-                state.values[name] = value
+            values = tuple(self.unknown(name.type, sources) for _ in range(width(name)))
+            state.values[name] = values if isinstance(name, ir.LocalList) else values[0]
 
     def iterate(self, state: State, loop: AnyLoop, sources: list[GridExpr]) -> None:
         space = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
@@ -77,7 +72,7 @@ class LoopAnalysis(Lockstep):
         if self.depth:
             self.repeats *= iteration.high + 1
             self.inner_work += self.repeats
-        if not self.depth:
+        else:
             self.iteration = iteration
         if self.program.summary((loop,)).has_effects:
             self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))

@@ -19,7 +19,7 @@ from glkernel._compiler.passes.builder import width
 from glkernel._ir import walk
 
 from ._grid import extent
-from ._lockstep import JoinPoint, LoopRange, State, elements
+from ._lockstep import Join, JoinPoint, LoopRange, State, elements
 from ._loop_analysis import LoopAnalysis
 from ._memory import Memory
 from ._rewrites.regions import AnyLoop
@@ -65,10 +65,8 @@ class LoopTracer(Tracer):
         if not crowded and not others:
             return self._in_shader(state, loop, registers)
         if isinstance(loop, ir.For) and not summary.exits:
-            if (
-                program.liveness.head[loop].isdisjoint(walk.written(loop.body))
-                and analysis.stores_in_parallel()
-            ):
+            carried = program.liveness.head[loop].intersection(walk.written(loop.body))
+            if not carried and analysis.stores_in_parallel():
                 return self._in_parallel(state, loop)
             if (
                 not crowded
@@ -217,9 +215,8 @@ class LoopTracer(Tracer):
         """The largest trip count of any thread, read from the device where bounds would be loose."""
         if space.may_wrap:
             fits = mask.op("or", mask.negate(space.nonempty), mask.op("gt", space.distance, 0))
-            self.require(
-                mask, fits, "overflow", "the ends of this range are more than 2**31 apart", loop.span
-            )
+            message = "the ends of this range are more than 2**31 apart"
+            self.require(mask, fits, "overflow", message, loop.span)
         most = mask.bounds(space.last)[1] + 1
         if not space.regular and most > _UNROLLED:
             self.passes.spill([])
@@ -254,7 +251,7 @@ class LoopTracer(Tracer):
             limit = min(limit, self.most_rounds * max(length // 4, 1))
         end = limit if total is None else min(total, limit)
         began = graph.axis(2, "loop").serial
-        with self.join_after(state, loop) as join:
+        with Join(self, entry, loop) as join:
             running: State | None = state
             for rounds in count():
                 iteration = min(rounds * length, end)

@@ -93,7 +93,7 @@ class Memory:
         self.commit()
         if self.tensor is None:
             zero = self.passes.graph.zero(ir.ELEMENTS[self.dtype].type)
-            self.tensor = self.passes.constant(zero, self.shape, self.dtype)
+            (self.tensor,) = self.passes.draw(Domain(self.element, self.shape), [Output(self.dtype, (zero,))])
         return self.tensor
 
     def narrowed(self, mask: Mask, value: GridExpr) -> GridExpr:
@@ -115,9 +115,8 @@ class Memory:
         if not self.size:
             return
         solution = invert(mask, indices, self.element)
-        write = Write(
-            mask, tuple(indices), self.narrowed(mask, value), solution, solution.keys() >= set(axes)
-        )
+        value = self.narrowed(mask, value)
+        write = Write(mask, tuple(indices), value, solution, solution.keys() >= set(axes))
         self.pending = [w for w in self.pending if w.indices != write.indices or not w.mask.within(mask)]
         self.pending.append(write)
         if len(self.pending) == _MOST_PENDING:
@@ -138,10 +137,7 @@ class Memory:
             others
             or not write.one_writer_each
             or mask.inside(write.indices, self.shape) is not mask.graph.true
-            or not all(
-                pending_checks.within(mask) and node.axes <= solved
-                for node, pending_checks in passes.pending_checks.items()
-            )
+            or not all(at.within(mask) and node.axes <= solved for node, at in passes.pending_checks.items())
             or any(axis.detail == "loop" and axis not in loop.axes for axis in solved for loop in loops)
             or (update := self.gather(write)) is None
         ):
@@ -180,9 +176,8 @@ class Memory:
             winner = _collectives.reduce(passes, "max", claim, rows, contested)
             if (solved := self._solved(solution)) is None:
                 return None
-            digits = unmasked.unflatten(
-                solved.substitute([winner], solution)[0], [a.high + 1 for a in contested]
-            )
+            (winner,) = solved.substitute([winner], solution)
+            digits = unmasked.unflatten(winner, [axis.high + 1 for axis in contested])
             solution.update(zip(contested, digits, strict=True))
         return self.gather(Write(mask, write.indices, write.value, solution, False))
 
@@ -210,16 +205,14 @@ class Memory:
         untouched = unmasked.where(unmasked.all(unmasked.negate(update.mask.active) for update in updates))
         value = self.drawn_value(untouched or unmasked, self.element)
         dirty = self.dirty
-        written = (
-            unmasked.load(dirty, self.element) if isinstance(dirty, Tensor) else graph.const(bool(dirty))
-        )
+        stored = unmasked.load(dirty, self.element) if isinstance(dirty, Tensor) else graph.const(bool(dirty))
         for update in updates:
             value = unmasked.op("select", update.mask.active, update.value, value)
-            written = unmasked.op("or", written, update.mask.active)
+            stored = unmasked.op("or", stored, update.mask.active)
         outputs = [Output(self.dtype, (value,))]
-        if dirty is not None and written.op != "const":
-            outputs.append(Output("bool", (written,)))
+        if dirty is not None and stored.op != "const":
+            outputs.append(Output("bool", (stored,)))
         domain = Domain(self.element, self.shape, updates[0].origin if len(updates) == 1 else None)
         self.tensor, *rest = self.passes.draw(domain, outputs, checks)
         if dirty is not None:
-            self.dirty = rest[0] if rest else written.detail
+            self.dirty = rest[0] if rest else stored.detail

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
+from glkernel._compiler import compilation
 from glkernel._launch.launcher import Launcher
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
@@ -22,6 +23,7 @@ from ._recorder import EagerRecorder
 from ._symbolic.emit import Binding, Output, Template, uniform_values, widen
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor, axes_of, postorder, sorted_axes
 from ._symbolic.mask import Mask
+from ._symbolic.verify import verify
 
 _MOST_SHADERS = 512
 
@@ -121,9 +123,8 @@ class Passes:
         """Make the nodes loads of `tensor`, which has a last axis for them if they are several."""
         for column, node in enumerate(bundle):
             indices = [position(self.unmasked, group, only=node.axes) for group in groups]
-            node.replace_with(
-                self.unmasked.load(tensor, indices + [self.graph.const(column)] * (len(bundle) > 1))
-            )
+            indices += [self.graph.const(column)] * (len(bundle) > 1)
+            node.replace_with(self.unmasked.load(tensor, indices))
 
     def materialise(self, nodes: Sequence[GridExpr], groups: Sequence[Sequence[GridExpr]]) -> list[Tensor]:
         """A tensor for each node, with one axis for each group of axes."""
@@ -151,6 +152,8 @@ class Passes:
     ) -> list[Tensor]:
         for output in outputs:
             self.device.place(domain.shape, output.dtype)  # Refuses what no texture holds.
+        if compilation.verify_each:
+            verify([*checks, *(node for output in outputs for node in output.nodes)], domain.axes)
         samplers, literal = self.device.limits.texture_units, False
         while True:
             template = Template(domain.axes, outputs, checks)
@@ -160,9 +163,8 @@ class Passes:
             launcher, uniforms = self.shaders.launcher(template, literal)
             try:
                 arrays = [tensor.data for tensor in template.tensors]
-                return _tensors(
-                    self.recorder.run(launcher, arrays, uniforms, domain.shape, template.arguments)
-                )
+                made = self.recorder.run(launcher, arrays, uniforms, domain.shape, template.arguments)
+                return _tensors(made)
             except KernelError as error:
                 raise self._located(error, domain) from None
             except LimitError:  # Too many uniforms: numbers take them, and so does each array.
@@ -208,11 +210,6 @@ class Passes:
         if domain.origin is None or any(node.op != "const" for node in found.values()):
             where, block, thread = f"the thread that stores to element {error.thread}", (), ()
         return _reworded(error, where, block, thread)
-
-    def constant(self, value: GridExpr, shape: tuple[int, ...], dtype: ir.DType | None = None) -> Tensor:
-        """A tensor that holds one value everywhere."""
-        domain = Domain((self.graph.const(0),) * len(shape), shape)
-        return self.draw(domain, [Output(dtype or value.type.dtype, (value,))])[0]
 
 
 def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tuple[int, ...]) -> KernelError:

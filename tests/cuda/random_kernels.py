@@ -13,6 +13,7 @@ import numpy as np
 
 import glkernel as gk
 from glkernel import cuda
+from glkernel._compiler import compilation
 from glkernel._compiler.frontend import function_from_source
 
 CELLS = 6  # Elements of `own` that belong to each thread.
@@ -247,10 +248,9 @@ def compare(seed):
 
 
 if __name__ == "__main__":
-    from verifying import verified_draws
-
+    compilation.verify_each = True
     failures = 0
-    with gk.Device(*sys.argv[3:]), verified_draws():
+    with gk.Device(*sys.argv[3:]):
         for seed in range(int(sys.argv[1]), int(sys.argv[2])):
             try:
                 compare(seed)

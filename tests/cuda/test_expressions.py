@@ -6,7 +6,7 @@ import pytest
 from glkernel import _ir as ir
 from glkernel import cuda
 from glkernel._compiler.passes.liveness import Liveness
-from glkernel._ir.verify import InvalidKernel
+from glkernel._ir.verify import InvalidIR
 from glkernel.cuda._rewrites.regions import make_region
 from glkernel.cuda._symbolic.dump import dump
 from glkernel.cuda._symbolic.expressions import ExprGraph, Tensor
@@ -83,7 +83,7 @@ def test_the_verifier_names_the_broken_rule(node, attribute, broken, rule):
     example = Example()
     verify(example.roots, example.axes)
     setattr(getattr(example, node), attribute, broken(example))
-    with pytest.raises(InvalidKernel, match=f"near line 7: .*{rule}"):
+    with pytest.raises(InvalidIR, match=f"near line 7: .*{rule}"):
         verify(example.roots, example.axes)
 
 
@@ -93,5 +93,5 @@ def test_every_launch_in_these_tests_is_verified(default_device, monkeypatch):
         out[cuda.grid(1)] = cuda.threadIdx.x
 
     monkeypatch.setattr(Mask, "substitute", lambda _, roots, values: list(roots))
-    with pytest.raises(InvalidKernel, match="the draw has no such axis"):
+    with pytest.raises(InvalidIR, match="the draw has no such axis"):
         number[2, 4](np.zeros(8, np.int32))

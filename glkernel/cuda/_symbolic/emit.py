@@ -40,9 +40,7 @@ class Template:
         self.axes, self.outputs = list(axes), outputs
         self.nodes = postorder([*checks, *(node for output in outputs for node in output.nodes)])
         self.numbers: list[int | float] = []
-        self.tensors: list[Tensor] = list(
-            dict.fromkeys(tensor for node in self.nodes for tensor in node.tensors)
-        )
+        self.tensors = list(dict.fromkeys(tensor for node in self.nodes for tensor in node.tensors))
         self.arguments: list[int] = [node.detail for node in self.nodes if node.op == "argument"]
         self._places: dict[GridExpr, int] = {}
         steps = [self._step(node) for node in self.nodes if node.op != "const"]
@@ -112,9 +110,7 @@ class _Emitter:
     def __init__(self, template: Template, binding: Binding, span: ir.Span) -> None:
         self.axes, self.out = template.axes, Builder(span)
         self.numbers = zip(template.numbers, binding, strict=True)
-        self.buffers = {
-            tensor: ir.Buffer("memory", tensor.dtype, len(tensor.shape)) for tensor in template.tensors
-        }
+        self.buffers = {t: ir.Buffer("memory", t.dtype, len(t.shape)) for t in template.tensors}
         self.uniforms: dict[int, ir.Scalar] = {}
         self.arguments: list[ir.Scalar] = []
         self.values: dict[GridExpr, Any] = {}

@@ -7,18 +7,18 @@ from collections.abc import Collection, Iterator, Sequence
 from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import width
 from glkernel._ir.ops import result_type
-from glkernel._ir.verify import InvalidKernel
+from glkernel._ir.verify import InvalidIR
 
 from .dump import dump
 from .expressions import GridExpr, axes_of, postorder
 
 
 def verify(roots: Sequence[GridExpr], axes: Collection[GridExpr]) -> None:
-    """Raise InvalidKernel, with the rule and a dump, unless a draw over `axes` can compute the roots."""
+    """Raise InvalidIR, with the rule and a dump, unless a draw over `axes` can compute the roots."""
     for node in postorder(roots):
         for holds, rule in _rules(node, axes):
             if not holds:
-                raise InvalidKernel(f"invalid {node.op} near line {node.span.line}: {rule}\n{dump([node])}")
+                raise InvalidIR(f"invalid {node.op} near line {node.span.line}: {rule}\n{dump([node])}")
 
 
 def _rules(node: GridExpr, axes: Collection[GridExpr]) -> Iterator[tuple[object, str]]:
