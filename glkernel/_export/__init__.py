@@ -19,7 +19,7 @@ from .answers import with_answers
 from .images import image_form
 from .pipelines import ExportedPipeline
 from .plan import build_plan
-from .signature import Signature
+from .signature import CallSignature
 from .tiers import Usage, compile_tiers
 
 _BUNDLES = JS / "bundles"
@@ -56,9 +56,9 @@ def export(
         signature, usages, extra = _describe_pipeline(kernel_or_pipeline, example_args, shape)
     else:
         raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
-    tiers, trials = with_answers(compile_tiers(usages, PROFILES[profile]), usages)
+    tiers, tests = with_answers(compile_tiers(usages, PROFILES[profile]), usages)
     parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
-    plan = signature.to_json() | extra | build_plan(tiers, trials, PROFILES[profile])
+    plan = signature.to_json() | extra | build_plan(tiers, tests, PROFILES[profile])
     texts = {
         module: _module_text(plan, parts),
         module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
@@ -70,7 +70,7 @@ def export(
 
 def _describe_kernel(
     kernel: Kernel, examples: tuple[Any, ...], shape: Shape | None
-) -> tuple[Signature, list[Usage], dict[str, Any]]:
+) -> tuple[CallSignature, list[Usage], dict[str, Any]]:
     if shape is None:
         raise TypeError(f"exporting {kernel.__name__} needs shape=, an example that gives the launch's rank")
     function, compiled, arguments, extents = specialise(kernel, examples, shape)
@@ -80,7 +80,7 @@ def _describe_kernel(
     images = tuple(
         image_form(one, (compiled, buffer)) for one, buffer in zip(given, compiled.buffers, strict=True)
     )
-    signature = Signature(
+    signature = CallSignature(
         function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes, images
     )
     return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))], {}
@@ -88,13 +88,13 @@ def _describe_kernel(
 
 def _describe_pipeline(
     pipeline: Pipeline, examples: tuple[Any, ...], shape: Shape | None
-) -> tuple[Signature, list[Usage], dict[str, Any]]:
+) -> tuple[CallSignature, list[Usage], dict[str, Any]]:
     if shape is not None:
         raise TypeError("a pipeline gives its launches their shapes, so export takes no shape= for it")
     function, recording, arguments = record_for_any_size(pipeline, examples)
     steps = ExportedPipeline(recording, arguments)
     images = tuple(image_form(array.shape, None) for array in arguments.arrays)
-    signature = Signature(
+    signature = CallSignature(
         function,
         arguments.types(),
         steps.results,

@@ -1,4 +1,4 @@
-"""Known answers: calls with some of the reference's results, which js/answers.js puts to the device."""
+"""Known-answer tests: calls with some of the reference's results, which _js/answers.js runs on the device."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from glkernel._ir.target.program import Program
 from glkernel._reference import interpret
 
 from . import arithmetic
-from .audit import Audit
+from .reference_run import ReferenceRun
 from .samples import Sample, samples
 from .tiers import Compiled, Tier, Usage, compile_general, formula_inputs
 
@@ -47,10 +47,10 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class SelfTest:
     """A call and its answers, which hold only on a device that has what it `uses`: "NaN" or "inf".
 
-    Getting a trial wrong that is not `required` shows only that the device lacks those.
+    Failing a test that is not `required` shows only that the device lacks those.
     """
 
     sample: Sample
@@ -65,40 +65,40 @@ class Trial:
         return len({answer.value for answer in self.answers if math.isfinite(answer.value)})
 
 
-Trials = dict[int, list[Trial]]
+SelfTests = dict[int, list[SelfTest]]
 
 
-def with_answers(tiers: Sequence[Tier], usages: Sequence[Usage]) -> tuple[list[Tier], Trials]:
-    """The tiers with the arithmetic kernel as their last, and the trials of each variant, by its `id`."""
+def with_answers(tiers: Sequence[Tier], usages: Sequence[Usage]) -> tuple[list[Tier], SelfTests]:
+    """The tiers with the arithmetic kernel as their last, and the tests of each variant, by its `id`."""
     kernels = [usage.kernel for usage in usages]
     named = arithmetic.named_values(kernels)
-    trials: Trials = {}
+    tests: SelfTests = {}
     for number, usage in enumerate(usages):
         search = _Search(usage, needs_nan="NaN" in named)
         for tier in tiers:
             for program in reversed(tier.kernels[number].variants):
-                trials[id(program)] = search.trials(program, tier.target)
-        if not trials[id(tiers[0].kernels[number].general)]:
+                tests[id(program)] = search.tests(program, tier.target)
+        if not tests[id(tiers[0].kernels[number].general)]:
             warnings.warn(
                 f"the module cannot test {usage.kernel.name} on a visitor's device, beyond its arithmetic: "
                 "each call that export made up failed, ran too long or was decided by rounding",
                 stacklevel=3,
             )
     if not (operations := arithmetic.operations(kernels)):
-        return list(tiers), trials
+        return list(tiers), tests
     sample = arithmetic.arithmetic_sample(operations)
-    common = _arithmetic_trials(sample, operations, named)
+    common = _arithmetic_tests(sample, operations, named)
     extended = []
     for tier in tiers:
         program = replace(compile_general(sample.usage.kernel, tier.target), requirements=())
-        trials[id(program)] = common
+        tests[id(program)] = common
         extended.append(Tier(tier.target, (*tier.kernels, Compiled(None, None, program, None))))
-    return extended, trials
+    return extended, tests
 
 
-def _arithmetic_trials(
+def _arithmetic_tests(
     sample: Sample, operations: Sequence[arithmetic.Operation], named: set[str]
-) -> list[Trial]:
+) -> list[SelfTest]:
     call = sample.call()
     [results] = interpret(call.kernel, call.arrays, (), call.shape)
     groups: dict[str, list[Answer]] = {"finite": [], "inf": [], "NaN": [], "pole": []}
@@ -113,7 +113,7 @@ def _arithmetic_trials(
     labels = tuple(op for op, _ in operations)
     uses = {"finite": (), "inf": ("inf",), "NaN": ("NaN",), "pole": ("inf",)}
     return [
-        Trial(sample, tuple(answers), uses[name], name in ("finite", "pole", *named), labels)
+        SelfTest(sample, tuple(answers), uses[name], name in ("finite", "pole", *named), labels)
         for name, answers in groups.items()
         if answers
     ]
@@ -128,69 +128,69 @@ class _Search:
         loops = [s for s in walk.statements(usage.kernel.body) if isinstance(s, ir.Loop | ir.For)]
         self._nested = any(inner in loops for loop in loops for inner in walk.statements(loop.body))
         self._takes_ints = any(buffer.dtype == "int32" for buffer in usage.kernel.buffers)
-        self._audits: dict[Sample, Audit] = {}
-        self._trials: dict[tuple[Sample, bytes], Trial] = {}
+        self._runs: dict[Sample, ReferenceRun] = {}
+        self._tests: dict[tuple[Sample, bytes], SelfTest] = {}
         self._spent = 0
 
-    def trials(self, program: Program, target: Target) -> list[Trial]:
+    def tests(self, program: Program, target: Target) -> list[SelfTest]:
         """Up to three calls with varied results, and the first again with NaN.
 
         One will do if it must be large, unless there are ints to try at several lengths.
         """
-        found: dict[Sample, Trial] = {}
+        found: dict[Sample, SelfTest] = {}
         self._spent = 0
         wanted = 3
         self._samples, from_the_start = tee(self._samples)
         for attempt, sizes in enumerate(from_the_start):
-            if trial := self._best(sizes, program, target):
-                found[trial.sample] = trial
-                wanted = 3 if self._takes_ints or math.prod(trial.sample.usage.shape) <= _WHOLE else 1
-            varied = sum(trial.variety >= self._enough for trial in found.values())
+            if test := self._best(sizes, program, target):
+                found[test.sample] = test
+                wanted = 3 if self._takes_ints or math.prod(test.sample.usage.shape) <= _WHOLE else 1
+            varied = sum(test.variety >= self._enough for test in found.values())
             if varied >= wanted or self._spent > _BUDGET or (found and attempt >= 8):
                 break
-        kept = sorted(found.values(), key=lambda trial: -min(trial.variety, self._enough))[:wanted]
+        kept = sorted(found.values(), key=lambda test: -min(test.variety, self._enough))[:wanted]
         odd = kept[0].sample.with_nan() if kept else None
-        if odd and odd != kept[0].sample and (trial := self._best([odd], program, target)):
-            kept.append(replace(trial, uses=("NaN", "inf"), required=self._needs_nan))
+        if odd and odd != kept[0].sample and (test := self._best([odd], program, target)):
+            kept.append(replace(test, uses=("NaN", "inf"), required=self._needs_nan))
         return kept
 
     def _progress(self, sample: Sample) -> int:
-        audit = self._audits.get(sample)
-        return audit.steps if audit and not audit.cut_short else 0
+        run = self._runs.get(sample)
+        return run.steps if run and not run.cut_short else 0
 
-    def _best(self, sizes: Sequence[Sample], program: Program, target: Target) -> Trial | None:
+    def _best(self, sizes: Sequence[Sample], program: Program, target: Target) -> SelfTest | None:
         """The first size that gives varied results, or else the most varied of the first few."""
-        found: list[Trial] = []
+        found: list[SelfTest] = []
         self._spent += 10 * len(sizes)
         for sample in islice((sample for sample in sizes if _suits(program, target, sample.usage)), 6):
             if found and math.prod(sample.usage.shape) > _WHOLE:
                 break
-            if (trial := self._trial(sample, program, target)).answers:
-                found.append(trial)
-            if trial.variety >= self._enough or self._spent > _BUDGET:
+            if (test := self._test(sample, program, target)).answers:
+                found.append(test)
+            if test.variety >= self._enough or self._spent > _BUDGET:
                 break
-        return max(found, key=lambda trial: trial.variety, default=None)
+        return max(found, key=lambda test: test.variety, default=None)
 
-    def _trial(self, sample: Sample, program: Program, target: Target) -> Trial:
+    def _test(self, sample: Sample, program: Program, target: Target) -> SelfTest:
         shape = sample.usage.shape
-        if sample not in self._audits:
-            self._audits[sample] = Audit(sample.call(), _threads(shape))
-        audit = self._audits[sample]
-        self._spent += audit.steps + 20
+        if sample not in self._runs:
+            self._runs[sample] = ReferenceRun(sample.call(), _threads(shape))
+        run = self._runs[sample]
+        self._spent += run.steps + 20
         # Mesa 22 stops a thread's loops if its neighbours' are long.
-        seen_to_end = len(audit.threads) == math.prod(shape) and not audit.cut_short
+        seen_to_end = len(run.threads) == math.prod(shape) and not run.cut_short
         if not seen_to_end and (
-            audit.cut_short and self._nested or not _is_brief(program, target, sample.usage)
+            run.cut_short and self._nested or not _is_brief(program, target, sample.usage)
         ):
-            return Trial(sample, ())
+            return SelfTest(sample, ())
         # One failed thread discards its whole fragment.
-        fragments = _fragments(audit.threads, shape, 4 if program.threads_per_fragment > 4 else 1)
-        excluded = audit.excluded | (audit.needs_int32 & (target.integers == "float"))
+        fragments = _fragments(run.threads, shape, 4 if program.threads_per_fragment > 4 else 1)
+        excluded = run.excluded | (run.needs_int32 & (target.integers == "float"))
         usable = ~np.isin(fragments, fragments[excluded])
         key = sample, usable.tobytes()
-        if key not in self._trials:
-            self._trials[key] = Trial(sample, tuple(_answers(audit, np.flatnonzero(usable))))
-        return self._trials[key]
+        if key not in self._tests:
+            self._tests[key] = SelfTest(sample, tuple(_answers(run, np.flatnonzero(usable))))
+        return self._tests[key]
 
 
 def _suits(program: Program, target: Target, usage: Usage) -> bool:
@@ -226,26 +226,26 @@ def _threads(shape: tuple[int, ...]) -> NDArray[Any]:
     return np.array(list(dict.fromkeys([*chosen, *everyone[beside]])))
 
 
-def _answers(audit: Audit, rows: NDArray[Any]) -> Iterator[Answer]:
-    """A few values from the audit's `rows`, by turns from each item that a thread returns."""
+def _answers(run: ReferenceRun, rows: NDArray[Any]) -> Iterator[Answer]:
+    """A few values from the run's `rows`, by turns from each item that a thread returns."""
     if not len(rows):
         return
     _, unlike = np.unique(
-        np.hstack([table[rows] for table in audit.tables]).astype("f8").view("i8"), True, axis=0
+        np.hstack([table[rows] for table in run.tables]).astype("f8").view("i8"), True, axis=0
     )
     rows = np.array(list(dict.fromkeys([*rows[:2], *rows[np.sort(unlike)], *rows]))[:_THREADS])
-    allowances = audit.allowances(rows)
-    items = [(result, item) for result, table in enumerate(audit.tables) for item in range(table.shape[1])]
+    tolerances = run.tolerances(rows)
+    items = [(result, item) for result, table in enumerate(run.tables) for item in range(table.shape[1])]
     items = items[:: -(-len(items) // _MOST_VALUES)]
     found = []
     for turn, (result, item) in enumerate(items):
-        table, known = audit.tables[result], list[Answer]()
+        table, known = run.tables[result], list[Answer]()
         for place in np.roll(np.arange(len(rows)), -turn * (_FEWEST_VALUES // len(items) or 1)):
-            value, allowed = float(table[rows[place], item]), allowances[result][place, item]
+            value, allowed = float(table[rows[place], item]), tolerances[result][place, item]
             bits = _bits(value, allowed, table.dtype.kind == "f")
             if bits >= _FEWEST_BITS:
                 known.append(
-                    Answer(result, int(audit.threads[rows[place]]) * table.shape[1] + item, value, bits)
+                    Answer(result, int(run.threads[rows[place]]) * table.shape[1] + item, value, bits)
                 )
         found += known[: -(-_FEWEST_VALUES // len(items))]
     yield from sorted(found)

@@ -1,4 +1,4 @@
-"""Formulas in the form that js/formula.js runs."""
+"""Formulas in the form that _js/formula.js runs."""
 
 from __future__ import annotations
 

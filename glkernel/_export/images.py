@@ -11,7 +11,7 @@ _RGBA = 4
 
 
 def image_form(example: tuple[int, ...], use: tuple[ir.Kernel, ir.Buffer] | None) -> dict[str, Any]:
-    """What js/pixels.js does for an array like `example`. `use` is None in a pipeline.
+    """What _js/pixels.js does for an array like `example`. `use` is None in a pipeline.
 
     An example with three channels or one asks for RGB or grey. But sizes are free, so it may only stand
     for the rank. A kernel that cannot tell how many channels there are gets all four, which serves both.

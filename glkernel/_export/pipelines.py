@@ -1,4 +1,4 @@
-"""A pipeline's recording in the form that js/replay.js runs."""
+"""A pipeline's recording in the form that _js/replay.js runs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host
 
 from .formulas import MergedFormula
-from .plan import Json, Table
+from .plan import Json, UniqueList
 from .tiers import Shape, Usage
 
 
@@ -40,7 +40,7 @@ class ExportedPipeline:
         dtypes = {number: host.device_dtype(array.dtype) for number, array in self._given.items()}
         self._usages: dict[Launcher, Usage] = {}
         for command in recording.commands:
-            assert not isinstance(command.launcher, Scatter), "js/replay.js draws no points"
+            assert not isinstance(command.launcher, Scatter), "_js/replay.js draws no points"
             kernel, shape = command.launcher.kernel, tuple(values[slot] for slot in command.shape)
             scalars = tuple(values[slot] for slot in command.scalars)
             usage = Usage(kernel, shape, tuple(shapes[number] for number in command.arrays), scalars)
@@ -59,7 +59,7 @@ class ExportedPipeline:
         merged = MergedFormula([(formula, range(formula.inputs + len(formula.steps)))])
         slot = merged.slots_of(formula)
         count, free = len(registers), list[int]()
-        commands, order = Table(), []
+        commands, order = UniqueList(), []
         for command, dead in recording.with_dead_arrays():
             for number in command.results:
                 registers[number] = heapq.heappop(free) if free else count

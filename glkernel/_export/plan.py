@@ -1,4 +1,4 @@
-"""Turns compiled tiers into the JSON that js/runner.js reads."""
+"""Turns compiled tiers into the JSON that _js/runner.js reads."""
 
 from __future__ import annotations
 
@@ -16,18 +16,18 @@ from glkernel._ir.target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, e
 from glkernel._ir.target.profile import Profile
 from glkernel._ir.target.program import Pass, Program, Site, Surface
 
-from .answers import Trial, Trials
+from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
 from .tiers import Tier, programs
 
-#: js/module.js refuses any other.
+#: _js/module.js refuses any other.
 PLAN_VERSION = 2
 
 Json = dict[str, Any]
 Renumber = Callable[[int], int]
 
 
-class Table:
+class UniqueList:
     """A list without repeats."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class Table:
         return position
 
 
-def build_plan(tiers: Sequence[Tier], trials: Trials, profile: Profile) -> Json:
+def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Json:
     """Everything but what a call looks like."""
     writer = _Writer()
     formulas = [
@@ -53,7 +53,7 @@ def build_plan(tiers: Sequence[Tier], trials: Trials, profile: Profile) -> Json:
         for index in range(len(tiers[0].kernels))
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
-    described = [writer.tier(tier, formulas, trials) for tier in tiers]
+    described = [writer.tier(tier, formulas, tests) for tier in tiers]
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
         "version": PLAN_VERSION,
@@ -63,7 +63,7 @@ def build_plan(tiers: Sequence[Tier], trials: Trials, profile: Profile) -> Json:
         "formulas": [formula.to_json() for formula in formulas],
         "tiers": described,
         "programs": writer.programs.items,
-        "trials": writer.trials.items,
+        "tests": writer.tests.items,
         "sites": writer.sites.items,
         "shaders": writer.shaders.items,
         "pieces": writer.pieces.items,
@@ -83,10 +83,9 @@ def _slots_read(program: Program) -> Iterator[int]:
 
 class _Writer:
     def __init__(self) -> None:
-        self.programs, self.sites, self.shaders, self.pieces = Table(), Table(), Table(), Table()
-        self.trials = Table()
+        self.programs, self.tests, self.sites, self.shaders, self.pieces = (UniqueList() for _ in range(5))
 
-    def tier(self, tier: Tier, formulas: Sequence[MergedFormula], trials: Trials) -> Json:
+    def tier(self, tier: Tier, formulas: Sequence[MergedFormula], tests: SelfTests) -> Json:
         target = tier.target
         passes = [step for program in programs(tier) for step in program.passes]
         buffers = max((len(step.targets) for step in passes), default=1)
@@ -95,7 +94,7 @@ class _Writer:
         def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
             described = self.program(program, formula.slots_of(program.formula), diagnostic)
             if not diagnostic:
-                described["trials"] = [self.trials.position(_trial(trial)) for trial in trials[id(program)]]
+                described["tests"] = [self.tests.position(_test(test)) for test in tests[id(program)]]
             return self.programs.position(described)
 
         return {
@@ -170,11 +169,11 @@ def _surface(surface: Surface, slot: Renumber) -> Json:
     return {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
 
 
-def _trial(trial: Trial) -> Json:
-    usage = trial.sample.usage
+def _test(test: SelfTest) -> Json:
+    usage = test.sample.usage
     kernel = usage.kernel
-    arrays = zip(kernel.buffers, usage.array_shapes, trial.sample.fills, strict=True)
-    return ({"labels": trial.labels} if trial.labels else {"title": kernel.name}) | {
+    arrays = zip(kernel.buffers, usage.array_shapes, test.sample.fills, strict=True)
+    return ({"labels": test.labels} if test.labels else {"title": kernel.name}) | {
         "shape": usage.shape,
         "fills": [
             [buffer.dtype, shape, fill.low, fill.span, fill.step, fill.every, list(map(_short, fill.given))]
@@ -185,9 +184,9 @@ def _trial(trial: Trial) -> Json:
             value if scalar.type is FLOAT else str(value)
             for scalar, value in zip(kernel.scalars, usage.scalars, strict=True)
         ],
-        "uses": trial.uses,
-        "required": trial.required,
-        "answers": [answer._replace(value=_short(answer.value)) for answer in trial.answers],
+        "uses": test.uses,
+        "required": test.required,
+        "answers": [answer._replace(value=_short(answer.value)) for answer in test.answers],
     }
 
 

@@ -1,7 +1,7 @@
 """Makes up calls of a kernel, for known answers.
 
 The examples' values will not do: they may be zeros, huge, private, or refused by the kernel's own checks.
-An array is a short recipe instead, which js/answers.js follows too.
+An array is a short recipe instead, which _js/answers.js follows too.
 """
 
 from __future__ import annotations

@@ -25,7 +25,7 @@ _RESERVED = frozenset(
 
 
 @dataclass(frozen=True)
-class Signature:
+class CallSignature:
     """`types` are the frontend's, one for each parameter. A pipeline has no `rank`.
 
     `images` has an `image_form` for each array among the arguments.

@@ -1,4 +1,4 @@
-"""Compiles kernels for each kind of device that a module may find itself on."""
+"""Compiles kernels for each feature tier: each kind of device that a module may find itself on."""
 
 from __future__ import annotations
 

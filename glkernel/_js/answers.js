@@ -43,15 +43,15 @@ function results(runner, index, program, { shape, fills, scalars }) {
 }
 
 // A description of the first wrong answer, if there is one.
-function firstWrongAnswer(runner, index, program, trial) {
-  const all = results(runner, index, program, trial);
-  for (const [result, position, text, bits] of all ? trial.answers : []) {
+function firstWrongAnswer(runner, index, program, test) {
+  const all = results(runner, index, program, test);
+  for (const [result, position, text, bits] of all ? test.answers : []) {
     const data = all[result];
     const float = data instanceof Float32Array;
     const [found, wanted] = [data[position], float ? Math.fround(text) : text];
     const allowed = float && isFinite(wanted) ? Math.abs(wanted) / 2 ** bits : 0;
     if (Object.is(found, wanted) || Math.abs(found - wanted) <= allowed) continue;
-    const { shape, labels, fills, title } = trial;
+    const { shape, labels, fills, title } = test;
     const flat = Math.floor((position * product(shape)) / data.length);
     const thread = shape.map((extent, axis) => Math.floor(flat / product(shape.slice(axis + 1))) % extent);
     const operands = () => fills.map(([, , , , , , given]) => given[flat % given.length]).join(" and ");
@@ -62,16 +62,16 @@ function firstWrongAnswer(runner, index, program, trial) {
 }
 
 // The DriverError or DeviceError that rules out this variant of a kernel, if any.
-// With `lenient`, a device may turn out to lack NaN or inf, unless a trial requires it.
+// With `lenient`, a device may turn out to lack NaN or inf, unless a test requires it.
 export function selfTest(runner, index, variant, lenient) {
   const { context, storage, plan } = runner;
   const program = plan.programs[variant];
   try {
-    for (const trial of program.trials.map((number) => plan.trials[number])) {
-      if (trial.uses.some((value) => storage.lacking.has(value))) continue;
-      const words = firstWrongAnswer(runner, index, program, trial);
-      if (words && (trial.required || !lenient)) return driverError(context, `is wrong about ${words}`);
-      if (words) trial.uses.forEach((value) => storage.lacking.add(value));
+    for (const test of program.tests.map((number) => plan.tests[number])) {
+      if (test.uses.some((value) => storage.lacking.has(value))) continue;
+      const words = firstWrongAnswer(runner, index, program, test);
+      if (words && (test.required || !lenient)) return driverError(context, `is wrong about ${words}`);
+      if (words) test.uses.forEach((value) => storage.lacking.add(value));
     }
   } catch (error) {
     if (error.name !== "DeviceError" || context.broken) throw error;

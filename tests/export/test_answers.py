@@ -188,7 +188,7 @@ def test_the_examples_values_are_not_published(tmp_path, monkeypatch):
     monkeypatch.setattr(_export, "build_plan", lambda *args: plans.append(build_plan(*args)) or plans[-1])
     gk.export(shifted, tmp_path / "blank.js", VECTOR, 0.0, shape=3)
     gk.export(shifted, tmp_path / "private.js", VALUES[:3], 271828.0, shape=3)
-    assert plans[0]["trials"] == plans[1]["trials"]
+    assert plans[0]["tests"] == plans[1]["tests"]
     assert "271828" not in (tmp_path / "private.js").read_text()
 
 
@@ -366,8 +366,8 @@ def test_no_variant_of_a_random_program_raises_an_alarm(page, monkeypatch):
         own, *rest = tier["kernels"]
         tier["kernels"] = [{"variants": [variant]} for variant in own["variants"]] + rest
         plan["formulas"][:1] *= len(own["variants"])
-        answers.extend(answer for trial in plan["trials"] for answer in trial["answers"])
-        return plan | {"tiers": [tier], "trials": [trial | {"required": True} for trial in plan["trials"]]}
+        answers.extend(answer for test in plan["tests"] for answer in test["answers"])
+        return plan | {"tiers": [tier], "tests": [test | {"required": True} for test in plan["tests"]]}
 
     monkeypatch.setattr(_export, "build_plan", strict_plan)
     for seed in range(PROGRAMS):

@@ -19,16 +19,16 @@ from glkernel._reference.rounding import spread
 
 from .samples import constants
 
-#: js/answers.js allows a loop twice as many.
+#: _js/answers.js allows a loop twice as many.
 _MOST_ITERATIONS = 2048
 _MOST_STEPS = 25_000
 #: A false alarm would keep a module from a good device, so this is stricter about rounding than `check`.
 _REPEATS, _SPREAD_FACTOR, _RELATIVE = 3, 4, 1e-5
-#: Rounding that moves the operand of a step function by more of its size than this is chaos.
+#: A thread is chaotic if rounding moves the operand of a step function by more than this part of its size.
 _CHAOS = 1e-3
 
 
-class Audit(Machine):
+class ReferenceRun(Machine):
     """Runs some threads of a call to their ends, past the faults of others.
 
     A thread is `excluded` if it fails, runs too long, or does something on which correct devices differ.
@@ -55,11 +55,11 @@ class Audit(Machine):
             self.needs_int32 |= value.type is ir.INT and size > FLOAT_INTEGER_LIMIT
             self.excluded |= 0 < size < np.finfo(np.float32).tiny
 
-    def allowances(self, rows: NDArray[Any]) -> list[NDArray[np.float64]]:
+    def tolerances(self, rows: NDArray[Any]) -> list[NDArray[np.float64]]:
         """How far a device may be from these rows of each table. Infinite where anything goes.
 
-        A chaotic thread can give one result in most trials, such as False for `x > 0.99`. So the
-        trials also watch what is compared or rounded on the way.
+        A chaotic thread can give one result under most roundings, such as False for `x > 0.99`. So the
+        runs with random rounding also watch what is compared or rounded on the way.
         """
         kernel = self.call.kernel
         watched = ir.Result("float32", (ir.Const(0.0, ir.FLOAT), *self._peaks), trailing=True)
