@@ -12,6 +12,8 @@ from fuzz.generator import THEMES, generate
 from fuzz.shrinker import shrink
 from support.browsers import BROWSERS, open_page
 
+from glkernel._compiler import compilation
+
 from .fuzzing import judge
 from .visitor import ROUTES
 
@@ -28,6 +30,7 @@ def main(arguments=None):
     parser.add_argument("--profiles", nargs="+", choices=ROUTES, default=list(ROUTES), help="taken in turn")
     parser.add_argument("--shrink", type=int, default=100, help="attempts at shrinking each kind of finding")
     options = parser.parse_args(arguments)
+    compilation.verify_each = True
 
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         pages = {name: stack.enter_context(open_page(name, Path(folder))) for name in options.browsers}
