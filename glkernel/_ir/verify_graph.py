@@ -87,8 +87,8 @@ def _broken_by_special_node(node: Node) -> str | None:
             if node not in data.initial or node not in data.following or node.scope != data:
                 return "its loop must give it a first and a next value"
             for value, scope in ((data.initial[node], data.parent), (data.following[node], data)):
-                if value.type is not node.type:
-                    return "it is given a value of another type"
+                if value.type is not node.type or value.width not in (1, node.width):
+                    return "it is given a value of another type or width"
                 if not _is_visible(value, scope) or value.serial > data.serial:
                     return "it is given a value that is not computed yet, or is in another loop"
         case "result":

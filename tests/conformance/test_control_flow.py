@@ -235,3 +235,34 @@ def test_loop_from_an_argument_to_a_literal_bound(device, loop):
     kernel, a = gk.from_source(f"def product(a, n):\n    {body}"), quarters(128, 128)
     taken = slice(0, 5, 2 if "5, 2" in loop else 1)
     assert_same(kernel(a, 5, shape=a.shape), a[:, taken] @ a[taken])
+
+
+def test_a_long_shared_loop_finishes_where_the_first_lane_does_not_run_it(device):
+    """The inner loops outlast a first draw's allowance of iterations, and are alike in every thread."""
+
+    @gk.kernel
+    def after_leaving(lengths):
+        k, total = 0, 0.0
+        while True:
+            j = 0.0
+            while j < lengths[k]:
+                j += 1.0
+            total += j
+            k += 1
+            if k > 3 * thread.x:
+                return total
+
+    @gk.kernel
+    def without_entering(lengths):
+        total = 0.0
+        if thread.x > 0:
+            for k in range(len(lengths)):
+                j = 0.0
+                while j < lengths[k]:
+                    j += 1.0
+                total += j
+        return total
+
+    lengths = np.float32([1, 5000, *[1] * 10])
+    for kernel in (after_leaving, without_entering):
+        assert_like_python(kernel, lengths, shape=4)

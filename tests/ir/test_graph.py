@@ -92,6 +92,7 @@ def test_dump_of_a_fragment():
         (True, "it.read.args = (it.index,)", "two scalar floats"),
         (True, "it.lane.data = (4,)", "lacks the lanes"),
         (True, "it.first.args = it.first.args[1:]", "do not fill it"),
+        (True, "it.x.width = it.result.width = it.root.width = 1", "another type or width"),
         (True, "it.loop.trips = 3", "not open-ended"),
         (True, "it.loop.abort = it.done", "part of its stop"),
         (True, "it.loop.stop = it.done", "one bool"),

@@ -171,7 +171,10 @@ class _Vectoriser:
             anyone = g("or", anyone, g("any", going_on if diverges else wanted))
             for result in self._schedule.results[old]:
                 value = going_on if result.op == "unfinished" else row.values[old.exits[result.data[1]]]
-                if diverges and result.op != "unfinished":
+                if result.op == "unfinished" and result not in self._by_lane:
+                    # What depends on it is scalar, and must not see only the first lane, which may be idle.
+                    value = g("any", value)
+                elif diverges and result.op != "unfinished":
                     kept = g.phi(new, g.const(0, value.type), result.name, 4)
                     value = new.following[kept] = g("select", running, value, kept)
                 exits[result, number] = value
