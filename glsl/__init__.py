@@ -1,1 +1,1 @@
-"""The hand-written shader library, which `glkernel.codegen.library` links into kernels."""
+"""The hand-written shader library, which `glkernel._compiler.codegen.library` links into kernels."""

@@ -21,6 +21,7 @@ from glkernel._reference.call import Call
 from glkernel._reference.cpython import ThreadRunner
 from glkernel._reference.numbers import Interpretation
 from glkernel._reference.rounding import distance, spread
+from glkernel._runtime import pacing
 
 from .audit import Audit
 
@@ -205,7 +206,9 @@ class _Trial:
 
     def results_on(self, handle):
         call, device, options = self.call, handle._runtime, Options(**self.case.options)
-        with mock.patch.object(device, "verify", False), device.hold():
+        # These loops are short. With an allowance of one, they too are cut off and drawn again.
+        allowance = mock.patch.object(pacing, "_FIRST_ALLOWANCE", self.random.choice([1, 512]))
+        with mock.patch.object(device, "verify", False), allowance, device.hold():
             resident = self.launcher.upload(device, call.arrays)
             results = self.launcher.launch(device, resident, call.scalars, self.shape, options)
             self.finding = examine(call.kernel, resident, call.scalars, self.shape, results, 0.0)
