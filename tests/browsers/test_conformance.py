@@ -239,6 +239,16 @@ def test_faults_name_their_line_and_thread(visitor):
     assert_same(call(visitor, fragile, a, good, shape=(5, 67)), np.ones((5, 67)))
 
 
+@pytest.mark.filterwarnings("ignore:the module cannot test")
+def test_a_kernel_that_always_fails(visitor):
+    @gk.kernel
+    def doomed():
+        divisor = 0
+        return thread.x // divisor
+
+    assert call(visitor, doomed, shape=7)["kind"] == "zero_division"
+
+
 @gk.kernel
 def matmul(a, b):
     total = 0.0

@@ -52,7 +52,10 @@ class _Printer:
         shader, spelled = self._shader, self._expressions
         outputs = self._syntax.outputs(len(shader.colours))
         self._items(self._schedule.body[None])
-        if not shader.discard.equals(False):
+        if shader.discard.equals(True):
+            # Firefox drops what follows `if (true) discard`, and then refuses a shader with no output.
+            self._line(f"if ({spelled.special('true')}) discard;")
+        elif not shader.discard.equals(False):
             self._line(f"if ({bare(self._texts[shader.discard])}) discard;")
         # Mesa lowers the precision of whatever feeds a mediump output directly. One write, last and
         # through a uniform factor, keeps it at 32 bits.
