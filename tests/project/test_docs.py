@@ -25,6 +25,20 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_files_that_are_named_exist(page):
+    named = re.findall(r"[` ]((?:glkernel|glsl|tests|benchmarks)/[\w/.]*)[` ]", page.read_text("utf-8"))
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_the_architecture_quotes_the_compilers_own_text(tmp_path):
+    page = ROOT / "docs/architecture.md"
+    (tmp_path / "page.py").write_text(code_of(page), encoding="utf-8")
+    printed = run_python("page.py", cwd=tmp_path).stdout.splitlines()
+    quoted = "".join(re.findall(r"^```text\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)).splitlines()
+    assert quoted and [line for line in quoted if line not in printed] == []
+
+
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
