@@ -10,7 +10,7 @@ import moderngl
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.scripts import run_python, run_script
+from support.scripts import linux_only, run_python, run_script
 
 import glkernel as gk
 from glkernel import __main__ as command
@@ -162,6 +162,7 @@ def test_the_hosts_moderngl_context_is_left_as_it_was():
         host.release()
 
 
+@linux_only
 def test_missing_egl_names_the_packages(monkeypatch):
     def missing(name):
         raise OSError(f"{name}: cannot open shared object file")
@@ -171,6 +172,7 @@ def test_missing_egl_names_the_packages(monkeypatch):
         binding._Egl()
 
 
+@linux_only
 def test_importing_and_the_reference_need_no_gl(tmp_path):
     script = """
         import sys

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.scripts import ROOT, run_python
+from support.scripts import ROOT, linux_only, run_python
 
 import glkernel as gk
 from glkernel import cuda, ops, thread
@@ -151,9 +151,10 @@ def test_a_cuda_launch_is_whole_or_not_applied(open_device, name):
         assert arrays[0][0] > 2
 
 
-@pytest.mark.parametrize("method", ["draw", "read", "write"])
+@pytest.mark.parametrize("method", ["draw_all", "read", "write"])
 def test_a_cuda_launch_that_the_device_fails_is_not_applied(default_device, monkeypatch, method):
     executor, arrays = default_device._runtime.executor, counters()
+    monkeypatch.setattr("glkernel._launch.replay._MOST_DRAWS", 0)  # so that a replay can fail between draws
     for _ in range(2):
         count[1, 7](*arrays)
     real = getattr(executor, method)
@@ -279,6 +280,7 @@ def test_the_programs_own_handler_runs_once_and_may_replace_itself(default_devic
 
 
 @pytest.mark.parametrize(("backend", "number"), [("gl", 200), ("browser", 12)])
+@linux_only
 def test_real_signals_at_random_moments(backend, number):
     printed = run_python(ROOT / "benchmarks" / "interrupts.py", number, backend, timeout=600).stdout
     assert "swallowed 0, device unusable 0, half applied 0, wrong values 0" in printed

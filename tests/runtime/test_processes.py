@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.scripts import ROOT, run_python, run_script
+from support.scripts import ROOT, linux_only, run_python, run_script
 
 import glkernel as gk
 from glkernel import thread
@@ -75,6 +75,7 @@ PRELUDE = """
 """
 
 
+@linux_only
 def test_a_forked_child_gets_a_result_or_is_told_to_spawn(tmp_path):
     script = """
         def attempt(*calls):
@@ -132,6 +133,7 @@ def test_kernels_pipelines_and_arrays_from_main_run_in_a_spawned_process(tmp_pat
     assert run_script(tmp_path, PRELUDE + script).stdout.split() == ["[5.]", "[25.]", "(1,)"]
 
 
+@linux_only
 def test_ctrl_c_at_any_moment_leaves_the_device_right(tmp_path):
     script = """
         import random, signal, sys
@@ -184,6 +186,7 @@ def test_exit_is_clean_with_arrays_alive_and_draws_under_way(tmp_path):
     assert run_script(tmp_path, PRELUDE + script).stderr == ""
 
 
+@linux_only
 def test_out_of_memory_under_a_cap(tmp_path):
     software = [adapter for adapter in gk.adapters() if adapter.software]
     script = """

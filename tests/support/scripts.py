@@ -6,7 +6,11 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
+#: For a test of EGL, fork, resource limits or real signals. CI runs on Linux, so none is skipped there.
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
 def run_python(*arguments, cwd=None, timeout=120, **environment):
