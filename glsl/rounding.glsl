@@ -14,7 +14,8 @@ bool gk_signbit(float x) {
 #if ES300
     return floatBitsToInt(x) < 0;
 #else
-    return x < 0.0 || ONE / x == -INF;
+    // Mesa 26 may merge the two comparisons into one that holds for NaN.
+    return (x < 0.0 || ONE / x == -INF) && !gk_isnan(x);
 #endif
 }
 

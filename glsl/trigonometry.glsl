@@ -93,7 +93,8 @@ void gk_reduce_lanes(vec4 x, out vec4 r, out vec4 k) {
     vec4 second = vec4(gk_reduce_near(x.z), gk_reduce_near(x.w));
     r = vec4(first.xz, second.xz);
     k = vec4(first.yw, second.yw);
-    int lanes = any(greaterThan(abs(x), vec4(NEAR_LIMIT))) ? 4 : 0;
+    // Mesa 26 turns `any` of these into a test of the largest, which a NaN in another lane spoils.
+    int lanes = dot(vec4(greaterThan(abs(x), vec4(NEAR_LIMIT))), vec4(ONE)) > 0.0 ? 4 : 0;
     for (int lane = 0; lane < 30000; lane++) {
         if (lane >= lanes) break;
         vec2 reduced = vec2(r.x, k.x);

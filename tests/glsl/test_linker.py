@@ -66,6 +66,12 @@ def test_lanes_that_skip_the_far_reduction_are_not_disturbed_by_those_that_take_
     np.testing.assert_allclose(rig.call("sin", x), np.sin(x.astype(np.float64)), rtol=1e-6)
 
 
+def test_a_nan_does_not_keep_its_neighbours_from_the_far_reduction(rig):
+    x = np.float32(np.where(np.arange(16)[:, None] >> np.arange(4) & 1, np.nan, 2e20).ravel())
+    huge = ~np.isnan(x)
+    np.testing.assert_allclose(rig.call("sin", x)[huge], np.sin(x[huge].astype(np.float64)), rtol=1e-6)
+
+
 def test_no_function_of_the_library_is_lost_by_the_parser():
     written = {name for path in GLSL.glob("*.glsl") for name in re.findall(r"\bgk_(\w+)\(", path.read_text())}
     parsed = {name for target in TARGETS for name in Library(target, spare_loops=True)._functions}

@@ -52,7 +52,7 @@ float gk_seal(float x) { return x * ceil(gk_special.x); }
 bool gk_isnan(float x) { return x != gk_seal(x); }
 
 bool gk_signbit(float x) {
-    return x < 0.0 || gk_special.x / x == -gk_special.z;
+    return (x < 0.0 || gk_special.x / x == -gk_special.z) && !gk_isnan(x);
 }
 
 vec4 gk_encode_halves(float low, float high) {

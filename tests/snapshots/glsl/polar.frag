@@ -60,7 +60,7 @@ void gk_reduce_lanes(vec4 x, out vec4 r, out vec4 k) {
     vec4 second = vec4(gk_reduce_near(x.z), gk_reduce_near(x.w));
     r = vec4(first.xz, second.xz);
     k = vec4(first.yw, second.yw);
-    int lanes = any(greaterThan(abs(x), vec4(6400.0))) ? 4 : 0;
+    int lanes = dot(vec4(greaterThan(abs(x), vec4(6400.0))), vec4(gk_special.x)) > 0.0 ? 4 : 0;
     for (int lane = 0; lane < 30000; lane++) {
         if (lane >= lanes) break;
         vec2 reduced = vec2(r.x, k.x);

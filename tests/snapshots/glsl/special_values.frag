@@ -127,7 +127,7 @@ vec4 gk_max(vec4 a, vec4 b) {
 }
 
 bool gk_signbit(float x) {
-    return x < 0.0 || gk_special.x / x == -gk_special.z;
+    return (x < 0.0 || gk_special.x / x == -gk_special.z) && !gk_isnan(x);
 }
 
 float gk_copysign(float x, float y) { return abs(x) * gk_pick(gk_signbit(y), -gk_special.x, gk_special.x); }
