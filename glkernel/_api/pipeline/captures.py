@@ -197,6 +197,8 @@ class _Walk:
     def _instance(self, value: Any) -> None:
         kind = type(value)
         self.complete &= not issubclass(kind, BaseException)
+        # Our own methods are not walked, so what they read of a CUDA array or the like is unknown.
+        self.complete &= all(_package(base) != "glkernel" for base in kind.__mro__)
         if not self._class(kind):
             return
         captures = self.captures

@@ -270,3 +270,19 @@ def test_a_cuda_kernel_sees_a_change_to_an_array_with_no_axes(default_device):
         gain.fill(value)
         store[1, 1](out)
         assert out[0] == gain
+
+
+def test_a_captured_cuda_array_is_read_again(default_device):
+    add = gk.kernel(lambda a, b: a[gk.thread.x] + b[gk.thread.x])
+    fill = gk.cuda.jit(fill_with_sevens)
+    zeros = np.zeros(2, np.float32)
+    held = gk.cuda.device_array(2, np.float64)
+    held[0] = 0.1
+    run = gk.pipeline(lambda a: add.launch(a, held, shape=2))
+    for change in (lambda: None, lambda: held.__setitem__(1, 9), lambda: fill[1, 2](held)):
+        change()
+        assert run(zeros).tolist() == np.float32(held.copy_to_host()).tolist()
+
+
+def fill_with_sevens(out):
+    out[gk.cuda.grid(1)] = 7
