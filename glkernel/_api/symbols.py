@@ -58,7 +58,16 @@ class Trace:
         dtype = _numpy_dtype(op, given)
         if dtype.kind == "b":
             op = {"add": "or", "max": "or", "mul": "and", "min": "and"}.get(op, op)
+        # numpy computes in the operands' common type, or in the result's where that is a float.
+        working = dtype if dtype.kind == "f" else np.result_type(*map(_numpy_example, given))
+        if working == np.float16:
+            seen = [x._look("in float16 arithmetic") if isinstance(x, Symbol) else x for x in given]
+            return getattr(np, _UFUNC_NAMES[op])(*seen)
+        if working == np.float32:
+            operands = [self._python("float32", operand) for operand in operands]
         result = operands[0] if (op, dtype.kind) == ("abs", "b") else self._python(op, *operands)
+        if dtype == np.float32:
+            result = self._python("float32", result)
         if dtype.kind == "f" and result.type is not float:
             result = self._python("float", result)
         if dtype.kind in "iu":
@@ -106,14 +115,15 @@ def _dtype(operand: Any) -> np.dtype[Any] | None:
     return operand.numpy if isinstance(operand, Symbol) else getattr(operand, "dtype", None)
 
 
+def _numpy_example(operand: Any) -> Any:
+    dtype = _dtype(operand)
+    return _example(_plain(operand)) if dtype is None else dtype.type(_example(operand))
+
+
 def _numpy_dtype(op: str, operands: Sequence[Any]) -> np.dtype[Any]:
     """That of numpy's result. Raises where numpy does."""
-    examples = [
-        dtype.type(_example(operand)) if (dtype := _dtype(operand)) is not None else _example(_plain(operand))
-        for operand in operands
-    ]
     with np.errstate(all="ignore"):
-        return np.asarray(getattr(np, _UFUNC_NAMES[op])(*examples)).dtype
+        return np.asarray(getattr(np, _UFUNC_NAMES[op])(*map(_numpy_example, operands))).dtype
 
 
 def _plain(operand: Any) -> Any:

@@ -12,9 +12,11 @@ function divisor(b) {
   return b;
 }
 
+// A float's zero takes the sign of the divisor.
 function remainder(a, b) {
   const rest = a % divisor(b);
-  return rest && rest < 0 !== b < 0 ? rest + b : rest;
+  if (rest) return rest < 0 !== b < 0 ? rest + b : rest;
+  return whole(rest) || Number.isNaN(rest) ? rest : 0 * Math.sign(b);
 }
 
 // Where Math.pow parts from Python: 1 ** NaN, and what Python refuses.
@@ -34,9 +36,13 @@ function guard(found, expected) {
   );
 }
 
-const floordiv = alike((a, b) =>
-  whole(a) ? (a - remainder(a, b)) / b : Math.round((a - remainder(a, b)) / b),
-);
+const floordiv = alike((a, b) => {
+  const rest = a % divisor(b);
+  const below = rest && rest < 0 !== b < 0;
+  if (whole(a)) return a / b - BigInt(below);
+  const quotient = Math.round((a - rest) / b) - (below ? 1 : 0);
+  return quotient === 0 ? 0 * (a / b) : quotient;
+});
 
 const OPERATIONS = {
   add: alike((a, b) => a + b),
@@ -46,7 +52,7 @@ const OPERATIONS = {
   floordiv,
   mod: alike(remainder),
   neg: (a) => -a,
-  abs: (a) => (a < 0 ? -a : a),
+  abs: (a) => (whole(a) ? (a < 0 ? -a : a) : Math.abs(a)),
   and: (a, b) => a & b,
   or: (a, b) => a | b,
   xor: (a, b) => a ^ b,
@@ -60,9 +66,10 @@ const OPERATIONS = {
   ne: test((a, b) => !(a <= b && a >= b)),
   pow: real(power),
   intpow: (a, b) => a ** b,
-  min: alike((a, b) => (whole(a) ? (a < b ? a : b) : Math.min(a, b))),
-  max: alike((a, b) => (whole(a) ? (a > b ? a : b) : Math.max(a, b))),
+  min: alike((a, b) => (b < a || Number.isNaN(b) ? b : a)),
+  max: alike((a, b) => (b > a || Number.isNaN(b) ? b : a)),
   float: (a) => Number(a),
+  float32: (a) => Math.fround(Number(a)),
   guard,
   floordiv_or_zero: (a, b) => b && floordiv(a, b),
   truediv_or_zero: (a, b) => (b ? Number(a) / Number(b) : 0),

@@ -1,5 +1,6 @@
 """Pipelines export like kernels."""
 
+import itertools
 import operator
 
 import numpy as np
@@ -95,6 +96,7 @@ def test_arithmetic_on_arguments_means_what_it_does_in_python(visit):
             *(getattr(operator, name)(*pair) for name in binary for pair in pairs),
             *(choose(*pair) for choose in (np.minimum, np.maximum) for pair in pairs),
             *(function(abs(x)) for function in (np.sqrt, np.exp, np.log, np.sin, np.cos, np.tan)),
+            np.float32(0.1) * x,
             *(-i, abs(i), i & j, i | j, i ^ j, i << 3, i >> 1, i**3, y**j, (i * 2**60 + 1) % 1009),
         ]
 
@@ -114,6 +116,23 @@ def test_arithmetic_on_arguments_means_what_it_does_in_python(visit):
     for call, result in zip(calls, results, strict=True):
         assert_allclose(result, np.float64(formulas(*call)), rtol=1e-6)
     assert "division by zero" in error["message"]
+
+
+def test_zeros_and_infinities_in_arithmetic_are_pythons(visit):
+    def formulas(x, y):
+        return x // y, x % y, abs(x)
+
+    @gk.pipeline
+    def divided(x, y):
+        return [fill.launch(value, shape=()) for value in formulas(x, y)]
+
+    visit.export(divided, 1.0, 1.0)
+    calls = list(itertools.product([-7.0, -1.0, -0.0, 0.0, 3.0, np.inf], [-np.inf, -4.0, 1.0, 0.1, np.inf]))
+    spelled = [[repr(number).replace("inf", "Infinity") for number in call] for call in calls]
+    found = np.float32(visit.run("return calls.map((call) => divided(...call.map(Number)));", calls=spelled))
+    expected = np.float32([formulas(*call) for call in calls])
+    assert_array_equal(found, expected)
+    assert_array_equal(np.signbit(found[found == 0]), np.signbit(expected[expected == 0]))
 
 
 def test_powers_are_pythons(visit):

@@ -34,7 +34,7 @@ def _power(base: float, exponent: float) -> float:
     return float(result)
 
 
-def _total(function: np.ufunc) -> Callable[[Any, Any], float]:
+def _total(function: Callable[[float], Any]) -> Callable[[Any, Any], float]:
     """numpy's function, which gives NaN or an infinity where that of `math` would raise."""
 
     def apply(operand: Any, _: Any) -> float:
@@ -51,6 +51,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "neg": lambda a, _: -a,
     "abs": lambda a, _: abs(a),
     "float": lambda a, _: float(a),
+    "float32": _total(np.float32),
     "pow": _power,
     "intpow": operator.pow,
     "min": lambda a, b: b if b < a or b != b else a,

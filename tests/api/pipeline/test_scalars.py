@@ -166,3 +166,15 @@ def test_an_exported_pipeline_gives_the_same_or_throws(tmp_path):
         page.close()
     assert_array_equal(results, np.int32([3**13, ~13, 1 << 13, 3]), strict=True)
     assert [error["name"] for error in errors] == ["RangeError"] * 2
+
+
+def test_arithmetic_with_a_float32_is_rounded_as_in_numpy(default_device):
+    same = gk.kernel(lambda value: value)
+    tenth = np.float32(0.1)
+
+    def formulas(a, x):
+        return tenth * a == 0.1 * a, tenth + x - x, (tenth * x - 0.1 * x) * 1e9, tenth < x, np.sqrt(tenth * a)
+
+    run = gk.pipeline(lambda a, x: [same.launch(value, shape=()) for value in formulas(a, x)])
+    for call in ((3, 1e7), (7, 0.1), (16_777_217, 0.3)):
+        assert [result.item() for result in run(*call)] == [value.item() for value in formulas(*call)]
