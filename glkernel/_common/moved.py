@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import sys
 from functools import partial
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +15,7 @@ _FAULTS = "KernelAssertionError KernelIndexError KernelOverflowError KernelValue
 _MOVES = (
     ("_errors", "_common.errors", _FAULTS),
     ("_explain", "_api.explain", "Explanation"),
-    ("_intrinsics", "_common.intrinsics", "sample thread"),
+    ("_intrinsics", "_common.intrinsics", "_NoThreadError sample thread"),
     ("_kernel", "_api.kernel", "Kernel from_source kernel _unpickle=load_format_1"),
     ("_pickling", "_api.pickling.format", "loads"),
     ("_pickling", "_api.pickling.unpickling", "_new_enum=new_enum _new_function=new_function"),
@@ -37,7 +38,7 @@ def install() -> None:
     for old, _, _ in _MOVES:
         for name in (old.partition(".")[0], old):
             module = sys.modules[f"glkernel.{name}"] = ModuleType(f"glkernel.{name}")
-            vars(module)["__getattr__"] = partial(_find, name)
+            vars(module).update(__getattr__=partial(_find, name), __spec__=ModuleSpec(module.__name__, None))
 
 
 def _find(module: str, wanted: str) -> Any:

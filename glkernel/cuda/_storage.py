@@ -29,6 +29,10 @@ class Storage:
     original: NDArray[Any] | None = None
     dirty: Array | None = None
 
+    def __post_init__(self) -> None:
+        # Like a `gk.Array`, it keeps the user's `Device` alive.
+        self._device = None if self.array is None else wrap_device(self.array.device)
+
     @property
     def stored(self) -> DType:
         return host.device_dtype(self.dtype)

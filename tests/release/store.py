@@ -1,9 +1,12 @@
 """A user's program that stores everything that can be stored. Only released code runs it."""
 
+import collections
 import dataclasses
 import enum
 import math
 import pickle
+import sys
+import types
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +39,11 @@ class Settings:
         return 2 * self.gain
 
 
-LIMITS, SETTINGS = Range(-1.0, 9.0), Settings(1.5)
+if sys.version_info >= (3, 14):  # where the release cannot pickle a class that has annotations
+    Range = collections.namedtuple("Range", "low high")
+    Settings = type("Settings", (types.SimpleNamespace,), {"double": Settings.double})
+
+LIMITS, SETTINGS = Range(-1.0, 9.0), Settings(gain=1.5)
 
 
 def clamp(x):
@@ -110,6 +117,7 @@ errors += [
     raised(lambda: sum_of_squares[1, 2](np.ones(2, np.float32), np.ones(0, np.float32))),
     raised(lambda: gk.from_source("def text():\n    return 'a'")(shape=1)),
     raised(lambda: shifted(np.zeros(3), shape=(1,) * 7)),
+    raised(lambda: thread.x),
     gk.DeviceError("lost"),
     gk.MismatchError("differs"),
 ]

@@ -94,7 +94,7 @@ def test_pickled_arrays(stored, device):
 
 def test_pickled_errors(stored):
     errors = load(stored, "errors")
-    assert len({type(error) for error, *_ in errors}) == 9
+    assert len({type(error) for error, *_ in errors}) == 10
     for error, bases, text, attributes in errors:
         assert set(bases) <= {base.__name__ for base in type(error).__mro__}
         assert isinstance(error, gk.Error) and (str(error), vars(error)) == (text, attributes)
