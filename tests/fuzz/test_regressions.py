@@ -100,6 +100,18 @@ def kernel():
         calls=(((2, 13), 77),),
         options={"unroll": 1},
     ),
+    "a bool that the driver knows, times infinity": Case(
+        """
+def kernel(a):
+    counter, total = 11, 0.0
+    while counter > 0:
+        counter -= 2
+        total += (counter > counter) * a[thread.index]
+    return total
+""",
+        calls=(((33, 64), 174),),
+        specials=True,
+    ),
     "more calls than NVIDIA inlines by itself": Case(
         """
 def kernel(u, n):

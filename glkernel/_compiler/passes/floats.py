@@ -52,7 +52,10 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         second = g("pin_apart", _unsigned(pinned[1]).args[0])
         pinned[1] = g("neg", second) if pinned[1].op == "neg" else second
     node = g(op, *pinned)
-    return g("pin", node) if op in _ORDERINGS or (op == "to_float" and a.type is BOOL) else node
+    if op == "to_float" and a.type is BOOL:
+        # A driver that works the bool out would have a literal zero, and fold its product with infinity.
+        return g("pin", g("add", node, 0.0))
+    return g("pin", node) if op in _ORDERINGS else node
 
 
 def _unsigned(node: Node) -> Node:
