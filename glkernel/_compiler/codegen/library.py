@@ -34,6 +34,8 @@ _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
 _LITERAL = re.compile(r"(?:i?vec4\()?(\d+\.?\d*(?:e[+-]?\d+)?)\)?")
+#: Calls of `_lanes` functions in one shader. Mesa 22's compile time doubles with each of their loops.
+_MOST_LOOPS = 8
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,14 @@ class Library:
         flags |= {"SPARE_LOOPS"} if spare_loops else set()
         self._functions = _load(frozenset(flags))
         self._linked: dict[tuple[str, int], str] = {}
+        self._loops = 0
 
     def call(self, name: str, width: int, args: Sequence[str]) -> str:
         """An expression, safe as an operand, that applies `name` to arguments of 1 or 4 lanes."""
         if f"{name}_pow2" in self._functions and _is_power_of_two(args[1]):
             name += "_pow2"
-        if f"{name}_lanes" in self._functions and width == 4:
-            name += "_lanes"
+        if f"{name}_lanes" in self._functions and width == 4 and self._loops < _MOST_LOOPS:
+            name, self._loops = f"{name}_lanes", self._loops + 1
         function = self._functions[name]
         if function.inline:
             if function.callees:  # a second name for that function
