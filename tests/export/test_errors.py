@@ -32,7 +32,7 @@ def test_one_stray_index_among_many(any_visit):
         return [error, gather([7], [-1], { shape: 1 })];
     """)
     assert (error["name"], error["kind"], error["thread"]) == ("KernelError", "index", [77777])
-    assert (error["file"], error["line"]) == ("test_export_errors.py", line_of(gather, "return"))
+    assert (error["file"], error["line"]) == ("test_errors.py", line_of(gather, "return"))
     assert "-6" in error["message"]
     assert "a[order[thread.x]]" in error["message"]
     assert_array_equal(after, [7])
