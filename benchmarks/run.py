@@ -65,6 +65,8 @@ def targets(results, on_gpu):
             f"≥ {15 if on_gpu else 3}",
             summary(ratios(rows, "numba", "glkernel", HEAVY), min),
         ),
+        ("Speed-up on numba, all workloads", "", summary(ratios(rows, "numba", "glkernel"), min)),
+        ("The same, with transfers", "", summary(ratios(rows, "numba", "glkernel with transfers"), min)),
         ("Awkward size over round size, per step", "≤ 1.5", summary(column("awkward ratio"))),
         ("Checks on over checks off", "≤ 1.25", summary(ratios(rows, "glkernel", "glkernel, unchecked"))),
         ("Untuned over tuned", "≤ 1.25", summary(column("untuned ratio"))),
