@@ -112,6 +112,17 @@ def kernel(a):
         calls=(((33, 64), 174),),
         specials=True,
     ),
+    "a constant added to a choice of sums": Case(
+        """
+def kernel():
+    x = 3.0 if thread.x else 3.0 + 2 * thread.y
+    y = 1e8 if thread.x else 1e8 + thread.y
+    never = (thread.x % 3 == 1) ^ (thread.x % 3 == 1)
+    big, small = (16777216.0, 3.0) if never else (16777220.0, 3.0 + thread.x)
+    return [1.0 + (16777216.0 + x), y - 1e8, 1.0 + (big + small)]
+""",
+        calls=(((2, 13), 135),),
+    ),
     "more calls than NVIDIA inlines by itself": Case(
         """
 def kernel(u, n):

@@ -99,6 +99,9 @@ def _needs_pin(op: str, args: tuple[Node, ...], position: int) -> bool:
     arg = _unsigned(arg)
     if arg.op in _FROM_LOOPS:
         return op in _SUMS and other.op == "const"
+    if arg.op == "select":  # Mesa adds a constant, or a choice of them, to each arm, and regroups that.
+        regrouped = any(_unsigned(arm).op in (*_SUMS, *_FROM_LOOPS, "select") for arm in arg.args[1:])
+        return op in _SUMS and _unsigned(other).op in ("const", "select") and regrouped
     if arg.op in _SUMS:
         return op in _SUMS or _has_constant(arg) or other in arg.args or other.op in _SUMS and op != "mul"
     if arg.op in ("mul", "div") and op in ("mul", "div"):
