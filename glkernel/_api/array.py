@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from glkernel._common.errors import LimitError
 from glkernel._ir import ELEMENTS
-from glkernel._launch.direct import Operand
-from glkernel._launch.launcher import Launcher
+from glkernel._launch.launcher import Launcher, Operand
 from glkernel._launch.reshape import reshape
 from glkernel._runtime import array as runtime
 from glkernel._runtime import host

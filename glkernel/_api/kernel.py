@@ -16,8 +16,8 @@ from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._compiler import frontend
 from glkernel._compiler.frontend.values import Foreign
-from glkernel._launch.direct import placements
-from glkernel._launch.launcher import Launcher
+from glkernel._launch.launcher import Launcher, placements
+from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._launch.tuning import TuningReport, tune
 from glkernel._reference import compare, interpret, run_thread
 from glkernel._runtime import host
@@ -191,7 +191,7 @@ class Kernel(Decorated):
             )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
-        launcher = Launcher(translation.kernel, translation.captures.unchanged)
+        launcher = ResumingLauncher(translation.kernel, translation.captures.unchanged)
         earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
         remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
         return launcher, arguments, extents

@@ -13,7 +13,7 @@ from glkernel._common.files import JS
 from glkernel._common.version import __version__
 from glkernel._compiler.frontend import ArrayType
 from glkernel._ir.target.profile import PROFILES
-from glkernel._launch.direct import result_shape
+from glkernel._launch.launcher import result_shape
 
 from .answers import with_answers
 from .images import image_form

@@ -10,8 +10,7 @@ import numpy as np
 
 from glkernel._api.arguments import Arguments
 from glkernel._compiler.frontend import ArrayType
-from glkernel._launch.direct import result_shape
-from glkernel._launch.launcher import Launcher
+from glkernel._launch.launcher import Launcher, result_shape
 from glkernel._launch.recording import Recording
 from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host

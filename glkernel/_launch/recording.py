@@ -1,8 +1,7 @@
-"""A run of launches as plain data: what a pipeline or a CUDA launch did.
+"""A run of launches as plain data: a pipeline, a CUDA launch, or some slices of a long loop.
 
-`replay` plays it in Python and `_js/replay.js` in an exported module. It has no control flow, so work whose
-draws depend on data stays out: a CUDA launch that reads a value back is traced each time, and a loop that a
-driver cuts short is resumed inside its own command.
+`replay` plays it in Python and `_js/replay.js` in an exported module. It has no control flow, so whatever
+depends on data is decided between plays.
 """
 
 from __future__ import annotations

@@ -21,7 +21,7 @@ from glkernel._runtime.status import Status
 
 from . import drawing
 from .diagnosis import diagnose
-from .direct import Operand, is_verified, placements
+from .launcher import Operand, is_verified, placements
 from .recording import Command, Recording
 from .reshape import reshape
 from .scatter import Scatter
@@ -48,7 +48,7 @@ class _Prepared(NamedTuple):
 
 
 class Player:
-    """Plays one recording on one device."""
+    """Plays one recording, and keeps its plans for the latest devices, sizes and int scalars."""
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
@@ -69,7 +69,7 @@ class Player:
         with device.hold():
             placed = dict(zip(given, placements(device, list(given.values())), strict=True))
             key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
-            key += tuple(launcher.generation for launcher in self.launchers)
+            key += (device.serial, *[launcher.generation for launcher in self.launchers])
             plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
             remember(self._plans, key, plan, _MOST_PLANS)
             resident = {

@@ -17,8 +17,7 @@ from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 from glkernel._runtime.executor import Draw
 
-from .direct import Operand
-from .launcher import Launcher
+from .launcher import Launcher, Operand
 from .verification import examine_points, records_of
 
 #: Points in one draw: few enough for a float to number them, and for Ctrl-C to get a turn.

@@ -15,6 +15,7 @@ from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
 from glkernel._compiler import compilation
 from glkernel._launch.launcher import Launcher
+from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
@@ -50,7 +51,7 @@ class Shaders:
         known = self._known.get(key)
         binding = widen(known[0], known[1], template.numbers) if known else (None,) * len(template.numbers)
         if known is None or binding != known[0]:
-            known = binding, template.numbers, Launcher(template.kernel(self.model, binding))
+            known = binding, template.numbers, ResumingLauncher(template.kernel(self.model, binding))
         remember(self._known, key, known, _MOST_SHADERS)
         return known[2], uniform_values(binding, template.numbers)
 

@@ -21,8 +21,7 @@ from glkernel._api.device import Device
 from glkernel._api.symbols import Symbol, Trace
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._ir import DType
-from glkernel._launch.direct import result_shape
-from glkernel._launch.launcher import Launcher
+from glkernel._launch.launcher import Launcher, result_shape
 from glkernel._launch.recording import Command, Constant, Recording, identical
 from glkernel._launch.reshape import reshaper
 from glkernel._runtime import host

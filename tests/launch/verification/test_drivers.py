@@ -11,7 +11,7 @@ from support.oracle import integers, quarters
 import glkernel as gk
 from glkernel import cuda, ops, thread
 from glkernel._common.caches import cache_folder
-from glkernel._launch import direct
+from glkernel._launch import launcher
 from glkernel._launch.verification import sampling
 
 A = quarters(7, 2053)
@@ -38,7 +38,7 @@ class Driver:
     def __init__(self, options, monkeypatch):
         self.options, self.monkeypatch, self.devices = options, monkeypatch, []
         self.plain, self.examined = set(), 0
-        compile_, examine = direct.DirectLauncher._compile, direct.examine
+        compile_, examine = launcher.Launcher._compile, launcher.examine
 
         def compiling(launcher, form, *rest):
             launch = compile_(launcher, form, *rest)
@@ -49,8 +49,8 @@ class Driver:
             self.examined += 1
             return examine(*arguments)
 
-        monkeypatch.setattr(direct.DirectLauncher, "_compile", compiling)
-        monkeypatch.setattr(direct, "examine", examining)
+        monkeypatch.setattr(launcher.Launcher, "_compile", compiling)
+        monkeypatch.setattr(launcher, "examine", examining)
 
     def open(self, spoil=str, *, plain_too=False, vertex=str, **options):
         device = gk.Device(**{"backend": "gl", **self.options, **options})
