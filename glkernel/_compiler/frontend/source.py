@@ -215,8 +215,8 @@ class _Parsed:
         originals = {}
         for line, (copy, node) in enumerate(zip(_functions(tree), self.nodes, strict=True), len(self.lines)):
             if isinstance(copy, ast.Lambda):
-                copy.lineno = copy.end_lineno = line + 1
-                copy.end_col_offset = copy.col_offset
+                # The body moves too, or Python 3.12 compiles an instruction for the change of line.
+                ast.increment_lineno(copy, line + 1 - copy.lineno)
                 originals[line + 1] = node
         compiled = self._matches([tree, *_as_a_notebook_does(tree, code)], code)
         matches = [originals[other.co_firstlineno] for other in compiled]
