@@ -18,7 +18,7 @@ from glkernel._compiler.frontend import ArrayType, signature
 from glkernel._compiler.frontend.names import is_record
 from glkernel._runtime import host
 
-from .array import Array
+from .array import Array, unwrap
 from .device import Device, current_device
 from .pickling.unpickling import RECORDS
 from .symbols import Symbol
@@ -93,7 +93,10 @@ class Arguments:
             return float
         if isinstance(value, Array):
             self.arrays.append(value)
-            return host.device_dtype(value.dtype), len(value.shape)
+            if type(value) is Array:  # and not a pipeline's stand-in
+                placement = unwrap(value).placement
+                return placement.dtype, len(placement.shape)
+            return host.device_dtype(value.dtype), value.ndim
         if type(value) is not np.ndarray:
             if isinstance(value, Symbol):
                 self.scalars.append(value)

@@ -93,7 +93,7 @@ class Resumable:
     def run(
         self, device: Device, arrays: Sequence[Array], scalars: Sequence[Number], shape: tuple[int, ...]
     ) -> tuple[Array, ...]:
-        """The launch's results. Raises a thread's fault."""
+        """The launch's results. Raises a thread's fault. The caller holds the device."""
         job, threads = _Job(self, device, arrays, scalars, shape), math.prod(shape)
         tables = [np.empty((threads, len(result.values)), result.dtype) for result in self.results]
         batch = max(min(_BATCH, device.limits.max_texture_size**2 // 4) // self.rows, 1)

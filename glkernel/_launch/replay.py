@@ -63,21 +63,23 @@ class Player:
         self._plans: dict[tuple[object, ...], _Plan] = {}
 
     def play(self, device: Device, given: dict[int, Operand], values: list[Any]) -> tuple[Array, ...]:
-        """`given` has the arguments and constants by number. Uploads replace its numpy arrays."""
+        """The caller holds the device. `given` has the arguments and constants by number.
+
+        Its numpy arrays are replaced by their uploads.
+        """
         for slot, what in self._whole:
             host.require_int32(values[slot], values[slot], what)
-        with device.hold():
-            placed = dict(zip(given, placements(device, list(given.values())), strict=True))
-            key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
-            key += (device.serial, *[launcher.generation for launcher in self.launchers])
-            plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
-            remember(self._plans, key, plan, _MOST_PLANS)
-            resident = {
-                number: data if isinstance(data, Array) else upload(device, data, "an argument")
-                for number, data in given.items()
-            }
-            given.update(resident)
-            return plan.run(device, resident, values)
+        placed = dict(zip(given, placements(device, list(given.values())), strict=True))
+        key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
+        key += (device.serial, *[launcher.generation for launcher in self.launchers])
+        plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
+        remember(self._plans, key, plan, _MOST_PLANS)
+        resident = {
+            number: data if isinstance(data, Array) else upload(device, data, "an argument")
+            for number, data in given.items()
+        }
+        given.update(resident)
+        return plan.run(device, resident, values)
 
 
 class _Plan:
@@ -137,7 +139,6 @@ class _Plan:
         self._results = [(places[number], buffers[number]) for number in self._recording.results]
 
     def run(self, device: Device, given: dict[int, Array], values: list[Any]) -> tuple[Array, ...]:
-        """Replay on the device, which the caller holds."""
         seconds = self._estimate(device)
         if seconds is None:
             return _launch_each(self._recording, device, given, values)

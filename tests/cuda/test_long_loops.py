@@ -129,7 +129,8 @@ def test_endless_threads_among_a_million(default_device, endless):
 def test_resuming_works_on_a_driver_that_needs_none(any_device):
     launcher, _, _ = checksum._prepare((0,), {}, 19)
     device = any_device._runtime
-    (result,) = long_loops.Resumable(launcher.kernel, device).run(device, [], [20_011], (19,))
+    with device.hold():
+        (result,) = long_loops.Resumable(launcher.kernel, device).run(device, [], [20_011], (19,))
     np.testing.assert_array_equal(result.numpy(), (20_011 * 10_005 + 20_011 * np.arange(19)) % 1009)
 
 

@@ -144,7 +144,8 @@ class _Recorded:
     def run(self, device: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
         sources = dict(enumerate(arrays)) | self._constants
         given: dict[int, Any] = dict(zip(sources, operands(device, list(sources.values())), strict=True))
-        results = self._player.play(unwrap_device(device), given, values)
+        with unwrap_device(device).hold():
+            results = self._player.play(unwrap_device(device), given, values)
         # Numpy constants are uploaded once. Device arrays are looked at anew, as they may be written to.
         self._constants = {
             number: data if isinstance(data, Array) else wrap(given[number], device)
