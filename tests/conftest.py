@@ -5,6 +5,7 @@ import os
 import pytest
 
 import glkernel as gk
+from glkernel._api.device import _entered
 from glkernel._compiler import compilation
 from glkernel._launch.verification.records import Records
 from glkernel._runtime.gl import GLExecutor
@@ -124,3 +125,11 @@ def any_device(request, open_device):
 def default_device(open_device):
     with open_device("webgl1") as current:
         yield current
+
+
+@pytest.fixture(autouse=True)
+def no_device_stays_current():
+    """One that did would take over the launches of whichever tests happen to come next."""
+    yield
+    left, _ = _entered.get(), _entered.set(())
+    assert not left

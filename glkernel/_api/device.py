@@ -6,7 +6,7 @@ import operator
 import os
 import threading
 import weakref
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from typing import Literal, NoReturn
 
 from glkernel._ir.target.profile import PROFILES
@@ -133,6 +133,13 @@ def wrap_device(opened: runtime.Device) -> Device:
         device = Device.__new__(Device)
         device._adopt(opened)
     return device
+
+
+def context_on(device: Device) -> Context:
+    """A context whose `run` has `device` current. Unlike `with`, it has no exit that Ctrl-C could skip."""
+    context = copy_context()
+    context.run(device.__enter__)
+    return context
 
 
 def current_device(fallback: Device | None = None) -> Device:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from glkernel import Array, asarray, kernel, thread
 from glkernel._algorithms.compaction import Nonzeros
+from glkernel._api.device import context_on
 
 from ._inputs import LARGEST_COORDINATE, Floats
 from ._ranges import Indices
@@ -69,12 +70,11 @@ class Coordinates:
 
     def select(self, classify: Callable[[Array], Array], decide: Decide) -> Indices:
         """The rows that `classify` accepts by their keys, and the uncertain ones that `decide` accepts."""
-        pieces = []
-        with self.device:
-            for number, keys in enumerate(self._chunks):
-                start = number * self.capacity
-                found = _accepted(classify(keys), self.rows[start:], decide)
-                pieces.append(found + start if start else found)
+        pieces, run = [], context_on(self.device).run
+        for number, keys in enumerate(self._chunks):
+            start = number * self.capacity
+            found = run(_accepted, run(classify, keys), self.rows[start:], decide)
+            pieces.append(found + start if start else found)
         return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.intp), *pieces])
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, LimitError, asarray, kernel, thread
+from glkernel._api.device import context_on
 
 from . import _exact, _grid
 from ._filter import NO, UNCERTAIN, Coordinates
@@ -104,8 +105,7 @@ class Points:
                 f"device takes ({points.capacity}). Simplify it, or query its parts one at a time."
             )
         grid = _grid.build(edges, points.origin, len(self), points.capacity)
-        with points.device:
-            tables = asarray(grid.cells), asarray(grid.entries)
+        tables = [context_on(points.device).run(asarray, table) for table in (grid.cells, grid.entries)]
         busiest = int(grid.cells[:, 1].max())
         passes = math.ceil(busiest / _EDGES_IN_PASS)
 

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from glkernel import Array, asarray
 from glkernel._algorithms.elements import as_dtype
+from glkernel._api.device import context_on
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,8 +25,8 @@ def operation(function: Function) -> Function:
         if held is None:
             return function(*args, **kwargs)
         moved = asarray(held)
-        with moved.device:
-            return function(*(moved if value is held else value for value in args), **kwargs)
+        operands = [moved if value is held else value for value in args]
+        return context_on(moved.device).run(function, *operands, **kwargs)
 
     return cast(Function, on_one_device)
 
