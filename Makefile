@@ -25,9 +25,10 @@ quick: .venv/.dev | egl
 test-mesa: history
 	.ci/with-mesa $(MESA) $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q --no-browser $(TESTS)
 
+# pytest must open a device before any subprocess does: under Wine, that one's pipes would never close.
 test-wine: .venv/.dev
 	.ci/wine-python examples/demo.py
-	.ci/wine-python -m pytest -p no:cacheprovider -q --no-browser $(or $(TESTS),tests/api tests/runtime tests/conformance)
+	.ci/wine-python -m pytest -p no:cacheprovider -q --no-browser $(or $(TESTS),tests/conformance tests/api tests/runtime)
 
 lint: development
 	$(BIN)/ruff check .
