@@ -13,8 +13,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from kernels import mandelbrot, matmul, saxpy
 from timing import Time, table
+from workloads.arrays import matmul, saxpy
+from workloads.rendering import mandelbrot
 
 import glkernel as gk
 from glkernel._runtime.browser.chromium import shared_chromium

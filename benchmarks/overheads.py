@@ -6,10 +6,10 @@ import subprocess
 import sys
 import time
 
-import kernels
 import numpy as np
 from handwritten import Handwritten, context
-from timing import race
+from timing import race, table
+from workloads.arrays import saxpy
 
 import glkernel as gk
 
@@ -21,14 +21,14 @@ def tiny_call():
     """A warm 64-element call from numpy to numpy, over the same steps on bare moderngl."""
     a, b = np.random.default_rng(0).random((2, 64), np.float32)
     shader = Handwritten("saxpy", 4, 4, a=a, b=b)
-    np.testing.assert_allclose(kernels.saxpy(2.0, a, b, shape=64), shader.with_transfers().ravel(), rtol=1e-6)
+    np.testing.assert_allclose(saxpy(2.0, a, b, shape=64), shader.with_transfers().ravel(), rtol=1e-6)
 
     def bare():
         with shader.gl:
             for _ in range(_CALLS):
                 shader.round_trip()
 
-    times = race({"ours": lambda: [kernels.saxpy(2.0, a, b, shape=64) for _ in range(_CALLS)], "bare": bare})
+    times = race({"ours": lambda: [saxpy(2.0, a, b, shape=64) for _ in range(_CALLS)], "bare": bare})
     return {name: taken.median / _CALLS for name, taken in times.items()}
 
 
@@ -106,12 +106,37 @@ def _print_peak_memory():
             return next(int(line.split()[1]) * 1024 for line in status if line.startswith(field))
 
     with gk.Device() as device:
-        kernels.saxpy(2.0, np.ones(64, np.float32), np.ones(64, np.float32), shape=64)
+        saxpy(2.0, np.ones(64, np.float32), np.ones(64, np.float32), shape=64)
         before = resident("VmRSS")
         a, b = np.full(1 << 24, 1, np.float32), np.full(1 << 24, 2, np.float32)
-        result = kernels.saxpy(2.0, a, b, shape=len(a))
+        result = saxpy(2.0, a, b, shape=len(a))
         on_card = 0 if "llvmpipe" in device.renderer else device.memory_used
         print((resident("VmHWM") - before + on_card) / (2 * (a.nbytes + b.nbytes + result.nbytes)))
+
+
+def run():
+    results = {"tiny call": tiny_call(), "first call": first_call(), "compile time": compile_growth()}
+    return results | ({"peak memory": peak_memory()} if sys.platform == "linux" else {})
+
+
+def report(results):
+    ratios = [
+        (title, goal, f"{ours / theirs:.2f} ({ours * 1e3:.3g} ms over {theirs * 1e3:.3g})")
+        for title, goal, (ours, theirs) in (
+            ("A tiny warm call over bare moderngl", "≤ 3", results["tiny call"].values()),
+            ("A first call over the driver's compile and draw", "≤ 5", results["first call"].values()),
+        )
+    ]
+    if "peak memory" in results:
+        ratios.append(
+            ("Peak memory over the arrays once on each side", "≤ 1.25", f"{results['peak memory']:.2f}")
+        )
+    growth = [[label, *(f"{s:.2f}" for s in row.values())] for label, row in results["compile time"].items()]
+    tables = (
+        table(["Ratio", "Target", "Measured"], ratios),
+        table(["Kernel", "Python to GLSL, s", "Whole first call, s"], growth),
+    )
+    return "\n\n".join(tables)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,9 @@
 python benchmarks/reference.py
 """
 
-import kernels
 import numpy as np
 from timing import race, table
+from workloads import arrays, rendering
 
 
 def chain(p, q):
@@ -30,19 +30,19 @@ def main():
     m = rng.random((509, 509), np.float32)
     jobs = {
         "saxpy, 1M threads": (
-            lambda: kernels.saxpy.reference(2.5, a, b, shape=len(a)),
+            lambda: arrays.saxpy.reference(2.5, a, b, shape=len(a)),
             lambda: 2.5 * a + b,
         ),
         "sin, exp, sqrt and log, 1M threads": (
-            lambda: kernels.chain.reference(a, b, shape=len(a)),
+            lambda: arrays.chain.reference(a, b, shape=len(a)),
             lambda: chain(a, b),
         ),
         "Mandelbrot, 1M threads, up to 200 iterations": (
-            lambda: kernels.mandelbrot.reference(0.003, 200, shape=(1000, 1000)),
+            lambda: rendering.mandelbrot.reference(0.003, 200, shape=(1000, 1000)),
             lambda: mandelbrot(0.003, 200, 1000),
         ),
         "matmul, 509 × 509, beside `einsum`": (
-            lambda: kernels.matmul.reference(m, m, shape=m.shape),
+            lambda: arrays.matmul.reference(m, m, shape=m.shape),
             lambda: np.einsum("ik,kj->ij", m, m),
         ),
     }

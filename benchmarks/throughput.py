@@ -1,65 +1,77 @@
 """Times every contender on one workload, after verifying each one's result."""
 
-import kernels
-import numba_peers
+import time
+
 import numpy as np
 from timing import race
+from workloads import WORKLOADS
 
 import glkernel as gk
-from glkernel import ops
-
-OPERATIONS = {"total": ops.sum, "compaction": ops.compress}
 
 
 def verify(contender, got, expected, job):
     if (wrong := job.share_wrong(got, expected)) > job.chaotic:
-        raise SystemExit(f"{contender} differs from numpy in {wrong:.3%} of the elements at size {job.size}")
+        raise AssertionError(f"{contender} differs from numpy in {wrong:.3%} of the elements at {job.size}")
 
 
-def ours(device, launch, job, expected):
+def ours(kernel, job, expected):
     """Functions for the time on the device, and for the time from numpy to numpy."""
+    launch = kernel.launch if isinstance(kernel, gk.Kernel) else kernel
     resident = [gk.asarray(arg) if isinstance(arg, np.ndarray) else arg for arg in job.args]
     shape = {"shape": job.shape} if job.shape else {}
 
     def on_device():
         result = launch(*resident, **shape)
-        device.synchronize()
+        result.device.synchronize()
         return result
 
     verify("glkernel", on_device().numpy(), expected, job)
     return on_device, lambda: launch(*job.args, **shape).numpy()
 
 
-def measure(device, workload, round_size, awkward_size):
-    name, job, awkward = workload.__name__, workload(round_size), workload(awkward_size)
-    expected, kernel = job.numpy(*job.args), getattr(kernels, workload.__name__, None)
-    launch = kernel.launch if kernel else OPERATIONS[name]
-    contenders = {}
-    contenders["glkernel"], contenders["glkernel with transfers"] = ours(device, launch, job, expected)
-    contenders["glkernel, awkward size"], _ = ours(device, launch, awkward, awkward.numpy(*awkward.args))
-    if kernel:
-        unchecked = gk.kernel(checks=False)(kernel.__wrapped__)
-        contenders["glkernel, unchecked"], _ = ours(device, unchecked.launch, job, expected)
-    for label, build in job.shaders.items():
-        shader = build()
-        verify(label, *job.crop(shader.with_transfers(), expected), job)
-        contenders[label], contenders[f"{label} with transfers"] = shader.on_device, shader.with_transfers
-    jitted = getattr(numba_peers, name)
-    verify("numba", jitted(*job.args), expected, job)
+def rows_in_a_fragment(kernel, job):
+    return (
+        4
+        if any("gl_FragData[3]" in text for text in kernel.explain(*job.args, shape=job.shape).shaders)
+        else 1
+    )
+
+
+def measure(name, on_gpu, quick):
+    """With `quick`, only the kernel, its hand-written shader and numba."""
+    workload = WORKLOADS[name]
+    kernel, (round_size, awkward_size) = workload.kernel, workload.gpu_sizes if on_gpu else workload.sizes
+    job, is_kernel = workload.job(round_size), isinstance(kernel, gk.Kernel)
+    expected = job.numpy(*job.args)
+    began = time.perf_counter()
+    on_device, with_transfers = ours(kernel, job, expected)
+    row = {"size": job.size, "first call": time.perf_counter() - began}
+    resident, moving = {"glkernel": on_device}, {"glkernel with transfers": with_transfers}
+    if job.shader:
+        shader = job.shader(rows_in_a_fragment(kernel, job))
+        verify("hand-written", *job.crop(shader.with_transfers(), expected), job)
+        resident["hand-written"], moving["hand-written with transfers"] = (
+            shader.on_device,
+            shader.with_transfers,
+        )
+    if not quick:
+        awkward = workload.job(awkward_size)
+        resident["awkward size"], _ = ours(kernel, awkward, awkward.numpy(*awkward.args))
+        if is_kernel:
+            resident["unchecked"], _ = ours(gk.kernel(checks=False)(kernel.__wrapped__), job, expected)
+    out = np.full_like(expected, 77)
+    verify("numba", workload.run_peer(out, job.args), expected, job)
 
     # Thread pools spin for a while after their work, so the CPU's contenders race on their own.
-    times = race(
-        {label: run for label, run in contenders.items() if "transfers" not in label}, repeats=15, settle=True
-    )
-    times |= race({label: run for label, run in contenders.items() if "transfers" in label})
-    row = {"workload": name, "size": job.size, "awkward size": awkward.size, "times": times}
-    row["awkward ratio"] = (
-        times["glkernel, awkward size"].median / awkward.steps / (times["glkernel"].median / job.steps)
-    )
-    if kernel:
-        report = kernel.tune(*job.args, shape=job.shape)
-        row["tuning"] = report.timings
-        row["untuned ratio"] = report.timings["default"] / report.timings[report.best]
-    times |= race({"numba": lambda: jitted(*job.args)})
-    times |= race({"numpy": lambda: job.numpy(*job.args)}, warm=True)
-    return row
+    times = race({"numba": lambda: workload.peer(out, *job.args)}, repeats=15, patience=0.3)
+    times |= race(resident, repeats=15, patience=0.2, settle=on_gpu)
+    times |= race(moving, patience=0.2)
+    if not quick:
+        row["awkward ratio"] = (
+            times["awkward size"].median / awkward.steps / (times["glkernel"].median / job.steps)
+        )
+        if job.shader:
+            report = kernel.tune(*job.args, shape=job.shape)
+            row["untuned ratio"] = report.timings["default"] / report.timings[report.best]
+        times |= race({"numpy": lambda: job.numpy(*job.args)}, patience=0.2, warm=True)
+    return row | {"times": times}

@@ -1,8 +1,12 @@
 """What the benchmarks share: interleaved timing, and Markdown tables."""
 
+import os
 import statistics
 import time
 from typing import NamedTuple
+
+#: CPU time counts llvmpipe's threads and not other programs, so it suits a busy machine with no GPU.
+clock = time.process_time if os.environ.get("BENCH_CPU_TIME") else time.perf_counter
 
 
 class Time(NamedTuple):
@@ -31,9 +35,9 @@ def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):
             if len(samples[name]) < 2 or sum(samples[name]) < patience:
                 if settle:
                     run()
-                began = time.perf_counter()
+                began = clock()
                 run()
-                samples[name].append(time.perf_counter() - began)
+                samples[name].append(clock() - began)
     quartiles = {name: statistics.quantiles(times, method="inclusive") for name, times in samples.items()}
     return {name: Time(median, (high - low) / median) for name, (low, median, high) in quartiles.items()}
 

@@ -12,15 +12,17 @@ import tempfile
 import time
 from functools import partial
 
-import kernels
 import numpy as np
-import workloads
 from timing import table
+from workloads import WORKLOADS
+from workloads.definition import floats
+from workloads.pde import stencil
 
 import glkernel as gk
 from glkernel import cuda, ops, thread
 
 REPEATS = 5
+KERNELS = "saxpy chain mandelbrot matmul nbody stencil blur stencil3d gather digest"
 
 
 @gk.kernel
@@ -34,7 +36,7 @@ def logistic(steps):
 @gk.pipeline
 def smooth(u):
     for _ in range(200):
-        u = kernels.stencil.launch(u, shape=u.shape)
+        u = stencil.launch(u, shape=u.shape)
     return u, ops.mean(u)
 
 
@@ -49,15 +51,15 @@ def histogram(values, counts):
 
 
 def calls():
-    for workload, (_, size) in workloads.sizes(on_gpu=False).items():
-        if kernel := getattr(kernels, workload.__name__, None):
-            job = workload(size // 4)
-            yield workload.__name__, partial(kernel, *job.args, shape=job.shape)
-    values = workloads.floats(65_536)
+    for name in KERNELS.split():
+        workload = WORKLOADS[name]
+        job = workload.job(workload.sizes[1] // 4)
+        yield name, partial(workload.kernel, *job.args, shape=job.shape)
+    values = floats(65_536)
     yield "a loop of 60,000 steps", partial(logistic, 60_000, shape=1021)
     yield "`ops.sum`", lambda: ops.sum(values).numpy()
     yield "`ops.sort`", lambda: ops.sort(values).numpy()
-    yield "a pipeline of 200 steps", partial(smooth, workloads.floats(127, 131))
+    yield "a pipeline of 200 steps", partial(smooth, floats(127, 131))
     yield "a CUDA histogram", partial(histogram[1024, 64], np.int32(values * 64), np.zeros(64, np.int32))
 
 
