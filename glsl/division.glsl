@@ -42,7 +42,16 @@ float gk_square_mod(float power, float exponent, float place, float m) {
     return gk_multiply_mod(power, power * (gk_is_odd(floor(exponent * (1.0 / place))) ? 2.0 : 1.0), m);
 }
 
-// C's fmod, exact for all operands. With whole mantissas, a = n 2^gap and b = m in the same unit.
+// C's fmod is exact for all operands. With whole mantissas, a = n 2^gap and b = m in the same unit.
+// `power` is 2^gap modulo m.
+float gk_fmod_from(float a, float b, vec2 top, vec2 bottom, float power) {
+    float m = bottom.x * 8388608.0;
+    float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
+    r = gk_odd(gk_ldexp(abs(gk_pick(r < 0.0, r + m, r)) * 1.1920928955078125e-7, bottom.y), a);
+    r = abs(a) < abs(b) ? a : r;
+    return abs(b) < SMALLEST_NORMAL || gk_isnan(b) || !gk_isfinite(a) ? NAN : r;
+}
+
 float gk_fmod(float a, float b) {
     vec2 top = gk_frexp(abs(a)), bottom = gk_frexp(abs(b));
     float m = bottom.x * 8388608.0, gap = top.y - bottom.y;
@@ -51,10 +60,13 @@ float gk_fmod(float a, float b) {
         power = gk_square_mod(gk_square_mod(power, gap, 8.0, m), gap, 4.0, m);
         power = gk_square_mod(gk_square_mod(power, gap, 2.0, m), gap, 1.0, m);
     }
-    float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
-    r = gk_odd(gk_ldexp(abs(gk_pick(r < 0.0, r + m, r)) * 1.1920928955078125e-7, bottom.y), a);
-    r = abs(a) < abs(b) ? a : r;
-    return abs(b) < SMALLEST_NORMAL || gk_isnan(b) || !gk_isfinite(a) ? NAN : r;
+    return gk_fmod_from(a, b, top, bottom, power);
+}
+
+// For |a| <= 2^22 |b|, or NaN.
+float gk_fmod_near(float a, float b) {
+    vec2 top = gk_frexp(abs(a)), bottom = gk_frexp(abs(b));
+    return gk_fmod_from(a, b, top, bottom, gk_pow2(top.y - bottom.y));
 }
 
 // Python's % and //, step for step as numpy derives them from r = fmod(a, b).
@@ -75,6 +87,10 @@ float gk_floored_quotient(float a, float b, float r) {
 float gk_mod(float a, float b) { return gk_floored_remainder(b, gk_fmod(a, b)); }
 
 float gk_floordiv(float a, float b) { return gk_floored_quotient(a, b, gk_fmod(a, b)); }
+
+float gk_mod_near(float a, float b) { return gk_floored_remainder(b, gk_fmod_near(a, b)); }
+
+float gk_floordiv_near(float a, float b) { return gk_floored_quotient(a, b, gk_fmod_near(a, b)); }
 
 // b is a literal power of two, so every step is exact.
 float gk_fmod_pow2(float a, float b) { return gk_odd(gk_pin(abs(a)) - floor(abs(a) * (1.0 / b)) * b, a); }

@@ -83,50 +83,18 @@ float gk_tan(float x) {
     return gk_tan_reduced(reduced.x, reduced.y);
 }
 
-#if SPARE_LOOPS
-
-// Mesa 22 executes both sides of every branch, so four lanes would always pay for four far
-// reductions. A loop that has nothing to do executes its body only once. This one rotates the lanes
-// through a single far reduction, and its bound is high so that no driver unrolls it.
-void gk_reduce_lanes(vec4 x, out vec4 r, out vec4 k) {
-    vec4 first = vec4(gk_reduce_near(x.x), gk_reduce_near(x.y));
-    vec4 second = vec4(gk_reduce_near(x.z), gk_reduce_near(x.w));
-    r = vec4(first.xz, second.xz);
-    k = vec4(first.yw, second.yw);
-    // Mesa 26 turns `any` of these into a test of the largest, which a NaN in another lane spoils.
-    int lanes = dot(vec4(greaterThan(abs(x), vec4(NEAR_LIMIT))), vec4(ONE)) > 0.0 ? 4 : 0;
-    for (int lane = 0; lane < 30000; lane++) {
-        if (lane >= lanes) break;
-        vec2 reduced = vec2(r.x, k.x);
-        if (abs(x.x) > NEAR_LIMIT) reduced = gk_reduce_far(x.x);
-        x = x.yzwx;
-        r = vec4(r.yzw, reduced.x);
-        k = vec4(k.yzw, reduced.y);
-    }
+// For |x| <= NEAR_LIMIT, or NaN.
+float gk_sin_near(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    return gk_sin_reduced(reduced.x, reduced.y);
 }
 
-vec4 gk_sin_reduced_lanes(vec4 r, vec4 k) {
-    vec2 first = vec2(gk_sin_reduced(r.x, k.x), gk_sin_reduced(r.y, k.y));
-    return vec4(first, gk_sin_reduced(r.z, k.z), gk_sin_reduced(r.w, k.w));
+float gk_cos_near(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    return gk_sin_reduced(reduced.x, reduced.y + 1.0);
 }
 
-vec4 gk_sin_lanes(vec4 x) {
-    vec4 r, k;
-    gk_reduce_lanes(x, r, k);
-    return gk_sin_reduced_lanes(r, k);
+float gk_tan_near(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    return gk_tan_reduced(reduced.x, reduced.y);
 }
-
-vec4 gk_cos_lanes(vec4 x) {
-    vec4 r, k;
-    gk_reduce_lanes(x, r, k);
-    return gk_sin_reduced_lanes(r, k + 1.0);
-}
-
-vec4 gk_tan_lanes(vec4 x) {
-    vec4 r, k;
-    gk_reduce_lanes(x, r, k);
-    vec2 first = vec2(gk_tan_reduced(r.x, k.x), gk_tan_reduced(r.y, k.y));
-    return vec4(first, gk_tan_reduced(r.z, k.z), gk_tan_reduced(r.w, k.w));
-}
-
-#endif

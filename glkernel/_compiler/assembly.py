@@ -62,6 +62,7 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
         sites=plan.sites,
         max_iterations=min(kernel.max_iterations, _MOST_ITERATIONS),
         threads_per_fragment=plan.threads_per_fragment,
+        speculative=any(draw.thread.speculative for draw in plan.draws),
     )
 
 

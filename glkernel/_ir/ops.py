@@ -60,6 +60,8 @@ class Op:
     #: The time for each lane, in additions; and the instructions that it takes without bit operators.
     cost: int = 40
     emulated_size: int = 1
+    #: The instructions that it takes on floats.
+    size: int = 1
 
     #: On floats. A "step" is exact but jumps or turns at a threshold. A "quotient" jumps and also rounds.
     #: A "rounded" result may be fused with the next, and an "approximate" one is inexact on any device.
@@ -109,7 +111,8 @@ def _function(name: str, numpy: Function, spellings: str, types: str = "f->f", *
     Error bounds take it to rise or fall throughout, or to turn gently, unless it is `periodic`. A pole or
     a jump needs a rule in `_reference/bounds.py`.
     """
-    return Op(name, types, semantics.rounded(numpy), spellings, accuracy="approximate", ulps=8, **traits)
+    plain = Op(name, types, semantics.rounded(numpy), spellings, accuracy="approximate", ulps=8, size=35)
+    return replace(plain, **traits)
 
 
 def _infix(name: str, types: str, symbol: str, meaning: Function, ufunc: str, **traits: Any) -> Op:
@@ -135,7 +138,8 @@ def _negative(_: Any, count: Any) -> Any:
     return count < 0
 
 
-_division = partial(_infix, accuracy="quotient", undefined=_by_zero)
+_periodic = partial(_function, periodic=True, size=120)
+_division = partial(_infix, accuracy="quotient", undefined=_by_zero, size=270)
 _bitwise = partial(_infix, emulated_size=130, grows=True)
 
 # fmt: off
@@ -159,9 +163,9 @@ _HIGH_LEVEL = (
     _infix("div", "ff->f", "/", operator.truediv, "divide", accuracy="approximate", ulps=3),
     _division("floordiv", "nn->n", "//", operator.floordiv, "floor_divide", wraps=True),
     _division("mod", "nn->n", "%", operator.mod, "remainder"),
-    Op("fmod", "ff->f", np.fmod, accuracy="quotient"),
+    Op("fmod", "ff->f", np.fmod, accuracy="quotient", size=250),
     Op("pow", "nn->n", semantics.power, "np.float_power math.pow", "**", operator.pow, "power",
-       accuracy="approximate", ulps=8, wraps=True, grows=True, undefined=_negative),
+       accuracy="approximate", ulps=8, size=140, wraps=True, grows=True, undefined=_negative),
     _Cheap("neg", "n->n", np.negative, python="-{0}", glsl="-", wraps=True),
     _Cheap("abs", "n->n", np.abs, "np.fabs math.fabs", python="abs({0})", wraps=True),
     # NaN if either side is NaN, as np.minimum has it.
@@ -186,21 +190,21 @@ _HIGH_LEVEL = (
     _function("log2", np.log2, "np.log2 math.log2"),
     _function("log10", np.log10, "np.log10 math.log10"),
     _function("log1p", np.log1p, "np.log1p math.log1p"),
-    _function("sin", np.sin, "np.sin math.sin", python="math.sin({0})", periodic=True, within_one=True),
-    _function("cos", np.cos, "np.cos math.cos", python="math.cos({0})", periodic=True, within_one=True),
-    _function("tan", np.tan, "np.tan math.tan", python="math.tan({0})", periodic=True),
+    _periodic("sin", np.sin, "np.sin math.sin", python="math.sin({0})", within_one=True),
+    _periodic("cos", np.cos, "np.cos math.cos", python="math.cos({0})", within_one=True),
+    _periodic("tan", np.tan, "np.tan math.tan", python="math.tan({0})"),
     _function("asin", np.arcsin, "np.arcsin math.asin"),
     _function("acos", np.arccos, "np.arccos math.acos"),
     _function("atan", np.arctan, "np.arctan math.atan", python="math.atan({0})"),
-    _function("atan2", np.arctan2, "np.arctan2 math.atan2", "ff->f"),
+    _function("atan2", np.arctan2, "np.arctan2 math.atan2", "ff->f", size=70),
     _function("sinh", np.sinh, "np.sinh math.sinh"),
     _function("cosh", np.cosh, "np.cosh math.cosh"),
     _function("tanh", np.tanh, "np.tanh math.tanh", python="math.tanh({0})", within_one=True),
-    _function("asinh", np.arcsinh, "np.arcsinh math.asinh"),
-    _function("acosh", np.arccosh, "np.arccosh math.acosh"),
-    _function("atanh", np.arctanh, "np.arctanh math.atanh"),
-    _function("erf", semantics.erf, "math.erf", within_one=True),
-    _function("erfc", semantics.erfc, "math.erfc"),
+    _function("asinh", np.arcsinh, "np.arcsinh math.asinh", size=70),
+    _function("acosh", np.arccosh, "np.arccosh math.acosh", size=70),
+    _function("atanh", np.arctanh, "np.arctanh math.atanh", size=70),
+    _function("erf", semantics.erf, "math.erf", size=70, within_one=True),
+    _function("erfc", semantics.erfc, "math.erfc", size=70),
 
     _Step("floor", "f->f", np.floor, cost=1),
     _Step("ceil", "f->f", np.ceil),
@@ -237,6 +241,9 @@ _LOW_LEVEL = (
     # Of natural numbers of so many bits.
     *(Op(f"bitand{bits}", "ii->i", emulated_size=25 * bits // 8) for bits in (8, 16, 24)),
     Op("rsqrt", "f->f"),
+    # Without the code for huge arguments: see passes/rare_paths.py.
+    *(Op(f"{name}_near", "f->f", form_of=name, size=30) for name in ("sin", "cos", "tan")),
+    *(Op(f"{name}_near", "ff->f", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),
     # A change of type, of a whole number that both types hold exactly.
     _Cheap("as_int", "f->i"),
     _Cheap("as_float", "i->f"),

@@ -20,6 +20,10 @@ from .diagnosis import diagnose
 _BUDGET_MARGIN = 4
 
 
+class SpeculationError(Exception):
+    """A thread of a speculative program failed, so the complete one has to be drawn."""
+
+
 def run(
     device: Device, launch: Launch, arrays: Sequence[Array], scalars: Sequence[Number]
 ) -> tuple[Array, ...]:
@@ -74,7 +78,10 @@ def draw_launch(
     scalars: Sequence[Number],
     parents: Sequence[Status],
 ) -> Status | None:
-    """Draw every pass into `surfaces`. `parents` are the statuses that the inputs carry."""
+    """Draw every pass into `surfaces`. `parents` are the statuses that the inputs carry.
+
+    A speculative launch is waited for, since nothing may read its results until they are known to be good.
+    """
     textures = [*inputs, *surfaces]
     queries: list[Handle] = []
     for parent in parents:
@@ -87,7 +94,11 @@ def draw_launch(
         if seconds is not None:
             device.pacer.queue(seconds)
             query = device.executor.draw(draw)
-            if query is not None:
+            if query is not None and launch.program.speculative:
+                if not device.executor.complete(query):
+                    raise SpeculationError
+                device.pacer.idle()
+            elif query is not None:
                 queries.append(query)
             continue
         # What a failed launch left behind could keep this one busy for no purpose.
@@ -99,6 +110,8 @@ def draw_launch(
         parents, queries = (), []
         attempt = partial(_attempt, device, draw)
         failed = device.pacer.sweep(step, shader, launch.program.max_iterations, attempt)
+        if failed is not None and launch.program.speculative:
+            raise SpeculationError
         if failed is not None:
             return diagnose(device, launch, inputs, scalars, (step, failed))
     return _defer(device, launch, textures, len(inputs), scalars, parents, queries)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from time import perf_counter
@@ -54,6 +55,7 @@ class Launcher:
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
         self._variants: dict[_Form, Variants] = {}
         self._launches: dict[tuple[object, ...], Launch] = {}
+        self._complete_on: set[int] = set()  # the devices on which a thread has needed a rare path
 
     def launch(
         self,
@@ -88,14 +90,40 @@ class Launcher:
         placed = placements(device, arrays)
         launch = self.plan(device, placed, scalars, shape, options)
         resident = self._upload(device, arrays, placed)
-        if launch.verified or is_verified(device, launch):
-            results = drawing.run(device, launch, resident, scalars)
-        elif not (results := self._run_verified(device, launch, resident, scalars, shape)):
+        try:
+            if launch.verified or is_verified(device, launch):
+                results = drawing.run(device, launch, resident, scalars)
+            else:
+                results = self._run_verified(device, launch, resident, scalars, shape)
+        except drawing.SpeculationError:
+            results = ()
+        if not results:
+            if launch.program.speculative and not _is_wrong(device, launch):
+                return self._launch_complete(device, resident, scalars, shape, options)
             self.forget()
             return self._launch(device, resident, scalars, shape, options)
         status = results[0].status
         if status is not None and status.driver_limit and status not in unsettled(resident):
             return self._resume(device, resident, scalars, shape, results)
+        return results
+
+    def _launch_complete(
+        self,
+        device: Device,
+        arrays: Sequence[Array],
+        scalars: Sequence[Number],
+        shape: tuple[int, ...],
+        options: Options | None,
+    ) -> tuple[Array, ...]:
+        """Stop speculating on this device, unless it was a fault that failed the thread."""
+        self._complete_on.add(device.serial)
+        self.forget()
+        results = self._launch(device, arrays, scalars, shape, options)
+        if (status := results[0].status) is not None:
+            device.statuses.settle(status)
+            if status.error is not None:
+                self._complete_on.discard(device.serial)
+                self.forget()
         return results
 
     def _resume(
@@ -180,7 +208,10 @@ class Launcher:
             if scalar.type is ir.FLOAT:
                 floats[len(inputs)] = index
             inputs.append(0.0 if scalar.type is ir.FLOAT else int(value))
-        launch = self._compile((device.target, options, False), inputs, len(shape), floats)
+        target = (
+            replace(device.target, can_redraw=False) if device.serial in self._complete_on else device.target
+        )
+        launch = self._compile((target, options, False), inputs, len(shape), floats)
         if device.verify and _is_wrong(device, launch):
             with suppress(LimitError):  # It may need more uniforms.
                 launch = self._compile((device.target, options, True), inputs, len(shape), floats)

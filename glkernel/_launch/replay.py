@@ -163,7 +163,13 @@ class _Plan:
             queries.append(device.executor.draw_all(draws))
         parents = unsettled(list(given.values()))
         status: Status | None
-        if checked:
+        if any(launch.program.speculative for launch in seconds):
+            passed = [device.executor.complete(query) for query in queries]
+            if not all(passed):
+                del textures, prepared
+                return _launch_each(self._recording, device, given, values)
+            status = device.statuses.inherit(parents)
+        elif checked:
             held = sum(size_in_bytes(texture.size) for texture in inputs)
             status = device.statuses.open(
                 parents, queries, lambda: self._diagnose(device, inputs, values), held
@@ -239,7 +245,7 @@ def _runs(prepared: list[_Prepared], order: list[int]) -> Iterator[tuple[list[Dr
 def _launch_each(
     recording: Recording, device: Device, given: dict[int, Array], values: list[Any]
 ) -> tuple[Array, ...]:
-    """The way for new shaders, scatters, long draws and open-ended loops."""
+    """The way for new shaders, scatters, long draws, open-ended loops and rare paths."""
     arrays = dict(given)
     status = device.statuses.inherit(unsettled(list(given.values())))
     for command, dead in recording.with_dead_arrays():

@@ -27,7 +27,8 @@ class Variants:
         self, kernel: ir.Kernel, target: Target, options: Options = _DEFAULTS, plain: bool = False
     ) -> None:
         if plain:
-            target, options = replace(target, trusted=frozenset()), Options(lanes=1, rows=1, unroll=1)
+            target = replace(target, trusted=frozenset(), can_redraw=False)
+            options = Options(lanes=1, rows=1, unroll=1)
         self._job = kernel, target, options
         self._most = 0 if plain else _MOST_VARIANTS
         self._lock = threading.Lock()

@@ -80,6 +80,8 @@ class Device:
                 texture_units=self.limits.texture_units,
                 uniform_vectors=self.limits.uniform_vectors,
                 trusted=frozenset(self.quirks.trusted),
+                skips_branches=self.quirks.loop_budget is None,  # Both faults are those of older Mesas.
+                can_redraw=True,
             )
         except BaseException:
             self.close()

@@ -129,15 +129,3 @@ def test_an_inverse_square_whose_square_is_subnormal(any_device):
     a = np.float32([8e-20, -6e-20, 1e-19, 10, -3])
     expected = (a.astype(float) ** -2).astype(np.float32)
     np.testing.assert_array_max_ulp(inverse_square(a, shape=len(a)), expected, 8)
-
-
-def test_many_sines_do_not_each_bring_a_loop(default_device):
-    @gk.kernel
-    def square_wave(t):
-        return sum(np.sin((2 * n + 1) * t[gk.thread.x]) / (2 * n + 1) for n in range(14))
-
-    t = np.float32([0.25, 1, 3, 1 << 20, -2])
-    (shader,) = square_wave.explain(t, shape=5).shaders
-    assert shader.partition("void main")[2].count("gk_sin_lanes(") == 8
-    expected = sum(np.sin(k * np.float64(t)) / k for k in range(1, 28, 2))
-    np.testing.assert_allclose(square_wave(t, shape=5), expected, atol=1e-5)

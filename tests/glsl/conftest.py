@@ -8,14 +8,14 @@ from glkernel._ir.target.profile import Target
 
 #: Name, then the device (None for a fast-math compiler) and how the library is built for it.
 FORMS = {
-    "portable": ("webgl1", {"portable": True, "spare_loops": True, "as_it_stands": True}),
+    "portable": ("webgl1", {"portable": True, "as_it_stands": True}),
     "rough": ("webgl1", {"portable": True, "rough": True}),
-    "webgl1": ("webgl1", {"spare_loops": True}),
+    "webgl1": ("webgl1", {}),
     "webgl2": ("webgl2", {}),
     "browser-portable": ("browser-webgl1", {"portable": True}),
-    "browser-webgl1": ("browser-webgl1", {"spare_loops": True}),
+    "browser-webgl1": ("browser-webgl1", {}),
     "browser-webgl2": ("browser-webgl2", {}),
-    "browser-fast-math": (None, {"spare_loops": True, "rough": True}),
+    "browser-fast-math": (None, {"rough": True}),
 }
 
 

@@ -74,5 +74,5 @@ def test_a_nan_does_not_keep_its_neighbours_from_the_far_reduction(rig):
 
 def test_no_function_of_the_library_is_lost_by_the_parser():
     written = {name for path in GLSL.glob("*.glsl") for name in re.findall(r"\bgk_(\w+)\(", path.read_text())}
-    parsed = {name for target in TARGETS for name in Library(target, spare_loops=True)._functions}
+    parsed = {name for target in TARGETS for name in Library(target)._functions}
     assert written == parsed

@@ -102,7 +102,7 @@ def test_each_low_level_operation_is_printed_and_refused_in_a_frontends_kernel(o
         g = Graph()
         operands = [g.node("const" if op.name == "pin_literal" else "fetch", t, 4, data=2.0) for t in types]
         node = g.node(op.name, result, op.width or 4, tuple(operands))
-        assert "operand" in Expressions(target, Namer(), False).spell(node, ["operand"] * op.arity)
+        assert "operand" in Expressions(target, Namer()).spell(node, ["operand"] * op.arity)
         assert result_type(op.name, *types, low_level=True) is result
         with pytest.raises(TypeError, match="no operation"):
             result_type(op.name, *types)

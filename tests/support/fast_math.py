@@ -51,9 +51,9 @@ class FastMathRig(Rig):
     Each shader is a program of its own, since fast math makes a whole process flush subnormals.
     """
 
-    def __init__(self, target, *, compiler=None, finite=False, spare_loops=False, rough=False):
+    def __init__(self, target, *, compiler=None, finite=False, rough=False):
         self.target, self.native_integers = target, target.integers == "int"
-        self._spare_loops, self._rough = spare_loops, rough
+        self._rough = rough
         flags = [*_FLAGS, *["-fno-finite-math-only"] * (not finite), f"-I{Path(__file__).parent}"]
         self._command = [compiler or _clang(), *flags, "-x", "c++", "-"]
         self._folder, self._programs = tempfile.TemporaryDirectory(), {}

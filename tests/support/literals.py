@@ -28,7 +28,7 @@ def awkward_constants(count, seed=0):
 
 def whole_library(target):
     """The source of every function that is not inline."""
-    library = Library(target, spare_loops=True)
+    library = Library(target)
     for function in library._functions.values():
         if not function.inline:
             library._link(function)

@@ -46,12 +46,12 @@ class Rig:
     built-ins as inexact as a GPU's, on a device whose own are not so already.
     """
 
-    def __init__(self, device, *, portable=False, spare_loops=False, as_it_stands=False, rough=False):
+    def __init__(self, device, *, portable=False, as_it_stands=False, rough=False):
         self.device, self._executor = device, device._runtime.executor
         self.target = device._runtime.target
         if portable:
             self.target = replace(self.target, integers="float", trusted=frozenset())
-        self._spare_loops, self._as_it_stands = spare_loops, as_it_stands
+        self._as_it_stands = as_it_stands
         self._rough = rough and "div" in device._runtime.target.trusted
         self._shaders = {}
         self.native_integers = self.target.integers == "int"
@@ -62,7 +62,7 @@ class Rig:
                 self._executor.delete_shader(shader)
 
     def library(self):
-        return Library(self.target, spare_loops=self._spare_loops)
+        return Library(self.target)
 
     def call(self, name, *args, result=np.float32, width=4):
         """Apply a function to float32, int32 and bool arrays. A string argument is a literal."""

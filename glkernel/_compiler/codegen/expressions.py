@@ -35,13 +35,13 @@ class Expressions:
     Every expression is safe as an operand: a name, a call, or in parentheses.
     """
 
-    def __init__(self, target: Target, namer: Namer, has_loops: bool) -> None:
+    def __init__(self, target: Target, namer: Namer) -> None:
         self._namer = namer
         self._syntax = SYNTAX[target.dialect]
         self._native_ints = target.integers == "int"
         self._specials: dict[str, str] = {}
         self._constants: dict[float, str] = {}
-        self.library = Library(target, spare_loops=not has_loops)
+        self.library = Library(target)
         self.prologue: list[str] = []
         self.samplers: dict[ir.Buffer, str] = {}
         self.floats: dict[Expr, int] = {}

@@ -5,13 +5,12 @@ generated overload that calls the scalar function once per lane. The files use a
 all resolved here:
 
     #if A && !B    with #elif, #else and #endif. The flags are ES300, INT32 (kernel ints are GLSL
-                   ints), SPARE_LOOPS, and TRUST_<NAME> for each name in `Target.trusted`.
+                   ints), and TRUST_<NAME> for each name in `Target.trusted`.
     #define        a constant, for all files
     Int            the type of a kernel int: `int` or `float`
     inline         before a function of one expression that is also valid on vectors. The caller
                    gets that expression instead of a call.
     gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
-    gk_<name>_lanes stands in for the generated four-lane overload
 
 A literal that a browser would change becomes a variable of its function: see literals.py.
 """
@@ -34,8 +33,6 @@ _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
 _LITERAL = re.compile(r"(?:i?vec4\()?(\d+\.?\d*(?:e[+-]?\d+)?)\)?")
-#: Calls of `_lanes` functions in one shader. Mesa 22's compile time doubles with each of their loops.
-_MOST_LOOPS = 8
 
 
 @dataclass(frozen=True)
@@ -70,27 +67,19 @@ class _Function:
 
 
 class Library:
-    """The library functions that one shader calls.
+    """The library functions that one shader calls."""
 
-    With `spare_loops`, a call may spend five loop iterations to save work. That is for shaders with
-    no loop of their own, since Mesa 22 gives all the loops of a shader one budget.
-    """
-
-    def __init__(self, target: Target, *, spare_loops: bool = False) -> None:
+    def __init__(self, target: Target) -> None:
         flags = {f"TRUST_{name.upper()}" for name in target.trusted}
         flags |= {"ES300"} if target.dialect == "es300" else set()
         flags |= {"INT32"} if target.integers == "int" else set()
-        flags |= {"SPARE_LOOPS"} if spare_loops else set()
         self._functions = _load(frozenset(flags))
         self._linked: dict[tuple[str, int], str] = {}
-        self._loops = 0
 
     def call(self, name: str, width: int, args: Sequence[str]) -> str:
         """An expression, safe as an operand, that applies `name` to arguments of 1 or 4 lanes."""
         if f"{name}_pow2" in self._functions and _is_power_of_two(args[1]):
             name += "_pow2"
-        if f"{name}_lanes" in self._functions and width == 4 and self._loops < _MOST_LOOPS:
-            name, self._loops = f"{name}_lanes", self._loops + 1
         function = self._functions[name]
         if function.inline:
             if function.callees:  # a second name for that function

@@ -41,7 +41,7 @@ class _Printer:
         self._schedule = schedule
         self._syntax = SYNTAX[target.dialect]
         self._namer = Namer()
-        self._expressions = Expressions(target, self._namer, has_loops=bool(schedule.loops))
+        self._expressions = Expressions(target, self._namer)
         self._texts: dict[Node, str] = {}
         self._counters: dict[LoopRegion, str] = {}
         self._roots = {*shader.colours, shader.discard}

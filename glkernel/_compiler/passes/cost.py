@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from glkernel._ir import FLOAT
 from glkernel._ir.graph import LoopRegion, Node
 from glkernel._ir.ops import OPS
 from glkernel._ir.schedule import Schedule
@@ -14,9 +15,12 @@ _ITERATION = 20
 
 def size(schedule: Schedule, target: Target) -> int:
     """Roughly how many instructions a driver has to compile for one thread."""
-    if target.has_bit_operators:
-        return len(schedule.users)
-    return sum(OPS[item.op].emulated_size if isinstance(item, Node) else 1 for item in schedule.users)
+    return sum(_size(item, target) if isinstance(item, Node) else 1 for item in schedule.users)
+
+
+def _size(node: Node, target: Target) -> int:
+    op = OPS[node.op]
+    return op.size if node.type is FLOAT else 1 if target.has_bit_operators else op.emulated_size
 
 
 def estimate(schedule: Schedule, scope: LoopRegion | None = None) -> tuple[f.Expr, f.Expr]:

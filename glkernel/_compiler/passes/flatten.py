@@ -20,7 +20,7 @@ from glkernel._ir.graph import Graph, LoopRegion, Node
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.target.program import Site
 
-from . import floats
+from . import floats, rare_paths
 from .host import BEYOND_FLOAT_INTEGERS, Host
 
 FAILED = ir.Var("failed", ir.BOOL)
@@ -46,6 +46,7 @@ class Thread:
     answers: tuple[Node, ...]
     sites: tuple[Site, ...]
     first_loop: ir.Span | None
+    speculative: bool
 
 
 def flatten(kernel: ir.Kernel, host: Host) -> Thread:
@@ -103,6 +104,7 @@ class _Flattener:
         self._sites: dict[Site, int] = {}
         self._region: LoopRegion | None = None
         self._list_selects = 0
+        self._may_speculate, self._speculative = rare_paths.worth_leaving_out(kernel, host.target), False
         self._end = ir.Label()
         #: Paths that have jumped, and whose block has not ended yet.
         self._jumps: list[tuple[ir.Label, _Path]] = []
@@ -114,7 +116,8 @@ class _Flattener:
         results = tuple(tuple(self._read(value, path) for value in r.values) for r in kernel.results)
         failed, *answers = (self._get(var, path) for var in _FAULT)
         loops = (s.span for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For))
-        return Thread(self._g, results, failed, tuple(answers), tuple(self._sites), next(loops, None))
+        sites = tuple(self._sites)
+        return Thread(self._g, results, failed, tuple(answers), sites, next(loops, None), self._speculative)
 
     # Values
 
@@ -167,7 +170,10 @@ class _Flattener:
         args = tuple(self._read(value, path) for value in walk.operands(statement))
         match statement:
             case ir.Assign():
-                self._set(statement.target, self._apply(statement.op, args), path)
+                node = self._apply(statement.op, args)
+                if self._may_speculate:
+                    node = self._speculate(node, path)
+                self._set(statement.target, node, path)
             case ir.Load():
                 self._set(statement.target, self._load(statement, args, path), path)
             case ir.Store(destination=ir.LocalList() as items):
@@ -239,6 +245,14 @@ class _Flattener:
             fields[str(position)] = field
         message = messages.rename(check.message, fields)
         self._fail(self._g("not", ok), self._site(check.kind, message, check.span), shown, path)
+
+    def _speculate(self, node: Node, path: _Path) -> Node:
+        """The failure has no site, since a speculative program is never diagnosed."""
+        short, wrong = rare_paths.shorten(self._g, node)
+        if short is not node:
+            self._speculative = True
+            self._set(FAILED, self._g("or", self._get(FAILED, path), wrong), path)
+        return short
 
     def _fail(self, bad: Node, site: Node, shown: dict[ir.Var, Node], path: _Path) -> None:
         g, failed = self._g, self._get(FAILED, path)

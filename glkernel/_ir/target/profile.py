@@ -19,7 +19,9 @@ class Target:
     """Everything about a device that changes the generated shaders.
 
     Dialect, integer arithmetic and storage are independent. `trusted` names the built-in GLSL
-    operations that a probe found accurate enough to stand in for the library's own.
+    operations that a probe found accurate enough to stand in for the library's own. Without
+    `skips_branches`, the driver runs both sides of every branch. With `can_redraw`, a program may be
+    speculative.
     """
 
     dialect: Dialect = "es100"
@@ -29,6 +31,8 @@ class Target:
     texture_units: int = 8
     uniform_vectors: int = 16
     trusted: frozenset[str] = frozenset()
+    skips_branches: bool = True
+    can_redraw: bool = False
 
     @property
     def has_bit_operators(self) -> bool:

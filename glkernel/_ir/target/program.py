@@ -125,6 +125,9 @@ class Program:
 
     `results` index `surfaces`. In a diagnostic program, each pass is drawn into one rgba8 texture
     of its first target's size, and discards only past the last texel.
+
+    A `speculative` program also fails the threads that need code which it leaves out. If any fails, its
+    results say nothing, and a program compiled without `Target.can_redraw` has to be drawn.
     """
 
     name: str
@@ -140,6 +143,7 @@ class Program:
     sites: tuple[Site, ...]
     max_iterations: int
     threads_per_fragment: int
+    speculative: bool = False
 
     @property
     def sources(self) -> tuple[str, ...]:

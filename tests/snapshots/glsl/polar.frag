@@ -6,9 +6,12 @@ precision highp sampler2D;
 
 uniform sampler2D angle_1;
 uniform vec4 gk_floats[2];
+uniform ivec4 gk_ints[1];
 uniform vec4 gk_special;  // 1, 0, inf, NaN
 layout(location = 0) out vec4 gk_out0;
 layout(location = 1) out vec4 gk_out1;
+
+bvec4 gk_and(bvec4 a, bvec4 b) { return bvec4(a.x && b.x, a.y && b.y, a.z && b.z, a.w && b.w); }
 
 float gk_pin(float x) { return x * gk_special.x; }
 
@@ -24,53 +27,6 @@ vec2 gk_reduce_near(float x) {
 
 float gk_pick(bool c, float a, float b) { return c ? a : b; }
 
-vec4 gk_pick4(bool c, vec4 a, vec4 b) { return c ? a : b; }
-
-vec2 gk_reduce_far(float x) {
-    float constant0 = 6.3108872e-30; constant0 *= 2.0;
-    vec4 u = vec4(0.0, 652.0, -415.0, -583.0), v = vec4(913.0, 85.0, -1409.0, 157.0);
-    vec4 w = vec4(1524.0, 2005.0, -713.0, 1795.0), next = vec4(1753.0, -1450.0, 1615.0, 270.0);
-    bool far = abs(x) >= 5.764607523034235e17, farther = abs(x) >= 1.6225927682921336e32;
-    x *= gk_pick(farther, constant0, far ? 3.552713678800501e-15 : 1.0);
-    u = gk_pick4(farther, w, far ? v : u);
-    v = gk_pick4(farther, next, far ? w : v);
-    w = gk_pick4(farther, vec4(1040.0), far ? next : w);
-    far = abs(x) >= 34359738368.0;
-    x *= far ? 5.9604644775390625e-8 : 1.0;
-    u = gk_pick4(far, vec4(u.zw, v.xy), u);
-    v = gk_pick4(far, vec4(v.zw, w.xy), v);
-    w.x = far ? w.z : w.x;
-    far = abs(x) >= 8388608.0;
-    x *= far ? 0.000244140625 : 1.0;
-    u = gk_pick4(far, vec4(u.yzw, v.x), u);
-    v = gk_pick4(far, vec4(v.yzw, w.x), v);
-    float high = floor(x * 0.000244140625 + 0.5), rest = gk_pin(x - high * 4096.0);
-    float middle = floor(rest + 0.5), low = (rest - middle) * 4096.0;
-    vec4 columns = low * u + middle * vec4(u.yzw, v.x) + high * vec4(u.zw, v.xy);
-    vec2 tail = low * v.xy + middle * v.yz + high * v.zw;
-    columns *= vec4(0.000244140625, 5.9604644775390625e-8, 1.4551915228366852e-11, 3.552713678800501e-15);
-    float turns = gk_pin(gk_pin(fract(columns.x) - 0.5) + columns.y);
-    float k = floor((turns + columns.z) * 4.0 + 0.5);
-    float r = gk_pin(gk_pin(gk_pin(turns - 0.25 * k) + columns.z) + columns.w);
-    return vec2((r + (tail.x + tail.y * 0.000244140625) * 8.673617379884035e-19) * 6.28318531, k + 2.0);
-}
-
-void gk_reduce_lanes(vec4 x, out vec4 r, out vec4 k) {
-    vec4 first = vec4(gk_reduce_near(x.x), gk_reduce_near(x.y));
-    vec4 second = vec4(gk_reduce_near(x.z), gk_reduce_near(x.w));
-    r = vec4(first.xz, second.xz);
-    k = vec4(first.yw, second.yw);
-    int lanes = dot(vec4(greaterThan(abs(x), vec4(6400.0))), vec4(gk_special.x)) > 0.0 ? 4 : 0;
-    for (int lane = 0; lane < 30000; lane++) {
-        if (lane >= lanes) break;
-        vec2 reduced = vec2(r.x, k.x);
-        if (abs(x.x) > 6400.0) reduced = gk_reduce_far(x.x);
-        x = x.yzwx;
-        r = vec4(r.yzw, reduced.x);
-        k = vec4(k.yzw, reduced.y);
-    }
-}
-
 float gk_sin_reduced(float r, float k) {
     float turns = fract(k * 0.25), z = r * r;
     vec4 c = vec4(r, -0.166666552, 0.00833218824, -0.00019518008);
@@ -78,21 +34,22 @@ float gk_sin_reduced(float r, float k) {
     return gk_pick(turns < 0.5, c.x, -c.x) * gk_pin(1.0 + z * (c.y + z * (c.z + z * c.w)));
 }
 
-vec4 gk_sin_reduced_lanes(vec4 r, vec4 k) {
-    vec2 first = vec2(gk_sin_reduced(r.x, k.x), gk_sin_reduced(r.y, k.y));
-    return vec4(first, gk_sin_reduced(r.z, k.z), gk_sin_reduced(r.w, k.w));
+float gk_cos_near(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    return gk_sin_reduced(reduced.x, reduced.y + 1.0);
 }
 
-vec4 gk_cos_lanes(vec4 x) {
-    vec4 r, k;
-    gk_reduce_lanes(x, r, k);
-    return gk_sin_reduced_lanes(r, k + 1.0);
+vec4 gk_cos_near(vec4 x) {
+    return vec4(gk_cos_near(x.x), gk_cos_near(x.y), gk_cos_near(x.z), gk_cos_near(x.w));
 }
 
-vec4 gk_sin_lanes(vec4 x) {
-    vec4 r, k;
-    gk_reduce_lanes(x, r, k);
-    return gk_sin_reduced_lanes(r, k);
+float gk_sin_near(float x) {
+    vec2 reduced = gk_reduce_near(x);
+    return gk_sin_reduced(reduced.x, reduced.y);
+}
+
+vec4 gk_sin_near(vec4 x) {
+    return vec4(gk_sin_near(x.x), gk_sin_near(x.y), gk_sin_near(x.z), gk_sin_near(x.w));
 }
 
 float gk_hold(float product) { return product - gk_special.y; }
@@ -166,18 +123,25 @@ void main() {
     vec2 pixel_1 = gl_FragCoord.xy;
     pixel_1 = floor(pixel_1);
     float one_1 = gk_special.x;
+    bool true_1 = gk_special.x > 0.5;
     float width_1 = gk_floats[0].x;
     float texel_1 = pixel_1.y * width_1 + pixel_1.x;
     float texels_1 = gk_floats[0].y;
+    bool t_1 = texel_1 >= texels_1;
+    ivec4 thread_x_1 = int(texel_1) * 4 + ivec4(0, 1, 2, 3);
+    int shape_1 = gk_ints[0].x;
+    bvec4 t_2 = gk_and(bvec4(!t_1), lessThan(thread_x_1, ivec4(shape_1)));
     float angle_step_1 = gk_floats[0].z;
-    float t_1 = (texel_1 + 0.5) * angle_step_1;
-    float t_2 = floor(t_1);
+    float t_3 = (texel_1 + 0.5) * angle_step_1;
+    float t_4 = floor(t_3);
     float angle_u_scale_1 = gk_floats[0].w;
     float angle_v_scale_1 = gk_floats[1].x;
-    vec4 angle_texel_1 = texture(angle_1, vec2((t_1 - t_2) * angle_u_scale_1, (t_2 + 0.5) * angle_v_scale_1));
-    vec4 x_1 = gk_cos_lanes(angle_texel_1);
-    vec4 y_1 = 2.0 * gk_sin_lanes(angle_texel_1);
-    if (texel_1 >= texels_1) discard;
+    vec4 angle_texel_1 = texture(angle_1, vec2((t_3 - t_4) * angle_u_scale_1, (t_4 + 0.5) * angle_v_scale_1));
+    vec4 x_1 = gk_cos_near(angle_texel_1);
+    bvec4 t_5 = greaterThan(abs(angle_texel_1), vec4(6400.0 * one_1));
+    bvec4 failed_1 = equal(t_5, bvec4(true_1));
+    vec4 y_1 = 2.0 * gk_sin_near(angle_texel_1);
+    if (t_1 || any(gk_and(t_2, failed_1))) discard;
     gk_out0 = gk_hypot(x_1, y_1) * one_1;
     gk_out1 = gk_atan2(y_1, x_1) * one_1;
 }

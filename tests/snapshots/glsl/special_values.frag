@@ -6,7 +6,10 @@ precision highp sampler2D;
 
 uniform sampler2D a_1;
 uniform vec4 gk_floats[2];
+uniform ivec4 gk_ints[1];
 uniform vec4 gk_special;  // 1, 0, inf, NaN
+
+bvec4 gk_and(bvec4 a, bvec4 b) { return bvec4(a.x && b.x, a.y && b.y, a.z && b.z, a.w && b.w); }
 
 float gk_seal(float x) { return x * ceil(gk_special.x); }
 
@@ -63,35 +66,28 @@ float gk_multiply_mod(float x, float y, float m) {
     return gk_pin(gk_pin(gk_pin(upper) - q * d.x) * 4096.0 + gk_seal(u.y * v.y - q * d.y));
 }
 
-bool gk_is_odd(float n) { return fract(n * 0.5) == 0.5; }
-
-float gk_square_mod(float power, float exponent, float place, float m) {
-    return gk_multiply_mod(power, power * (gk_is_odd(floor(exponent * (1.0 / place))) ? 2.0 : 1.0), m);
-}
-
 float gk_odd(float size, float x) { return gk_pick(x > gk_special.y, size, gk_pick(x < gk_special.y, -size, x)); }
 
 bool gk_isfinite(float x) { return !gk_isnan(x) && abs(x) != gk_special.z; }
 
-float gk_fmod(float a, float b) {
+float gk_fmod_from(float a, float b, vec2 top, vec2 bottom, float power) {
     float constant0 = 5.04871e-29; constant0 *= 2.3283064e-10;
-    vec2 top = gk_frexp(abs(a)), bottom = gk_frexp(abs(b));
-    float m = bottom.x * 8388608.0, gap = top.y - bottom.y;
-    float power = gk_pow2(gk_pick(gap > 22.0, floor(gap * 0.0625), gap));
-    if (gap > 22.0) {
-        power = gk_square_mod(gk_square_mod(power, gap, 8.0, m), gap, 4.0, m);
-        power = gk_square_mod(gk_square_mod(power, gap, 2.0, m), gap, 1.0, m);
-    }
+    float m = bottom.x * 8388608.0;
     float r = gk_multiply_mod(gk_pin(top.x - bottom.x) * 8388608.0, power, m);
     r = gk_odd(gk_ldexp(abs(gk_pick(r < 0.0, r + m, r)) * 1.1920928955078125e-7, bottom.y), a);
     r = abs(a) < abs(b) ? a : r;
     return abs(b) < constant0 || gk_isnan(b) || !gk_isfinite(a) ? gk_special.w : r;
 }
 
-float gk_mod(float a, float b) { return gk_floored_remainder(b, gk_fmod(a, b)); }
+float gk_fmod_near(float a, float b) {
+    vec2 top = gk_frexp(abs(a)), bottom = gk_frexp(abs(b));
+    return gk_fmod_from(a, b, top, bottom, gk_pow2(top.y - bottom.y));
+}
 
-vec4 gk_mod(vec4 a, vec4 b) {
-    return vec4(gk_mod(a.x, b.x), gk_mod(a.y, b.y), gk_mod(a.z, b.z), gk_mod(a.w, b.w));
+float gk_mod_near(float a, float b) { return gk_floored_remainder(b, gk_fmod_near(a, b)); }
+
+vec4 gk_mod_near(vec4 a, vec4 b) {
+    return vec4(gk_mod_near(a.x, b.x), gk_mod_near(a.y, b.y), gk_mod_near(a.z, b.z), gk_mod_near(a.w, b.w));
 }
 
 float gk_div(float a, float b) {
@@ -111,11 +107,13 @@ float gk_floored_quotient(float a, float b, float r) {
     return gk_pick(b == 0.0, plain, gk_pick(q == 0.0, plain * gk_special.y, whole));
 }
 
-float gk_floordiv(float a, float b) { return gk_floored_quotient(a, b, gk_fmod(a, b)); }
+float gk_floordiv_near(float a, float b) { return gk_floored_quotient(a, b, gk_fmod_near(a, b)); }
 
-vec4 gk_floordiv(vec4 a, vec4 b) {
-    return vec4(gk_floordiv(a.x, b.x), gk_floordiv(a.y, b.y), gk_floordiv(a.z, b.z), gk_floordiv(a.w, b.w));
+vec4 gk_floordiv_near(vec4 a, vec4 b) {
+    return vec4(gk_floordiv_near(a.x, b.x), gk_floordiv_near(a.y, b.y), gk_floordiv_near(a.z, b.z), gk_floordiv_near(a.w, b.w));
 }
+
+bvec4 gk_or(bvec4 a, bvec4 b) { return bvec4(a.x || b.x, a.y || b.y, a.z || b.z, a.w || b.w); }
 
 float gk_max(float a, float b) {
     float first = gk_seal(a), second = gk_pin(b);
@@ -143,20 +141,29 @@ vec4 gk_select(bvec4 c, vec4 a, vec4 b) {
 void main() {
     vec2 pixel_1 = gl_FragCoord.xy;
     pixel_1 = floor(pixel_1);
+    float one_1 = gk_special.x;
+    bool true_1 = gk_special.x > 0.5;
     float inf_1 = gk_special.z;
     float zero_1 = gk_special.y;
-    float one_1 = gk_special.x;
     float width_1 = gk_floats[0].x;
     float texel_1 = pixel_1.y * width_1 + pixel_1.x;
     float texels_1 = gk_floats[0].y;
+    bool t_1 = texel_1 >= texels_1;
+    ivec4 thread_x_1 = int(texel_1) * 4 + ivec4(0, 1, 2, 3);
+    int shape_1 = gk_ints[0].x;
+    bvec4 t_2 = gk_and(bvec4(!t_1), lessThan(thread_x_1, ivec4(shape_1)));
     float a_step_1 = gk_floats[0].z;
-    float t_1 = (texel_1 + 0.5) * a_step_1;
-    float t_2 = floor(t_1);
+    float t_3 = (texel_1 + 0.5) * a_step_1;
+    float t_4 = floor(t_3);
     float a_u_scale_1 = gk_floats[0].w;
     float a_v_scale_1 = gk_floats[1].x;
-    vec4 a_texel_1 = texture2D(a_1, vec2((t_1 - t_2) * a_u_scale_1, (t_2 + 0.5) * a_v_scale_1));
-    vec4 t_3 = gk_max(gk_mod(a_texel_1, vec4(2.5)), gk_floordiv(a_texel_1, vec4(3.0)));
-    vec4 t_4 = gk_select(gk_isnan(a_texel_1), vec4(zero_1), gk_copysign(t_3, a_texel_1 - inf_1));
-    if (texel_1 >= texels_1) discard;
-    gl_FragColor = t_4 * one_1;
+    vec4 a_texel_1 = texture2D(a_1, vec2((t_3 - t_4) * a_u_scale_1, (t_4 + 0.5) * a_v_scale_1));
+    vec4 t_5 = abs(a_texel_1);
+    bvec4 failed_1 = equal(greaterThan(t_5, vec4(10485760.0 * one_1)), bvec4(true_1));
+    bvec4 t_6 = equal(greaterThan(t_5, vec4(12582912.0 * one_1)), bvec4(true_1));
+    bvec4 failed_2 = gk_or(failed_1, t_6);
+    vec4 t_7 = gk_max(gk_mod_near(a_texel_1, vec4(2.5)), gk_floordiv_near(a_texel_1, vec4(3.0)));
+    vec4 t_8 = gk_select(gk_isnan(a_texel_1), vec4(zero_1), gk_copysign(t_7, a_texel_1 - inf_1));
+    if (t_1 || any(gk_and(t_2, failed_2))) discard;
+    gl_FragColor = t_8 * one_1;
 }

@@ -1,0 +1,43 @@
+"""Leaves out the code for huge arguments of `sin`, `cos`, `tan` and float remainders.
+
+That code is most of each function, and hardly ever needed. A speculative program fails the thread that
+does need it, and the launcher draws again with the complete program.
+"""
+
+from __future__ import annotations
+
+from glkernel import _ir as ir
+from glkernel._ir import walk
+from glkernel._ir.graph import Graph, Node
+from glkernel._ir.ops import OPS
+from glkernel._ir.target.profile import Target
+
+from . import floats
+
+#: What the `_near` functions of `glsl/` can take: an angle, and a quotient.
+_LARGEST_ANGLE, _LARGEST_QUOTIENT = 6400.0, 2.0**22
+#: Where a driver skips the code, it costs only the time to compile it. So many calls are not worth the wait
+#: for each draw's outcome.
+_FEW_CALLS = 4
+
+
+def worth_leaving_out(kernel: ir.Kernel, target: Target) -> bool:
+    calls = sum(
+        isinstance(s, ir.Assign) and s.target.type is ir.FLOAT and f"{s.op}_near" in OPS
+        for s in walk.statements(kernel.body)
+    )
+    return target.can_redraw and (calls > _FEW_CALLS or not target.skips_branches)
+
+
+def shorten(g: Graph, node: Node) -> tuple[Node, Node]:
+    """`node` without its rare path, if it has one, and the condition under which that is wrong."""
+    if node.type is not ir.FLOAT or f"{node.op}_near" not in OPS:
+        return node, g.false
+    first, last = node.args[0], node.args[-1]
+    if OPS[node.op].periodic:
+        limit = g.const(_LARGEST_ANGLE, ir.FLOAT)
+    elif last.op == "const" and last.data in {2.0**exponent for exponent in range(31)}:
+        return node, g.false  # The library has a shorter form still.
+    else:
+        limit = floats.apply(g, "mul", (g("abs", last), g.const(_LARGEST_QUOTIENT, ir.FLOAT)))
+    return g(f"{node.op}_near", *node.args), floats.apply(g, "gt", (g("abs", first), limit))
