@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from types import MethodType
 from typing import Any, SupportsIndex, overload
 
@@ -51,11 +52,13 @@ class Kernel(Decorated):
         *,
         checks: bool = True,
         max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+        fastmath: bool = False,
     ) -> None:
         function = function._source if isinstance(function, Kernel) else function
         self._function: Callable[..., Any] = self._wrap(function, "kernel")
         frontend.read_source(getattr(function, "__func__", function))
         self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
+        self._fastmath = bool(fastmath)
         self._parameters = Parameters(function)
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
 
@@ -191,13 +194,14 @@ class Kernel(Decorated):
             )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
-        launcher = ResumingLauncher(translation.kernel, translation.captures.unchanged)
+        translated = replace(translation.kernel, fastmath=self._fastmath)
+        launcher = ResumingLauncher(translated, translation.captures.unchanged)
         earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
         remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
         return launcher, arguments, extents
 
     def _options(self) -> dict[str, Any]:
-        return {"checks": self._checks, "max_iterations": self._max_iterations}
+        return {"checks": self._checks, "max_iterations": self._max_iterations, "fastmath": self._fastmath}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, (dumps(self),)
@@ -239,29 +243,40 @@ def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]
 
 
 @overload
-def kernel(function: Callable[..., Any], /, *, checks: bool = ..., max_iterations: int = ...) -> Kernel: ...
+def kernel(
+    function: Callable[..., Any], /, *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ...
+) -> Kernel: ...
 @overload
-def kernel(*, checks: bool = ..., max_iterations: int = ...) -> Callable[[Callable[..., Any]], Kernel]: ...
+def kernel(
+    *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ...
+) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     function: Callable[..., Any] | None = None,
     /,
     *,
     checks: bool = True,
     max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+    fastmath: bool = False,
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Make a `Kernel` of a function. Use it bare, or with options.
 
     Args:
         checks: False drops the index, division and integer-range checks; a stray read then clamps.
         max_iterations: where a loop of unknown length stops with `LoopLimitError`.
+        fastmath: True uses the driver's own maths functions, and lets it regroup sums and assume that
+            no float is NaN or infinite. Index checks stay.
     """
-    make = functools.partial(Kernel, checks=checks, max_iterations=max_iterations)
+    make = functools.partial(Kernel, checks=checks, max_iterations=max_iterations, fastmath=fastmath)
     return make if function is None else make(function)
 
 
-def from_source(text: str, *, checks: bool = True, max_iterations: int = ir.DEFAULT_MAX_ITERATIONS) -> Kernel:
+def from_source(
+    text: str, *, checks: bool = True, max_iterations: int = ir.DEFAULT_MAX_ITERATIONS, fastmath: bool = False
+) -> Kernel:
     """A `Kernel` from the last function in `text`, for places where Python keeps no source.
 
     The text is run as Python, so it must be trusted. The options are those of `kernel`.
     """
-    return Kernel(frontend.function_from_source(text), checks=checks, max_iterations=max_iterations)
+    return Kernel(
+        frontend.function_from_source(text), checks=checks, max_iterations=max_iterations, fastmath=fastmath
+    )

@@ -114,6 +114,8 @@ class ReferenceRun(Machine):
         self.steps += 1
         if (open_to_devices := _left_open(op, operands, value)) is not None:
             self.excluded[batch.slots] |= active & open_to_devices
+        if self.call.kernel.fastmath and var.type is ir.FLOAT and op != "copy":
+            self.excluded[batch.slots] |= active & ~np.isfinite(value)
         if var.type is ir.INT:
             self.needs_int32[batch.slots] |= active & (
                 np.abs(_unwrapped(op, operands, value)) > FLOAT_INTEGER_LIMIT

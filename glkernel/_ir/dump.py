@@ -57,8 +57,8 @@ class _Printer:
     def kernel(self, kernel: ir.Kernel) -> Iterator[str]:
         parameters = [f"{self.name(b)}: {b.dtype}[{b.rank}]" for b in kernel.buffers]
         parameters += [f"{self.name(s)}: {s.type.value}" for s in kernel.scalars]
-        unchecked = "" if kernel.checks else " unchecked"
-        yield f"kernel {kernel.name}({', '.join(parameters)}) rank {kernel.rank}{unchecked}:"
+        options = " unchecked" * (not kernel.checks) + " fastmath" * kernel.fastmath
+        yield f"kernel {kernel.name}({', '.join(parameters)}) rank {kernel.rank}{options}:"
         yield from self.body(kernel.body)
         for result in kernel.results:
             values = self.values(result.values)

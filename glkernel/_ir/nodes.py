@@ -250,7 +250,7 @@ class Kernel:
     """A function specialised for its argument types and for a launch of `rank` axes.
 
     `returns_tuple` tells a tuple of one array from a bare one. Without `checks`, integer range
-    goes unchecked too.
+    goes unchecked too. With `fastmath`, floats are left to the driver's functions and optimiser.
     """
 
     name: str
@@ -263,3 +263,4 @@ class Kernel:
     returns_tuple: bool = False
     checks: bool = True
     max_iterations: int = DEFAULT_MAX_ITERATIONS
+    fastmath: bool = False

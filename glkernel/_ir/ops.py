@@ -241,6 +241,12 @@ _LOW_LEVEL = (
     # Of natural numbers of so many bits.
     *(Op(f"bitand{bits}", "ii->i", emulated_size=25 * bits // 8) for bits in (8, 16, 24)),
     Op("rsqrt", "f->f"),
+    # The driver's own, for `fastmath`.
+    *(Op(f"{name}_fast", "f->f", form_of=name, size=20)
+      for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan")),
+    *(Op(f"{name}_fast", "ff->f", form_of=name, size=40) for name in ("pow", "atan2")),
+    *(Op(f"{name}_fast", "f->f", form_of=name, cost=4) for name in ("sqrt", "rsqrt")),
+    *(Op(f"{name}_fast", "ff->f", form_of=name, cost=4) for name in ("div", "hypot", "min", "max")),
     # Without the code for huge arguments: see passes/rare_paths.py.
     *(Op(f"{name}_near", "f->f", form_of=name, size=30) for name in ("sin", "cos", "tan")),
     *(Op(f"{name}_near", "ff->f", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),

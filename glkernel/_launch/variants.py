@@ -27,6 +27,7 @@ class Variants:
         self, kernel: ir.Kernel, target: Target, options: Options = _DEFAULTS, plain: bool = False
     ) -> None:
         if plain:
+            kernel = replace(kernel, fastmath=False)
             target = replace(target, trusted=frozenset(), can_redraw=False)
             options = Options(lanes=1, rows=1, unroll=1)
         self._job = kernel, target, options

@@ -100,7 +100,8 @@ class _BoundedPrinter(PythonPrinter):
         self.largest, self.has_large_uniforms = largest, False
         self.namespace |= {"UNKNOWN": bounds.UNKNOWN, "Undecided": bounds.Undecided, "given": bounds.given}
         self.namespace |= {"shift_left": _shift_left, "power": _power, "ThreadFailed": ThreadFailed}
-        self.namespace |= {f"bounded_{op}": function for op, function in bounds.BOUNDED.items()}
+        table = bounds.FAST if call.kernel.fastmath else bounds.BOUNDED
+        self.namespace |= {f"bounded_{op}": function for op, function in table.items()}
         self.initial.append("fuel = 1")
 
     def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:

@@ -22,6 +22,8 @@ import numpy as np
 
 from glkernel._ir.ops import COMPARISONS, COMPUTE, OPS
 
+from . import fastmath
+
 Bounded = tuple[float, float]
 
 #: A unit in the last place is at most this much of a float32.
@@ -211,3 +213,17 @@ BOUNDED: dict[str, Callable[..., Any]] = {
     "copysign": lambda a, b: absolute(a) if _sign_of(b) > 0 else neg(absolute(a)),
     "random": lambda *ints: given(float(COMPUTE["random"](*map(np.int32, map(operator.index, ints))))),
 }  # fmt: skip
+
+
+def _fast(op: str, *operands: Any) -> Any:
+    result = BOUNDED[op](*operands)
+    floats = [value for value in (result, *operands) if type(value) is tuple]
+    if not all(math.isfinite(value) for value, _ in floats):
+        raise Undecided
+    if op not in fastmath.ERROR:
+        return result
+    return result[0], result[1] + fastmath.ERROR[op](*(value for value, _ in floats))
+
+
+#: The same under `fastmath`, which leaves open whatever comes of NaN and infinity.
+FAST: dict[str, Callable[..., Any]] = {op: partial(_fast, op) for op in BOUNDED}

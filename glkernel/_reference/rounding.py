@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._ir.ops import COMPUTE, OPS
 
+from . import fastmath
 from .call import Call
 from .masked import Batch, Machine, Mask
 
@@ -81,11 +82,18 @@ class _Nudged(Machine):
         result, entry = COMPUTE[op](*operands), OPS[op]
         if not entry.ulps or result.dtype != np.float32:
             return result
-        nudged = (batch.slots % (_TRIALS + 1) != 0) & np.isfinite(result) & (result != 0)
-        if entry.accuracy == "rounded":
+        nudged = (
+            (batch.slots % (_TRIALS + 1) != 0)
+            & np.isfinite(result)
+            & ((result != 0) | self.call.kernel.fastmath)
+        )
+        error = entry.ulps * np.abs(np.spacing(result))
+        if self.call.kernel.fastmath and op in fastmath.ERROR:
+            error = np.float32(error + fastmath.ERROR[op](result, *operands))
+        elif entry.accuracy == "rounded":
             nudged &= COMPUTE[op](*(operand.astype(np.float64) for operand in operands)) != result
         signs = self.random.integers(0, 2, batch.shape, np.int8) * 2 - 1
-        moved = result + (signs * entry.ulps).astype(np.float32) * np.spacing(result)
+        moved = result + signs * np.copysign(error, result)
         if entry.within_one:
             moved = np.clip(moved, np.float32(-1), np.float32(1))
         return np.where(nudged & np.isfinite(moved), moved, result)

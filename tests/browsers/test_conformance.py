@@ -282,3 +282,15 @@ def test_a_pipeline(visitor):
     for _ in range(6):
         u = u + (np.roll(u, 1) + np.roll(u, -1) - 2 * u) / 4
     assert_same(found, (u, u.max()))
+
+
+@gk.kernel(fastmath=True)
+def damped(a):
+    x = a[thread.x]
+    return 2.0 + math.sin(x) * math.exp(-x * x) + math.log(x + 1.0) / math.acos(x / 4)
+
+
+def test_fastmath_passes_its_known_answers(visitor):
+    x = np.linspace(0, 3, 10_007, dtype=np.float32)
+    expected = 2 + np.sin(x) * np.exp(-x * x) + np.log1p(x) / np.arccos(x / 4)
+    np.testing.assert_allclose(call(visitor, damped, x, shape=len(x)), expected, rtol=1e-3)

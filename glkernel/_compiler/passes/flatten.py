@@ -151,7 +151,7 @@ class _Flattener:
     def _apply(self, op: str, args: tuple[Node, ...]) -> Node:
         g, a, b = self._g, args[0], args[-1]
         if op == "to_float" or b.type is ir.FLOAT:
-            return floats.apply(g, op, args)
+            return (floats.apply_fast if self._kernel.fastmath else floats.apply)(g, op, args)
         if op == "in_bounds":
             return g("and", g("lt", a, b), g("ge", a, g("neg", b)))
         return g(op, *args)

@@ -58,6 +58,23 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     return g("pin", node) if op in _ORDERINGS else node
 
 
+def apply_fast(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
+    """The same under `fastmath`: the driver's own function, and no barrier."""
+    a, b = args[0], args[-1]
+    if all(arg.op == "const" for arg in args):
+        return g(op, *args)
+    if op == "pow" and b.op == "const":
+        if b.data in range(1, 17):
+            half = apply_fast(g, op, (a, g.const(b.data // 2, FLOAT))) if b.data > 1 else None
+            even = half and g("mul", half, half)
+            return a if not even else g("mul", even, a) if b.data % 2 else even
+        if b.data in (-1, 0.5, -0.5):
+            return g("div_fast", 1, a) if b.data == -1 else g("sqrt_fast" if b.data > 0 else "rsqrt_fast", a)
+    if op == "div" and a.equals(1) and b.op == "sqrt_fast":
+        return g("rsqrt_fast", b.args[0])
+    return g(f"{op}_fast" if f"{op}_fast" in OPS else op, *args)
+
+
 def _unsigned(node: Node) -> Node:
     return node.args[0] if node.op == "neg" else node
 
