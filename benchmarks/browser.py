@@ -143,7 +143,7 @@ def measure(case):
     return row | {"speedup": row["gpujs"].median / row["glkernel"].median}
 
 
-def run():
+def run(_options=None):
     """One row for each workload: a `Time` for `glkernel` and `gpujs`, and `speedup`."""
     return [measure(case) for case in (saxpy_case, matmul_case, mandelbrot_case)]
 

@@ -9,6 +9,9 @@ from concurrent.futures import ProcessPoolExecutor, TimeoutError
 class Worker:
     """A process with empty glkernel caches and extra environment variables. A failure replaces it."""
 
+    #: How many calls have failed, in all workers.
+    failures = 0
+
     def __init__(self, **environment):
         self.cache, self.pool = tempfile.TemporaryDirectory(), None
         self.environment = {"GLKERNEL_CACHE_DIR": self.cache.name, **environment}
@@ -25,6 +28,7 @@ class Worker:
             for process in self.pool._processes.values():
                 process.kill()
             self.pool = None
+            Worker.failures += 1
             if isinstance(error, TimeoutError):
                 raise TimeoutError(f"stopped after {seconds:g} s") from None
             raise

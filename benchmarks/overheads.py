@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 from handwritten import Handwritten, context
-from timing import race, table
+from timing import race, seconds, table
 from workloads.arrays import saxpy
 
 import glkernel as gk
@@ -50,12 +50,6 @@ def nested_source(depth):
     return "\n".join(
         ["from glkernel import thread", *helpers, f"def nested(a):\n    return f{depth}(a[thread.x])"]
     )
-
-
-def seconds(run):
-    began = time.perf_counter()
-    run()
-    return time.perf_counter() - began
 
 
 def first_call():
@@ -114,7 +108,7 @@ def _print_peak_memory():
         print((resident("VmHWM") - before + on_card) / (2 * (a.nbytes + b.nbytes + result.nbytes)))
 
 
-def run():
+def run(_options):
     results = {"tiny call": tiny_call(), "first call": first_call(), "compile time": compile_growth()}
     return results | ({"peak memory": peak_memory()} if sys.platform == "linux" else {})
 

@@ -1,8 +1,11 @@
 """Times every contender on one workload, after verifying each one's result."""
 
+import sys
 import time
 
 import numpy as np
+import throughput_report
+from isolation import Worker
 from timing import race
 from workloads import WORKLOADS
 
@@ -75,3 +78,27 @@ def measure(name, on_gpu, quick):
             row["untuned ratio"] = report.timings["default"] / report.timings[report.best]
         times |= race({"numpy": lambda: job.numpy(*job.args)}, patience=0.2, warm=True)
     return row | {"times": times}
+
+
+def run(options):
+    rows, failures = [], {}
+    with Worker() as worker:
+        for name in options.workloads:
+            workload = WORKLOADS[name]
+            try:
+                row = worker.call(options.limit, measure, name, options.on_gpu, options.quick)
+            except Exception as error:
+                failures[name] = f"{type(error).__name__}: {error}"
+                print(f"{name}: {failures[name]}", file=sys.stderr)
+                continue
+            rows.append({"workload": name, "kind": workload.kind, "held out": workload.held_out} | row)
+            kernel, numba = row["times"]["glkernel"], row["times"]["numba"]
+            print(
+                f"{name}: {kernel} ms, numba {numba}; first call {row['first call']:.1f} s", file=sys.stderr
+            )
+    if rows and not options.quick:
+        throughput_report.draw_chart(rows, options.out / "bench.png")
+    return {"workloads": rows, "failures": failures, "on GPU": options.on_gpu}
+
+
+report = throughput_report.markdown

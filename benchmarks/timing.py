@@ -21,6 +21,12 @@ class Time(NamedTuple):
         return f"{milliseconds:.{decimals}f} ±{self.spread:.0%}"
 
 
+def seconds(run):
+    began = clock()
+    run()
+    return clock() - began
+
+
 def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):
     """Warm each function up, then time them in turn, so that a busy spell slows them all.
 
@@ -35,9 +41,7 @@ def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):
             if len(samples[name]) < 2 or sum(samples[name]) < patience:
                 if settle:
                     run()
-                began = clock()
-                run()
-                samples[name].append(clock() - began)
+                samples[name].append(seconds(run))
     quartiles = {name: statistics.quantiles(times, method="inclusive") for name, times in samples.items()}
     return {name: Time(median, (high - low) / median) for name, (low, median, high) in quartiles.items()}
 

@@ -1,4 +1,4 @@
-"""The benchmark's results as Markdown and as a chart."""
+"""The workloads' times as Markdown and as a chart."""
 
 from statistics import geometric_mean
 
@@ -93,8 +93,8 @@ def timings(rows):
     return table(["Workload", "Kind", "Size", *map(COLUMNS.get, shown), "Speed-up on numba"], lines)
 
 
-def throughput(all_rows, on_gpu):
-    parts = []
+def markdown(results):
+    all_rows, on_gpu, parts = results["workloads"], results["on GPU"], []
     if rows := [row for row in all_rows if not row["held out"]]:
         parts += [timings(rows), targets(throughput_ratios(rows, on_gpu))]
     if rows := [row for row in all_rows if row["held out"]]:
@@ -103,10 +103,11 @@ def throughput(all_rows, on_gpu):
             timings(rows),
             targets(speed_ups(rows, on_gpu)),
         ]
+    parts += [f"**{name} failed**, and is in no mean. {why}" for name, why in results["failures"].items()]
     return "\n\n".join(parts)
 
 
-def draw_chart(rows, title, path):
+def draw_chart(rows, path):
     from matplotlib.figure import Figure
 
     shown = ("glkernel", "hand-written", "numba", "numpy")
@@ -120,7 +121,7 @@ def draw_chart(rows, title, path):
         }
         axes.barh(list(bars), list(bars.values()), 0.2, label=name)
     axes.set_yticks(range(len(rows)), [f"{row['workload']}\n{row['size']}" for row in rows])
-    axes.set(xscale="log", xlabel="ms without transfers (shorter is better)", title=title)
+    axes.set(xscale="log", xlabel="ms without transfers (shorter is better)")
     axes.invert_yaxis()
     figure.legend(loc="outside lower center", ncols=len(shown))
     figure.savefig(path, dpi=110)
