@@ -46,7 +46,7 @@ class Array:
             return self.download()
 
     def download(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """The caller holds the device. `out` is contiguous, and has this shape and dtype."""
+        """The caller holds the device. `out` has this shape and dtype."""
         device, placement = self.device, self.placement
         if self.status is not None:
             device.statuses.settle(self.status)

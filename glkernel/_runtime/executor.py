@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
@@ -63,6 +63,28 @@ def texels_in(rect: Rect, width: int, texels: int) -> int:
     return count + (max(0, min(x + columns, in_last_row) - x) if y <= last_row < y + rows else 0)
 
 
+class Band(NamedTuple):
+    """A run of texels in a transfer. Each rectangle comes with its offset in the band's `size` bytes.
+
+    `copy` is given those bytes, on any thread, to fill for an upload or to keep for a download.
+    """
+
+    rects: list[tuple[Rect, int]]
+    size: int
+    copy: Callable[[NDArray[Any]], None]
+
+
+class Staging(Protocol):
+    """Memory that both the host and the device reach, through which large arrays move faster."""
+
+    def reserve(self, size: int) -> int:
+        """Prepare to move this many bytes. Returns the most for one band, or 0 if it cannot be used."""
+
+    def write(self, texture: Handle, bands: Iterable[Band]) -> None: ...
+
+    def read(self, texture: Handle, bands: Iterable[Band]) -> None: ...
+
+
 class Executor(Protocol):
     """A GL context. Every method raises DeviceError on failure, and is called inside `active`.
 
@@ -83,6 +105,9 @@ class Executor(Protocol):
 
     def read(self, texture: Handle, rect: Rect, out: NDArray[Any]) -> None:
         """Download texels into the contiguous array `out`."""
+
+    def staging(self) -> Staging | None:
+        """None where `write` and `read` are as fast."""
 
     def create_shader(self, vertex: str, fragment: str) -> Handle:
         """Compile and link GLSL ES sources."""

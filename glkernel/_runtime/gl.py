@@ -12,9 +12,11 @@ from glkernel._common.errors import DeviceError
 from glkernel._ir.types import Format
 
 from . import desktop, interrupts, sentinels
-from .contexts import Adapter, GLContext
+from .contexts import Adapter, GLContext, is_software
 from .executor import Capabilities, Draw, Rect, texels_in
-from .probes import counts_exactly
+from .native import Native
+from .probes import counts_exactly, stages_exactly
+from .staging import PixelBuffer
 
 _SPECIAL = np.array([1, 0, np.inf, np.nan], np.float32).tobytes()
 _MOST_FRAMEBUFFERS = 64
@@ -75,6 +77,8 @@ class GLExecutor:
         self._spare_queries: list[Any] = []
         self._scissored: Any = None
         self._timer: Any = None
+        self._native = Native(gl.mglo._context.load)  # noqa: SLF001 (glcontext's, which moderngl loads from)
+        self._pixel_buffer: PixelBuffer | None = None
         with self._context:
             _ = gl.error  # moderngl's own set-up may have left one
             self._corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], np.float32))
@@ -83,6 +87,10 @@ class GLExecutor:
             self._parking = gl.simple_framebuffer((1, 1))
             self._parking.use()
             self.capabilities = self._find_capabilities()
+            # A software renderer's textures are in host memory already, so a buffer only adds a copy.
+            self._may_stage = "GL_ARB_buffer_storage" in gl.extensions and not is_software(
+                self.capabilities.renderer
+            )
             self._trusts_queries = True  # so that the probe itself uses them
             try:
                 self._trusts_queries = counts_exactly(self)
@@ -180,6 +188,18 @@ class GLExecutor:
         # Through the framebuffer: on NVIDIA that is three times as fast as reading the texture.
         self._framebuffer((texture,)).read_into(out, rect, 4, dtype=texture.dtype)
         self._check("downloading")
+
+    def staging(self) -> PixelBuffer | None:
+        if self._may_stage:
+            with interrupts.undivided:
+                self._may_stage = False
+                buffer = PixelBuffer(self._native, self._bind, self._check)
+                self._pixel_buffer = buffer if stages_exactly(self, buffer) else None
+        return self._pixel_buffer
+
+    def _bind(self, texture: _Texture) -> None:
+        self._framebuffer((texture,)).mglo.use()
+        texture.use(0)
 
     def create_shader(self, vertex: str, fragment: str) -> _Shader:
         interrupts.check()
@@ -301,4 +321,7 @@ class GLExecutor:
         self._check("waiting for a draw")
 
     def close(self) -> None:
+        if self._pixel_buffer is not None:
+            self._pixel_buffer.close()
+            self._pixel_buffer = None
         self._context.close()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from time import perf_counter
 
@@ -12,6 +11,7 @@ from . import interrupts
 from .contexts import is_discrete, is_software
 from .executor import Executor, Rect
 from .pool import Shader
+from .workers import cores
 
 #: How long a slice should take, and how much drawing may be queued without a wait.
 SLICE_SECONDS = 0.25
@@ -34,8 +34,7 @@ class Pacer:
         self._queued = 0.0
         # About the most work a second that this kind of device can do.
         if is_software(renderer := executor.capabilities.renderer):
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-            self.peak = 5e10 * min(cores or 1, 8)
+            self.peak = 5e10 * min(cores(), 8)
         else:
             self.peak = 1e13 if is_discrete(renderer) else 1e12
         self._guess = self.peak / 16

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glkernel._common.errors import DeviceError
 from glkernel._common.files import GLSL
 from glkernel._ir.target.profile import Dialect
 
-from .executor import Draw, Executor
+from .executor import Band, Draw, Executor, Staging
 
 _COLUMNS = 512
 _ITERATIONS = 150_000
@@ -107,6 +109,26 @@ def counts_exactly(executor: Executor) -> bool:
             if not executor.complete(executor.draw_all([whole, strip])):
                 return False
     return True
+
+
+def stages_exactly(executor: Executor, staging: Staging) -> bool:
+    """Whether texels pass through `staging` unchanged, each way. The executor must be active."""
+    rect = 0, 0, 7, 3
+    sent = np.linspace(-3, 5, 4 * 7 * 3, dtype=np.float32).view(np.uint8)
+    other, uploaded, downloaded = np.roll(sent, 4), np.zeros_like(sent), np.zeros_like(sent)
+    try:
+        with ExitStack() as made:
+            texture = executor.create_texture(7, 3, "rgba32f")
+            made.callback(executor.delete_texture, texture)
+            if not staging.reserve(sent.size):
+                return False
+            staging.write(texture, [Band([(rect, 0)], sent.size, lambda slot: np.copyto(slot, sent))])
+            executor.read(texture, rect, uploaded)
+            executor.write(texture, rect, other)
+            staging.read(texture, [Band([(rect, 0)], sent.size, partial(np.copyto, downloaded))])
+    except DeviceError:
+        return False
+    return np.array_equal(uploaded, sent) and np.array_equal(downloaded, other)
 
 
 def _sources(dialect: Dialect) -> tuple[str, str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,19 @@ from numpy.typing import NDArray
 from glkernel._ir.target.layout import Layout
 
 from . import interrupts
-from .executor import Executor, Handle, Rect
+from .executor import Band, Executor, Handle, Rect, Staging
 
 #: Elements converted or padded at once. A multiple of four, so that a chunk ends with a texel.
 CHUNK = 1 << 18
 #: Up to this many texels, one padded transfer is cheaper than two exact ones.
 _SMALL = 4096
+#: From this many bytes, a transfer goes through the executor's staging memory, if it has any.
+#: Threads pay sooner where the elements must be converted or rearranged.
+_LARGE_BYTES, _LARGE_REARRANGED_BYTES = 8 << 20, 2 << 20
+#: numpy is several times faster along rows shorter than this if it copies a column at a time.
+_SHORT_ROW = 8
+#: Beyond this length it is quicker to clear each row's padding than the whole band.
+_LONG_ROW = 256
 #: Drivers stage a transfer in a buffer of its own size, which this keeps a small part of the peak.
 _BAND_BYTES = 4 << 20
 
@@ -36,34 +44,86 @@ def upload(
             _elements(whole, at, array.shape)[...] = array
         executor.write(texture, (0, 0, at.width, at.height), _channels(whole, at))
         return
-    for start, texels, chunk in _chunks(array, at, direct):
+    if reserved := _reserve(executor, at, direct):
+        errors = None if array.dtype == dtype else np.geterr()
+        reserved[0].write(texture, _bands(array, at, reserved[1], partial(_stage, at, dtype, errors)))
+        return
+    for start, texels, chunk in _chunks(array, at, array.size if direct else CHUNK, CHUNK):
         if direct and chunk.size == texels * at.encoding.lanes:
             staged = chunk.reshape(-1)
         else:
             staged = np.zeros(texels * at.encoding.lanes, dtype)
-            _elements(staged, at, chunk.shape)[...] = chunk
-        for rect, part in _rects(start, _channels(staged, at), at.width):
+            _copy(_elements(staged, at, chunk.shape), chunk)
+        for rect, part in _parts(start, _channels(staged, at), at):
             executor.write(texture, rect, part)
 
 
 def download(executor: Executor, texture: Handle, at: Layout, out: NDArray[Any]) -> None:
-    """Fill the contiguous array `out`."""
+    """Fill `out`, which has the stored dtype and any strides."""
     if not out.size:
         return
+    flags = out.flags
+    direct = flags.c_contiguous and flags.aligned
     if at.texels <= _SMALL:
         room = at.width * at.height * at.encoding.lanes
-        whole = out.ravel() if out.size == room else np.empty(room, out.dtype)
+        direct = direct and out.size == room
+        whole = out.ravel() if direct else np.empty(room, out.dtype)
         executor.read(texture, (0, 0, at.width, at.height), _channels(whole, at))
-        if out.size != room:
+        if not direct:
             out[...] = _elements(whole, at, out.shape)
         return
-    for start, texels, chunk in _chunks(out, at, True):
-        direct = chunk.size == texels * at.encoding.lanes
-        staged = chunk.reshape(-1) if direct else np.empty(texels * at.encoding.lanes, out.dtype)
-        for rect, part in _rects(start, _channels(staged, at), at.width):
+    if reserved := _reserve(executor, at, direct):
+        reserved[0].read(texture, _bands(out, at, reserved[1], partial(_unstage, at)))
+        return
+    for start, texels, chunk in _chunks(out, at, out.size if direct else CHUNK, CHUNK):
+        in_place = direct and chunk.size == texels * at.encoding.lanes
+        staged = chunk.reshape(-1) if in_place else np.empty(texels * at.encoding.lanes, out.dtype)
+        for rect, part in _parts(start, _channels(staged, at), at):
             executor.read(texture, rect, part)
-        if not direct:
-            chunk[...] = _elements(staged, at, chunk.shape)
+        if not in_place:
+            _copy(chunk, _elements(staged, at, chunk.shape))
+
+
+def _reserve(executor: Executor, at: Layout, direct: bool) -> tuple[Staging, int] | None:
+    """The staging memory and the most bytes for a band, if the transfer should go that way."""
+    size, is_padded = at.texels * _texel_bytes(at), at.rows > 1 and at.columns % at.encoding.lanes
+    if size < (_LARGE_BYTES if direct and not is_padded else _LARGE_REARRANGED_BYTES):
+        return None
+    staging = executor.staging()
+    return (staging, most) if staging and (most := staging.reserve(size)) else None
+
+
+def _stage(at: Layout, dtype: np.dtype[Any], errors: Any, chunk: NDArray[Any], slot: NDArray[Any]) -> None:
+    """`errors` says what the caller's thread does about an overflow, where there is a conversion."""
+    staged = slot.view(dtype)
+    if chunk.size < staged.size:
+        if chunk.shape[-1] < _LONG_ROW:
+            slot.fill(0)
+        else:
+            staged.reshape(chunk.size // chunk.shape[-1], -1)[:, chunk.shape[-1] :] = 0
+    elements = _elements(staged, at, chunk.shape)
+    if errors is None:
+        _copy(elements, chunk)
+    else:
+        with np.errstate(**errors):
+            _copy(elements, chunk)
+
+
+def _unstage(at: Layout, chunk: NDArray[Any], slot: NDArray[Any]) -> None:
+    _copy(chunk, _elements(slot.view(chunk.dtype), at, chunk.shape))
+
+
+def _copy(target: NDArray[Any], source: NDArray[Any]) -> None:
+    columns = source.shape[-1]
+    if columns < _SHORT_ROW and not (source.flags.c_contiguous and target.flags.c_contiguous):
+        for column in range(columns):
+            target[..., column] = source[..., column]
+    else:
+        target[...] = source
+
+
+def _texel_bytes(at: Layout) -> int:
+    return 16 if at.encoding.format == "rgba32f" else 4
 
 
 def _channels(staged: NDArray[Any], at: Layout) -> NDArray[Any]:
@@ -82,39 +142,56 @@ def _elements(staged: NDArray[Any], at: Layout, shape: tuple[int, ...]) -> NDArr
     return np.ndarray(shape, staged.dtype, staged, 0, strides[::-1])
 
 
-def _chunks(array: NDArray[Any], at: Layout, direct: bool) -> Iterator[tuple[int, int, NDArray[Any]]]:
-    """Views that cover `array` in order, each with its first texel and its number of texels."""
+def _bands(array: NDArray[Any], at: Layout, most: int, copy: Callable[..., None]) -> Iterator[Band]:
+    """Chunks that take at most `most` bytes with their padding. `copy` is given one and its bytes."""
+    texel, texels = _texel_bytes(at), most // _texel_bytes(at)
+    whole_rows = texels // at.width * at.width or texels
+    padded = texels * at.columns // at.row_texels // 4 * 4
+    for start, count, chunk in _chunks(array, at, whole_rows * at.encoding.lanes, padded):
+        rects = [(rect, first * texel) for rect, first in _rects(start, count, at)]
+        yield Band(rects, count * texel, partial(copy, chunk))
+
+
+def _chunks(array: NDArray[Any], at: Layout, flat: int, most: int) -> Iterator[tuple[int, int, NDArray[Any]]]:
+    """Views that cover `array` in order, each with its first texel and its number of texels.
+
+    They have up to `flat` elements if it is contiguous with no padding between rows, else up to `most`.
+    """
     lanes, start = at.encoding.lanes, 0
-    if direct and at.columns % lanes == 0:
-        views: Iterator[NDArray[Any]] = iter([array.reshape(-1)])
-    else:
-        views = _views(array)
-    for view in views:
+    if array.flags.c_contiguous and at.columns % lanes == 0:
+        array, most = array.reshape(-1), flat
+    for view in _views(array, most):
         texels = view.size // view.shape[-1] * -(-view.shape[-1] // lanes)
         yield start, texels, view
         start += texels
 
 
-def _views(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    step = CHUNK // (array.size // len(array))
+def _views(array: NDArray[Any], most: int) -> Iterator[NDArray[Any]]:
+    step = most // (array.size // len(array))
     if step:
         for start in range(0, len(array), step):
             yield array[start : start + step]
     else:
         for part in array:
-            yield from _views(part)
+            yield from _views(part, most)
 
 
-def _rects(start: int, channels: NDArray[Any], width: int) -> Iterator[tuple[Rect, NDArray[Any]]]:
+def _parts(start: int, channels: NDArray[Any], at: Layout) -> Iterator[tuple[Rect, NDArray[Any]]]:
     """Rectangles that cover a run of texels from `start`, each with its part of `channels`."""
-    most_rows = max(1, _BAND_BYTES // (width * 4 * channels.itemsize))
-    while channels.size:
+    for rect, first in _rects(start, channels.size // 4, at):
         interrupts.check()
-        y, x = divmod(start, width)
-        left = channels.size // 4
+        yield rect, channels[4 * first : 4 * (first + rect[2] * rect[3])]
+
+
+def _rects(start: int, texels: int, at: Layout) -> Iterator[tuple[Rect, int]]:
+    """Rectangles that cover a run of texels from `start`, each with the number of those before it."""
+    width, done = at.width, 0
+    most_rows = max(1, _BAND_BYTES // (width * _texel_bytes(at)))
+    while left := texels - done:
+        y, x = divmod(start + done, width)
         if x or left < width:
             columns, rows = min(width - x, left), 1
         else:
             columns, rows = width, min(left // width, most_rows)
-        yield (x, y, columns, rows), channels[: 4 * columns * rows]
-        start, channels = start + columns * rows, channels[4 * columns * rows :]
+        yield (x, y, columns, rows), done
+        done += columns * rows

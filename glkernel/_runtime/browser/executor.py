@@ -90,6 +90,9 @@ class BrowserExecutor:
         for band, part in _bands(rect, out):
             part[:] = self._ask("read", texture, band)
 
+    def staging(self) -> None:
+        return None
+
     def create_shader(self, vertex: str, fragment: str) -> int:
         shader = next(self._numbers)
         self._ask("shader", shader, vertex, fragment)
