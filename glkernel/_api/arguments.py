@@ -42,6 +42,7 @@ class Parameters:
         self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
         plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
         self._positional = len(parameters) if plain else -1
+        self.has_out = "out" in self._signature.parameters
         self.records: dict[tuple[str, str], type] = getattr(function, RECORDS, {})
 
     def match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:

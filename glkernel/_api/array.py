@@ -18,6 +18,7 @@ from glkernel._launch.reshape import reshape
 from glkernel._runtime import array as runtime
 from glkernel._runtime import host
 
+from . import outputs
 from .device import Device, current_device, unwrap_device, wrap_device
 
 #: The recorder of a pipeline or a CUDA launch, while there is one. It gets launches, reshapes and uploads.
@@ -63,11 +64,17 @@ class Array:
         """The device that holds it."""
         return self._device
 
-    def numpy(self) -> NDArray[Any]:
-        """Download it into a new numpy array, waiting for the launches that make it."""
+    def numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Download it, waiting for the launches that make it.
+
+        Returns a new numpy array, or else `out`, which must have this shape and dtype.
+        """
         if (recording := recorder.get()) is not None:
             recording.refuse("read an array")
-        return self._data.numpy()
+        if out is None:
+            return self._data.numpy()
+        download_into(out, [self], False)
+        return out
 
     def write(self, data: ArrayLike) -> None:
         """Replace the contents with `data`, which has this shape and converts to this dtype.
@@ -181,6 +188,14 @@ def wrap(data: runtime.Array, device: Device | None = None) -> Array:
 
 def unwrap(array: Array) -> runtime.Array:
     return array._data
+
+
+def download_into(out: Any, arrays: Sequence[Array], is_tuple: bool) -> None:
+    """Fill the user's `out` from arrays of one device."""
+    results = [array._data for array in arrays]
+    targets = outputs.targets(out, [(result.shape, result.placement.dtype) for result in results], is_tuple)
+    with results[0].device.hold():
+        outputs.fill(targets, results)
 
 
 def operands(device: Device, arrays: Sequence[Array | NDArray[Any]]) -> list[Operand]:

@@ -17,12 +17,13 @@ from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._compiler import frontend
 from glkernel._compiler.frontend.values import Foreign
-from glkernel._launch.launcher import Launcher, placements
+from glkernel._launch.launcher import Launcher, placements, result_shape
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._launch.tuning import TuningReport, tune
 from glkernel._reference import compare, interpret, run_thread
 from glkernel._runtime import host
 
+from . import outputs
 from .arguments import Arguments, Parameters, iteration_limit, launch_shape
 from .array import Array, launch, operands, recorder
 from .decorated import Decorated
@@ -63,14 +64,22 @@ class Kernel(Decorated):
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
 
     def __call__(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
-        """Run on the device, and return a numpy array that the caller owns."""
+        """Run on the device, and return a numpy array that the caller owns.
+
+        `out=` is an array of the result's shape and dtype to fill and return, or a tuple of them for a
+        tuple of results. If the function has a parameter of that name, `out=` goes to it instead.
+        """
         if (recording := recorder.get()) is not None:
             name = self.__name__
             recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
         if self._is_unbound:
             self, args = self._bind(args)
+        out = kwargs.pop("out", None) if kwargs and not self._parameters.has_out else None
         try:
             launcher, arguments, extents = self._prepare(args, kwargs, shape)
+            if out is not None:
+                _compute_into(out, launcher, arguments, extents)
+                return out
             device = arguments.device()
             arrays = operands(device, arguments.arrays)
             results = launcher.compute(unwrap_device(device), arrays, arguments.scalars, extents)
@@ -227,6 +236,15 @@ def _load(data: bytes) -> Any:
 @functools.lru_cache(maxsize=32)
 def load_format_1(function: bytes, checks: bool, max_iterations: int) -> Kernel:
     return Kernel(loads(function), checks=checks, max_iterations=max_iterations)
+
+
+def _compute_into(out: Any, launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> None:
+    results = [(result_shape(result, shape), result.dtype) for result in launcher.kernel.results]
+    targets = outputs.targets(out, results, launcher.kernel.returns_tuple)
+    device = arguments.device()
+    arrays = operands(device, arguments.arrays)
+    with unwrap_device(device).hold():
+        outputs.fill(targets, launcher.launch(unwrap_device(device), arrays, arguments.scalars, shape))
 
 
 def _note_unrecorded() -> None:

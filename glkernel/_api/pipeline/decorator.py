@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from glkernel._api.arguments import Arguments, Parameters
-from glkernel._api.array import Array, operands, recorder, wrap
+from glkernel._api.array import Array, download_into, operands, recorder, wrap
 from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.pickling.format import dumps, loads
@@ -37,11 +37,16 @@ class Pipeline(Decorated):
         self._recorded: list[_Recorded] = []
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Run it, and return a numpy array or a tuple of them."""
+        """Run it, and return a numpy array or a tuple of them. `out=` is as for a kernel."""
         if (recording := recorder.get()) is not None:
             name = self.__name__
             recording.refuse(f"call {name}(...), which reads its result,", f"Use {name}.launch(...).")
+        out = None if self._parameters.has_out else kwargs.pop("out", None)
         results = self.launch(*args, **kwargs)
+        if out is not None:
+            is_tuple = isinstance(results, tuple)
+            download_into(out, results if is_tuple else [results], is_tuple)
+            return out
         return tuple(array.numpy() for array in results) if isinstance(results, tuple) else results.numpy()
 
     def launch(self, /, *args: Any, **kwargs: Any) -> Any:
