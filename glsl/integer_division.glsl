@@ -23,12 +23,24 @@ Int gk_imod_small(Int a, Int b) { return a - gk_ifloordiv_small(a, b) * b; }
 
 #if INT32
 
-// Right whether the driver's division truncates or floors. -2^31 / -1 traps on some CPUs.
+// Drivers make this a product. It is right whether their division truncates or floors.
+int gk_ifloordiv_literal(int a, int b) {
+    int q = a / b;
+    return q - int(a - q * b < 0);
+}
+
+int gk_imod_literal(int a, int b) { return a - gk_ifloordiv_literal(a, b) * b; }
+
+// As in gk_divmod, two quotients that never overshoot leave r with the sign of a, and below 2 |b|.
+// Sizes are compared as negative numbers, because -2^31 has no opposite.
 int gk_ifloordiv(int a, int b) {
-    bool plain = b != 0 && b != -1;
-    int d = plain ? b : 1, q = a / d, r = a - q * d;
-    q -= gk_ipick(d > 0, int(r < 0), int(r > 0));
-    return gk_ipick(plain, q, a * b);
+    float inverse = 0.999999 / float(b == 0 ? 1 : b);
+    int q = int(float(a) * inverse);
+    q += int(float(a - q * b) * inverse);
+    int r = a - q * b, minus_r = -r, minus_b = -b;
+    int rest = a < 0 ? r : minus_r, whole = b < 0 ? b : minus_b;
+    q += gk_ipick((a < 0) == (b < 0), int(rest <= whole), -int(rest < 0) - int(rest < whole));
+    return b == 0 ? 0 : q;
 }
 
 int gk_imod(int a, int b) {

@@ -24,6 +24,7 @@ from .passes.draws import DrawPlan, plan_draws
 from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
 from .passes.host import Host
+from .passes.slicing import slice_bits
 from .passes.unroll import unroll
 
 T = TypeVar("T")
@@ -60,12 +61,17 @@ def _ranges(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
 
 def _unroll(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
     """Repeat small loop bodies, so that consecutive loads share a texel."""
-    return unroll(kernel, c.options.unroll)
+    return unroll(kernel, c.options.unroll, c.host.target)
 
 
 def _flatten(kernel: ir.Kernel, c: Compilation) -> Thread:
     """Turn statements into a graph, and branches into selects."""
     return flatten(kernel, c.host)
+
+
+def _bits(thread: Thread, c: Compilation) -> Thread:
+    """Turn bit operators into logic on single bits, where the target has none."""
+    return slice_bits(thread, c.host.target)
 
 
 def _draws(thread: Thread, c: Compilation) -> DrawPlan:
@@ -88,6 +94,7 @@ PASSES: tuple[Stage[Any], ...] = (
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),
     Stage("flatten", _flatten, forms.THREAD),
+    Stage("bits", _bits, forms.THREAD),
     Stage("draws", _draws, forms.DRAWS),
     Stage("lanes", _lanes, forms.FRAGMENTS),
     Stage("glsl", _glsl, forms.PROGRAM),

@@ -140,7 +140,7 @@ def _negative(_: Any, count: Any) -> Any:
 
 _periodic = partial(_function, periodic=True, size=120)
 _division = partial(_infix, accuracy="quotient", undefined=_by_zero, size=270)
-_bitwise = partial(_infix, emulated_size=130, grows=True)
+_bitwise = partial(_infix, emulated_size=80, grows=True)
 
 # fmt: off
 #: The operations of the kernels that a frontend writes.
@@ -235,11 +235,12 @@ _LOW_LEVEL = (
     # Whether the result is among the integers that floats hold.
     *(_Cheap(f"{name}_fits", "ii->b") for name in ("add", "mul")),
     *(Op(f"{name}_fits", "ii->b") for name in ("pow", "shl", "bitor", "bitxor")),
-    # By a positive divisor, of operands within +-2**20 (small), or from 0 to 2**24 (narrow).
+    # By a positive divisor, of operands within +-2**20 (small), or from 0 to 2**24 (narrow); or by a literal.
     *(Op(f"{name}_{size}", "ii->i", form_of=name)
-      for name in ("floordiv", "mod") for size in ("small", "narrow")),
-    # Of natural numbers of so many bits.
-    *(Op(f"bitand{bits}", "ii->i", emulated_size=25 * bits // 8) for bits in (8, 16, 24)),
+      for name in ("floordiv", "mod") for size in ("small", "narrow", "literal")),
+    # The first operand, which is known to be a natural number of so many bits.
+    Op("natural", "ii->i", cost=0),
+    _Cheap("fract", "f->f"),
     Op("rsqrt", "f->f"),
     # The driver's own, for `fastmath`.
     *(Op(f"{name}_fast", "f->f", form_of=name, size=20)

@@ -1,6 +1,7 @@
 """Kernels of one narrow kind, which the general generator would hardly ever write."""
 
 import itertools
+import re
 
 from .case import Case
 
@@ -9,46 +10,114 @@ _SHAPES = [(1,), (3,), (4,), (7,), (13,), (2, 5), (3, 8)]
 
 def bit_chain(choose, size):
     """Hashes and shift registers: dozens of bit operations, each on the results of those before."""
-    bits = choose.choice([12, 24, 31, 31])
-    wraps = bits == 31 and choose.random() < 0.5
-    names = ["x", "y", "z"][: choose.randint(1, 3)]
+    chain = _Chain(choose)
+    names, bits = chain.names, chain.bits
+    steps = [chain.step() for _ in range(choose.randint(2, max(2, size // 2)))]
+    rounds = choose.choice([1, 2, max(2, 2 * size // len(steps)), "n + 4", "n + 4", "thread.x % 5"])
+    sources = ["q[thread.index]", "p[thread.x % len(p)]", "g ^ thread.x"]
+    narrowed = choose.choice(["{}", "{}", f"({{}}) & {(1 << choose.randint(1, bits)) - 1:#x}"])
+    result = choose.choice(
+        ["float({} & 0xFFFF)", "float({} >> 9)", "np.uint8({} & 255)", "{} % 3 == 1", "{}", "{}"]
+    )
+    lines = [
+        *(f"{name} = {narrowed.format(source)}" for name, source in zip(names, sources, strict=False)),
+        f"for _ in range({rounds}):",
+        *_indented(line for step in steps for line in step),
+        f"return {result.format('(' + ' ^ '.join(names) + ')')}",
+    ]
+    used = [name for name in "qpgn" if any(re.search(rf"\b{name}\b", line) for line in lines)]
+    source = "\n".join([f"def kernel({', '.join(used)}):", *_indented(lines)]) + "\n"
+    calls = ((choose.choice(_SHAPES), choose.randrange(1000)),)
+    options = choose.choice([{}, {}, {"lanes": 1}, {"lanes": 4}])
+    return Case(source, calls, bits, variant=choose.choice(["", "", "general"]), options=options)
 
-    def shifted_left(value):
-        count = choose.randint(1, bits - 2)
-        return f"({value} << {count})" if wraps else f"(({value} & {(1 << bits - count) - 1:#x}) << {count})"
 
-    def term():
-        value, other, mask = choose.choice(names), choose.choice(names), choose.getrandbits(bits)
-        right = f"({value} >> {choose.randint(1, bits - 1)})"
-        return choose.choice(
+class _Chain:
+    """Results stay within `bits` bits and a sign, unless it `wraps`."""
+
+    def __init__(self, choose):
+        self.choose, self.pick = choose, choose.choice
+        self.bits = self.pick([12, 24, 31, 31])
+        self.wraps = self.bits == 31 and choose.random() < 0.5
+        self.names = ["x", "y", "z"][: choose.randint(1, 3)]
+
+    def mask(self):
+        low, high = sorted(self.choose.sample(range(self.bits + 1), 2))
+        run, stripes = (1 << high) - (1 << low), self.pick([0x55555555, 0x0F0F0F0F, 0x00FF00FF])
+        mask = self.pick([self.choose.getrandbits(self.bits), run, run | 1, stripes % (1 << self.bits)])
+        return f"{self.pick([mask, mask, ~mask]):#x}"
+
+    def shifted_left(self, value, count):
+        kept = value if self.wraps else f"({value} & {(1 << self.bits - count) - 1:#x})"
+        return f"({kept} << {count})"
+
+    def condition(self):
+        value, bit = self.pick(self.names), 1 << self.choose.randrange(self.bits)
+        return self.pick(
             [
-                *[right, shifted_left(value)] * 3,
-                f"({value} >> ({other} & 7))",
-                f"({value} & {mask:#x})",
-                f"({right} | {mask:#x})",
-                f"(~{value} & {other})",
-                f"({right} | {shifted_left(value)})",
-                f"({mask:#x} if {value} & {1 << choose.randrange(bits):#x} else 0)",
-                f"({value} * {mask | 1})" if wraps else f"(({value} & 63) * {mask >> 6})",
+                f"{value} & 1",
+                f"{value} & {bit:#x} == 0",
+                f"{value} < 0",
+                f"0 <= {value} < {bit}",
+                f"{value} & 3 == 1",
             ]
         )
 
-    steps = [f"{choose.choice(names)} ^= {term()}" for _ in range(choose.randint(2, max(2, size // 2)))]
-    rounds = choose.choice([1, 2, max(2, 2 * size // len(steps)), "n + 4"])
-    sources = ["q[thread.index]", "p[thread.x % len(p)]", "g ^ thread.x"]
-    total = " ^ ".join(names)
-    result = choose.choice(
-        ["float({} & 0xFFFF)", "float({} >> 9)", "np.uint8({} & 255)", "{} % 3 == 1", "{}"]
-    )
-    lines = [
-        f"def kernel({', '.join('qpg'[: len(names)])}):",
-        *(f"    {name} = {source}" for name, source in zip(names, sources, strict=False)),
-        f"    for _ in range({rounds}):",
-        *(f"        {step}" for step in steps),
-        f"    return {result.format(f'({total})')}",
-    ]
-    lines[0] = lines[0].replace(")", ", n)") if rounds == "n + 4" else lines[0]
-    return Case("\n".join(lines) + "\n", ((choose.choice(_SHAPES), choose.randrange(1000)),), bits)
+    def term(self):
+        value, other, third = (self.pick(self.names) for _ in range(3))
+        bits, count, mask = self.bits, self.choose.randint(1, self.bits - 1), self.mask()
+        right, left = f"({value} >> {count})", self.shifted_left(value, count)
+        width = bits + self.wraps
+        top = f"({value} >> {width - count} & {(1 << count) - 1:#x})"
+        factor = self.choose.getrandbits(bits)
+        divisor = self.pick([f"({other} | 1)", "(n + 4)", factor | 3])
+        return self.pick(
+            [
+                *[right, left] * 3,
+                mask,
+                f"({left} {self.pick('|^+')} {top})",
+                f"({value} >> {self.pick([bits, 31, 32, 40])})",
+                f"({value} >> ({other} & {self.pick([7, 31, 63])}))",
+                f"({value} << ({other} & 31))" if self.wraps else f"(({value} & 15) << ({other} & 7))",
+                f"({value} {self.pick('&|^')} {mask})",
+                f"({right} {self.pick('&|^')} {mask})",
+                f"(~{value} & {other})",
+                f"({value} & {other} | ~{value} & {third})",
+                f"({right} | {left})",
+                f"({self.pick([mask, value])} {self.pick('&&|^')} -({other} >> {count} & 1))",
+                f"({value} & ({other} & 1) - 1)",
+                f"({value} & {other} >> 31)",
+                f"(({value} & 1) * {mask})",
+                f"int(bool({self.condition()}))",
+                f"({self.pick([mask, value, f'{value} ^ {other}'])} if {self.condition()} else 0)",
+                f"({value} * {factor | 1})" if self.wraps else f"(({value} & 63) * {factor >> 6})",
+                f"({right} + ({other} >> 2))" if count > 1 else right,
+                f"({value} >> 1) {self.pick(['//', '%'])} {divisor}",
+            ]
+        )
+
+    def update(self):
+        name = self.pick(self.names)
+        return self.pick(
+            [
+                *[f"{name} ^= {self.term()}"] * 4,
+                f"{name} {self.pick('&|')}= {self.term()}",
+                f"{name} = {name} >> 1 ^ {self.term()}",
+            ]
+        )
+
+    def step(self):
+        test, swapped = f"if {self.condition()}:", self.choose.sample(self.names, len(self.names))
+        return self.pick(
+            [
+                *[[self.update()]] * 6,
+                [test, *_indented([self.update()])],
+                [test, *_indented([self.update()]), "else:", *_indented([self.update()])],
+                [test, *_indented([self.update(), self.pick(["break", "continue"])])],
+                ["for _ in range(n % 4):", *_indented([self.update()])],
+                [f"{', '.join(self.names)} = {', '.join(swapped)}", self.update()],
+            ]
+        )
 
 
 def loop_faults(choose, size):

@@ -139,6 +139,8 @@ class Integers:
                 a.range.within(0, FLOAT_INTEGER_LIMIT) * b.range.within(1, FLOAT_INTEGER_LIMIT)
             ):
                 op += "_narrow"
+            elif b.constant is not None and not self._floats:
+                op += "_literal"
         return self._emit(op, a, b, bounds=bounds)
 
     def _wrap_once(self, a: Known, b: Known, bounds: Interval) -> Known:
@@ -187,34 +189,23 @@ class Integers:
             if _is_power_of_two(-mask) and -mask <= self._most:
                 return out.apply("mul", out.apply("floordiv", a, out.const(-mask)), out.const(-mask))
         tops = [k.range.high for k in (a, b) if self._natural(k)]
-        if not tops:
-            return self._emit("bitand", a, b)
-        top = f.minimum(tops[0], tops[-1])
-        op = "bitand"
-        if not self._has_bit_operators:
-            # Static bounds choose among the widths, so that a sweep over sizes keeps one variant.
-            bits = next((n for n in (8, 16) if top.high < 1 << n), 24)
-            if self._assume(f.at_most(top, (1 << bits) - 1)):
-                op += str(bits)
-                a, b = (self._low_bits(k, bits) for k in (a, b))
-        return self._emit(op, a, b, bounds=Interval(f.ZERO, top))
-
-    def _low_bits(self, a: Known, bits: int) -> Known:
-        if self._assume(a.range.within(0, (1 << bits) - 1)):
-            return a
-        return self._out.apply("mod", a, self._out.const(1 << bits))
+        bounds = Interval(f.ZERO, f.minimum(tops[0], tops[-1])) if tops else None
+        return self._emit("bitand", self._with_length(a), self._with_length(b), bounds=bounds)
 
     def _bit_or(self, op: str, a: Known, b: Known) -> Known:
         top = f.power_of_two(f.maximum(a.range.high, b.range.high) + 1) - 1
-        if not (self._natural(a) and self._natural(b)):
-            return self._bounded(op, a, b, None)
-        bounds = Interval(f.ZERO, top)
-        if self._has_bit_operators or not self._assume(f.at_most(top, FLOAT_INTEGER_LIMIT)):
-            return self._bounded(op, a, b, bounds)
-        common = self._out.apply("bitand", a, b)
-        only_a = self._emit("sub", a, common, bounds=bounds)
-        rest = b if op == "bitor" else self._emit("sub", b, common, bounds=bounds)
-        return self._emit("add", only_a, rest, bounds=bounds)
+        bounds = Interval(f.ZERO, top) if self._natural(a) and self._natural(b) else None
+        return self._bounded(op, self._with_length(a), self._with_length(b), bounds)
+
+    def _with_length(self, a: Known) -> Known:
+        """Tells bit slicing how many bits a natural number has."""
+        if self._has_bit_operators or a.constant is not None or not self._natural(a):
+            return a
+        # Static bounds choose among the lengths, so that a sweep over sizes keeps one variant.
+        most = int(min(max(a.range.high.high, 0), self._most))
+        if most >= FLOAT_INTEGER_LIMIT and self._assume(f.at_most(a.range.high, FLOAT_INTEGER_LIMIT - 1)):
+            most = FLOAT_INTEGER_LIMIT - 1
+        return self._emit("natural", a, self._out.const(most.bit_length()), bounds=a.range)
 
     def _index(self, op: str, index: Known, extent: Known) -> Known:
         out = self._out

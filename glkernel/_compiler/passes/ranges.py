@@ -337,7 +337,9 @@ class _Analysis:
         if distance is not None and distance.is_constant and step.constant:
             offsets = range(0, distance.constant, step.constant)
             fits = abs(distance.constant) <= self._host.target.integer_range[1]
-            if fits and worth_unrolling_whole(loop, len(offsets), self._emitted, self._is_constant):
+            if fits and worth_unrolling_whole(
+                loop, len(offsets), self._emitted, self._is_constant, self._host.target
+            ):
                 return self._unroll(loop, start, offsets)
 
         rising = self._host.assume(f.at_most(1, step.range.low))

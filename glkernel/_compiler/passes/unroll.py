@@ -8,7 +8,9 @@ from dataclasses import replace
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
+from glkernel._ir.ops import OPS
 from glkernel._ir.target import formula as f
+from glkernel._ir.target.profile import Target
 
 _MOST_TRIPS = 32
 _MOST_STATEMENTS = 2500
@@ -25,14 +27,21 @@ def _list_of(statement: ir.Statement) -> ir.LocalList | None:
     return None
 
 
-def _size(body: ir.Body, varying: set[ir.Value]) -> int | None:
+def _operations(statement: ir.Statement, target: Target) -> int:
+    """A bit operator is many where the target has none, unless an operand is a literal mask."""
+    if target.has_bit_operators or not isinstance(statement, ir.Assign):
+        return 1
+    return 1 if any(isinstance(arg, ir.Const) for arg in statement.args) else OPS[statement.op].emulated_size
+
+
+def _size(body: ir.Body, varying: set[ir.Value], target: Target) -> int | None:
     """Operations once inner loops are unrolled too, or None if one of them will stay a loop.
 
     An index among `varying` costs a select for every element of its list.
     """
     total = 0
     for statement in body:
-        sizes = [_size(child, varying) for child in walk.children(statement)]
+        sizes = [_size(child, varying, target) for child in walk.children(statement)]
         if isinstance(statement, ir.Loop) or None in sizes:
             return None
         operands, repeats = walk.operands(statement), 1
@@ -43,9 +52,8 @@ def _size(body: ir.Body, varying: set[ir.Value]) -> int | None:
             # Bounds that are not literals may yet become constants, as in a triangular loop.
             repeats = len(range(*bounds)) if len(bounds) == 3 else 8
         items = _list_of(statement)
-        total += (items.length if items and operands[0] in varying else 1) + repeats * sum(
-            filter(None, sizes)
-        )
+        total += items.length if items and operands[0] in varying else _operations(statement, target)
+        total += repeats * sum(filter(None, sizes))
     return total
 
 
@@ -70,17 +78,17 @@ def _varying(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.V
 
 
 def worth_unrolling_whole(
-    loop: ir.For, trips: int, emitted: int, is_constant: Callable[[ir.Value], bool]
+    loop: ir.For, trips: int, emitted: int, is_constant: Callable[[ir.Value], bool], target: Target
 ) -> bool:
     if trips <= 1:
         return True
     varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
     inside = list(walk.statements(loop.body))
     if any(_list_of(s) for s in inside):
-        size = _size(loop.body, varying)
+        size = _size(loop.body, varying, target)
         indexes = any(_list_of(s) and walk.operands(s)[0] not in varying for s in inside)
     else:
-        size, indexes = _size(loop.body, set()), False
+        size, indexes = _size(loop.body, set(), target), False
     if size is None or emitted > _MOST_IN_KERNEL:
         return False
     if indexes and trips * size <= _MOST_LIST_STATEMENTS:
@@ -88,7 +96,7 @@ def worth_unrolling_whole(
     return trips <= _MOST_TRIPS and trips * size <= _MOST_STATEMENTS
 
 
-def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
+def unroll(kernel: ir.Kernel, factor: int | None, target: Target) -> ir.Kernel:
     """Make small innermost loops take `factor` steps at a time, or by default four.
 
     That shares out the cost of looping, which on llvmpipe equals some 50 operations. And along an
@@ -102,7 +110,7 @@ def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
         for statement in body:
             if isinstance(statement, ir.For | ir.Loop) and factor != 1 and budget > 0:
                 inside = list(walk.statements(statement.body))
-                if _suits_unrolling(inside, bool(factor)) and (
+                if _suits_unrolling(inside, bool(factor), target) and (
                     repeated := _repeat(kernel, statement, factor or 4)
                 ):
                     budget -= len(inside) * (factor or 4)
@@ -114,12 +122,14 @@ def unroll(kernel: ir.Kernel, factor: int | None) -> ir.Kernel:
     return replace(kernel, body=rewrite(kernel.body))
 
 
-def _suits_unrolling(inside: list[ir.Statement], asked: bool) -> bool:
+def _suits_unrolling(inside: list[ir.Statement], asked: bool, target: Target) -> bool:
     if any(isinstance(s, ir.Loop | ir.For) or _list_of(s) for s in inside):
         return False
     operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
     if asked:
         return operations <= 4 * _SMALL_BODY
+    if sum(_operations(s, target) - 1 for s in inside) > 4 * _SMALL_BODY:
+        return False
     # A search that leaves early would pay for the fetches of the steps that it no longer needs.
     own = {s.label for s in inside if isinstance(s, ir.Block)}
     leaves = any(isinstance(s, ir.Exit) and s.label not in own for s in inside)

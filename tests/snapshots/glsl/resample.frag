@@ -36,10 +36,13 @@ bvec4 gk_or(bvec4 a, bvec4 b) { return bvec4(a.x || b.x, a.y || b.y, a.z || b.z,
 int gk_ipick(bool c, int a, int b) { return c ? a : b; }
 
 int gk_ifloordiv(int a, int b) {
-    bool plain = b != 0 && b != -1;
-    int d = plain ? b : 1, q = a / d, r = a - q * d;
-    q -= gk_ipick(d > 0, int(r < 0), int(r > 0));
-    return gk_ipick(plain, q, a * b);
+    float inverse = 0.999999 / float(b == 0 ? 1 : b);
+    int q = int(float(a) * inverse);
+    q += int(float(a - q * b) * inverse);
+    int r = a - q * b, minus_r = -r, minus_b = -b;
+    int rest = a < 0 ? r : minus_r, whole = b < 0 ? b : minus_b;
+    q += gk_ipick((a < 0) == (b < 0), int(rest <= whole), -int(rest < 0) - int(rest < whole));
+    return b == 0 ? 0 : q;
 }
 
 int gk_imod(int a, int b) {

@@ -31,30 +31,6 @@ int gk_ifloordiv_pow2(int a, int b) {
     return q - int(q * b > a);
 }
 
-float gk_and_nibble(float a, float b, float unit) {
-    vec4 places = vec4(1.0, 2.0, 4.0, 8.0) * unit, scales = 0.5 / places;
-    return dot(step(0.5, fract(a * scales)) * step(0.5, fract(b * scales)), places);
-}
-
-float gk_and8(float a, float b) { return gk_and_nibble(a, b, 1.0) + gk_and_nibble(a, b, 16.0); }
-
-float gk_and16(float a, float b) {
-    return gk_and8(a, b) + gk_and_nibble(a, b, 256.0) + gk_and_nibble(a, b, 4096.0);
-}
-
-int gk_ibitand16(int a, int b) { return int(gk_and16(float(a), float(b))); }
-
-int gk_ibitand(int a, int b) {
-    int high_a = gk_ifloordiv_pow2(a, 65536), high_b = gk_ifloordiv_pow2(b, 65536);
-    return gk_ibitand16(high_a, high_b) * 65536 + gk_ibitand16(a - high_a * 65536, b - high_b * 65536);
-}
-
-int gk_ibitxor(int a, int b) { return a + b - 2 * gk_ibitand(a, b); }
-
-int gk_imod_pow2(int a, int b) {
-    return a - gk_ifloordiv_pow2(a, b) * b;
-}
-
 vec4 gk_encode_halves(float low, float high) {
     vec4 shifted = floor(vec4(low, low, high, high) * vec4(1.0, 0.00390625, 1.0, 0.00390625));
     return fract(shifted * 0.00390625) * (256.0 / 255.0);
@@ -79,8 +55,55 @@ void main() {
     float a_v_scale_1 = gk_floats[1].x;
     vec4 a_texel_1 = texture2D(a_1, vec2((t_1 - t_2) * a_u_scale_1, (t_2 + 0.5) * a_v_scale_1));
     int state_1 = gk_decode_int(a_texel_1);
-    int state_2 = gk_ibitxor(state_1, state_1 * 8192);
-    int t_3 = gk_imod_pow2(gk_ifloordiv_pow2(state_2, 131072), 32768);
+    bool t_3 = (state_1 * 262144) < 0;
+    bool t_4 = (state_1 * (-2147483647 - 1)) < 0;
+    bool t_5 = (state_1 * 131072) < 0;
+    bool t_6 = (state_1 * 1073741824) < 0;
+    bool t_7 = (state_1 * 65536) < 0;
+    bool t_8 = (state_1 * 536870912) < 0;
+    bool t_9 = (state_1 * 32768) < 0;
+    bool t_10 = (state_1 * 268435456) < 0;
+    bool t_11 = (state_1 * 16384) < 0;
+    bool t_12 = (state_1 * 134217728) < 0;
+    bool t_13 = t_11 != t_12;
+    bool t_14 = (state_1 * 8192) < 0;
+    bool t_15 = (state_1 * 67108864) < 0;
+    bool t_16 = t_14 != t_15;
+    bool t_17 = (state_1 * 33554432) < 0;
+    bool t_18 = ((state_1 * 4096) < 0) != t_17;
+    bool t_19 = (state_1 * 16777216) < 0;
+    bool t_20 = ((state_1 * 2048) < 0) != t_19;
+    bool t_21 = (state_1 * 8388608) < 0;
+    bool t_22 = ((state_1 * 1024) < 0) != t_21;
+    bool t_23 = (state_1 * 4194304) < 0;
+    bool t_24 = ((state_1 * 512) < 0) != t_23;
+    bool t_25 = (state_1 * 2097152) < 0;
+    bool t_26 = ((state_1 * 256) < 0) != t_25;
+    bool t_27 = (state_1 * 1048576) < 0;
+    bool t_28 = ((state_1 * 128) < 0) != t_27;
+    bool t_29 = (state_1 * 524288) < 0;
+    bool t_30 = ((state_1 * 64) < 0) != t_29;
+    bool t_31 = ((state_1 * 32) < 0) != t_3;
+    bool t_32 = ((state_1 * 16) < 0) != t_5;
+    bool t_33 = ((state_1 * 8) < 0) != t_7;
+    bool t_34 = ((state_1 * 4) < 0) != t_9;
+    bool t_35 = ((state_1 * 2) < 0) != t_11;
+    bool t_36 = (state_1 < 0) != t_14;
+    int t_37 = (int(t_34) * 536870912 + int(t_33) * 268435456) + int(t_32) * 134217728;
+    int t_38 = (t_37 + int(t_31) * 67108864) + int(t_30) * 33554432;
+    int t_39 = (t_38 + int(t_28) * 16777216) + int(t_26) * 8388608;
+    int t_40 = (t_39 + int(t_24) * 4194304) + int(t_22) * 2097152;
+    int t_41 = (t_40 + int(t_20) * 1048576) + int(t_18) * 524288;
+    int t_42 = (t_41 + int(t_16) * 262144) + int(t_13) * 131072;
+    int t_43 = (t_42 + int(t_9 != t_10) * 65536) + int(t_7 != t_8) * 32768;
+    int t_44 = (t_43 + int((t_5 != t_6) != t_36) * 16384) + int((t_3 != t_4) != t_35) * 8192;
+    int t_45 = (t_44 + int(t_29 != t_34) * 4096) + int(t_27 != t_33) * 2048;
+    int t_46 = (t_45 + int(t_25 != t_32) * 1024) + int(t_23 != t_31) * 512;
+    int t_47 = (t_46 + int(t_21 != t_30) * 256) + int(t_19 != t_28) * 128;
+    int t_48 = (t_47 + int(t_17 != t_26) * 64) + int(t_15 != t_24) * 32;
+    int t_49 = (t_48 + int(t_12 != t_22) * 16) + int(t_10 != t_20) * 8;
+    int t_50 = (t_49 + int(t_8 != t_18) * 4) + int(t_6 != t_16) * 2;
+    int t_51 = int(t_36) * (-2147483647 - 1) + int(t_35) * 1073741824;
     if (texel_1 >= texels_1) discard;
-    gl_FragColor = gk_encode_int(gk_ibitxor(state_2, t_3)) * one_1;
+    gl_FragColor = gk_encode_int((t_50 + int(t_4 != t_13)) + t_51) * one_1;
 }
