@@ -28,7 +28,7 @@ class Variants:
     ) -> None:
         if plain:
             kernel = replace(kernel, fastmath=False)
-            target = replace(target, trusted=frozenset(), can_redraw=False)
+            target = replace(target, trusted=frozenset(), skips_branches=False, can_redraw=False)
             options = Options(lanes=1, rows=1, unroll=1)
         self._job = kernel, target, options
         self._most = 0 if plain else _MOST_VARIANTS

@@ -5,10 +5,12 @@ import collections
 import dataclasses
 import sys
 import time
+from contextlib import nullcontext
 
 import glkernel as gk
 from glkernel._compiler import compilation
 
+from . import thresholds
 from .generator import THEMES, generate
 from .judge import judge
 from .shrinker import shrink
@@ -36,6 +38,7 @@ def main():
         "--shrink", type=int, default=300, help="attempts at shrinking each new kind of finding"
     )
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early after this long")
+    parser.add_argument("--eager", action="store_true", help="branch and speculate wherever that is allowed")
     options = parser.parse_args()
     compilation.verify_each = True
 
@@ -53,13 +56,14 @@ def main():
         theme = options.themes[seed // len(devices) % len(options.themes)]
         case = generate(seed, options.size, theme)
         case = dataclasses.replace(case, calls=case.calls[: options.calls])
-        finding = judge(case, device, tally)
-        tally.update(["programs", f"programs of the theme {theme}"])
-        if finding is not None:
-            seeds[finding.kind].append(seed)
-            if len(seeds[finding.kind]) == 1:
-                case = shrink(case, _shows(finding.kind, device), options.shrink)
-                print(f"\nseed {seed}, {theme}, on {name}: {judge(case, device)}\n{case}", flush=True)
+        with thresholds.lowered(device) if options.eager and device else nullcontext():
+            finding = judge(case, device, tally)
+            tally.update(["programs", f"programs of the theme {theme}"])
+            if finding is not None:
+                seeds[finding.kind].append(seed)
+                if len(seeds[finding.kind]) == 1:
+                    case = shrink(case, _shows(finding.kind, device), options.shrink)
+                    print(f"\nseed {seed}, {theme}, on {name}: {judge(case, device)}\n{case}", flush=True)
 
     print(f"\n{time.monotonic() - start:.0f} s on {getattr(devices[0][1], 'renderer', 'no device')}")
     for label, count in tally.items():

@@ -9,6 +9,7 @@ import zlib
 import pytest
 
 import glkernel as gk
+from fuzz import thresholds
 from fuzz.generator import generate
 from fuzz.judge import judge
 from fuzz.shrinker import shrink
@@ -44,6 +45,13 @@ def test_device_agrees_on_each_theme(device, theme, programs):
     first = zlib.crc32(f"{device.profile} {device.integers}".encode()) % 10**6
     tally = assert_agree(range(first, first + programs), device, theme)
     assert tally["threads run by CPython"] > 0
+
+
+@pytest.mark.parametrize("theme", ["mixed", "faults"])
+def test_device_agrees_with_every_branch_real(any_device, theme):
+    first = zlib.crc32(f"{any_device.backend} {any_device.profile} {any_device.integers}".encode()) % 10**6
+    with thresholds.lowered(any_device):
+        assert assert_agree(range(first, first + 3), any_device, theme)["threads run by CPython"] > 0
 
 
 def test_a_fault_lost_in_a_loop_is_found(monkeypatch, default_device):

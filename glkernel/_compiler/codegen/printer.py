@@ -11,6 +11,7 @@ from glkernel._ir.schedule import Item, Schedule, inputs
 from glkernel._ir.target.formula import Expr
 from glkernel._ir.target.profile import Target
 
+from .branches import Branch, Test, arrange, tests_in
 from .dialects import SYNTAX
 from .expressions import Expressions, bare
 from .names import Namer
@@ -47,6 +48,9 @@ class _Printer:
         self._roots = {*shader.colours, shader.discard}
         self._lines: list[str] = []
         self._indent = 1
+        self._may_branch = target.skips_branches
+        self._variables: set[Node] = set()  # the nodes that have one, which is in scope and never changes
+        self._tested: set[Node] = set()
 
     def run(self) -> Printed:
         shader, spelled = self._shader, self._expressions
@@ -92,15 +96,53 @@ class _Printer:
         return name
 
     def _items(self, items: Iterable[Item], held: Node | None = None) -> None:
+        listed = list(items)
+        if not self._may_branch:
+            return self._statements(listed, held)
+        arranged = arrange(listed, self._schedule, self._roots, self._variables)
+        self._tested.update(test.condition for test in tests_in(arranged))
+        return self._statements(arranged, held)
+
+    def _statements(self, items: Iterable[Item | Branch], held: Node | None) -> None:
         for item in items:
             if isinstance(item, LoopRegion):
                 self._region(item)
+            elif isinstance(item, Branch):
+                self._branch(item, held)
             elif item.op == "spent":
                 self._texts[item] = f"({self._counters[item.data]} >= gk_control.x)"
             else:
                 text = self._expressions.spell(item, [self._texts[arg] for arg in item.args])
-                inline = item is not held and self._can_inline(item, text)
-                self._texts[item] = text if inline else self._declare(item, text)
+                if item is held or item in self._tested or not self._can_inline(item, text):
+                    text = self._declare(item, text)
+                    self._variables.add(item)
+                self._texts[item] = text
+
+    def _branch(self, branch: Branch, held: Node | None) -> None:
+        members, users = set(branch.members), self._schedule.users
+        kept = {
+            node: self._declare(node, None)
+            for node in branch.members
+            if node in self._tested or not members.issuperset(users[node])
+        }
+        self._line(f"if ({' && '.join(map(self._test, branch.tests))}) {{")
+        self._indent += 1
+        self._statements(branch.body, held)
+        for node, name in kept.items():
+            self._line(f"{name} = {bare(self._texts[node])};")
+        self._indent -= 1
+        self._line("}")
+        self._texts |= kept
+        self._variables -= members
+        self._variables.update(kept)
+
+    def _test(self, test: Test) -> str:
+        text = self._texts[test.condition]
+        if test.condition.width == 1:
+            return text if test.value else f"!{text}"
+        # Mesa 26 turns `any` of bare comparisons into a test of the largest, which one lane's NaN spoils.
+        truth = self._expressions.special("true")
+        return f"any({'equal' if test.value else 'notEqual'}({text}, bvec4({truth})))"
 
     def _can_inline(self, node: Node, text: str) -> bool:
         if node.op == "const" or (node.op in _NEEDS_NO_VARIABLE and not self._crosses_iterations(node)):

@@ -1,0 +1,157 @@
+"""Finds the costly work that only one side of a select needs, so that it can stand behind a real branch.
+
+The graph has no branches, and stays right without them. A node's *guard* is the set of conditions that hold
+wherever its value matters. A run of nodes that share a condition is skipped unless some lane meets it, and
+then leaves zeros that no select keeps. Loops, and all that they read, always run: they test their own entry.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from glkernel._ir import FLOAT
+from glkernel._ir.graph import Node
+from glkernel._ir.ops import OPS
+from glkernel._ir.schedule import Item, Schedule
+
+#: Less work than this, in instructions, is cheaper to do than to branch around.
+LEAST_COST = 70
+#: Mesa miscompiles branches nested about 80 deep, and browsers reject long conditions.
+_DEEPEST, _MOST_TESTS = 3, 4
+#: How far conditions are taken apart, and how many a guard holds.
+_MOST_STEPS, _LONGEST_GUARD = 8, 48
+
+
+class Test(NamedTuple):
+    """Whether any lane of `condition` is `value`."""
+
+    condition: Node
+    value: bool
+
+
+@dataclass(frozen=True)
+class Branch:
+    """`body` is run if all the `tests` pass. `members` are its nodes, nested ones too."""
+
+    tests: tuple[Test, ...]
+    body: list[Item | Branch]
+    members: list[Node]
+
+
+Guard = frozenset[Test]
+_ALWAYS: Guard = frozenset()
+
+
+def arrange(
+    items: Sequence[Item], schedule: Schedule, roots: Container[Node], earlier: Container[Node]
+) -> list[Item | Branch]:
+    """`items` in an order that can be run, with branches. Those test nodes of `items` and of `earlier`."""
+    return _nest(items, _guards(items, schedule, roots, earlier), _ALWAYS)
+
+
+def tests_in(body: list[Item | Branch]) -> Iterator[Test]:
+    for item in body:
+        if isinstance(item, Branch):
+            yield from item.tests
+            yield from tests_in(item.body)
+
+
+def _guards(
+    items: Sequence[Item], schedule: Schedule, roots: Container[Node], earlier: Container[Node]
+) -> dict[Item, Guard]:
+    own = set(items)
+    guards: dict[Item, Guard] = {}
+    for item in reversed(items):
+        guard = None
+        if isinstance(item, Node) and item.args and item not in roots:
+            for user in schedule.users[item]:
+                needed = guards.get(user, _ALWAYS)
+                if user in own and isinstance(user, Node) and len(needed) < _LONGEST_GUARD:
+                    tests = _tests_for_operand(user, item)
+                    needed = needed.union(t for t in tests if t.condition in own or t.condition in earlier)
+                guard = needed if guard is None else guard & needed
+        guards[item] = frozenset(t for t in guard or () if t.condition.serial < item.serial)
+    return guards
+
+
+def _tests_for_operand(user: Node, operand: Node) -> list[Test]:
+    """What holds in a lane where `user` needs its `operand`."""
+    if user.op not in ("select", "and") or operand is user.args[0]:
+        return []
+    return _implied(user.args[0], operand is user.args[1], _MOST_STEPS)
+
+
+def _implied(condition: Node, value: bool, steps: int) -> list[Test]:
+    if steps and condition.op == "not":
+        return _implied(condition.args[0], not value, steps - 1)
+    if steps and condition.op == ("and" if value else "or"):
+        return [test for part in condition.args for test in _implied(part, value, steps - 1)]
+    return [Test(condition, value)]
+
+
+def _nest(items: Sequence[Item], guards: dict[Item, Guard], passed: Guard) -> list[Item | Branch]:
+    totals: dict[Test, int] = {}
+    last: dict[Test, Item] = {}
+    for item in items:
+        for test in guards[item] - passed:
+            totals[test], last[test] = totals.get(test, 0) + _cost(item), item
+    arranged: list[Item | Branch] = []
+    pending = list(reversed(items))
+    while pending:
+        open_tests = [test for test in guards[pending[-1]] - passed if totals[test] >= LEAST_COST]
+        if not open_tests:
+            arranged.append(pending.pop())
+            continue
+        test = min(open_tests, key=lambda test: (test.condition.serial, test.value))
+        before, members = _take_run(pending, guards, test, last[test])
+        arranged += _nest(before, guards, passed)
+        inner = _nest(members, guards, passed | {test})
+        arranged += _behind(test, inner, members)
+    return arranged
+
+
+def _take_run(
+    pending: list[Item], guards: dict[Item, Guard], test: Test, last: Item
+) -> tuple[list[Item], list[Node]]:
+    """Pop the nodes that share `test` until something else needs one. Others among them can go first."""
+    before: list[Item] = []
+    members: dict[Node, None] = {}
+    passed_over: list[Item] = []
+    while pending and isinstance(node := pending[-1], Node) and last not in members:
+        if test in guards[node]:
+            members[node] = None
+            before += passed_over
+            passed_over.clear()
+        elif any(read in members for read in (*node.args, *(t.condition for t in guards[node]))):
+            break
+        else:
+            passed_over.append(node)
+        pending.pop()
+    pending += reversed(passed_over)
+    return before, list(members)
+
+
+def _behind(test: Test, body: list[Item | Branch], members: list[Node]) -> list[Item | Branch]:
+    """A branch around `body`. If it has little work of its own, each branch in it gets the test instead."""
+    own = sum(_cost(item) for item in body if not isinstance(item, Branch))
+    if own >= LEAST_COST and _depth(body) < _DEEPEST:
+        return [Branch((test,), body, members)]
+    return [
+        Branch((test, *item.tests)[-_MOST_TESTS:], item.body, item.members)
+        if isinstance(item, Branch)
+        else item
+        for item in body
+    ]
+
+
+def _depth(body: list[Item | Branch]) -> int:
+    return max((1 + _depth(item.body) for item in body if isinstance(item, Branch)), default=0)
+
+
+def _cost(item: Item) -> int:
+    assert isinstance(item, Node)
+    op = OPS[item.op]
+    instructions = max(op.size if item.type is FLOAT else op.emulated_size, min(op.cost, 8))
+    return instructions * (1 if op.name == "fetch" else item.width)

@@ -1,0 +1,18 @@
+"""Random programs are mostly too small to earn a branch or a speculation, so this makes every one do so."""
+
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from unittest.mock import patch
+
+from glkernel._compiler.codegen import branches
+from glkernel._compiler.passes import rare_paths
+
+
+@contextmanager
+def lowered(device):
+    runtime = device._runtime
+    with ExitStack() as patches:
+        patches.enter_context(patch.object(runtime, "target", replace(runtime.target, skips_branches=True)))
+        patches.enter_context(patch.object(branches, "LEAST_COST", 1))
+        patches.enter_context(patch.object(rare_paths, "_FEW_CALLS", 0))
+        yield
