@@ -21,7 +21,7 @@ from glkernel._launch.launcher import Launcher, placements, result_shape
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._launch.tuning import TuningReport, tune
 from glkernel._reference import compare, interpret, run_thread
-from glkernel._runtime import host
+from glkernel._runtime import host, progress
 
 from . import outputs
 from .arguments import Arguments, Parameters, iteration_limit, launch_shape
@@ -194,13 +194,14 @@ class Kernel(Decorated):
             # As the first argument, so that errors show the method and not what binds it.
             function, types = self._source.__func__, (Foreign(self._source.__self__), *types)
         try:
-            translation = frontend.translate(
-                function,
-                types,
-                len(extents),
-                checks=self._checks,
-                max_iterations=self._max_iterations,
-            )
+            with progress.compiling(self.__name__):
+                translation = frontend.translate(
+                    function,
+                    types,
+                    len(extents),
+                    checks=self._checks,
+                    max_iterations=self._max_iterations,
+                )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
         translated = replace(translation.kernel, fastmath=self._fastmath)

@@ -51,7 +51,7 @@ class _DiagnosticPass:
         self, device: Device, launch: Launch, step: Step, inputs: Sequence[Texture], scalars: Sequence[Number]
     ) -> None:
         self._device, self._launch, self._step = device, launch, step
-        self._shader = device.shaders.get(launch.program.vertex, step.source.fragment)
+        self._shader = device.shaders.get(launch.program.vertex, step.source.fragment, launch.program.name)
         self._answers = device.texture((step.target.width, step.target.height, "rgba8"))
         samplers = [(name, inputs[index].handle) for name, index in step.source.samplers]
         self._draw = Draw(

@@ -88,7 +88,7 @@ def draw_launch(
         if parent.error is not None:
             return parent
     for step in launch.steps:
-        shader = device.shaders.get(launch.program.vertex, step.source.fragment)
+        shader = device.shaders.get(launch.program.vertex, step.source.fragment, launch.program.name)
         draw = make_draw(launch, step, shader, textures, surfaces, scalars)
         seconds = quick_seconds(device, launch, step, shader)
         if seconds is not None:

@@ -190,7 +190,7 @@ class _Plan:
         estimates = dict.fromkeys(launches, 0.0)
         for launch in launches:
             for step in launch.steps:
-                shader = device.shaders.get(launch.program.vertex, step.source.fragment)
+                shader = device.shaders.get(launch.program.vertex, step.source.fragment, launch.program.name)
                 seconds = drawing.quick_seconds(device, launch, step, shader)
                 if seconds is None:
                     return None
@@ -217,7 +217,10 @@ def _draws(device: Device, binding: _Binding, textures: Sequence[Texture], value
     surfaces = [textures[buffer] for buffer in binding.surfaces]
     bound = [textures[buffer] for buffer in binding.inputs] + surfaces
     scalars = [values[slot] for slot in binding.scalars]
-    shaders = [device.shaders.get(launch.program.vertex, step.source.fragment) for step in launch.steps]
+    shaders = [
+        device.shaders.get(launch.program.vertex, step.source.fragment, launch.program.name)
+        for step in launch.steps
+    ]
     return [
         drawing.make_draw(launch, step, shader, bound, surfaces, scalars)
         for step, shader in zip(launch.steps, shaders, strict=True)

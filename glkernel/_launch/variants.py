@@ -11,6 +11,7 @@ from glkernel._compiler.compilation import compile_kernel, dump_stages
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Options, Program
+from glkernel._runtime import progress
 
 _DEFAULTS = Options()
 _MOST_VARIANTS = 6
@@ -50,10 +51,14 @@ class Variants:
         """How a program that `select` gave was compiled."""
         return dump_stages(*self._job, next((inputs for p, inputs in self._examples if p is program), None))
 
+    def _compile(self, example: Sequence[f.Number] | None, diagnose: bool = False) -> Program:
+        with progress.compiling(self._job[0].name):
+            return compile_kernel(*self._job, example, diagnose)
+
     def _variant(self, number: int | None, diagnose: bool) -> Program:
         if (number, diagnose) not in self._compiled:
             example = None if number is None else self._examples[number][1]
-            self._compiled[number, diagnose] = compile_kernel(*self._job, example, diagnose)
+            self._compiled[number, diagnose] = self._compile(example, diagnose)
         return self._compiled[number, diagnose]
 
     def _select(self, inputs: Sequence[f.Number]) -> tuple[int | None, Program, list[f.Number]]:
@@ -66,7 +71,7 @@ class Variants:
                         return number, program, values
                     usable.append((number, program, values))
             if len(self._examples) < self._most:
-                program = compile_kernel(*self._job, inputs)
+                program = self._compile(inputs)
                 self._examples.append((program, tuple(inputs)))
                 return len(self._examples) - 1, program, program.formula.evaluate(inputs)
             if usable:

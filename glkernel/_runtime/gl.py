@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from ctypes import byref, c_char, c_uint
 from typing import Any
 
 import numpy as np
@@ -11,60 +12,30 @@ from numpy.typing import NDArray
 from glkernel._common.errors import DeviceError
 from glkernel._ir.types import Format
 
-from . import desktop, interrupts, sentinels
+from . import interrupts, progress, sentinels
 from .contexts import Adapter, GLContext, is_software
 from .executor import Capabilities, Draw, Rect, texels_in
-from .native import Native
+from .linking import CORNER, POINT, LinkedShader
+from .native import FLOAT, RGBA, UNSIGNED_BYTE, Native
 from .probes import counts_exactly, stages_exactly
 from .staging import PixelBuffer
 
-_SPECIAL = np.array([1, 0, np.inf, np.nan], np.float32).tobytes()
 _MOST_FRAMEBUFFERS = 64
 _POINTS, _TRIANGLES = 0, 4
+_ARRAY_BUFFER = 0x8892
 
 #: A samples-passed query and the count that it must reach, or else the outcome itself.
 _Query = tuple[Any, int] | bool
 
 
 class _Texture:
-    __slots__ = ("dtype", "framebuffer", "gl", "height", "use", "width")
+    __slots__ = ("channel", "framebuffer", "gl", "height", "texel_bytes", "use", "width", "write")
 
     def __init__(self, gl: Any) -> None:
-        self.gl, self.dtype, self.use = gl, gl.dtype, gl.mglo.use
+        self.gl, self.use, self.write = gl, gl.mglo.use, gl.mglo.write
+        self.channel, self.texel_bytes = (FLOAT, 16) if gl.dtype == "f4" else (UNSIGNED_BYTE, 4)
         self.width, self.height = gl.size
         self.framebuffer: Any = None
-
-
-class _Uniform:
-    """Writes a value only when it changes. The driver may have dropped the uniform, or its tail."""
-
-    __slots__ = ("_gl", "_size", "value")
-
-    def __init__(self, program: Any, name: str) -> None:
-        self._gl = program.get(name, None)
-        self._size = self._gl.array_length * self._gl.element_size if self._gl else 0
-        self.value = b""
-
-    def write(self, value: bytes) -> None:
-        if self._gl is not None:
-            self._gl.write(value[: self._size].ljust(self._size, b"\0"))
-        self.value = value
-
-
-class _Shader:
-    __slots__ = ("control", "control_value", "floats", "ints", "program", "render", "units", "vertices")
-
-    def __init__(self, program: Any, vertices: Any) -> None:
-        self.program, self.vertices, self.render = program, vertices, vertices.mglo.render
-        self.floats, self.ints = _Uniform(program, "gk_floats"), _Uniform(program, "gk_ints")
-        self.control = _Uniform(program, "gk_control")
-        self.control_value: tuple[int, int] | None = None
-        _Uniform(program, "gk_special").write(_SPECIAL)
-        sampler_2d = 0x8B5E
-        names = [name for name in program if getattr(program[name], "gl_type", 0) == sampler_2d]
-        self.units = {name: unit for unit, name in enumerate(names)}
-        for name, unit in self.units.items():
-            program[name].value = unit
 
 
 class GLExecutor:
@@ -77,15 +48,18 @@ class GLExecutor:
         self._spare_queries: list[Any] = []
         self._scissored: Any = None
         self._timer: Any = None
+        self._framebuffer_in_use: Any = None
+        self._shader_in_use: LinkedShader | None = None
         self._native = Native(gl.mglo._context.load)  # noqa: SLF001 (glcontext's, which moderngl loads from)
         self._pixel_buffer: PixelBuffer | None = None
         with self._context:
             _ = gl.error  # moderngl's own set-up may have left one
             self._corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], np.float32))
             self._point_numbers = gl.buffer(np.zeros(1, np.float32))
+            self._describe_vertices()
             gl.disable_direct(0x0BD0)  # GL_DITHER, which may change the bytes of an RGBA8 target
             self._parking = gl.simple_framebuffer((1, 1))
-            self._parking.use()
+            self._use(self._parking)
             self.capabilities = self._find_capabilities()
             # A software renderer's textures are in host memory already, so a buffer only adds a copy.
             self._may_stage = "GL_ARB_buffer_storage" in gl.extensions and not is_software(
@@ -96,6 +70,16 @@ class GLExecutor:
                 self._trusts_queries = counts_exactly(self)
             except DeviceError:
                 self._trusts_queries = False
+
+    def _describe_vertices(self) -> None:
+        """Every shader takes its input from this one vertex array."""
+        gl, name = self._native.short, c_uint()
+        gl.GenVertexArrays(1, byref(name))
+        gl.BindVertexArray(name)
+        for location, buffer, components in ((CORNER, self._corners, 2), (POINT, self._point_numbers, 1)):
+            gl.BindBuffer(_ARRAY_BUFFER, buffer.glo)
+            gl.VertexAttribPointer(location, components, FLOAT, False, 0, None)
+        gl.EnableVertexAttribArray(CORNER)
 
     def _find_capabilities(self) -> Capabilities:
         info = self._context.info
@@ -156,11 +140,15 @@ class GLExecutor:
         texture.gl.release()
 
     def _release_framebuffer(self, framebuffer: Any) -> None:
-        # moderngl binds the last one used again after each read, which fails if that one is gone.
-        self._parking.use()
+        # moderngl binds the last one used again after it makes another, which fails if that one is gone.
+        self._use(self._parking)
         if self._scissored is framebuffer:
             self._scissored = None
         framebuffer.release()
+
+    def _use(self, framebuffer: Any) -> None:
+        framebuffer.mglo.use()
+        self._framebuffer_in_use = framebuffer
 
     def _framebuffer(self, targets: Sequence[_Texture]) -> Any:
         if len(targets) == 1:
@@ -181,12 +169,19 @@ class GLExecutor:
             raise DeviceError(f"the driver cannot draw into this texture: {error}") from None
 
     def write(self, texture: _Texture, rect: Rect, data: NDArray[Any]) -> None:
-        texture.gl.write(data, rect)
+        texture.write(data, rect, 0, 1)
         self._check("uploading")
 
     def read(self, texture: _Texture, rect: Rect, out: NDArray[Any]) -> None:
         # Through the framebuffer: on NVIDIA that is three times as fast as reading the texture.
-        self._framebuffer((texture,)).read_into(out, rect, 4, dtype=texture.dtype)
+        x, y, width, height = rect
+        if out.nbytes < width * height * texture.texel_bytes:
+            raise ValueError(f"{out.nbytes} bytes cannot hold {width} x {height} texels")
+        if texture.framebuffer is not self._framebuffer_in_use:
+            self._use(self._framebuffer((texture,)))
+        self._native.short.ReadPixels(
+            x, y, width, height, RGBA, texture.channel, byref(c_char.from_buffer(out.data))
+        )
         self._check("downloading")
 
     def staging(self) -> PixelBuffer | None:
@@ -198,24 +193,18 @@ class GLExecutor:
         return self._pixel_buffer
 
     def _bind(self, texture: _Texture) -> None:
-        self._framebuffer((texture,)).mglo.use()
+        self._use(self._framebuffer((texture,)))
         texture.use(0)
 
-    def create_shader(self, vertex: str, fragment: str) -> _Shader:
+    def create_shader(self, vertex: str, fragment: str) -> LinkedShader:
         interrupts.check()
-        try:
-            program = self._gl.program(desktop.vertex_source(vertex), desktop.fragment_source(fragment))
-        except Exception as error:
-            raise DeviceError(f"the driver rejected a shader, which is a bug in glkernel:\n{error}") from None
-        inputs = ((self._corners, "2f", "gk_corner"), (self._point_numbers, "1f", "gk_point"))
-        used = [entry for entry in inputs if program.get(entry[2], None) is not None]
-        shader = _Shader(program, self._gl.vertex_array(program, used))
+        self._shader_in_use = None
+        shader = LinkedShader(self._native, vertex, fragment)
         self._check("linking a shader")
         return shader
 
-    def delete_shader(self, shader: _Shader) -> None:
-        shader.vertices.release()
-        shader.program.release()
+    def delete_shader(self, shader: LinkedShader) -> None:
+        self._native.short.DeleteProgram(shader.name)
 
     def draw(self, draw: Draw) -> _Query | None:
         return self.draw_all((draw,))
@@ -238,48 +227,66 @@ class GLExecutor:
 
     def _draw_over_sentinel(self, draw: Draw) -> bool:
         target = draw.targets[0]
-        format: Format = "rgba32f" if target.dtype == "f4" else "rgba8"
+        format: Format = "rgba32f" if target.channel == FLOAT else "rgba8"
         return sentinels.draw_and_check(self, draw, target.width, target.height, format)
 
     def _render(self, draws: Iterable[Draw]) -> int:
         """Draw, and return how many fragments should survive."""
-        samples = 0
+        gl, samples = self._native.short, 0
         for draw in draws:
             shader, targets, rect = draw.shader, draw.targets, draw.rect
             first = targets[0]
             framebuffer = first.framebuffer
             if framebuffer is None or len(targets) > 1:
                 framebuffer = self._framebuffer(targets)
-            if self._scissored is not None:
-                self._scissored.scissor = None
-                self._scissored = None
-            if rect is not None:
-                self._scissored = framebuffer
-                framebuffer.scissor = rect
-            framebuffer.mglo.use()
+            if rect is not None or self._scissored is not None:
+                self._scissor(framebuffer, rect)
+            elif framebuffer is not self._framebuffer_in_use:
+                self._use(framebuffer)
+            if shader is not self._shader_in_use:
+                gl.UseProgram(shader.name)
+                self._shader_in_use = shader
             units = shader.units
             for name, texture in draw.samplers:
-                if name in units:
-                    texture.use(units[name])
-            if draw.floats != shader.floats.value:
-                shader.floats.write(draw.floats)
-            if draw.ints != shader.ints.value:
-                shader.ints.write(draw.ints)
-            if draw.control != shader.control_value:
-                shader.control.write(np.array(draw.control, np.int32).tobytes())
-                shader.control_value = draw.control
-            if draw.points is None and draw.blend is None:
-                shader.render(_TRIANGLES, 3, 0, 1)
-            else:
+                if (unit := units[name]) >= 0:
+                    texture.use(unit)
+            if draw.floats != shader.floats:
+                gl.Uniform4fv(shader.floats_at, len(draw.floats) // 16, draw.floats)
+                shader.floats = draw.floats
+            if draw.ints != shader.ints:
+                gl.Uniform4iv(shader.ints_at, len(draw.ints) // 16, draw.ints)
+                shader.ints = draw.ints
+            if draw.control != shader.control:
+                gl.Uniform2i(shader.control_at, *draw.control)
+                shader.control = draw.control
+            if draw.points is not None or draw.blend is not None:
                 self._scatter(draw)
+            elif shader.is_new:
+                self._draw_arrays(shader, _TRIANGLES, 3)
+            else:
+                gl.DrawArrays(_TRIANGLES, 0, 3)
             if draw.texels is not None:
                 samples += draw.texels if rect is None else texels_in(rect, first.width, draw.texels)
         return samples
 
+    def _scissor(self, framebuffer: Any, rect: Rect | None) -> None:
+        if self._scissored is not None:
+            self._scissored.scissor = None
+            self._scissored = None
+        if rect is not None:
+            self._scissored = framebuffer
+            framebuffer.scissor = rect
+        self._use(framebuffer)
+
+    def _draw_arrays(self, shader: LinkedShader, mode: int, vertices: int) -> None:
+        with progress.compiling(shader.kernel if shader.is_new else None), self._native.long() as gl:
+            gl.DrawArrays(mode, 0, vertices)
+        shader.is_new = False
+
     def _scatter(self, draw: Draw) -> None:
-        gl = self._gl
+        gl, native = self._gl, self._native.short
         if draw.points is not None and self._point_numbers.size < 4 * draw.points:
-            # Orphaning keeps the buffer's name, which every shader's vertex array holds.
+            # Orphaning keeps the buffer's name, which the vertex array holds.
             self._point_numbers.orphan(4 * draw.points)
             try:
                 self._check("numbering points")
@@ -293,10 +300,14 @@ class GLExecutor:
                 gl.blend_func = gl.ONE, gl.ONE
                 gl.blend_equation = {"add": gl.FUNC_ADD, "min": gl.MIN, "max": gl.MAX}[draw.blend]
             if draw.points is None:
-                draw.shader.render(_TRIANGLES, 3, 0, 1)
+                self._draw_arrays(draw.shader, _TRIANGLES, 3)
             elif draw.points:
-                draw.shader.render(_POINTS, draw.points, 0, 1)
+                native.DisableVertexAttribArray(CORNER)
+                native.EnableVertexAttribArray(POINT)
+                self._draw_arrays(draw.shader, _POINTS, draw.points)
         finally:
+            native.DisableVertexAttribArray(POINT)
+            native.EnableVertexAttribArray(CORNER)
             gl.disable(gl.BLEND)
 
     def complete(self, query: _Query) -> bool:

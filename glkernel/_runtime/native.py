@@ -9,26 +9,53 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import c_int, c_ssize_t, c_uint, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_ssize_t, c_ubyte, c_uint, c_uint64, c_void_p
 from typing import Any
 
 from glkernel._common.errors import DeviceError
 
 from . import forks
 
+RGBA, FLOAT, UNSIGNED_BYTE = 0x1908, 0x1406, 0x1401
+
 #: The result, then the parameters.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "AttachShader": (None, c_uint, c_uint),
+    "BindAttribLocation": (None, c_uint, c_uint, c_char_p),
     "BindBuffer": (None, c_uint, c_uint),
+    "BindVertexArray": (None, c_uint),
     "BufferStorage": (None, c_uint, c_ssize_t, c_void_p, c_uint),
     "ClientWaitSync": (c_uint, c_void_p, c_uint, c_uint64),
+    "CompileShader": (None, c_uint),
+    "CreateProgram": (c_uint,),
+    "CreateShader": (c_uint, c_uint),
     "DeleteBuffers": (None, c_int, c_void_p),
+    "DeleteProgram": (None, c_uint),
+    "DeleteShader": (None, c_uint),
     "DeleteSync": (None, c_void_p),
+    "DisableVertexAttribArray": (None, c_uint),
+    "DrawArrays": (None, c_uint, c_int, c_int),
+    "EnableVertexAttribArray": (None, c_uint),
     "FenceSync": (c_void_p, c_uint, c_uint),
     "Flush": (None,),
     "GenBuffers": (None, c_int, c_void_p),
+    "GenVertexArrays": (None, c_int, c_void_p),
+    "GetProgramInfoLog": (None, c_uint, c_int, c_void_p, c_void_p),
+    "GetProgramiv": (None, c_uint, c_uint, c_void_p),
+    "GetShaderInfoLog": (None, c_uint, c_int, c_void_p, c_void_p),
+    "GetShaderiv": (None, c_uint, c_uint, c_void_p),
+    "GetUniformLocation": (c_int, c_uint, c_char_p),
+    "LinkProgram": (None, c_uint),
     "MapBufferRange": (c_void_p, c_uint, c_ssize_t, c_ssize_t, c_uint),
     "ReadPixels": (None, *[c_int] * 4, c_uint, c_uint, c_void_p),
+    "ShaderSource": (None, c_uint, c_int, c_void_p, c_void_p),
     "TexSubImage2D": (None, c_uint, *[c_int] * 5, c_uint, c_uint, c_void_p),
+    "Uniform1i": (None, c_int, c_int),
+    "Uniform2i": (None, c_int, c_int, c_int),
+    "Uniform4fv": (None, c_int, c_int, c_char_p),
+    "Uniform4iv": (None, c_int, c_int, c_char_p),
+    "UseProgram": (None, c_uint),
+    "VertexAttribPointer": (None, c_uint, c_int, c_uint, c_ubyte, c_int, c_void_p),
 }
 
 _open: weakref.WeakSet[Native] = weakref.WeakSet()

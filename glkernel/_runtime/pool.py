@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from glkernel._ir.target.layout import Size
 
+from . import progress
 from .executor import Executor, Handle
 
 #: Spare textures may take this many bytes, or as many as those in use if that is more.
@@ -111,7 +112,8 @@ class ShaderCache:
     def __len__(self) -> int:
         return len(self._shaders)
 
-    def get(self, vertex: str, fragment: str) -> Shader:
+    def get(self, vertex: str, fragment: str, kernel: str | None = None) -> Shader:
+        """`kernel` is the name to give if compiling takes long."""
         key = vertex, fragment
         shader = self._shaders.get(key)
         if shader is not None:
@@ -119,5 +121,6 @@ class ShaderCache:
             return shader
         if len(self._shaders) >= MOST_SHADERS:
             self._executor.delete_shader(self._shaders.popitem(last=False)[1].handle)
-        shader = self._shaders[key] = Shader(self._executor.create_shader(vertex, fragment))
+        with progress.compiling(kernel):
+            shader = self._shaders[key] = Shader(self._executor.create_shader(vertex, fragment))
         return shader

@@ -19,7 +19,7 @@ from glkernel._common.errors import DeviceError
 
 from . import interrupts
 from .executor import Band
-from .native import Functions, Native, exiting
+from .native import RGBA, Functions, Native, exiting
 from .workers import Task
 
 #: So many bands are copied at once, and so many more are on their way to or from the GPU.
@@ -27,8 +27,7 @@ _COPYING, _MOVING = 8, 4
 #: Handing a band to a thread takes about as long as copying a megabyte.
 _SMALLEST_SLOT, _LARGEST_SLOT = 1 << 20, 4 << 20
 
-_PACK_BUFFER, _UNPACK_BUFFER, _TEXTURE_2D, _RGBA = 0x88EB, 0x88EC, 0x0DE1, 0x1908
-_FLOAT, _UNSIGNED_BYTE = 0x1406, 0x1401
+_PACK_BUFFER, _UNPACK_BUFFER, _TEXTURE_2D = 0x88EB, 0x88EC, 0x0DE1
 _ACCESS = 0x1 | 0x2 | 0x40 | 0x80  # read, write, persistent and coherent
 _CLIENT_STORAGE = 0x200
 _COMMANDS_COMPLETE, _TIMEOUT_EXPIRED, _WAIT_FAILED = 0x9117, 0x911B, 0x911D
@@ -131,13 +130,13 @@ class PixelBuffer:
 
     def _move(self, target: int, texture: Any, offset: int, band: Band) -> None:
         """Have the GPU move a band between its slot and the texture."""
-        gl, channel = self._gl, _FLOAT if texture.dtype == "f4" else _UNSIGNED_BYTE
+        gl = self._gl
         move = gl.ReadPixels if target == _PACK_BUFFER else partial(gl.TexSubImage2D, _TEXTURE_2D, 0)
         self._bind(texture)
         try:
             gl.BindBuffer(target, self._name)
             for rect, start in band.rects:
-                move(*rect, _RGBA, channel, offset + start)
+                move(*rect, RGBA, texture.channel, offset + start)
         finally:
             gl.BindBuffer(target, 0)
         gl.DeleteSync(self._fences.pop(offset, None))

@@ -14,6 +14,7 @@ from glkernel._api.pickling.format import dumps, loads
 from glkernel._common.caches import remember
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
+from glkernel._runtime import progress
 
 from .captures import Watch
 from .recorder import Recorder
@@ -62,7 +63,12 @@ class Pipeline(Decorated):
         device = arguments.device()
         unwrap_device(device).require_usable()
         recorded, values = self._find(device, arguments)
-        results = recorded.run(device, arguments.arrays, values)
+        if recorded.has_run:
+            results = recorded.run(device, arguments.arrays, values)
+        else:
+            with progress.on_behalf_of(self.__name__):
+                results = recorded.run(device, arguments.arrays, values)
+            recorded.has_run = True
         return results if recorded.recording.returns_tuple else results[0]
 
     def _find(self, device: Device, arguments: Arguments) -> tuple[_Recorded, list[Any]]:
@@ -87,7 +93,8 @@ class Pipeline(Decorated):
         watch = watch or self._watch(arguments)
         fixed = dict(enumerate(arguments.scalars)) if watch.asks_types else {}
         taking = Recorder(self.__name__, device, watch.singles_out_bools)
-        recording = taking.record(self._source, self._parameters, arguments, fixed | subclassed)
+        with progress.on_behalf_of(self.__name__):
+            recording = taking.record(self._source, self._parameters, arguments, fixed | subclassed)
         # A function that changes what it reads would do something else next time.
         is_proved = watch.complete and taking.repeatable and watch.unchanged()
         earlier = next((one for one in outdated if one.recording.is_like(recording)), None)
@@ -137,6 +144,7 @@ class _Recorded:
 
     #: What the function could reach when it last ran, and whether the recording holds while that stays.
     proof: tuple[Watch, bool]
+    has_run = False
 
     def __init__(self, signature: object, recording: Recording) -> None:
         self.signature, self.recording = signature, recording

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from glkernel._common.errors import DeviceError
 from glkernel._ir.target.profile import Profile
 from glkernel._ir.types import Format
+from glkernel._runtime import progress
 from glkernel._runtime.executor import Capabilities, Draw, Rect
 
 from .channel import Channel, Reply
@@ -55,6 +56,9 @@ class BrowserExecutor:
         self._payload = bytearray()
         self._in_flight: deque[Future[Reply]] = deque()
         self._queries: dict[int, weakref.ref[_Query]] = {}
+        self._undrawn: dict[
+            int, str
+        ] = {}  # the shaders that someone is waiting for, with their kernels' names
         chromium = shared_chromium()
         self._channel = chromium.connect()
         self._closer = weakref.finalize(self, _close, self._channel, self._process)
@@ -96,9 +100,12 @@ class BrowserExecutor:
     def create_shader(self, vertex: str, fragment: str) -> int:
         shader = next(self._numbers)
         self._ask("shader", shader, vertex, fragment)
+        if (kernel := progress.current()) is not None:
+            self._undrawn[shader] = kernel
         return shader
 
     def delete_shader(self, shader: int) -> None:
+        self._undrawn.pop(shader, None)
         self._defer("deleteShader", shader)
 
     def link_failures(self, pairs: Sequence[tuple[str, str]]) -> list[str | None]:
@@ -109,7 +116,7 @@ class BrowserExecutor:
     def draw(self, draw: Draw) -> _Query | None:
         query = None if draw.texels is None else _Query(next(self._numbers))
         self._defer("draw", query and query.number, self._describe(draw))
-        return self._track(query)
+        return self._track(query, [draw])
 
     def draw_all(self, draws: Sequence[Draw]) -> _Query | None:
         if not draws or draws[0].texels is None:
@@ -119,7 +126,7 @@ class BrowserExecutor:
         query = _Query(next(self._numbers))
         for draw in draws:
             self._defer("drawAndCheck", query.number, self._describe(draw))
-        return self._track(query)
+        return self._track(query, draws)
 
     def _describe(self, draw: Draw) -> dict[str, object]:
         return {
@@ -135,9 +142,13 @@ class BrowserExecutor:
             "blend": draw.blend,
         }
 
-    def _track(self, query: _Query | None) -> _Query | None:
+    def _track(self, query: _Query | None, draws: Sequence[Draw]) -> _Query | None:
         if query is not None:
             self._queries[query.number] = weakref.ref(query)
+        for draw in draws if self._undrawn else ():
+            if draw.shader in self._undrawn:  # SwiftShader makes the machine code at the first draw.
+                with progress.compiling(self._undrawn.pop(draw.shader)):
+                    self.finish()
         return query
 
     def complete(self, query: _Query) -> bool:
