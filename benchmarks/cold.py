@@ -60,7 +60,7 @@ def measure(backend, name, limit):
             try:
                 times.append(worker.call(limit, first_call, case))
             except Exception as error:
-                times.append(f"{type(error).__name__}: {str(error).strip().splitlines()[0]}")
+                times.append(f"{type(error).__name__}: {str(error).strip()}".splitlines()[0])
                 break
     print(f"{name}, {BACKENDS[backend]}: {cell(times)}", file=sys.stderr)
     return times

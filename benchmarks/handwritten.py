@@ -44,6 +44,7 @@ class Handwritten:
                 texture.repeat_x = texture.repeat_y = False
                 self.textures.append(texture)
             self.target = gl.framebuffer([gl.texture((width, height), 4, dtype="f4") for _ in range(rows)])
+            self.parts = np.empty((rows, *self.shape), "f4")
             corners = gl.buffer(np.array([[-1, -1], [3, -1], [-1, 3]], "f4"))
             self.triangle = gl.vertex_array(program, corners, "corner")
 
@@ -63,7 +64,7 @@ class Handwritten:
         for texture, array in zip(self.textures, self.inputs.values(), strict=True):
             texture.write(array)
         self._draw()
-        parts = [np.empty(self.shape, "f4") for _ in self.target.color_attachments]
+        parts = self.parts
         for attachment, part in enumerate(parts):
             self.target.read_into(part, components=4, attachment=attachment, dtype="f4")
         return parts[0] if len(parts) == 1 else np.stack(parts, axis=1)

@@ -1,5 +1,6 @@
 """Times every contender on one workload, after verifying each one's result."""
 
+import re
 import sys
 import time
 
@@ -29,19 +30,25 @@ def ours(kernel, job, expected):
         return result
 
     verify("glkernel", on_device().numpy(), expected, job)
-    return on_device, lambda: launch(*job.args, **shape).numpy()
+    out = np.empty_like(expected)  # as numba has
+
+    def with_transfers():
+        if isinstance(kernel, gk.Kernel):
+            return kernel(*job.args, **shape, out=out)
+        return kernel(*job.args).numpy(out=out)
+
+    verify("glkernel with transfers", with_transfers(), expected, job)
+    return on_device, with_transfers
 
 
 def rows_in_a_fragment(kernel, job):
-    return (
-        4
-        if any("gl_FragData[3]" in text for text in kernel.explain(*job.args, shape=job.shape).shaders)
-        else 1
-    )
+    """Each row of a tile goes to a draw buffer of its own."""
+    shader = kernel.explain(*job.args, shape=job.shape).shaders[0]
+    return max(len(set(re.findall(r"gl_FragData\[\d+\]", shader))), 1)
 
 
 def measure(name, on_gpu, quick):
-    """With `quick`, only the kernel, its hand-written shader and numba."""
+    """With `quick`, only what is compared with the hand-written shader and with numba."""
     workload = WORKLOADS[name]
     kernel, (round_size, awkward_size) = workload.kernel, workload.gpu_sizes if on_gpu else workload.sizes
     job, is_kernel = workload.job(round_size), isinstance(kernel, gk.Kernel)
@@ -53,10 +60,9 @@ def measure(name, on_gpu, quick):
     if job.shader:
         shader = job.shader(rows_in_a_fragment(kernel, job))
         verify("hand-written", *job.crop(shader.with_transfers(), expected), job)
-        resident["hand-written"], moving["hand-written with transfers"] = (
-            shader.on_device,
-            shader.with_transfers,
-        )
+        resident["hand-written"] = shader.on_device
+        moving["hand-written with transfers"] = shader.with_transfers
+        resident["fastmath"], _ = ours(gk.kernel(fastmath=True)(kernel.__wrapped__), job, expected)
     if not quick:
         awkward = workload.job(awkward_size)
         resident["awkward size"], _ = ours(kernel, awkward, awkward.numpy(*awkward.args))
@@ -70,9 +76,8 @@ def measure(name, on_gpu, quick):
     times |= race(resident, repeats=15, patience=0.2, settle=on_gpu)
     times |= race(moving, patience=0.2)
     if not quick:
-        row["awkward ratio"] = (
-            times["awkward size"].median / awkward.steps / (times["glkernel"].median / job.steps)
-        )
+        slower = times["awkward size"].median / times["glkernel"].median
+        row["awkward ratio"] = slower * job.steps / awkward.steps
         if job.shader:
             report = kernel.tune(*job.args, shape=job.shape)
             row["untuned ratio"] = report.timings["default"] / report.timings[report.best]

@@ -7,6 +7,7 @@ from workloads.definition import COMPUTE, STENCIL
 
 COLUMNS = {
     "glkernel": "glkernel",
+    "fastmath": "With fastmath",
     "hand-written": "Hand-written",
     "glkernel with transfers": "glkernel, with transfers",
     "hand-written with transfers": "Hand-written, with transfers",

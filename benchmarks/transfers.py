@@ -32,7 +32,7 @@ def run(options):
     with gl:
         texture = gl.texture((SIDE, SIDE), 4, dtype="f4")
         target = gl.framebuffer([texture])
-    ours = {"Up": up, "Down": resident.numpy}
+    ours = {"Up": up, "Down": resident.numpy, "Down, with `out=`": lambda: resident.numpy(out=out)}
     return {
         "glkernel": race(ours, patience=0.5),
         "bare": race({"Up": bare_up, "Down": bare_down}, patience=0.5),
