@@ -27,6 +27,7 @@ MAX_RANK = 6
 MAX_ARGUMENTS = 1024
 MAX_TUPLE_DEPTH = 8
 
+_HELD = {dtype: name for name, dtype in host.NUMPY_DTYPES.items()}
 _ARRAY_TYPES = {
     dtype: [ArrayType(dtype, rank) for rank in range(host.MAX_ARRAY_RANK + 1)] for dtype in host.NUMPY_DTYPES
 }
@@ -92,6 +93,13 @@ class Arguments:
         if type(value) is float:
             self.scalars.append(value)
             return float
+        if (
+            type(value) is np.ndarray
+            and (dtype := _HELD.get(value.dtype))
+            and value.ndim <= host.MAX_ARRAY_RANK
+        ):
+            self.arrays.append(value)
+            return dtype, value.ndim
         if isinstance(value, Array):
             self.arrays.append(value)
             if type(value) is Array:  # and not a pipeline's stand-in
@@ -202,6 +210,8 @@ def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:
 
 def launch_shape(shape: Any) -> tuple[int, ...]:
     """`shape=` as a tuple of ints. While a pipeline records, a `Symbol` may stand for one."""
+    if type(shape) is int and 0 <= shape <= host.INT_MAX:
+        return (shape,)
     extents = tuple(shape) if isinstance(shape, tuple | list) else (shape,)
     for extent in extents:
         if type(extent) is not int or not 0 <= extent <= host.INT_MAX:

@@ -134,7 +134,8 @@ class Device:
 
     def hold(self) -> AbstractContextManager[object]:
         """Keep other threads off the device, and defer Ctrl-C. All that touches GL happens inside this."""
-        self.require_usable()
+        if self.closed or forks.inherited_gl():
+            self.require_usable()
         return self._turn
 
     def place(self, shape: tuple[int, ...], dtype: DType) -> Placement:

@@ -101,7 +101,7 @@ class Executor(Protocol):
     def delete_texture(self, texture: Handle) -> None: ...
 
     def write(self, texture: Handle, rect: Rect, data: NDArray[Any]) -> None:
-        """Upload contiguous texels, float32 or uint8 as the format says."""
+        """Upload the bytes of the contiguous array `data` as texels."""
 
     def read(self, texture: Handle, rect: Rect, out: NDArray[Any]) -> None:
         """Download texels into the contiguous array `out`."""

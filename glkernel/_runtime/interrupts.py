@@ -16,10 +16,12 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]  # `signal` takes ten times as long, to make enums
 import _thread
 import inspect
+import os
 import signal
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from threading import get_ident
 from types import FrameType
 from typing import Any
 
@@ -41,6 +43,7 @@ _pending: dict[int, Handler] | None = None
 _replaced: list[tuple[int, _DeferringHandler]] = []
 _depth = 0
 _undivided = 0
+_main_thread = threading.main_thread().ident
 
 
 class _DeferringHandler:
@@ -73,13 +76,22 @@ def _is_pure(frame: FrameType | None) -> bool:
 
 
 def _on_main_thread() -> bool:
-    return threading.get_ident() == threading.main_thread().ident
+    return get_ident() == _main_thread
+
+
+def _in_child() -> None:
+    global _main_thread
+    _main_thread = get_ident()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_in_child)
 
 
 def defer() -> None:
     """Begin a deferral. If this raises, none has begun."""
     global _pending, _replaced, _depth
-    if not _on_main_thread():
+    if get_ident() != _main_thread:
         return
     if not _depth:
         replaced = []
@@ -101,7 +113,7 @@ def defer() -> None:
 def resume() -> None:
     """End a deferral. The outermost one puts the program's handlers back, and runs those that are due."""
     global _pending, _depth
-    if not _on_main_thread():
+    if get_ident() != _main_thread:
         return
     _depth -= 1
     if not _depth:

@@ -45,24 +45,31 @@ class TexturePool:
 
     def take(self, size: Size) -> Texture:
         """A texture that holds anything."""
-        if 0 < len(self._returns) <= _RECENT and self._loans[self._returns[0]][1] == size:  # as in most loops
-            return self._lend(*self._loans.pop(self._returns.popleft()))
-        self._collect()
-        handles = self._spare.get(size)
-        texture = self._lend(self._remove(size, -1), size) if handles else None
-        self.trim()
-        if texture is None:
-            texture = self._lend(self._executor.create_texture(*size), size)
-            self.bytes += size_in_bytes(size)
-        return texture
-
-    def _lend(self, handle: Handle, size: Size) -> Texture:
+        returns, loans = self._returns, self._loans
+        if 0 < len(returns) <= _RECENT and loans[returns[0]][1] == size:  # as in most loops
+            loan = loans.pop(returns.popleft())
+        else:
+            loan = self._find(size), size
         texture = Texture()
-        texture.handle, texture.size = handle, size
+        texture.handle, texture.size = loan
         # The callback runs on any thread, in the middle of anything, so it must not touch GL or take a
         # lock. Nor may it be Python code, such as a `__del__`, where a KeyboardInterrupt would be lost.
-        self._loans[weakref.ref(texture, self._returns.append)] = handle, size
+        loans[weakref.ref(texture, returns.append)] = loan
         return texture
+
+    def _find(self, size: Size) -> Handle:
+        self._collect()
+        handle = self._remove(size, -1) if size in self._spare else None
+        try:
+            self.trim()
+        except BaseException:
+            if handle is not None:
+                self._keep(handle, size)
+            raise
+        if handle is None:
+            handle = self._executor.create_texture(*size)
+            self.bytes += size_in_bytes(size)
+        return handle
 
     def trim(self, everything: bool = False) -> None:
         """Delete the textures that have been spare longest, until the rest are within bounds."""
@@ -78,11 +85,13 @@ class TexturePool:
 
     def _collect(self) -> None:
         while self._returns:
-            handle, size = self._loans.pop(self._returns.popleft())
-            self._spare.setdefault(size, []).append(handle)
-            self._spare_bytes += size_in_bytes(size)
-            self._spare_count += 1
-            self._spare.move_to_end(size)
+            self._keep(*self._loans.pop(self._returns.popleft()))
+
+    def _keep(self, handle: Handle, size: Size) -> None:
+        self._spare.setdefault(size, []).append(handle)
+        self._spare_bytes += size_in_bytes(size)
+        self._spare_count += 1
+        self._spare.move_to_end(size)
 
     def _remove(self, size: Size, position: int) -> Handle:
         handles, freed = self._spare[size], size_in_bytes(size)

@@ -25,7 +25,7 @@ from .workers import Task
 #: So many bands are copied at once, and so many more are on their way to or from the GPU.
 _COPYING, _MOVING = 8, 4
 #: Handing a band to a thread takes about as long as copying a megabyte.
-_SMALLEST_SLOT, _LARGEST_SLOT = 1 << 20, 4 << 20
+_SMALLEST_SLOT, _LARGEST_SLOT = 2 << 20, 4 << 20
 
 _PACK_BUFFER, _UNPACK_BUFFER, _TEXTURE_2D = 0x88EB, 0x88EC, 0x0DE1
 _ACCESS = 0x1 | 0x2 | 0x40 | 0x80  # read, write, persistent and coherent
@@ -49,7 +49,7 @@ class PixelBuffer:
         # A signal's handler or a finalizer may start a transfer in the middle of another.
         if self._busy or exiting():
             return 0
-        slot = min(max((1 << size.bit_length()) // (2 * _COPYING), _SMALLEST_SLOT), _LARGEST_SLOT)
+        slot = min(max((1 << (size // _COPYING).bit_length()) // 2, _SMALLEST_SLOT), _LARGEST_SLOT)
         slots = min(-(-size // slot), _COPYING + _MOVING)
         if slot != self._slot or slots * slot > self._size:
             with self._transfer("waiting for a transfer") as gl:

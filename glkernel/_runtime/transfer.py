@@ -19,8 +19,8 @@ CHUNK = 1 << 18
 #: Up to this many texels, one padded transfer is cheaper than two exact ones.
 _SMALL = 4096
 #: From this many bytes, a transfer goes through the executor's staging memory, if it has any.
-#: Threads pay sooner where the elements must be converted or rearranged.
-_LARGE_BYTES, _LARGE_REARRANGED_BYTES = 8 << 20, 2 << 20
+#: On NVIDIA a direct upload of a few megabytes only looks as fast: the next draw pays for it.
+_LARGE_BYTES = 512 << 10
 #: numpy is several times faster along rows shorter than this if it copies a column at a time.
 _SHORT_ROW = 8
 #: Beyond this length it is quicker to clear each row's padding than the whole band.
@@ -32,19 +32,16 @@ _BAND_BYTES = 4 << 20
 def upload(
     executor: Executor, texture: Handle, at: Layout, array: NDArray[Any], dtype: np.dtype[Any]
 ) -> None:
-    if not array.size:
-        return
     direct = array.dtype == dtype and array.flags.c_contiguous
     if at.texels <= _SMALL:
-        room = at.width * at.height * at.encoding.lanes
-        if direct and array.size == room:
-            whole = array.ravel()
-        else:
-            whole = np.zeros(room, dtype)
+        if direct and array.size == at.capacity:
+            executor.write(texture, (0, 0, at.width, at.height), array)
+        elif array.size:
+            whole = np.zeros(at.capacity, dtype)
             _elements(whole, at, array.shape)[...] = array
-        executor.write(texture, (0, 0, at.width, at.height), _channels(whole, at))
+            executor.write(texture, (0, 0, at.width, at.height), whole)
         return
-    if reserved := _reserve(executor, at, direct):
+    if reserved := _reserve(executor, at):
         errors = None if array.dtype == dtype else np.geterr()
         reserved[0].write(texture, _bands(array, at, reserved[1], partial(_stage, at, dtype, errors)))
         return
@@ -60,19 +57,16 @@ def upload(
 
 def download(executor: Executor, texture: Handle, at: Layout, out: NDArray[Any]) -> None:
     """Fill `out`, which has the stored dtype and any strides."""
-    if not out.size:
-        return
-    flags = out.flags
-    direct = flags.c_contiguous and flags.aligned
+    direct = out.flags.carray
     if at.texels <= _SMALL:
-        room = at.width * at.height * at.encoding.lanes
-        direct = direct and out.size == room
-        whole = out.ravel() if direct else np.empty(room, out.dtype)
-        executor.read(texture, (0, 0, at.width, at.height), _channels(whole, at))
-        if not direct:
+        if direct and out.size == at.capacity:
+            executor.read(texture, (0, 0, at.width, at.height), out)
+        elif out.size:
+            whole = np.empty(at.capacity, out.dtype)
+            executor.read(texture, (0, 0, at.width, at.height), whole)
             out[...] = _elements(whole, at, out.shape)
         return
-    if reserved := _reserve(executor, at, direct):
+    if reserved := _reserve(executor, at):
         reserved[0].read(texture, _bands(out, at, reserved[1], partial(_unstage, at)))
         return
     for start, texels, chunk in _chunks(out, at, out.size if direct else CHUNK, CHUNK):
@@ -84,12 +78,10 @@ def download(executor: Executor, texture: Handle, at: Layout, out: NDArray[Any])
             _copy(chunk, _elements(staged, at, chunk.shape))
 
 
-def _reserve(executor: Executor, at: Layout, direct: bool) -> tuple[Staging, int] | None:
+def _reserve(executor: Executor, at: Layout) -> tuple[Staging, int] | None:
     """The staging memory and the most bytes for a band, if the transfer should go that way."""
-    size, is_padded = at.texels * _texel_bytes(at), at.rows > 1 and at.columns % at.encoding.lanes
-    if size < (_LARGE_BYTES if direct and not is_padded else _LARGE_REARRANGED_BYTES):
-        return None
-    staging = executor.staging()
+    size = at.texels * _texel_bytes(at)
+    staging = executor.staging() if size >= _LARGE_BYTES else None
     return (staging, most) if staging and (most := staging.reserve(size)) else None
 
 

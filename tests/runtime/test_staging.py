@@ -37,7 +37,7 @@ def open_staged(profile="webgl1"):
 
 
 def use_small_slots(patch, size=1024):
-    for name in ("_SMALL", "_LARGE_BYTES", "_LARGE_REARRANGED_BYTES"):
+    for name in ("_SMALL", "_LARGE_BYTES"):
         patch.setattr(transfer, name, 0)
     for name in ("_SMALLEST_SLOT", "_LARGEST_SLOT"):
         patch.setattr(staging, name, size)
@@ -138,7 +138,7 @@ def test_a_driver_that_cannot_falls_back(monkeypatch, fault):
             return real(native.Functions(lambda _: 0, None), name)
         if name == "BufferStorage" and fault == "an error":
             return lambda target, size, *rest: real(functions, name)(target, -size, *rest)
-        if (name, fault) in [("MapBufferRange", "no mapping"), ("ReadPixels", "wrong bytes")]:
+        if (name, fault) in [("MapBufferRange", "no mapping"), ("TexSubImage2D", "wrong bytes")]:
             return lambda *_: None
         return real(functions, name)
 

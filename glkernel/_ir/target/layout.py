@@ -17,7 +17,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from glkernel._common.errors import LimitError
 from glkernel._ir.types import ELEMENTS, DType, Format
@@ -92,9 +92,14 @@ class Layout:
     width: int
     height: int
 
-    @property
+    @cached_property
     def texels(self) -> int:
         return self.rows * self.row_texels
+
+    @cached_property
+    def capacity(self) -> int:
+        """The elements that the texture could hold."""
+        return self.width * self.height * self.encoding.lanes
 
 
 @lru_cache(maxsize=1024)
