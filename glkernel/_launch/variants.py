@@ -14,7 +14,9 @@ from glkernel._ir.target.program import Options, Program
 from glkernel._runtime import progress
 
 _DEFAULTS = Options()
-_MOST_VARIANTS = 6
+_MOST_VARIANTS = 8
+#: Only the first few have constant axes, so that lengths which keep changing do not use up the rest.
+_MOST_WITH_CONSTANT_AXES = 3
 
 
 class Variants:
@@ -49,16 +51,24 @@ class Variants:
 
     def dump_stages(self, program: Program) -> dict[str, str]:
         """How a program that `select` gave was compiled."""
-        return dump_stages(*self._job, next((inputs for p, inputs in self._examples if p is program), None))
+        number = next((n for n, (known, _) in enumerate(self._examples) if known is program), None)
+        return dump_stages(*self._job_for(number), None if number is None else self._examples[number][1])
 
-    def _compile(self, example: Sequence[f.Number] | None, diagnose: bool = False) -> Program:
+    def _job_for(self, number: int | None) -> tuple[ir.Kernel, Target, Options]:
+        kernel, target, options = self._job
+        early = number is not None and number < _MOST_WITH_CONSTANT_AXES
+        return kernel, replace(target, constant_axes=early), options
+
+    def _compile(
+        self, number: int | None, example: Sequence[f.Number] | None, diagnose: bool = False
+    ) -> Program:
         with progress.compiling(self._job[0].name):
-            return compile_kernel(*self._job, example, diagnose)
+            return compile_kernel(*self._job_for(number), example, diagnose)
 
     def _variant(self, number: int | None, diagnose: bool) -> Program:
         if (number, diagnose) not in self._compiled:
             example = None if number is None else self._examples[number][1]
-            self._compiled[number, diagnose] = self._compile(example, diagnose)
+            self._compiled[number, diagnose] = self._compile(number, example, diagnose)
         return self._compiled[number, diagnose]
 
     def _select(self, inputs: Sequence[f.Number]) -> tuple[int | None, Program, list[f.Number]]:
@@ -71,7 +81,7 @@ class Variants:
                         return number, program, values
                     usable.append((number, program, values))
             if len(self._examples) < self._most:
-                program = self._compile(inputs)
+                program = self._compile(len(self._examples), inputs)
                 self._examples.append((program, tuple(inputs)))
                 return len(self._examples) - 1, program, program.formula.evaluate(inputs)
             if usable:

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import glkernel as gk
 from glkernel import thread
@@ -231,9 +232,9 @@ def test_clamped_and_periodic_edges(device, shape):
     np.testing.assert_array_equal(far_periodic(u, shape=shape), sum(np.roll(u, i, 1) for i in (3, -7, 1)))
 
 
-@pytest.mark.parametrize("kernel", [clamped, periodic])
-def test_edges_cost_a_row_two_fetches_more(default_device, kernel):
-    assert fetches(gk.kernel(kernel.__wrapped__), floats(131, 257), shape=(131, 257)) == 5
+@pytest.mark.parametrize(("kernel", "count"), [(clamped, 3), (periodic, 5)])
+def test_edges_cost_a_row_two_fetches_more_at_most(default_device, kernel, count):
+    assert fetches(gk.kernel(kernel.__wrapped__), floats(131, 257), shape=(131, 257)) == count
 
 
 def test_a_loop_is_not_unrolled_into_many_run_time_list_indices(default_device):
@@ -257,3 +258,84 @@ def test_list_indexing_that_would_exhaust_the_driver_is_refused(default_device):
     kernel = gk.from_source(f"def k(a):\n    items = [0.0] * 1024\n{body}    return items[a[0]]")
     with pytest.raises(gk.LimitError, match=r"limit is 16384.*'items'"):
         kernel(np.arange(50), shape=3)
+
+
+def pixel(image, y, x):
+    return image[min(max(y, 0), image.shape[0] - 1), min(max(x, 0), image.shape[1] - 1)]
+
+
+def convolve(image, weights):
+    total, radius = 0.0, len(weights) // 2
+    for i in range(weights.shape[0]):
+        for j in range(weights.shape[1]):
+            total += weights[i, j] * pixel(image, thread.y + i - radius, thread.x + j - radius)
+    return total
+
+
+@pytest.mark.parametrize("width", [8209, 8210, 8211, 8212])
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8])
+def test_a_filter_clamped_to_the_edges(any_device, width, dtype):
+    image, weights = (floats(17, width) * 255).astype(dtype), floats(11, 11)
+    if any_device.profile == "webgl1-minimal":
+        image, weights = image[:, 7168:], weights[:3, :3]
+    expected = ndimage.correlate(np.float64(image), np.float64(weights), mode="nearest")
+    np.testing.assert_allclose(gk.kernel(convolve)(image, weights, shape=image.shape), expected, rtol=1e-5)
+
+
+def test_threads_far_past_a_clamped_edge(default_device):
+    sides = gk.kernel(lambda a: pixel(a, thread.y, thread.x - 1) - pixel(a, thread.y, thread.x + 1))
+    a = floats(131, 211)
+    padded = np.pad(a, ((0, 0), (2, 6)), "edge")
+    np.testing.assert_array_equal(sides(a, shape=(131, 216)), padded[:, 1:-2] - padded[:, 3:])
+
+
+def test_short_axes_are_constants_until_they_keep_changing(default_device):
+    kernel, image, loops = gk.kernel(convolve), floats(131, 211), []
+    for size in (3, 5, 7, 9, 1, 3):
+        weights = floats(size, size)
+        expected = ndimage.correlate(np.float64(image), np.float64(weights), mode="nearest")
+        np.testing.assert_allclose(kernel(image, weights, shape=image.shape), expected, rtol=1e-5)
+        loops.append("for (" in kernel.explain(image, weights, shape=image.shape).shaders[0])
+    assert loops == [False, False, False, True, True, False]
+
+
+def test_a_list_from_a_loop_gets_four_lanes(any_device):
+    @gk.kernel
+    def powers(points, steps):
+        x, y, z = points[thread.x]
+        for _ in range(steps):
+            x, y, z = y, z, 0.5 * x
+        return [x, y, z], thread.x
+
+    points = floats(20_011, 3)
+    found, index = powers(points, 30, shape=len(points))
+    np.testing.assert_array_equal(found, points / 1024)
+    np.testing.assert_array_equal(index, np.arange(len(points)))
+    if any_device.profile != "webgl1-minimal":
+        assert powers.explain(points, 30, shape=len(points)).threads_per_fragment == 4
+
+
+def test_a_loop_of_maths_functions_stays_a_loop_unless_they_fold(default_device):
+    series = gk.kernel(lambda t: sum(np.sin(n * t[thread.x]) + np.cos(n * t[thread.x]) for n in range(1, 13)))
+
+    @gk.kernel
+    def looped(t):
+        total = 0.0
+        for n in range(1, 25):
+            total += np.sin(n * thread.x) + np.cos(n * thread.x)
+        return total
+
+    @gk.kernel
+    def folded(t):
+        total = 0.0
+        for n in range(1, 25):
+            total += np.sin(n) * t[thread.x] + np.cos(n)
+        return total
+
+    t = floats(101)
+    assert looped.explain(t, shape=101).shaders[0].partition("void main")[2].count("gk_sin") <= 5
+    assert "gk_sin" not in folded.explain(t, shape=101).shaders[0]
+    angles = np.float32(np.arange(1, 13)) * t[:, None]
+    np.testing.assert_allclose(series(t, shape=101), (np.sin(angles) + np.cos(angles)).sum(axis=1), atol=1e-5)
+    angles = np.arange(1, 25) * np.arange(101)[:, None]
+    np.testing.assert_allclose(looped(t, shape=101), (np.sin(angles) + np.cos(angles)).sum(axis=1), atol=1e-5)

@@ -38,7 +38,7 @@ def main():
         "--shrink", type=int, default=300, help="attempts at shrinking each new kind of finding"
     )
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early after this long")
-    parser.add_argument("--eager", action="store_true", help="branch and speculate wherever that is allowed")
+    parser.add_argument("--eager", action="store_true", help="optimise small programs as if they were large")
     options = parser.parse_args()
     compilation.verify_each = True
 

@@ -1,11 +1,11 @@
-"""Random programs are mostly too small to earn a branch or a speculation, so this makes every one do so."""
+"""Random programs are mostly too small for branches, speculation and fast variants. This forces them."""
 
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
 from glkernel._compiler.codegen import branches
-from glkernel._compiler.passes import rare_paths
+from glkernel._compiler.passes import host, rare_paths
 
 
 @contextmanager
@@ -15,4 +15,5 @@ def lowered(device):
         patches.enter_context(patch.object(runtime, "target", replace(runtime.target, skips_branches=True)))
         patches.enter_context(patch.object(branches, "LEAST_COST", 1))
         patches.enter_context(patch.object(rare_paths, "_FEW_CALLS", 0))
+        patches.enter_context(patch.object(host, "_LARGE", 1))
         yield

@@ -117,16 +117,16 @@ class _Planner:
         finishing = []
         for output, interval in zip(outputs, bounds, strict=True):
             staged = staging.is_candidate(output.result)
-            floats = (
-                staging.split(self._thread.graph, output.values[0], interval, self._host) if staged else []
-            )
-            as_float = replace(output.result, dtype="float32")
+            floats = staging.split(self._thread.graph, output.values, interval, self._host) if staged else []
+            as_float = replace(output.result, dtype="float32", trailing=False)
             parts = [
                 _Output(as_float, (value,), self._surface("float32", self._host.shape)) for value in floats
             ]
             first += parts or [output]
             if parts:
-                finishing.append((staging.pack(self._kernel, [part.surface for part in parts]), output))
+                finishing.append(
+                    (staging.pack(self._kernel, output.result, [part.surface for part in parts]), output)
+                )
         self._draw_all(first)
         for kernel, output in finishing:
             self._finish(kernel, output)

@@ -18,6 +18,7 @@ BEYOND_FLOAT_INTEGERS = (
     'Use a device with integers="int", or compute with floats'
 )
 _LARGE = 1 << 14
+_LONGEST_CONSTANT_AXIS = 16
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ class Host:
         self._span = kernel.span
         self._stretch = stretch
         self._largest = min(target.integer_range[1], 1 << 30)
+
+        large = example is not None and math.prod(example[1 : 1 + kernel.rank]) >= _LARGE
+        self._constants_from = example if target.constant_axes and large else None
 
         slots = count()
         self.max_size = f.given(next(slots), 1, 1 << 16)
@@ -125,6 +129,12 @@ class Host:
         self._countable(layout.texels, f"'{buffer.name}' takes {{value}} texels")
 
     def _extent(self, slot: int, least: int, owner: str) -> f.Expr:
+        if (
+            self._constants_from
+            and 1 <= (length := int(self._constants_from[slot])) <= _LONGEST_CONSTANT_AXIS
+        ):
+            self.assumed[f.equal(f.given(slot), length)] = None
+            return f.lift(length)
         self._countable(f.given(slot), f"an axis of {owner} is {{value}} long")
         return f.given(slot, least, self._largest)
 

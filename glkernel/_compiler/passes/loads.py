@@ -42,6 +42,9 @@ class Loader:
         if self._host.placements[buffer].encoding.lanes == 1 or any(index.width > 1 for index in leading):
             return self._load(buffer, half, leading, column, ramps.get(column))
 
+        if clamped := self._load_clamped(buffer, leading, column, ramps):
+            return clamped
+
         # An index that is clamped or wrapped at the edges is a ramp elsewhere. Loading each case and
         # choosing afterwards keeps whole-texel fetches, which a stencil's neighbours then share.
         def by_cases(index: Node) -> Node:
@@ -54,6 +57,38 @@ class Loader:
         if self._fetches_by_cases(column, ramps) <= 4:
             return by_cases(column)
         return self._load(buffer, half, leading, column, None)
+
+    def _load_clamped(
+        self, buffer: ir.Buffer, leading: Sequence[Node], column: Node, ramps: Mapping[Node, Ramp]
+    ) -> Node | None:
+        """A ramp that is clamped to the row's ends, where each row is a line of the texture.
+
+        The sampler clamps too, so a lane beyond an end has fetched the texel that holds that end.
+        """
+        g, place = self._g, self._host.placements[buffer]
+        length = place.shape[-1]
+        last = g("sub", self._extent(length, f"{buffer.name}_shape"), 1)
+        clamps, index = [], column
+        while index.op in ("min", "max") and (end := last if index.op == "min" else g.const(0)) in index.args:
+            index, op = index.args[index.args[0] is end], index.op
+            clamps.append((g("lt" if op == "min" else "gt", index, end), end))
+        ramp = ramps.get(index)
+        aligned = self.quarter(ramp.base) if ramp and ramp.stride == 1 else None
+        if not (clamps and aligned and leading and self._host.prefer(f.equal(place.width, place.row_texels))):
+            return None
+        places = [divmod(aligned[1] + lane, 4) for lane in range(4)]
+        texels = [self._texels(buffer, leading, g("add", aligned[0], step))[0] for step, _ in places]
+        elements = g.vector(
+            [g.lane(texel, channel) for texel, (_, channel) in zip(texels, places, strict=True)]
+        )
+        for inside, end in reversed(clamps):
+            channel = self._extent(length - 1 - (length - 1) // 4 * 4, "last_channel") if end is last else end
+            ends = [g.pick(channel, [g.lane(texel, i) for i in range(4)]) for texel in texels]
+            elements = g("select", inside, elements, g.vector(ends))
+        return self._decode(buffer, elements)
+
+    def _extent(self, size: f.Expr, name: str) -> Node:
+        return self._g.const(size.constant) if size.is_constant else self._g.uniform(size, ir.INT, name)
 
     def _fetches_by_cases(self, index: Node, ramps: Mapping[Node, Ramp], depth: int = 4) -> float:
         if index.width == 1:
@@ -154,7 +189,7 @@ class Loader:
         def flattened(indices: Sequence[Node], extents: Sequence[f.Expr]) -> Node:
             number = g.const(0)
             for index, extent in zip(indices, extents, strict=True):
-                number = g("add", g("mul", number, g.uniform(extent, ir.INT, f"{buffer.name}_shape")), index)
+                number = g("add", g("mul", number, self._extent(extent, f"{buffer.name}_shape")), index)
             return number
 
         if self._own and self._own[:2] == (place, [*leading, position]):

@@ -97,7 +97,8 @@ class _Analysis:
         if isinstance(value, ir.ThreadIndex):
             return Known(value, next(self._fresh), Interval(f.ZERO, self._host.shape[value.axis] - 1))
         if isinstance(value, ir.Extent):
-            return self._exactly(value, self._host.extent(value))
+            length = self._host.extent(value)
+            return self.const(length.constant) if length.is_constant else self._exactly(value, length)
         return (
             self._exactly(value, self._host.scalar(value)) if value.type is ir.INT else self._unknown(value)
         )

@@ -1,7 +1,7 @@
-"""Computes int32 results four to a fragment, where a loop makes that worth a second pass.
+"""Computes int32 results and short lists four to a fragment, where a loop makes that worth a second pass.
 
-An int32 fills a whole texel, so its fragment would run a single thread. A staged result is drawn as
-floats instead, in two halves unless its range fits one, and then packed.
+Either fills a whole texel, so its fragment would run a single thread. A staged result is drawn as floats
+instead, and then packed: an int in two halves unless its range fits one, and a list item by item.
 """
 
 from __future__ import annotations
@@ -38,11 +38,16 @@ def worthwhile(kernel: ir.Kernel, schedule: Schedule, host: Host, wanted: bool) 
 
 
 def is_candidate(result: ir.Result) -> bool:
-    return result.dtype == "int32" and not result.trailing
+    return (
+        result.dtype == "float32" and len(result.values) <= 4 if result.trailing else result.dtype == "int32"
+    )
 
 
-def split(g: Graph, value: Node, bounds: Interval, host: Host) -> list[Node]:
-    """Floats that hold the int exactly. There are none if it takes two, and a draw for each."""
+def split(g: Graph, values: Sequence[Node], bounds: Interval, host: Host) -> list[Node]:
+    """Floats that hold the result exactly. There are none if they would take more than one draw."""
+    value = values[0]
+    if value.type is ir.FLOAT:
+        return list(values) if len(values) <= host.target.draw_buffers else []
     if host.assume(bounds.within(-FLOAT_INTEGER_LIMIT, FLOAT_INTEGER_LIMIT)):
         return [g("as_float", value)]
     if host.target.draw_buffers < 2:
@@ -50,9 +55,13 @@ def split(g: Graph, value: Node, bounds: Interval, host: Host) -> list[Node]:
     return [g("as_float", g(op, value, _HALF)) for op in ("floordiv", "mod")]
 
 
-def pack(kernel: ir.Kernel, parts: Sequence[ir.Buffer]) -> ir.Kernel:
+def pack(kernel: ir.Kernel, result: ir.Result, parts: Sequence[ir.Buffer]) -> ir.Kernel:
     """The kernel that joins the parts again."""
     span, index = kernel.span, tuple(ir.ThreadIndex(axis) for axis in range(kernel.rank))
+    if result.trailing:
+        loads = tuple(ir.Load(ir.Var("part", ir.FLOAT), buffer, index, span) for buffer in parts)
+        packed = ir.Result("float32", tuple(load.target for load in loads), trailing=True)
+        return ir.Kernel(kernel.name, kernel.rank, tuple(parts), (), loads, (packed,), span)
     total, part, whole = ir.Var("total", ir.INT), ir.Var("part", ir.FLOAT), ir.Var("", ir.INT)
     body: list[ir.Statement] = []
     for buffer in parts:

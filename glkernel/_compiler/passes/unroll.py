@@ -17,6 +17,8 @@ _MOST_STATEMENTS = 2500
 _MOST_LIST_STATEMENTS = 10_000
 _MOST_IN_KERNEL = 20_000
 _SMALL_BODY = 40
+#: Instructions of maths functions in a loop unrolled whole. It is worth more where fetches get shared.
+_MOST_IN_FUNCTIONS, _MOST_IN_FUNCTIONS_WITH_LOADS = 400, 1200
 _LENIENT_LIMIT = 1 << 24
 
 
@@ -34,6 +36,24 @@ def _operations(statement: ir.Statement, target: Target) -> int:
     return 1 if any(isinstance(arg, ir.Const) for arg in statement.args) else OPS[statement.op].emulated_size
 
 
+def _in_functions(body: ir.Body, varying: set[ir.Value]) -> int:
+    """The instructions of the maths functions that unrolling will not fold, with inner loops unrolled."""
+    total = 0
+    for s in body:
+        inner = sum(_in_functions(child, varying) for child in walk.children(s))
+        total += inner * (_likely_trips(s) if isinstance(s, ir.For) else 1)
+        if isinstance(s, ir.Assign) and s.target.type is ir.FLOAT and varying.intersection(s.args):
+            is_product = s.op == "pow" and isinstance(s.args[1], ir.Const) and s.args[1].value in (2, 3, 4)
+            total += 0 if is_product else OPS.get(f"{s.op}_near", OPS[s.op]).size - 1
+    return total
+
+
+def _likely_trips(loop: ir.For) -> int:
+    """Bounds that are not literals may yet become constants, as in a triangular loop."""
+    bounds = [int(v.value) for v in walk.operands(loop) if isinstance(v, ir.Const)]
+    return len(range(*bounds)) if len(bounds) == 3 else 8
+
+
 def _size(body: ir.Body, varying: set[ir.Value], target: Target) -> int | None:
     """Operations once inner loops are unrolled too, or None if one of them will stay a loop.
 
@@ -48,9 +68,7 @@ def _size(body: ir.Body, varying: set[ir.Value], target: Target) -> int | None:
         if isinstance(statement, ir.For):
             if varying.intersection(operands):
                 return None
-            bounds = [int(v.value) for v in operands if isinstance(v, ir.Const)]
-            # Bounds that are not literals may yet become constants, as in a triangular loop.
-            repeats = len(range(*bounds)) if len(bounds) == 3 else 8
+            repeats = _likely_trips(statement)
         items = _list_of(statement)
         total += items.length if items and operands[0] in varying else _operations(statement, target)
         total += repeats * sum(filter(None, sizes))
@@ -93,6 +111,11 @@ def worth_unrolling_whole(
         return False
     if indexes and trips * size <= _MOST_LIST_STATEMENTS:
         return True
+    loads = any(isinstance(s, ir.Load) for s in inside)
+    if trips * _in_functions(loop.body, varying) > (
+        _MOST_IN_FUNCTIONS_WITH_LOADS if loads else _MOST_IN_FUNCTIONS
+    ):
+        return False
     return trips <= _MOST_TRIPS and trips * size <= _MOST_STATEMENTS
 
 
@@ -110,7 +133,7 @@ def unroll(kernel: ir.Kernel, factor: int | None, target: Target) -> ir.Kernel:
         for statement in body:
             if isinstance(statement, ir.For | ir.Loop) and factor != 1 and budget > 0:
                 inside = list(walk.statements(statement.body))
-                if _suits_unrolling(inside, bool(factor), target) and (
+                if _suits_unrolling(statement.body, bool(factor), target) and (
                     repeated := _repeat(kernel, statement, factor or 4)
                 ):
                     budget -= len(inside) * (factor or 4)
@@ -122,13 +145,15 @@ def unroll(kernel: ir.Kernel, factor: int | None, target: Target) -> ir.Kernel:
     return replace(kernel, body=rewrite(kernel.body))
 
 
-def _suits_unrolling(inside: list[ir.Statement], asked: bool, target: Target) -> bool:
+def _suits_unrolling(body: ir.Body, asked: bool, target: Target) -> bool:
+    inside = list(walk.statements(body))
     if any(isinstance(s, ir.Loop | ir.For) or _list_of(s) for s in inside):
         return False
     operations = sum(not (isinstance(s, ir.Assign) and s.op == "copy") for s in inside)
     if asked:
         return operations <= 4 * _SMALL_BODY
-    if sum(_operations(s, target) - 1 for s in inside) > 4 * _SMALL_BODY:
+    read = {value for s in inside for value in walk.operands(s)}
+    if sum(_operations(s, target) - 1 for s in inside) + _in_functions(body, read) > 4 * _SMALL_BODY:
         return False
     # A search that leaves early would pay for the fetches of the steps that it no longer needs.
     own = {s.label for s in inside if isinstance(s, ir.Block)}

@@ -21,7 +21,8 @@ class Target:
     Dialect, integer arithmetic and storage are independent. `trusted` names the built-in GLSL
     operations that a probe found accurate enough to stand in for the library's own. Without
     `skips_branches`, the driver runs both sides of every branch. With `can_redraw`, a program may be
-    speculative.
+    speculative. With `constant_axes`, a large launch's short axes, such as colours or a filter's width, are
+    compiled in.
     """
 
     dialect: Dialect = "es100"
@@ -33,6 +34,7 @@ class Target:
     trusted: frozenset[str] = frozenset()
     skips_branches: bool = True
     can_redraw: bool = False
+    constant_axes: bool = False
 
     @property
     def has_bit_operators(self) -> bool:
