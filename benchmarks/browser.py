@@ -23,11 +23,13 @@ from glkernel._runtime.browser.chromium import shared_chromium
 GPU_JS = "2.24.1"
 BUILD = Path(__file__).parent.parent / "build"
 RUNS = 9
+PATIENCE_MS = 5000
 SAMPLES = 20_000
 
 # The peer's kernels are as its manual writes them, with fixed sizes and loop bounds, which is its fastest.
+# `optimizeFloatMemory` is on where it gains. `precision: "unsigned"` and flat inputs gain nothing.
 # `setup` gives two functions to time. The inputs come from a formula, so that numpy can make them too.
-SCRIPT = """async ({ module, setup, runs, positions }) => {
+SCRIPT = """async ({ module, setup, runs, patience, positions }) => {
   const create = (await import(URL.createObjectURL(new Blob([module], { type: "text/javascript" })))).default;
   const noise = (size, seed) => new Float32Array(size).map((_, i) => ((i * 7919 + seed) % 10007) / 10007);
   const rows = (data, n) => Array.from({ length: n }, (_, y) => data.subarray(y * n, (y + 1) * n));
@@ -41,10 +43,12 @@ SCRIPT = """async ({ module, setup, runs, positions }) => {
   });
   for (let i = 0; i < runs; i++) {
     for (const [index, run] of contenders.entries()) {
+      const { times } = results[index];
+      if (times.length > 2 && times.reduce((a, b) => a + b) > patience) continue;
       await new Promise((resolve) => setTimeout(resolve, 20));
       const start = performance.now();
       run();
-      results[index].times.push(performance.now() - start);
+      times.push(performance.now() - start);
     }
   }
   return results;
@@ -61,7 +65,7 @@ def saxpy_case(n=1 << 22):
       const n = {n}, a = noise(n, 1), b = noise(n, 2);
       const peer = gpu.createKernel(function (alpha, a, b) {{
         return alpha * a[this.thread.x] + b[this.thread.x];
-      }}, {{ output: [n], precision: "single" }});
+      }}, {{ output: [n], precision: "single", optimizeFloatMemory: true }});
       return [() => kernel(2.5, a, b, {{ shape: n }}).data, () => peer(2.5, a, b)];"""
     return "saxpy, 4M", saxpy, (2.5, a[:3], b[:3]), 3, setup, 2.5 * a + b, 0
 
@@ -103,7 +107,7 @@ def mandelbrot_case(n=1024, limit=256):
           count++;
         }}
         return count;
-      }}, {{ output: shape, precision: "single" }});
+      }}, {{ output: shape, precision: "single", optimizeFloatMemory: true }});
       return [() => kernel(3 / n, {limit}, {{ shape }}).data, () => peer(3 / n)];"""
     # Near the set's edge, one rounding changes the count.
     return f"Mandelbrot, {n}²", mandelbrot, (3 / n, limit), (3, 3), setup, counts, 0.005
@@ -129,7 +133,13 @@ def measure(case):
     page = chromium.run(chromium.browser.new_page())
     try:
         chromium.run(page.add_script_tag(content=peer_source()))
-        job = {"module": module, "setup": setup, "runs": RUNS, "positions": positions.tolist()}
+        job = {
+            "module": module,
+            "setup": setup,
+            "runs": RUNS,
+            "patience": PATIENCE_MS,
+            "positions": positions.tolist(),
+        }
         results = chromium.run(page.evaluate(SCRIPT, job))
     finally:
         chromium.run(page.context.close())

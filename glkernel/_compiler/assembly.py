@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from glkernel import _ir as ir
 from glkernel._common.errors import LimitError
@@ -44,7 +45,8 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
     def describe(buffer: ir.Buffer) -> Surface:
         place = host.placements[buffer]
         sizes = map(slot, (place.row_texels, place.texels, place.width, place.height))
-        return Surface(buffer.dtype, place.encoding, tuple(map(slot, place.shape)), *sizes)
+        surface = Surface(buffer.dtype, place.encoding, tuple(map(slot, place.shape)), *sizes)
+        return replace(surface, parts=tuple(map(plan.surfaces.index, plan.digits.get(buffer, ()))))
 
     return Program(
         name=kernel.name,

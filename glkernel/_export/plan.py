@@ -166,7 +166,8 @@ def _encoding(stored: Encoding) -> Json:
 def _surface(surface: Surface, slot: Renumber) -> Json:
     sizes = {name: slot(getattr(surface, name)) for name in ("row_texels", "texels", "width", "height")}
     shape = list(map(slot, surface.shape))
-    return {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
+    described = {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
+    return described | ({"parts": surface.parts} if surface.parts else {})
 
 
 def _test(test: SelfTest) -> Json:

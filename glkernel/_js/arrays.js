@@ -100,6 +100,20 @@ export class Storage {
   }
 }
 
+// An int32 array as the float32 arrays of its digits: see `Surface` in _ir/target/program.py.
+export const inParts = (parts) => ({
+  parts,
+  shape: parts[0].shape,
+  release: () => parts.forEach((part) => part.release()),
+});
+
+// The ints take over the memory of the first part.
+export function joinParts([high, low]) {
+  const ints = new Int32Array(high.buffer, high.byteOffset, high.length);
+  for (let i = 0; i < ints.length; i++) ints[i] = low ? high[i] * 65536 + low[i] : high[i];
+  return ints;
+}
+
 // Rows of length `from` as rows of length `to`, cut or padded.
 function restride(source, from, to) {
   if (from === to) return source;

@@ -6,6 +6,9 @@ import { deviceError } from "./errors.js";
 
 export const LOST = "the WebGL context was lost, and every array on it";
 
+// Chromium reads 16 MB nearly twice as fast in bands of this size as at once.
+const READ_BYTES = 2 ** 21;
+
 export const wholeRect = (texture) => [0, 0, texture.width, texture.height];
 
 export const texelArray = (texture, texels) => new (texture.float ? Float32Array : Uint8Array)(4 * texels);
@@ -126,7 +129,12 @@ export class Context {
   // The data can be trusted only after `verify`.
   read(texture, rect, out = texelArray(texture, rect[2] * rect[3])) {
     this.bindTargets([texture]);
-    this.gl.readPixels(...rect, this.gl.RGBA, texture.type, out);
+    const [x, y, width, height] = rect;
+    const rows = Math.ceil(READ_BYTES / (4 * width * out.BYTES_PER_ELEMENT));
+    for (let row = 0; row < height; row += rows) {
+      const band = [x, y + row, width, Math.min(rows, height - row)];
+      this.gl.readPixels(...band, this.gl.RGBA, texture.type, out.subarray(4 * width * row));
+    }
     return out;
   }
 

@@ -131,9 +131,8 @@ export function instantiate(plan, given, { pixels, replay } = {}) {
       const [arrays, scalars, results] = [[], [], []];
       try {
         bind(session, plan.parameters, args, arrays, scalars);
-        results.push(
-          ...(replay ? replay(runner, arrays, scalars) : runner.launch(0, arrays, scalars, shape)),
-        );
+        if (replay) results.push(...replay(runner, arrays, scalars));
+        else results.push(...runner.launch(0, arrays, scalars, shape, finish === download));
         const finished = finish(results);
         return plan.returns_tuple ? finished : finished?.[0];
       } finally {

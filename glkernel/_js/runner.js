@@ -1,7 +1,7 @@
 // Launches the programs of a plan. _ir/target/program.py describes them.
 
 import { selfTest } from "./answers.js";
-import { product } from "./arrays.js";
+import { inParts, joinParts, product } from "./arrays.js";
 import { anyMayHaveFailed, drawChecked, firstFailure, findSentinels } from "./checks.js";
 import { failure } from "./errors.js";
 import { diagnose, fill, siteError } from "./faults.js";
@@ -55,7 +55,8 @@ export class Runner {
   }
 
   // Returns the results, each with one reference. An integer or bool scalar is a BigInt.
-  launch(index, arrays, scalars, shape) {
+  // Results that are only `toRead` stay in their parts, since joining them here is faster than a draw.
+  launch(index, arrays, scalars, shape, toRead) {
     const { variants, diagnostic } = this.tier.kernels[index];
     const { programs } = this.plan;
     this.storage.admit(scalars.map(Number));
@@ -82,9 +83,14 @@ export class Runner {
     job.arrays = arrays.map((array) => array.retain());
     try {
       this.allocateSurfaces(job, program);
-      for (const pass of empty ? [] : program.passes) if (!job.failed) this.drawPass(job, program, pass);
+      const parts = (surface) => toRead && program.surfaces[surface].parts;
+      for (const pass of empty ? [] : program.passes)
+        if (!job.failed && !parts(pass.targets[0])) this.drawPass(job, program, pass);
       this.enqueue(job);
-      return program.results.map((result) => surfaces[result].retain());
+      const keep = (surface) => surfaces[surface].retain();
+      return program.results.map((result) =>
+        parts(result) ? inParts(parts(result).map(keep)) : keep(result),
+      );
     } finally {
       job.arrays.forEach((array) => array.release());
     }
@@ -175,14 +181,16 @@ export class Runner {
 
   // The elements of each array. A result that is read anyway is searched here, which saves a draw.
   read(arrays) {
-    const all = arrays.map((array) => {
+    const download = (array) => {
+      if (array.parts) return joinParts(array.parts.map(download));
       const [elements, texels] = this.storage.download(array);
       const clean = (draw) =>
         draw.targets[0] === array.texture && !findSentinels(array.texture, texels, draw.texels).length;
       for (const job of this.pending) job.checks = job.checks.filter((draw) => !clean(draw));
       return elements;
-    });
-    this.throwIfFailed(arrays);
+    };
+    const all = arrays.map(download);
+    this.throwIfFailed(arrays.flatMap((array) => array.parts ?? array));
     return all;
   }
 

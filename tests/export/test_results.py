@@ -180,3 +180,48 @@ def test_results_that_look_like_the_sentinels_are_no_faults(visit):
         order=order,
     )
     assert_array_equal(results, [sentinels[order]] * 2)
+
+
+@gk.kernel
+def walk(seeds, steps):
+    value, rises = seeds[thread.y, thread.x], 0
+    for _ in range(steps):
+        following = value * 69069 + 1
+        value, rises = following, rises + (following > value)
+        assert value != 69070
+    return value, min(max(rises, 0), 1000), [rises * 0.5, rises * 2.0]
+
+
+def test_ints_from_a_loop_are_the_same_read_at_once_or_from_a_handle(visit):
+    visit.export(walk, np.full((3, 3), 5, np.int32), 9, shape=(3, 3))
+    for shape in (131, 4099), (3, 5):
+        values = seeds = RNG.integers(2, 2**31, shape, np.int32)
+        rises = 0
+        for _ in range(9):
+            values, before = values * np.int32(69069) + np.int32(1), values
+            rises += values > before
+        direct, kept, draws = visit.run(
+            """
+            const options = { shape: seeds.shape }, drawArrays = walk.gl.drawArrays.bind(walk.gl);
+            walk(seeds, 9, options);
+            const draws = [0];
+            walk.gl.drawArrays = (...args) => (draws[0]++, drawArrays(...args));
+            const direct = walk(seeds, 9, options);
+            draws.unshift(0);
+            return [direct, walk.launch(seeds, 9, options).map((handle) => handle.read()), draws];
+            """,
+            seeds=seeds,
+        )
+        for results in direct, kept:
+            for result, expected in zip(results, (values, rises, rises[..., None] * [0.5, 2]), strict=True):
+                assert_array_equal(result, expected)
+            assert results[0].dtype == results[1].dtype == np.int32
+        assert draws[1] < draws[0] or shape == (3, 5)
+
+
+def test_a_fault_in_a_loop_of_ints_is_thrown(visit):
+    visit.export(walk, np.full((3, 3), 5, np.int32), 9, shape=(3, 3))
+    seeds = np.full((131, 2053), 5, np.int32)
+    seeds[101, 2050] = 1
+    script = "try { walk(seeds, 9, { shape: seeds.shape }); } catch (error) { return error.thread; }"
+    assert visit.run(script, seeds=seeds) == [101, 2050]

@@ -43,6 +43,7 @@ class DrawPlan:
     sites: tuple[Site, ...]
     surfaces: list[ir.Buffer] = field(default_factory=list)
     draws: list[PlannedDraw] = field(default_factory=list)
+    digits: dict[ir.Buffer, list[ir.Buffer]] = field(default_factory=dict)
     threads_per_fragment: int = 1
 
 
@@ -124,9 +125,10 @@ class _Planner:
             ]
             first += parts or [output]
             if parts:
-                finishing.append(
-                    (staging.pack(self._kernel, output.result, [part.surface for part in parts]), output)
-                )
+                surfaces = [part.surface for part in parts]
+                finishing.append((staging.pack(self._kernel, output.result, surfaces), output))
+                if output.result.dtype == "int32":
+                    self._plan.digits[output.surface] = surfaces
         self._draw_all(first)
         for kernel, output in finishing:
             self._finish(kernel, output)

@@ -84,7 +84,11 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Surface:
-    """An array that the program draws: a result, or a step towards one."""
+    """An array that the program draws: a result, or a step towards one.
+
+    An int32 result with `parts` is only packed from those float32 surfaces: its digits in base 65,536,
+    highest first. A runtime may read them in its place, and leave out the pass that draws it.
+    """
 
     dtype: DType
     encoding: Encoding
@@ -93,6 +97,7 @@ class Surface:
     texels: Slot
     width: Slot
     height: Slot
+    parts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
