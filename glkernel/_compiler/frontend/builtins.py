@@ -14,7 +14,7 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import random
 
-from . import arithmetic, attributes, iteration, library, lists, names, operators, ranges, sequences
+from . import arithmetic, attributes, iteration, library, lists, names, operators, ranges, sequences, sorting
 from .arithmetic import binary, compare, require_int, require_number
 from .captures import MISSING
 from .context import Context
@@ -194,26 +194,6 @@ def _map(t: Context, function: Value, *iterables: Value) -> Value:
     return use(t, library.mapped, function, _zip(t, *iterables))
 
 
-def _sorted(t: Context, iterable: Value, *, key: Value = None, reverse: Value = False) -> Value:
-    items = iteration.items(t, iterable, "sort")
-    if len(items) > library.LONGEST_NETWORK and key is None and all(map(is_number, items)):
-        result = lists.make(t, items)
-        use(t, library.insertion_sort, result, reverse)
-        return result
-    pairs = []
-    for position, item in enumerate(items):
-        with t.instance(position):
-            pairs.append((item if key is None else t.invoke(key, [item], {}), item))
-    # Swapping only neighbours that are out of order keeps the sort stable.
-    for sweep in range(len(pairs)):
-        for left in range(sweep % 2, len(pairs) - 1, 2):
-            with t.instance(sweep * len(pairs) + left):
-                pairs[left : left + 2] = use(
-                    t, library.in_order, pairs[left], pairs[left + 1], reverse, key is None
-                )
-    return lists.make(t, [item for _, item in pairs])
-
-
 def _python_type(value: Value) -> type:
     value = value.options[0] if isinstance(value, Choice) else value
     if is_number(value):
@@ -275,7 +255,7 @@ _FUNCTIONS: dict[object, Handler] = {
     range: _range,
     reversed: _reversed,
     round: _round,
-    sorted: _sorted,
+    sorted: sorting.sort,
     sum: _sum,
     tuple: _tuple,
     type: lambda t, obj: Foreign(_watched_type(t, obj)),
@@ -300,7 +280,7 @@ def _overwrite(t: Context, target: ListValue, items: list[Value]) -> None:
 
 
 def _sort(t: Context, target: ListValue, *, key: Value = None, reverse: Value = False) -> None:
-    _overwrite(t, target, lists.contents(t, _sorted(t, target, key=key, reverse=reverse)))
+    _overwrite(t, target, lists.contents(t, sorting.sort(t, target, key=key, reverse=reverse)))
 
 
 def _replace(t: Context, record: Value, **changes: Value) -> Value:

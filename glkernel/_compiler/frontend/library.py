@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-LONGEST_NETWORK = 25
-
 
 def total(items: Any, start: Any) -> Any:
     for item in items:
@@ -135,14 +133,8 @@ def in_order(left: Any, right: Any, reverse: bool, is_own_key: bool) -> Any:
     return (right, left) if swap else (left, right)
 
 
-def insertion_sort(items: Any, reverse: bool) -> None:
-    for end in range(1, len(items)):
-        item = items[end]
-        place = end
-        while place > 0 and (items[place - 1] < item if reverse else item < items[place - 1]):
-            items[place] = items[place - 1]
-            place -= 1
-        items[place] = item
+def precedes(a: Any, b: Any, reverse: bool) -> Any:
+    return b < a if reverse else a < b
 
 
 def round_float(x: float, digits: int) -> Any:
