@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from glkernel import Array, asarray
+from glkernel import Array, Device, asarray
 from glkernel._algorithms.elements import as_dtype
-from glkernel._api.device import context_on
+from glkernel._api.device import context_on, unwrap_device
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +41,12 @@ def summands(a: Array, dtype: DTypeLike | None) -> Array:
     if wanted.kind == "i" and wanted.itemsize >= 4:
         return as_dtype(a, np.int32) if a.dtype == np.float32 else a
     raise TypeError(f"cannot add up in {wanted}: use a float dtype, int32 or int64")
+
+
+def require_room(beside: Array, shape: tuple[int, ...]) -> None:
+    """Raise LimitError if no texture on that array's device holds `shape`, before the host builds as much."""
+    if isinstance(beside.device, Device):  # While a pipeline is exported there is none.
+        unwrap_device(beside.device).place(shape, "float32")
 
 
 def refuse_out(out: object) -> None:

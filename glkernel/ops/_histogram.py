@@ -6,6 +6,8 @@ wide for one float32 are compared as several words, most significant first.
 
 from __future__ import annotations
 
+from collections.abc import Sized
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from glkernel import Array, asarray, kernel, thread
 from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
 
-from ._arguments import operation
+from ._arguments import operation, require_room
 from ._counting import count_keys
 from ._extremes import max as largest
 from ._extremes import min as smallest
@@ -105,10 +107,22 @@ def _as_float64(a: ArrayLike) -> NDArray[np.float64] | None:
     return host.astype(np.float64, copy=False) if wide else None
 
 
+def _bin_count(bins: Any) -> int:
+    """Without making the edges. It is 0 for what numpy will refuse."""
+    if isinstance(bins, Sized) and getattr(bins, "shape", None) != ():
+        return len(bins) - 1
+    try:
+        return index(bins)
+    except TypeError:
+        return 0
+
+
 def _edges(data: Array | NDArray[np.float64], bins: Any, range: Any) -> NDArray[Any]:
     if isinstance(bins, str):
         raise TypeError(f"bins={bins!r} is not supported: pass numpy.histogram_bin_edges(a, {bins!r})")
     bins = np.asarray(bins) if isinstance(bins, Array) else bins
+    if (count := _bin_count(bins)) >= FLOAT_EXACT:
+        raise ValueError(f"histogram takes fewer than {FLOAT_EXACT} bins, not {count}")
     extremes: Any = []
     if range is None and np.ndim(bins) == 0 and data.size:
         if isinstance(data, Array):
@@ -119,8 +133,6 @@ def _edges(data: Array | NDArray[np.float64], bins: Any, range: Any) -> NDArray[
     edges = np.histogram_bin_edges(np.array(extremes, dtype), bins, range)
     if edges.size == 0 or np.isnan(edges).any():
         raise ValueError("`bins` must hold at least one edge, and no NaN")
-    if edges.size > FLOAT_EXACT:
-        raise ValueError(f"histogram takes fewer than {FLOAT_EXACT} bins, not {edges.size - 1}")
     return edges
 
 
@@ -143,6 +155,8 @@ def histogram(
     if amounts is not None and amounts.shape != data.shape:
         raise ValueError(f"weights have shape {amounts.shape}, but the values have shape {data.shape}")
     edges = _edges(data, bins, range).astype(np.float64)
+    rounded_edges = asarray(edges)
+    require_room(rounded_edges, (data.size,))
 
     values: tuple[Any, ...]
     if wide is None:
@@ -155,4 +169,4 @@ def histogram(
     if density:
         counts = as_dtype(counts, np.float32)
         counts = _density.launch(counts, np.diff(edges), add_up(counts, keepdims=True), shape=counts.shape)
-    return counts, asarray(edges)
+    return counts, rounded_edges

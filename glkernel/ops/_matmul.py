@@ -17,7 +17,7 @@ from glkernel._algorithms.elements import as_dtype, full
 from glkernel._algorithms.operators import checked_add, require_fit
 from glkernel._algorithms.views import Shape
 
-from ._arguments import operation, refuse_out
+from ._arguments import operation, refuse_out, require_room
 from ._sums import sum as add_up
 
 # Parts are counted in units. One unit of products of bytes adds up to less than 2**24.
@@ -114,4 +114,5 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None) -> Array:
         rows, a_batch = a.shape[:-1], ()
     a = a.reshape((math.prod(a_batch), math.prod(rows), inner))
     b = b.reshape((math.prod(b_batch), inner, *(columns if columns != (1,) else ())))
+    require_room(a, (math.prod(shape),))
     return _products(a, b, _pairs(a_batch, b_batch), dtype).reshape(shape)

@@ -85,3 +85,19 @@ def test_operations_that_read_a_value_cannot_be_recorded(default_device, operati
 
     with pytest.raises(gk.Error, match="record"):
         recorded(np.arange(5))
+
+
+@pytest.mark.parametrize(
+    ("error", "call"),
+    [
+        (ValueError, lambda: ops.histogram([1.0], 10**13)),
+        (ValueError, lambda: ops.histogram([1.0], range(10**13))),
+        (ValueError, lambda: ops.histogram([1.0], np.broadcast_to(0.0, 10**13))),
+        (gk.LimitError, lambda: ops.histogram(np.broadcast_to(0.0, 10**13), 3, (0, 1))),
+        (gk.LimitError, lambda: ops.bincount([1], [1.0], minlength=10**13)),
+        (gk.LimitError, lambda: ops.matmul(np.ones((10**6, 1, 1, 1)), np.ones((10**6, 1, 1)))),
+    ],
+)
+def test_a_size_is_refused_before_the_host_allocates_it(default_device, error, call):
+    with pytest.raises(error, match="fewer than|more than"):
+        call()
