@@ -11,7 +11,6 @@ from typing import Any
 
 from glkernel import Array, kernel, thread
 
-from .elements import counting_zero
 from .views import element, position
 
 
@@ -72,11 +71,6 @@ def _exchange_texel_pairs(keys: Any, tags: Any, texels: int) -> tuple[Any, Any]:
     return _exchanged_pair(keys, tags, _texel_partner(texels))
 
 
-@kernel
-def _positions(zero: Any) -> Any:
-    return zero + position()
-
-
 def _network(view: Array) -> Iterator[tuple[int, bool, bool]]:
     """For each pass: the span, whether partners are mirrored, and whether whole texels pair up."""
     for merge in range((view.shape[1] - 1).bit_length()):
@@ -102,8 +96,3 @@ def sort_pairs(keys: Array, tags: Array) -> tuple[Array, Array]:
         else:
             keys, tags = _exchange_pairs.launch(keys, tags, span, mirrored, shape=keys.shape)
     return keys, tags
-
-
-def stable_sort(keys: Array) -> tuple[Array, Array]:
-    """The sorted keys, and the index that each came from: as float32 where that is exact."""
-    return sort_pairs(keys, _positions.launch(counting_zero(keys.shape[1]), shape=keys.shape))

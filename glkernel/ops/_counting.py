@@ -1,8 +1,9 @@
 """`bincount`, and the counting under `histogram`, without scatter or atomics.
 
-With few bins, a thread counts one bin in one chunk of the input. With many, or with weights, the
-input is split into columns a little longer than the number of bins. Each column is sorted, and a
-thread finds one bin's segment in one column. Both ways end with a sum, and are linear in the input.
+Each of three ways gives partial counts, and ends with their sum. With few bins and no weights, a thread
+counts one bin in one chunk of the input. Otherwise `bucket_totals` does it, where it can. Failing that, the
+input is split into columns a little longer than the number of bins. Each column is sorted, and a thread finds
+one bin's segment in one column.
 """
 
 from __future__ import annotations
@@ -14,17 +15,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glkernel import Array, asarray, kernel, thread
-from glkernel._algorithms.elements import as_dtype, counting_zero, full
+from glkernel._algorithms.buckets import bucket_totals
+from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype, counting_zero, full
 from glkernel._algorithms.operators import operator
 from glkernel._algorithms.segments import segment_ends, segment_lengths, segmented_scan
-from glkernel._algorithms.sort import sort, sort_pairs
+from glkernel._algorithms.sort import sort, stable_sort
 
 from ._arguments import operation
 from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sums import sum as add_up
 
-_FEW_BINS = 1000  # so that the counts take no more texels than the input has elements
+_FEW_BINS = 48  # up to which chunks are faster than buckets
+_MOST_CHUNK_BINS = 1000  # so that the counts take no more texels than the input has elements
 _CHUNK = 252  # its count fits in a byte
 
 
@@ -43,12 +46,22 @@ def _as_columns(values: Any, zero: Any, filler: int) -> Any:
     return zero + (values[i] if i < values.shape[0] else filler)
 
 
+@kernel
+def _in_order(weights: Any, order: Any) -> Any:
+    i = int(order[thread.index]) * thread.shape[2] + thread.x
+    return weights[i] if i < weights.shape[0] else 0
+
+
 def count_keys(keys: Array, bins: int, weights: Array | None) -> Array:
     """How many of the 1-d `keys` equal each of `range(bins)`, or the sum of their weights."""
     floating = weights is not None and weights.dtype == np.float32
     if keys.size == 0 or bins == 0:
         return full((bins,), 0, np.float32 if floating else np.int32)
-    if weights is None and bins <= _FEW_BINS:
+    suits_buckets = bins > _FEW_BINS if weights is None else floating
+    if suits_buckets and (rows := bucket_totals(keys, bins, weights)) is not None:
+        totals = add_up(rows, axis=0, dtype=np.float32 if floating or keys.size <= FLOAT_EXACT else np.int32)
+        return totals if floating else as_dtype(totals, np.int32)
+    if weights is None and bins <= _MOST_CHUNK_BINS:
         return add_up(_count_chunk.launch(keys, shape=(-(-keys.size // _CHUNK), bins)), axis=0)
 
     height = min(2 << (bins - 1).bit_length(), keys.size)
@@ -57,8 +70,8 @@ def count_keys(keys: Array, bins: int, weights: Array | None) -> Array:
     if weights is None:
         return add_up(segment_lengths(sort(columns), bins), axis=1)
     add = operator("add", weights.dtype)
-    columns, weights = sort_pairs(columns, _as_columns.launch(weights, add.identity, 0, shape=columns.shape))
-    running = segmented_scan(add, columns, weights, checked=True)
+    columns, order = stable_sort(columns)
+    running = segmented_scan(add, columns, _in_order.launch(weights, order, shape=order.shape), checked=True)
     return add_up(segment_ends(columns, running, bins, add.identity), axis=1)
 
 

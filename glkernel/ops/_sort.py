@@ -17,7 +17,8 @@ from ._axes import along, check_as_numpy, replaced_axis
 
 
 def _keys(view: Array) -> Array:
-    return copy_as(view, np.int32 if view.dtype == np.int32 else np.float32)
+    convert = as_dtype if view.shape[1] > 1 else copy_as  # which a sort with nothing to do gives back
+    return convert(view, np.int32 if view.dtype == np.int32 else np.float32)
 
 
 def _check_options(kind: Any, order: Any) -> None:

@@ -37,3 +37,19 @@ def test_compaction_cannot_be_exported(tmp_path):
 
     with pytest.raises(gk.Error, match="record"):
         gk.export(matches, tmp_path / "matches.js", np.ones(5))
+
+
+@pytest.mark.browser
+def test_an_exported_pipeline_sorts_and_counts_a_long_array(default_device, tmp_path):
+    def ordered(xp, a):
+        return xp.sort(a), xp.histogram(a, 7, (-3, 3), weights=a)[0]
+
+    a = filled(20_011, np.float32, 2)
+    gk.export(gk.pipeline(lambda a: ordered(ops, a)), tmp_path / "ordered.js", a)
+    page = Page(tmp_path)
+    try:
+        results = page.run("return (await load('ordered'))()(a);", a=a)
+    finally:
+        page.close()
+    for result, expected in zip(results, ordered(np, a), strict=True):
+        np.testing.assert_array_equal(result, expected)
