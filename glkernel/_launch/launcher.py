@@ -25,6 +25,7 @@ from glkernel._runtime.array import Array, empty, unsettled, upload_to
 from glkernel._runtime.device import Device
 
 from . import drawing, tuning_cache
+from .round_trip import RoundTrip, is_small
 from .variants import Variants
 from .verification import examine, records_of
 
@@ -55,6 +56,7 @@ class Launcher:
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
         self._variants: dict[_Form, Variants] = {}
         self._launches: dict[tuple[object, ...], Launch] = {}
+        self._round_trip: RoundTrip | None = None
         self._complete_on: set[int] = set()  # the devices on which a thread has needed a rare path
 
     def launch(
@@ -74,6 +76,17 @@ class Launcher:
     ) -> list[NDArray[Any]]:
         """Launch and download, binding the context only once."""
         with device.hold():
+            if 0 not in shape and Array not in map(type, arrays):
+                placed = placements(device, arrays)
+                launch = self.plan(device, placed, scalars, shape)
+                # It is taken away while in use, since a signal's handler may call the kernel too.
+                trip, self._round_trip = self._round_trip, None
+                if trip is None or trip.launch is not launch:
+                    is_ready = is_verified(device, launch) and is_small(launch, placed)
+                    trip = RoundTrip(device, launch, placed, self._names, scalars) if is_ready else None
+                if trip is not None and (results := trip.run(device, arrays, scalars)):
+                    self._round_trip = trip
+                    return results
             return [array.download() for array in self._launch(device, arrays, scalars, shape, None)]
 
     def _launch(

@@ -15,6 +15,7 @@ from glkernel._ir.target.launch import Placement
 
 from . import host, transfer
 from .device import Device
+from .executor import Executor
 from .pool import Texture
 from .status import Status
 
@@ -27,7 +28,8 @@ class Array:
     def __init__(
         self, device: Device, placement: Placement, texture: Texture, status: Status | None = None
     ) -> None:
-        self.device, self.placement, self.texture, self.status = device, placement, texture, status
+        self.device, self.placement = device, placement
+        self.texture, self.status = texture, status
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -83,12 +85,19 @@ def upload(device: Device, values: NDArray[Any], what: str, dtype: DType | None 
 
 def upload_to(device: Device, placement: Placement, values: NDArray[Any], what: str) -> Array:
     """As `upload`, for a caller that holds the device and knows the placement."""
+    texture = device.texture(placement.size)
+    write(device.executor, texture, placement, values, what)
+    return Array(device, placement, texture)
+
+
+def write(
+    executor: Executor, texture: Texture, placement: Placement, values: NDArray[Any], what: str
+) -> None:
+    """Upload into a texture that no array has."""
     if placement.dtype == "int32":
         host.require_range(values, what)
-    texture = device.texture(placement.size)
     stored = host.NUMPY_DTYPES[placement.dtype]
-    transfer.upload(device.executor, texture.handle, placement.layout, host.bools_as_bytes(values), stored)
-    return Array(device, placement, texture)
+    transfer.upload(executor, texture.handle, placement.layout, host.bools_as_bytes(values), stored)
 
 
 def unsettled(arrays: Sequence[Array]) -> list[Status]:

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from glkernel._common.errors import DeviceError
@@ -49,6 +49,8 @@ class Device:
     """
 
     owner: Callable[[], Any]
+    #: Where an uploaded array of this shape and dtype goes. Raises LimitError if it does not fit.
+    place: Callable[[tuple[int, ...], DType], Placement]
 
     def __init__(
         self,
@@ -86,6 +88,7 @@ class Device:
         except BaseException:
             self.close()
             raise
+        self.place = lru_cache(maxsize=1024)(partial(_placement, self.limits))
         self.pool, self.shaders = TexturePool(executor), ShaderCache(executor)
         self.statuses, self.pacer = StatusQueue(executor), Pacer(executor)
 
@@ -138,10 +141,6 @@ class Device:
             self.require_usable()
         return self._turn
 
-    def place(self, shape: tuple[int, ...], dtype: DType) -> Placement:
-        """Where an uploaded array goes. Raises LimitError if it does not fit."""
-        return _placement(shape, dtype, self.limits.float_textures, self.limits.max_texture_size)
-
     def texture(self, size: Size) -> Texture:
         try:
             return self.pool.take(size)
@@ -159,9 +158,9 @@ class Device:
             ) from None
 
 
-@lru_cache(maxsize=1024)
-def _placement(shape: tuple[int, ...], dtype: DType, float_textures: bool, max_size: int) -> Placement:
-    return Placement.of(shape, dtype, layout(shape, encoding(dtype, float_textures), max_size))
+def _placement(limits: Limits, shape: tuple[int, ...], dtype: DType) -> Placement:
+    stored = encoding(dtype, limits.float_textures)
+    return Placement.of(shape, dtype, layout(shape, stored, limits.max_texture_size))
 
 
 def _open(backend: str, profile: Profile, adapter: Adapter | int | str | None) -> Executor:

@@ -183,9 +183,9 @@ class Hold:
         locked = False
         try:
             context = self._active()
+            locked = not _pending and self._lock.acquire(False)
             while not locked:
-                if _pending:
-                    check()
+                check()
                 locked = self._lock.acquire(True, POLL_SECONDS)
             context.__enter__()
             self._entered.append(context)
