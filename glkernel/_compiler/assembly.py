@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from glkernel import _ir as ir
 from glkernel._common.errors import LimitError
@@ -44,9 +43,10 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
 
     def describe(buffer: ir.Buffer) -> Surface:
         place = host.placements[buffer]
-        sizes = map(slot, (place.row_texels, place.texels, place.width, place.height))
-        surface = Surface(buffer.dtype, place.encoding, tuple(map(slot, place.shape)), *sizes)
-        return replace(surface, parts=tuple(map(plan.surfaces.index, plan.digits.get(buffer, ()))))
+        shape = tuple(map(slot, place.shape))
+        row, texels, width, height = map(slot, (place.row_texels, place.texels, place.width, place.height))
+        parts = tuple(map(plan.surfaces.index, plan.digits.get(buffer, ())))
+        return Surface(buffer.dtype, place.encoding, shape, row, texels, width, height, parts)
 
     return Program(
         name=kernel.name,
