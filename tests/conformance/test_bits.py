@@ -158,6 +158,17 @@ def test_each_operator_with_a_mask(any_device, mask):
     assert_same(masked(q, shape=101), (q & mask, q | mask, q ^ mask, (q ^ mask) >> 5))
 
 
+def test_masks_of_a_variable_width(any_device):
+    @gk.kernel
+    def edit(q):
+        x, bit = q[thread.x], 1 << thread.y
+        return x & bit, x | bit, x ^ bit, x & ~bit, x & bit - 1
+
+    q, count = words(any_device, 101), 35 if any_device.integers == "int" else 24
+    bit = (1 << np.arange(count, dtype=np.int64)[:, None]).astype(np.int32)
+    assert_same(edit(q, shape=(count, 101)), (q & bit, q | bit, q ^ bit, q & ~bit, q & bit - 1))
+
+
 def test_a_value_that_grows_in_a_loop_keeps_its_high_bits(any_device):
     @gk.kernel
     def grow(q, n):

@@ -70,6 +70,7 @@ class _Chain:
         width = bits + self.wraps
         top = f"({value} >> {width - count} & {(1 << count) - 1:#x})"
         factor = self.choose.getrandbits(bits)
+        unit = f"(1 << {other} % {40 if self.wraps else bits})"
         divisor = self.pick([f"({other} | 1)", "(n + 4)", factor | 3])
         return self.pick(
             [
@@ -81,8 +82,10 @@ class _Chain:
                 f"({value} << ({other} & 31))" if self.wraps else f"(({value} & 15) << ({other} & 7))",
                 f"({value} {self.pick('&|^')} {mask})",
                 f"({right} {self.pick('&|^')} {mask})",
+                f"({value} {self.pick('&|^')} {unit})",
+                f"({self.pick([f'~{unit}', f'{unit} - 1'])} & {value})",
                 f"(~{value} & {other})",
-                f"({value} & {other} | ~{value} & {third})",
+                f"({value} & {other} {self.pick('|^')} {self.pick(['~', ''])}{value} & {third})",
                 f"({right} | {left})",
                 f"({self.pick([mask, value])} {self.pick('&&|^')} -({other} >> {count} & 1))",
                 f"({value} & ({other} & 1) - 1)",

@@ -7,8 +7,9 @@ rotations and any operator on disjoint bits make no node, and a run of places co
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import permutations, product
 from typing import NamedTuple
 
 from glkernel import _ir as ir
@@ -81,9 +82,11 @@ class BitAlgebra:
     def __init__(self, g: Graph, target: Target) -> None:
         self._g = g
         self._wraps = target.integers == "int"
+        self._suffix = "_wrapping" if self._wraps else ""
         #: With floats, 2**24 takes a 25th bit, and the sign one more.
         self.length = 32 if self._wraps else FLOAT_INTEGER_LIMIT.bit_length() + 1
         self.taken: dict[Node, set[int]] = defaultdict(set)
+        self._factors: dict[Bit, tuple[Bit, Bit]] = {}
         self._conditions: dict[Bit, Node] = {}
 
     # From nodes
@@ -109,6 +112,8 @@ class BitAlgebra:
             return Bit(a.flipped != b.flipped)
         if not (a.source and b.source):
             return a.flip(b.flipped) if a.source else b.flip(a.flipped)
+        if shorter := self._factored(self.bitxor, a, b):
+            return shorter
         differ = self._g("ne", self.condition(a.flip(a.flipped)), self.condition(b.flip(b.flipped)))
         return self.of(differ).flip(a.flipped != b.flipped)
 
@@ -118,11 +123,24 @@ class BitAlgebra:
         if a in (ONE, b) or b == ONE:
             return a if b == ONE else b
         if a.flipped and b.flipped:
-            return self.of(self._g("or", self.condition(a.flip()), self.condition(b.flip()))).flip()
-        return self.of(self._g("and", self.condition(a), self.condition(b)))
+            both = self.of(self._g("or", self.condition(a.flip()), self.condition(b.flip()))).flip()
+        else:
+            both = self.of(self._g("and", self.condition(a), self.condition(b)))
+        self._factors[both] = a, b
+        return both
 
     def bitor(self, a: Bit, b: Bit) -> Bit:
-        return self.bitand(a.flip(), b.flip()).flip()
+        return self._factored(self.bitor, a, b) or self.bitand(a.flip(), b.flip()).flip()
+
+    def _factored(self, combine: Callable[[Bit, Bit], Bit], a: Bit, b: Bit) -> Bit | None:
+        """`|` or `^` of `x & y` and `x & z`, or of `x & y` and `~x & z`."""
+        if a in self._factors and b in self._factors:
+            for (x, y), (also_x, z) in product(*(permutations(self._factors[bit]) for bit in (a, b))):
+                if x == also_x:
+                    return self.bitand(x, combine(y, z))
+                if x == also_x.flip():
+                    return self.select(x, y, z)
+        return None
 
     def select(self, test: Bit, yes: Bit, no: Bit) -> Bit:
         if yes[1:] == no[1:]:
@@ -168,8 +186,8 @@ class BitAlgebra:
         for (bit, apart), weight in weights.items():
             if bit != ZERO:
                 terms[apart].append(self._times(g("to_int", self.condition(bit)), weight))
-        sums = [reduce(self._plus, group) for group in terms if group]
-        return reduce(self._plus, sums) if sums else g.const(0)
+        sums = [reduce(self.plus, group) for group in terms if group]
+        return reduce(self.plus, sums) if sums else g.const(0)
 
     def _runs(self, bits: Bits, sign: int) -> Iterator[tuple[int, int]]:
         """Stretches of consecutive places, up to the sign."""
@@ -195,21 +213,21 @@ class BitAlgebra:
         if signed or end == first.length < self.length:
             pass
         elif end >= self.length - 1:
-            field = self._plus(field, self._times(g("to_int", g("lt", whole, 0)), 1 << count))
+            field = self.plus(field, self._times(g("to_int", g("lt", whole, 0)), 1 << count))
         else:
             field = g("mod", field, 1 << count)
         if first.flipped:
-            return g(self._op("sub"), -1 if signed else (1 << count) - 1, field)
+            return self.minus(g.const(-1 if signed else (1 << count) - 1), field)
         return field
 
-    def _op(self, name: str) -> str:
-        return f"{name}_wrapping" if self._wraps else name
+    def plus(self, a: Node, b: Node) -> Node:
+        return self._g(f"add{self._suffix}", a, b)
 
-    def _plus(self, a: Node, b: Node) -> Node:
-        return self._g(self._op("add"), a, b)
+    def minus(self, a: Node, b: Node) -> Node:
+        return self._g(f"sub{self._suffix}", a, b)
 
     def _times(self, a: Node, factor: int) -> Node:
         factor = (factor - ir.INT.low) % (1 << 32) + ir.INT.low
         if a.equals(1):
             return self._g.const(factor)
-        return a if factor == 1 else self._g(self._op("mul"), a, factor)
+        return a if factor == 1 else self._g(f"mul{self._suffix}", a, factor)

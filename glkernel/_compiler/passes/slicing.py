@@ -6,6 +6,7 @@ a chain of operators, shifts and selects, and around a loop, until something nee
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,8 @@ from .bits import ONE, ZERO, BitAlgebra, Bits, length_of, shifted, sole_variable
 from .flatten import Thread
 
 _OPERATORS = ("bitand", "bitor", "bitxor")
+#: The second operands with which these make `x - 1` or `~x`.
+_MODIFIERS = {"add": -1, "sub": 1, "bitxor": -1}
 
 
 def slice_bits(thread: Thread, target: Target) -> Thread:
@@ -46,6 +49,10 @@ class _Value:
     whole: Node | None = None
     bits: Bits = ()
     sliced: bool = False
+
+
+def _bare(node: Node) -> Node:
+    return node.args[0] if node.op == "natural" else node
 
 
 def _exponent(node: Node) -> int | None:
@@ -109,6 +116,10 @@ class _Slicer:
         return self._g.node(node.op, node.type, node.width, args, node.data)
 
     def _operator(self, op: str, left: Node, right: Node) -> _Value:
+        for mask, other in ((left, right), (right, left)):
+            if not self._values[other].sliced and (whole := self._by_shifts(op, _bare(mask), other)):
+                length = (min if op == "bitand" else max)(length_of(self._bits(n)) for n in (mask, other))
+                return _Value(whole, self._algebra.split(whole, length))
         algebra, logic = self._algebra, getattr(self._algebra, op)
         value = _Value(None, tuple(map(logic, self._bits(left), self._bits(right))), sliced=True)
         for mask, other in ((left, right), (right, left)):
@@ -117,6 +128,23 @@ class _Slicer:
                 cases = (tuple(logic(bit, case) for bit in self._bits(other)) for case in (ONE, ZERO))
                 value.whole = self._g("select", algebra.condition(sign), *map(algebra.join, cases))
         return value
+
+    def _by_shifts(self, op: str, mask: Node, other: Node) -> Node | None:
+        """`1 << n` with any operator, and `~(1 << n)` or `(1 << n) - 1` with `&`, for a variable n."""
+        g, algebra, form = self._g, self._algebra, mask.op.removesuffix("_wrapping")
+        modified = op == "bitand" and mask.args and mask.args[-1].equals(_MODIFIERS.get(form, math.nan))
+        unit = _bare(mask.args[0]) if modified else mask
+        if unit.op != "shl" or not unit.args[0].equals(1) or unit.args[1].op == "const":
+            return None
+        x, count = self.whole(other), self.whole(unit.args[1])
+        above = g("shr", x, count)
+        if form in ("add", "sub"):
+            return algebra.minus(x, g("shl", above, count))
+        weight, is_set = self.whole(unit), algebra.condition(algebra.split(above, algebra.length)[0])
+        without = algebra.minus(x, common := g("select", is_set, weight, 0))
+        if op == "bitand":
+            return without if modified else common
+        return algebra.plus(without, weight if op == "bitor" else g("select", is_set, 0, weight))
 
     def _natural(self, operand: Node, length: int) -> _Value:
         value, bits = self._values[operand], self._bits(operand)
