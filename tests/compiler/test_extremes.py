@@ -129,3 +129,13 @@ def test_an_inverse_square_whose_square_is_subnormal(any_device):
     a = np.float32([8e-20, -6e-20, 1e-19, 10, -3])
     expected = (a.astype(float) ** -2).astype(np.float32)
     np.testing.assert_array_max_ulp(inverse_square(a, shape=len(a)), expected, 8)
+
+
+def test_a_kernel_too_large_for_any_driver_is_refused_before_one_sees_it(default_device):
+    lines = "".join(f"    x = (x + {n}.5) ** x\n" for n in range(1000))
+    towers = gk.from_source(
+        f"from glkernel import thread\ndef towers(a):\n    x = a[thread.x]\n{lines}    return x"
+    )
+    with pytest.raises(gk.LimitError, match=r"towers comes to about \d+ instructions.*split the kernel"):
+        towers(np.ones(7), shape=7)
+    assert gk.asarray([3.0]).numpy() == 3

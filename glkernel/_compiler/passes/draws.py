@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from glkernel import _ir as ir
+from glkernel._common.errors import LimitError
 from glkernel._ir.graph import Node
 from glkernel._ir.schedule import Schedule
 from glkernel._ir.target import formula as f
@@ -24,6 +25,10 @@ from .host import Host
 
 #: Beyond this many instructions, four copies of a thread cost the driver more than they save.
 _LARGEST_VECTOR_BODY = 1500
+#: Drivers' compile times grow faster than a shader. At this many instructions Mesa's is some minutes.
+_LARGEST_BODY = 100_000
+#: What a load adds to that.
+_LOAD = 20
 _CUT_SHORT = (
     "the driver stopped a loop early: it allows a shader only so many iterations in all "
     "(65,535 on Mesa 22). Do less work in each thread, or use a newer driver"
@@ -58,6 +63,15 @@ def is_open_ended(schedule: Schedule) -> bool:
     return any(region.trips is None for region in schedule.loops)
 
 
+def _require_compilable(kernel: ir.Kernel, size: int) -> None:
+    if size > _LARGEST_BODY:
+        raise LimitError(
+            f"{kernel.name} comes to about {size} instructions once its helpers and maths functions are "
+            f"inlined. The limit is {_LARGEST_BODY}, beyond which drivers take many minutes to compile. "
+            "Write what repeats as a loop over an array, or split the kernel."
+        )
+
+
 class _Output(NamedTuple):
     """Something that threads compute, and the surface that it is drawn to."""
 
@@ -73,8 +87,10 @@ class _Planner:
         cut_short = Site("loop", _CUT_SHORT, span.file, span.line, span.text, driver_limit=True)
         self._plan = DrawPlan((*thread.sites, cut_short))
         self._schedule = Schedule([thread.failed, *(v for values in thread.results for v in values)])
-        small = cost.size(self._schedule, host.target) <= _LARGEST_VECTOR_BODY
-        self._vectors = options.lanes == 4 if options.lanes else small
+        size = cost.size(self._schedule, host.target)
+        self._vectors = options.lanes == 4 if options.lanes else size <= _LARGEST_VECTOR_BODY
+        size += _LOAD * sum(node.op == "load" for node in self._schedule.nodes)
+        _require_compilable(kernel, size * (4 if options.lanes == 4 else 1))
 
     def run(self, bounds: Sequence[Interval]) -> DrawPlan:
         kernel, host, options = self._kernel, self._host, self._options
