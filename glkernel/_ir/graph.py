@@ -47,7 +47,8 @@ class LoopRegion:
     `copies` of the allowance.
 
     Until lanes are assigned, a thread for which `entry` is false gets arbitrary results, and one
-    for which `abort` holds may leave early. Afterwards both are None and `stop` has width 1.
+    for which `abort` holds may leave early. Afterwards `stop` has width 1 and covers both. `abort` is then
+    None, and so is `entry` unless it is worth a branch around the loop.
     """
 
     parent: LoopRegion | None

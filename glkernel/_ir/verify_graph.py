@@ -102,8 +102,8 @@ def _broken_by_special_node(node: Node) -> str | None:
 
 
 def _broken_by_loop(region: LoopRegion, lanes: bool) -> str | None:
-    if lanes and (region.entry or region.abort):
-        return "its entry and abort must be part of its stop once lanes are assigned"
+    if lanes and region.abort:
+        return "its abort must be part of its stop once lanes are assigned"
     if not (lanes or region.entry):
         return "it has no entry"
     for condition, scope in ((region.stop, region), (region.abort, region), (region.entry, region.parent)):

@@ -180,6 +180,11 @@ class _Printer:
             texts[result] = texts[holder] if holder and reuse else self._declare(result, None)
         copies = [(r, value) for r, value in exits.items() if texts[r] not in (texts[n] for n in phis)]
 
+        # llvmpipe runs the rest of an iteration even when every pixel has left the loop.
+        entry = region.entry if self._may_branch and region.entry and region.entry.op != "const" else None
+        if entry:
+            self._line(f"if ({bare(texts[entry])}) {{")
+            self._indent += 1
         counter = self._counters[region] = self._namer.fresh("trip")
         step = f"{counter}++" if region.copies == 1 else f"{counter} += {region.copies}"
         self._line(f"for (int {counter} = 0; {counter} < {LOOP_BOUND}; {step}) {{")
@@ -190,8 +195,9 @@ class _Printer:
         self._line(f"if ({bare(texts[region.stop])}) " + (f"{{ {leave}break; }}" if leave else "break;"))
         self._items(item for item in schedule.body[region] if item not in before)
         self._advance(region, [node for node in phis if node not in early])
-        self._indent -= 1
-        self._line("}")
+        for _ in range(2 if entry else 1):
+            self._indent -= 1
+            self._line("}")
 
     def _needed_to_leave(self, region: LoopRegion, roots: list[Node]) -> set[Item]:
         schedule = self._schedule

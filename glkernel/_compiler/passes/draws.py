@@ -28,7 +28,7 @@ _LARGEST_VECTOR_BODY = 1500
 #: Drivers' compile times grow faster than a shader. At this many instructions Mesa's is some minutes.
 _LARGEST_BODY = 100_000
 #: What a load adds to that.
-_LOAD = 20
+_LOAD = 40
 _CUT_SHORT = (
     "the driver stopped a loop early: it allows a shader only so many iterations in all "
     "(65,535 on Mesa 22). Do less work in each thread, or use a newer driver"

@@ -19,6 +19,8 @@ from glkernel._ir.schedule import Schedule
 from .loads import Loader, Ramp
 
 _LONGEST_STRIDE = 1 << 10
+#: Loops nested deeper get no branch around them.
+_DEEPEST_BRANCH = 3
 _PLAIN_LIMITS = ("const", "uniform", "phi")
 
 
@@ -75,6 +77,7 @@ class _Vectoriser:
         self._schedule = schedule
         self._rows = rows
         threads = [node for node in schedule.nodes if node.op == "thread"]
+        self._by_thread = schedule.depending_on(threads)
         self._by_lane = schedule.depending_on(n for n in threads if rows[0].index[n.data].width > 1)
         self._by_row = schedule.depending_on(
             n for n in threads if rows[0].index[n.data] is not rows[-1].index[n.data]
@@ -153,6 +156,8 @@ class _Vectoriser:
                 else:
                     row.values[node] = rows[0].values[node]
         inside = [g("and", outer, row.values[old.entry]) for outer, row in zip(active, rows, strict=True)]
+        if old.entry in self._by_thread and new.depth <= _DEEPEST_BRANCH:
+            new.entry = g("not", g.every(g("not", g("any", entering)) for entering in inside))
         diverges = old in self._by_lane
         if diverges:
             [entering] = inside

@@ -153,12 +153,15 @@ def _suits_unrolling(body: ir.Body, asked: bool, target: Target) -> bool:
     if asked:
         return operations <= 4 * _SMALL_BODY
     read = {value for s in inside for value in walk.operands(s)}
-    if sum(_operations(s, target) - 1 for s in inside) + _in_functions(body, read) > 4 * _SMALL_BODY:
+    functions, loads = _in_functions(body, read), any(isinstance(s, ir.Load) for s in inside)
+    if sum(_operations(s, target) - 1 for s in inside) + functions > 4 * _SMALL_BODY or (
+        functions and not loads
+    ):
         return False
     # A search that leaves early would pay for the fetches of the steps that it no longer needs.
     own = {s.label for s in inside if isinstance(s, ir.Block)}
     leaves = any(isinstance(s, ir.Exit) and s.label not in own for s in inside)
-    return operations <= _SMALL_BODY and not (leaves and any(isinstance(s, ir.Load) for s in inside))
+    return operations <= _SMALL_BODY and not (leaves and loads)
 
 
 def _repeat(kernel: ir.Kernel, loop: ir.For | ir.Loop, copies: int) -> list[ir.Statement]:

@@ -136,36 +136,37 @@ void main() {
         y_1 = y_10;
         step_group_1 = t_27;
     }
-    bool t_28 = !((!t_1) && (route_1 == 0));
-    int t_29 = t_11;
+    bool t_28 = (!t_1) && (route_1 == 0);
+    bool t_29 = !t_28;
+    int t_30 = t_11;
     float x_11 = x_2;
     float y_11 = y_2;
     int step_5 = t_6;
-    int t_30 = int(0);
+    int t_31 = int(0);
     int route_3 = int(0);
     for (int trip_2 = 0; trip_2 < 2147483600; trip_2++) {
-        bool t_31 = step_5 >= most_1;
-        float t_32 = x_11 * x_11;
-        float t_33 = y_11 * y_11;
-        int t_34 = t_31 ? t_29 : step_5;
-        int route_4 = t_31 ? 0 : 1;
-        bool t_35 = (t_31 || (((t_32 + t_33) > t_7) == true_1)) || t_28;
-        if (t_35) { t_30 = t_34; route_3 = route_4; break; }
-        int t_36 = step_5 + 1;
-        float x_12 = (t_32 - t_33) * one_1 + t_8;
+        bool t_32 = step_5 >= most_1;
+        float t_33 = x_11 * x_11;
+        float t_34 = y_11 * y_11;
+        int t_35 = t_32 ? t_30 : step_5;
+        int route_4 = t_32 ? 0 : 1;
+        bool t_36 = (t_32 || (((t_33 + t_34) > t_7) == true_1)) || t_29;
+        if (t_36) { t_31 = t_35; route_3 = route_4; break; }
+        int t_37 = step_5 + 1;
+        float x_12 = (t_33 - t_34) * one_1 + t_8;
         float y_12 = 2.0 * x_11 * y_11 + t_9;
         x_11 = x_12;
         y_11 = y_12;
-        step_5 = t_36;
+        step_5 = t_37;
     }
-    int t_37 = (route_1 != 0) ? t_11 : ((route_3 != 0) ? t_30 : most_1);
-    float t_38 = 1.5 * one_1;
+    int t_38 = (route_1 != 0) ? t_11 : ((route_3 != 0) ? t_31 : most_1);
+    float t_39 = 1.5 * one_1;
     float sentinel_1 = zero_1;
     for (int trip_3 = 0; trip_3 < 2147483600; trip_3++) {
-        if (sentinel_1 > t_38) break;
-        float t_39 = sentinel_1 + 1.0;
-        sentinel_1 = t_39;
+        if (sentinel_1 > t_39) break;
+        float t_40 = sentinel_1 + 1.0;
+        sentinel_1 = t_40;
     }
     if (t_1 || (sentinel_1 < (1.75 * one_1))) discard;
-    gl_FragColor = gk_encode_int(t_37) * one_1;
+    gl_FragColor = gk_encode_int(t_38) * one_1;
 }
