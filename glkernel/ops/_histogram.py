@@ -44,10 +44,12 @@ def _reaches(words: Any, thresholds: Any, edge: int) -> Any:
 
 
 @kernel
-def _bin_numbers(values: Any, thresholds: Any, steps: int) -> float:
+def _bin_numbers(values: Any, thresholds: Any, bracket: tuple[float, float, float, int], steps: int) -> float:
     """-1 below the first edge and for NaN; the number of bins above the last."""
-    words = _words(values)
-    low, high = 0, thresholds.shape[0]
+    words, (origin, scale, margin, width) = _words(values), bracket
+    estimate = np.ceil((values[0][thread.x] - origin) * scale - margin)
+    low = int(min(estimate, thresholds.shape[0])) if estimate > 0 else 0
+    high = min(low + width, thresholds.shape[0])
     for _ in range(steps):
         if low < high:
             middle = low + (high - low) // 2
@@ -61,6 +63,22 @@ def _bin_numbers(values: Any, thresholds: Any, steps: int) -> float:
 @kernel
 def _density(counts: Any, widths: Any, total: Any) -> Any:
     return counts[thread.x] / widths[thread.x] / total[0]
+
+
+def _bracket(edges: NDArray[np.float64], exact: bool) -> tuple[float, float, float, int]:
+    """`(origin, scale, margin, width)`, which narrow the search to one step where edges are evenly spaced.
+
+    A value `x` reaches at least `ceil((x - origin) * scale - margin)` edges, and at most `width` more. With
+    `exact` values, which no one float holds, or edges near float32's limits, they leave every edge to search.
+    """
+    largest = float(np.abs(edges).max())
+    if not exact and largest < 1e20 and edges[-1] - edges[0] > 1e-20:
+        origin, scale = float(edges[0]), (edges.size - 1) / float(edges[-1] - edges[0])
+        rounding = 2.0**-20 * (largest * scale + edges.size)
+        margin = float(np.abs((edges - origin) * scale - np.arange(edges.size)).max()) + rounding
+        if 2 * margin < edges.size:
+            return origin, scale, margin, int(2 * margin) + 1
+    return 0.0, 0.0, 0.0, edges.size
 
 
 def _float32_thresholds(edges: NDArray[np.float64]) -> NDArray[np.float32]:
@@ -164,7 +182,8 @@ def histogram(
         thresholds = (_float32_thresholds if data.dtype == np.float32 else _integer_thresholds)(edges)
     else:
         values, thresholds = tuple(_ordinal_words(_ordinals(wide.ravel()))), _float64_thresholds(edges)
-    keys = _bin_numbers.launch(values, thresholds, edges.size.bit_length(), shape=data.size)
+    bracket = _bracket(edges, exact=wide is not None)
+    keys = _bin_numbers.launch(values, thresholds, bracket, bracket[-1].bit_length(), shape=data.size)
     counts = count_keys(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
     if density:
         counts = as_dtype(counts, np.float32)

@@ -79,6 +79,19 @@ def test_values_on_and_beside_the_edges(unlike_device, dtype, bins):
     assert_like_numpy("histogram", a, bins)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_edges_that_are_nearly_even(unlike_device, seed):
+    """The search starts from an estimate, which uneven edges and rounding far from zero both mislead."""
+    rng = np.random.default_rng(seed)
+    jitter, origin = (0, 0.4, 3)[seed % 3], (-500, 1e4, -3e6, 1.6e7)[seed % 4]
+    edges = np.sort(origin + rng.uniform(0.1, 3) * (np.arange(331) + jitter * rng.uniform(-1, 1, 331)))
+    near = edges.astype(np.float32)
+    far = np.float32([np.nan, np.inf, -np.inf, 3e38, -3e38, 0])
+    a = np.concatenate([near, np.nextafter(near, far[1]), np.nextafter(near, far[2]), far])
+    assert_like_numpy("histogram", a, edges)
+    assert_like_numpy("histogram", np.int32(edges[:, None] + [-1, 0, 1]), edges)
+
+
 def test_float64_specials(default_device):
     a = np.array([0.0, -0.0, 5e-324, -5e-324, 1e300, np.inf, -np.inf, np.nan, -np.nan])
     for edges in ([-1, -0.0, 1], [-1, 0], [0, 1e-310, 1], [-np.inf, 0, np.inf]):
