@@ -9,6 +9,7 @@ from support.ops import assert_like_numpy, assert_result, filled
 import glkernel as gk
 from glkernel import ops
 from glkernel._algorithms import merge, sort
+from glkernel._algorithms.elements import copy_as
 from glkernel._common.networks import bitonic_merger, sorting_network
 
 LENGTH = 20_011
@@ -58,8 +59,9 @@ def test_floats_with_nan_infinities_and_both_zeros(merging_device):
     assert negative_zeros(found) == negative_zeros(a)
     assert_like_numpy("argsort", a, kind="stable")
     stable = ops.sort(a, stable=True).numpy()
+    copied = copy_as(gk.asarray(a), np.float32).numpy()  # On NVIDIA, any kernel drops a NaN's sign.
     np.testing.assert_array_equal(stable, found)
-    np.testing.assert_array_equal(np.signbit(stable), np.signbit(np.sort(a, kind="stable")))
+    np.testing.assert_array_equal(np.signbit(stable), np.signbit(copied[np.argsort(a, kind="stable")]))
 
 
 @pytest.mark.parametrize("device_name", ["webgl1", "webgl1-float"])
@@ -135,6 +137,14 @@ def test_every_value_in_one_bin(default_device, key):
     keys = np.full(300_007, key)
     assert_like_numpy("bincount", keys)
     assert_like_numpy("bincount", keys, weights=np.full(len(keys), 0.1, np.float32), rtol=3e-7)
+
+
+def test_a_few_crowded_bins_among_many(default_device):
+    rng = np.random.default_rng(17)
+    keys = rng.choice([0, 31, 32, 5003, 5004, 10_006], 150_001, p=[0.3, 0.02, 0.2, 0.3, 0.1, 0.08])
+    keys[::7] = rng.integers(10_007, size=len(keys[::7]))
+    assert_like_numpy("bincount", keys)
+    assert_like_numpy("bincount", keys, weights=filled(len(keys), np.float32, 18))
 
 
 def test_a_huge_weight_stays_in_its_own_bin(default_device):
