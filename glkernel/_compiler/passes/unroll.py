@@ -15,6 +15,8 @@ from glkernel._ir.target.profile import Target
 _MOST_TRIPS = 32
 _MOST_STATEMENTS = 2500
 _MOST_LIST_STATEMENTS = 10_000
+#: For each item of a long list, whose loop would otherwise select among all the items in every iteration.
+_MOST_FOR_AN_ITEM = 40
 _MOST_IN_KERNEL = 20_000
 _SMALL_BODY = 40
 #: Instructions of maths functions in a loop unrolled whole. It is worth more where fetches get shared.
@@ -107,9 +109,10 @@ def worth_unrolling_whole(
         indexes = any(_list_of(s) and walk.operands(s)[0] not in varying for s in inside)
     else:
         size, indexes = _size(loop.body, set(), target), False
-    if size is None or emitted > _MOST_IN_KERNEL:
+    for_items = _MOST_FOR_AN_ITEM * max((items.length for s in inside if (items := _list_of(s))), default=0)
+    if size is None or emitted > max(_MOST_IN_KERNEL, for_items):
         return False
-    if indexes and trips * size <= _MOST_LIST_STATEMENTS:
+    if indexes and trips * size <= max(_MOST_LIST_STATEMENTS, for_items):
         return True
     loads = any(isinstance(s, ir.Load) for s in inside)
     if trips * _in_functions(loop.body, varying) > (
