@@ -48,6 +48,10 @@ CASES = {
     ),
     "histogram, 32 bins": (uniform, lambda xp, a: xp.histogram(a, 32, (0, 1))[0]),
     "bincount, 256 bins": (integers(256), lambda xp, a: xp.bincount(a)),
+    "bincount, weights, 100,000 bins": (
+        lambda rng, n: integers(100_000)(rng, n) + uniform(rng, n),
+        lambda xp, a, weights: xp.bincount(a, weights),
+    ),
     "sort": (uniform, lambda xp, a: xp.sort(a)),
     "argsort": (uniform, lambda xp, a: xp.argsort(a, kind="stable")),
 }
@@ -69,6 +73,8 @@ def measure(name, n):
         megabytes = device.memory_used / 1e6
         if name in ("sum", "cumsum"):
             np.testing.assert_allclose(result, call(np, inputs[0].astype(np.float64)), rtol=2e-6)
+        elif "weights" in name:
+            np.testing.assert_allclose(result, call(np, *inputs), rtol=3e-7)
         else:
             np.testing.assert_array_equal(result, call(np, *inputs))
         ours = (

@@ -11,12 +11,15 @@ from glkernel import Array, Kernel, kernel
 
 from .elements import FLOAT_EXACT
 from .operators import Combine, Operator
-from .views import Shape, blocks_of, element, position, view_shape
+from .views import Shape, blocks_of, element, position, resized, view_shape
 
 FAN_IN = 16
 
 #: Flattening one more axis into a slice this long saves no pass, and may cost a copy.
 _LONG_SLICE = 256
+
+#: Along a row this long, so many threads take their terms in turn, as a GPU reads neighbours together.
+_LONG_ROW, _SIDE_BY_SIDE = FAN_IN**4, 32
 
 
 def reduce(op: Operator, a: Array, axes: Shape) -> Array:
@@ -24,6 +27,11 @@ def reduce(op: Operator, a: Array, axes: Shape) -> Array:
 
     Sums are pairwise, and ints wrap. Of equal extremes along an axis, the first is kept.
     """
+    if op.name == "add" and a.ndim - 1 in axes:
+        while a.shape[-1] > _LONG_ROW:
+            rows = a.reshape(view_shape(a.shape, a.ndim - 1, a.ndim))
+            length = -(-a.shape[-1] // (FAN_IN * _SIDE_BY_SIDE)) * _SIDE_BY_SIDE
+            a = _add_interleaved.launch(rows, shape=resized(rows, length)).reshape((*a.shape[:-1], length))
     step = _add_block if op.name == "add" else _combine_block(op.combine)
     return reduce_with(step, step, a, axes)[0]
 
@@ -65,15 +73,26 @@ def term(view: Any, i: int) -> Any:
     return element(view, i) if i < view.shape[1] else 0
 
 
-def _four_terms(view: Any, i: int) -> Any:
-    return (term(view, i) + term(view, i + 1)) + (term(view, i + 2) + term(view, i + 3))
+def _pairwise(view: Any, start: int, stride: int) -> Any:
+    """The sum of `FAN_IN` terms."""
+
+    def four(i: int) -> Any:
+        left = term(view, i) + term(view, i + stride)
+        return left + (term(view, i + 2 * stride) + term(view, i + 3 * stride))
+
+    left = four(start) + four(start + 4 * stride)
+    return left + (four(start + 8 * stride) + four(start + 12 * stride))
 
 
 @kernel
 def _add_block(view: Any) -> Any:
-    i = FAN_IN * position()
-    left = _four_terms(view, i) + _four_terms(view, i + 4)
-    return left + (_four_terms(view, i + 8) + _four_terms(view, i + 12))
+    return _pairwise(view, FAN_IN * position(), 1)
+
+
+@kernel
+def _add_interleaved(view: Any) -> Any:
+    group, place = divmod(position(), _SIDE_BY_SIDE)
+    return _pairwise(view, group * (FAN_IN * _SIDE_BY_SIDE) + place, _SIDE_BY_SIDE)
 
 
 @cache

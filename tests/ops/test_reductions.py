@@ -133,3 +133,8 @@ def test_results_stay_on_their_operands_device():
     assert {counts.device, edges.device, ops.sum(empty).device} == {device}
     assert_result(ops.cumsum(a), np.cumsum(a.numpy()))
     device.close()
+
+
+@pytest.mark.parametrize(("shape", "axis"), [(65_537, 0), ((3, 70_001), 1), ((2, 3, 66_047), (0, 2))])
+def test_sums_of_long_rows(unlike_device, shape, axis):
+    assert_like_numpy("sum", filled(shape, np.float32, 3), axis=axis)
