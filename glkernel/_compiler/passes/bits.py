@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import reduce
 from itertools import permutations, product
 from typing import NamedTuple
 
@@ -186,8 +185,13 @@ class BitAlgebra:
         for (bit, apart), weight in weights.items():
             if bit != ZERO:
                 terms[apart].append(self._times(g("to_int", self.condition(bit)), weight))
-        sums = [reduce(self.plus, group) for group in terms if group]
-        return reduce(self.plus, sums) if sums else g.const(0)
+        sums = [self._sum(group) for group in terms if group]
+        return self._sum(sums) if sums else g.const(0)
+
+    def _sum(self, terms: list[Node]) -> Node:
+        """A chain compiles sooner, but with floats a tree runs faster: a CPU waits long for each sum."""
+        cut = len(terms) - 1 if self._wraps else len(terms) // 2
+        return self.plus(self._sum(terms[:cut]), self._sum(terms[cut:])) if cut else terms[0]
 
     def _runs(self, bits: Bits, sign: int) -> Iterator[tuple[int, int]]:
         """Stretches of consecutive places, up to the sign."""
