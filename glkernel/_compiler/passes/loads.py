@@ -42,7 +42,7 @@ class Loader:
         if self._host.placements[buffer].encoding.lanes == 1 or any(index.width > 1 for index in leading):
             return self._load(buffer, half, leading, column, ramps.get(column))
 
-        if clamped := self._load_clamped(buffer, leading, column, ramps):
+        if leading and column.width > 1 and (clamped := self._load_clamped(buffer, leading, column, ramps)):
             return clamped
 
         # An index that is clamped or wrapped at the edges is a ramp elsewhere. Loading each case and
@@ -74,7 +74,7 @@ class Loader:
             clamps.append((g("lt" if op == "min" else "gt", index, end), end))
         ramp = ramps.get(index)
         aligned = self.quarter(ramp.base) if ramp and ramp.stride == 1 else None
-        if not (clamps and aligned and leading and self._host.prefer(f.equal(place.width, place.row_texels))):
+        if not (clamps and aligned and self._host.prefer(f.equal(place.width, place.row_texels))):
             return None
         places = [divmod(aligned[1] + lane, 4) for lane in range(4)]
         texels = [self._texels(buffer, leading, g("add", aligned[0], step))[0] for step, _ in places]
