@@ -100,7 +100,8 @@ def sha256_case(count=THREADS):
     blocks = np.random.default_rng(0).integers(0, 256, (count, 64), np.uint8)
     blocks[:, 55], blocks[:, 56:] = 0x80, list((55 * 8).to_bytes(8, "big"))
     digests = b"".join(hashlib.sha256(row[:55]).digest() for row in blocks)
-    return sha256, blocks.view(">i4").astype(np.int32), count, np.frombuffer(digests, ">i4").reshape(count, 8)
+    words = np.frombuffer(digests, ">i4").astype(np.int32).reshape(count, 8)
+    return sha256, blocks.view(">i4").astype(np.int32), count, words
 
 
 @gk.kernel

@@ -12,6 +12,9 @@ from glkernel import thread
 
 from .definition import COMPUTE, OTHER, Job, f32, floats, inline, integers, jit, workload
 
+#: The peers take this many pixels through a loop together, so that it vectorises.
+BLOCK = 64
+
 
 @inline
 def dealt(index, count):
@@ -34,14 +37,22 @@ def mandelbrot(step, limit):
 def mandelbrot_numba(out, step, limit):
     for index in prange(len(out)):
         y = dealt(index, len(out))
-        for x in range(out.shape[1]):
-            cr, ci = f32(x * step - 2), f32(y * step - 1.5)
-            zr = zi = f32(0)
-            count = 0
-            while count < limit and zr * zr + zi * zi <= f32(4):
-                zr, zi = zr * zr - zi * zi + cr, f32(2) * zr * zi + ci
-                count += 1
-            out[y, x] = count
+        ci, cr, zr, zi = f32(y * step - 1.5), np.empty(BLOCK, f32), np.empty(BLOCK, f32), np.empty(BLOCK, f32)
+        for first in range(0, out.shape[1], BLOCK):
+            counts = out[y, first : first + BLOCK]
+            for i in range(len(counts)):
+                cr[i], zr[i], zi[i], counts[i] = (first + i) * step - 2, 0, 0, 0
+            for _ in range(limit):
+                going = False
+                for i in range(len(counts)):
+                    re, im = zr[i], zi[i]
+                    inside = re * re + im * im <= f32(4)
+                    zr[i] = re * re - im * im + cr[i] if inside else f32(4)
+                    zi[i] = f32(2) * re * im + ci if inside else f32(4)
+                    counts[i] += inside
+                    going |= inside
+                if not going:
+                    break
 
 
 @workload(COMPUTE, mandelbrot, mandelbrot_numba, (1024, 1021), gpu=(2048, 2047), test=212)
@@ -99,21 +110,33 @@ def scene_numba(x, y, z):
 def ray_march_numba(out, step):
     for index in prange(len(out)):
         row = dealt(index, len(out))
-        for column in range(out.shape[1]):
-            u, v = f32(column * step - 0.5), f32(0.4 - row * step)
-            dz = f32(1) / math.sqrt(u * u + v * v + f32(1))
-            dx, dy, t, shade = u * dz, v * dz, f32(0), f32(0)
+        v = f32(0.4 - row * step)
+        dx, dz, t, gap = (
+            np.empty(BLOCK, f32),
+            np.empty(BLOCK, f32),
+            np.empty(BLOCK, f32),
+            np.empty(BLOCK, f32),
+        )
+        for first in range(0, out.shape[1], BLOCK):
+            shades = out[row, first : first + BLOCK]
+            for i in range(len(shades)):
+                u = f32((first + i) * step - 0.5)
+                dz[i] = f32(1) / math.sqrt(u * u + v * v + f32(1))
+                dx[i], t[i] = u * dz[i], 0
             for _ in range(64):
-                x, y, z = t * dx, t * dy, t * dz
-                distance = scene_numba(x, y, z)
-                if distance < f32(0.001):
-                    light = (scene_numba(x + f32(0.03), y + f32(0.06), z - f32(0.02)) - distance) / f32(0.07)
-                    shade = f32(0.1) + f32(0.9) * max(light, f32(0))
+                going = False
+                for i in range(len(shades)):
+                    gap[i] = distance = scene_numba(t[i] * dx[i], t[i] * v * dz[i], t[i] * dz[i])
+                    moves = (distance >= f32(0.001)) & (t[i] <= f32(20))
+                    t[i] += distance if moves else f32(0)
+                    going |= moves
+                if not going:
                     break
-                t += distance
-                if t > f32(20):
-                    break
-            out[row, column] = shade
+            for i in range(len(shades)):
+                x, y, z = t[i] * dx[i], t[i] * v * dz[i], t[i] * dz[i]
+                light = (scene_numba(x + f32(0.03), y + f32(0.06), z - f32(0.02)) - gap[i]) / f32(0.07)
+                hit = (gap[i] < f32(0.001)) & (t[i] <= f32(20))
+                shades[i] = f32(0.1) + f32(0.9) * max(light, f32(0)) if hit else f32(0)
 
 
 @workload(COMPUTE, ray_march, ray_march_numba, (512, 509), gpu=(1536, 1531), test=101)
