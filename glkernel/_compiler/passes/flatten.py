@@ -1,8 +1,9 @@
 """Turns one thread's statements into a graph, by if-conversion.
 
-Both sides of a branch are computed and a select keeps one. That is what lets four threads share
-vector instructions, and it leaves no nesting for drivers to get wrong: Mesa miscompiles branches
-about 80 deep. It is safe because operations are total, and a loop runs only for threads that reach it.
+Both sides of a branch are computed and a select keeps one. That is what lets four threads share vector
+instructions, and it leaves no nesting for drivers to get wrong: Mesa miscompiles branches about 80 deep.
+The printer puts costly sides back behind shallow branches. Flattening is safe because operations are
+total, and a loop runs only for threads that reach it.
 
 A fault is four more variables that travel with the rest, so a check behind a false condition is
 dropped by the same select that drops the branch's other work.

@@ -165,8 +165,9 @@ class _Fragment:
             one.answer, g("or", g("eq", lane, 0), g("and", one.failed, g("not", failed))), "answer"
         )
         texels = [gather(value, g("eq", self._lanes, lane), "result") for [value] in one.values]
-        results = g.close(region, g("ge", lane, 4), dict(enumerate([failed, answer, *texels])))
-        failed, answer, *texels = results.values()
+        # It leaves at the end of an iteration, since llvmpipe would run the rest of one anyway.
+        exits = [region.following.get(kept, kept) for kept in (failed, answer, *texels)]
+        failed, answer, *texels = g.close(region, g("ge", lane, 3), dict(enumerate(exits))).values()
         return _Outcome([[texel] for texel in texels], failed, answer)
 
     def _cut_short(self) -> Node:
