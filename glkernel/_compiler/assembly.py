@@ -30,6 +30,7 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
         schedule = Schedule([*outputs.colours, outputs.discard])
         printed = print_shader(outputs, schedule, host.target)
         _require_room(kernel, printed, host.target)
+        work, iterations = cost.estimate(schedule)
         return Pass(
             printed.source,
             tuple((name, textures.index(buffer)) for buffer, name in printed.samplers.items()),
@@ -38,7 +39,9 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
             tuple(map(slot, printed.ints)),
             outputs.can_fail,
             is_open_ended(schedule),
-            *map(slot, cost.estimate(schedule)),
+            slot(work),
+            slot(iterations),
+            tuple(map(slot, draw.job.rect or ())),
         )
 
     def describe(buffer: ir.Buffer) -> Surface:

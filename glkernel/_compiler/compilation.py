@@ -76,7 +76,7 @@ def _bits(thread: Thread, c: Compilation) -> Thread:
 
 def _draws(thread: Thread, c: Compilation) -> DrawPlan:
     """Share the results out among draws, and choose each draw's geometry."""
-    return plan_draws(c.kernel, thread, c.result_ranges, c.host, c.options)
+    return plan_draws(c.kernel, thread, c.result_ranges, c.host, c.options, c.diagnose)
 
 
 def _lanes(plan: DrawPlan, c: Compilation) -> tuple[DrawPlan, list[FragmentOutputs]]:

@@ -65,7 +65,7 @@ def make_draw(
         step.floats(scalars),
         step.ints,
         (launch.program.max_iterations, 0),
-        None,
+        step.rect,
         step.target.texels if source.can_fail else None,
     )
 
@@ -113,7 +113,9 @@ def draw_launch(
         if failed is not None and launch.program.speculative:
             raise SpeculationError
         if failed is not None:
-            return diagnose(device, launch, inputs, scalars, (step, failed))
+            # The other half of a split draw may hold an earlier thread that fails.
+            suspect = None if launch.steps[-1].rect else (step, failed)
+            return diagnose(device, launch, inputs, scalars, suspect)
     return _defer(device, launch, textures, len(inputs), scalars, parents, queries)
 
 

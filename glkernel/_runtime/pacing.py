@@ -65,7 +65,7 @@ class Pacer:
         so an endless thread is found after little work, however many there are. `start` is where another
         sweep failed.
         """
-        width, height = step.target.width, step.target.height
+        left, top, width, height = step.rect or (0, 0, step.target.width, step.target.height)
         open_ended = step.source.open_ended
         allowance = min(most, max(shader.allowance, _FIRST_ALLOWANCE))
         if start or not open_ended:
@@ -79,6 +79,7 @@ class Pacer:
             work = step.work * allowance if open_ended else step.work
             area = self._area(step, shader, work)
             rect, end = _slice(x, y, width, height, area)
+            rect = (left + rect[0], top + rect[1], rect[2], rect[3])
             began = perf_counter()
             finished = attempt(rect, allowance)
             seconds = perf_counter() - began

@@ -56,7 +56,7 @@ def main():
         theme = options.themes[seed // len(devices) % len(options.themes)]
         case = generate(seed, options.size, theme)
         case = dataclasses.replace(case, calls=case.calls[: options.calls])
-        with thresholds.lowered(device) if options.eager and device else nullcontext():
+        with thresholds.lowered(device, seed % 3 > 0) if options.eager and device else nullcontext():
             finding = judge(case, device, tally)
             tally.update(["programs", f"programs of the theme {theme}"])
             if finding is not None:

@@ -5,15 +5,18 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from glkernel._compiler.codegen import branches
-from glkernel._compiler.passes import host, rare_paths
+from glkernel._compiler.passes import host, rare_paths, split
 
 
 @contextmanager
-def lowered(device):
+def lowered(device, skips_branches=True):
     runtime = device._runtime
     with ExitStack() as patches:
-        patches.enter_context(patch.object(runtime, "target", replace(runtime.target, skips_branches=True)))
+        patches.enter_context(
+            patch.object(runtime, "target", replace(runtime.target, skips_branches=skips_branches))
+        )
         patches.enter_context(patch.object(branches, "LEAST_COST", 1))
         patches.enter_context(patch.object(rare_paths, "_FEW_CALLS", 0))
         patches.enter_context(patch.object(host, "_LARGE", 1))
+        patches.enter_context(patch.object(split, "_LEAST_SIZE", 1))
         yield

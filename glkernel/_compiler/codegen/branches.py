@@ -1,18 +1,17 @@
 """Finds the costly work that only one side of a select needs, so that it can stand behind a real branch.
 
-The graph has no branches, and stays right without them. A node's *guard* is the set of conditions that hold
-wherever its value matters. A run of nodes that share a condition is skipped unless some lane meets it, and
-then leaves zeros that no select keeps. Loops, and all that they read, always run: they test their own entry.
+The graph has no branches, and stays right without them. A run of nodes whose guards share a test is skipped
+unless it passes, and then leaves zeros that no select keeps. Loops always run: they test their own entry.
 """
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from glkernel._ir import FLOAT
 from glkernel._ir.graph import Node
+from glkernel._ir.guards import ALWAYS, Guard, Test, find_guards
 from glkernel._ir.ops import OPS
 from glkernel._ir.schedule import Item, Schedule
 
@@ -20,15 +19,6 @@ from glkernel._ir.schedule import Item, Schedule
 LEAST_COST = 70
 #: Mesa miscompiles branches nested about 80 deep, and browsers reject long conditions.
 _DEEPEST, _MOST_TESTS = 3, 4
-#: How far conditions are taken apart, and how many a guard holds.
-_MOST_STEPS, _LONGEST_GUARD = 8, 48
-
-
-class Test(NamedTuple):
-    """Whether any lane of `condition` is `value`."""
-
-    condition: Node
-    value: bool
 
 
 @dataclass(frozen=True)
@@ -40,15 +30,11 @@ class Branch:
     members: list[Node]
 
 
-Guard = frozenset[Test]
-_ALWAYS: Guard = frozenset()
-
-
 def arrange(
     items: Sequence[Item], schedule: Schedule, roots: Container[Node], earlier: Container[Node]
 ) -> list[Item | Branch]:
     """`items` in an order that can be run, with branches. Those test nodes of `items` and of `earlier`."""
-    return _nest(items, _guards(items, schedule, roots, earlier), _ALWAYS)
+    return _nest(items, find_guards(items, schedule, roots, earlier), ALWAYS)
 
 
 def tests_in(body: list[Item | Branch]) -> Iterator[Test]:
@@ -56,39 +42,6 @@ def tests_in(body: list[Item | Branch]) -> Iterator[Test]:
         if isinstance(item, Branch):
             yield from item.tests
             yield from tests_in(item.body)
-
-
-def _guards(
-    items: Sequence[Item], schedule: Schedule, roots: Container[Node], earlier: Container[Node]
-) -> dict[Item, Guard]:
-    own = set(items)
-    guards: dict[Item, Guard] = {}
-    for item in reversed(items):
-        guard = None
-        if isinstance(item, Node) and item.args and item not in roots:
-            for user in schedule.users[item]:
-                needed = guards.get(user, _ALWAYS)
-                if user in own and isinstance(user, Node) and len(needed) < _LONGEST_GUARD:
-                    tests = _tests_for_operand(user, item)
-                    needed = needed.union(t for t in tests if t.condition in own or t.condition in earlier)
-                guard = needed if guard is None else guard & needed
-        guards[item] = frozenset(t for t in guard or () if t.condition.serial < item.serial)
-    return guards
-
-
-def _tests_for_operand(user: Node, operand: Node) -> list[Test]:
-    """What holds in a lane where `user` needs its `operand`."""
-    if user.op not in ("select", "and") or operand is user.args[0]:
-        return []
-    return _implied(user.args[0], operand is user.args[1], _MOST_STEPS)
-
-
-def _implied(condition: Node, value: bool, steps: int) -> list[Test]:
-    if steps and condition.op == "not":
-        return _implied(condition.args[0], not value, steps - 1)
-    if steps and condition.op == ("and" if value else "or"):
-        return [test for part in condition.args for test in _implied(part, value, steps - 1)]
-    return [Test(condition, value)]
 
 
 def _nest(items: Sequence[Item], guards: dict[Item, Guard], passed: Guard) -> list[Item | Branch]:

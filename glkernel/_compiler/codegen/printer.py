@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from glkernel import _ir as ir
 from glkernel._ir.graph import FragmentOutputs, LoopRegion, Node
+from glkernel._ir.guards import Test
 from glkernel._ir.schedule import Item, Schedule, inputs
 from glkernel._ir.target.formula import Expr
 from glkernel._ir.target.profile import Target
 
-from .branches import Branch, Test, arrange, tests_in
+from .branches import Branch, arrange, tests_in
 from .dialects import SYNTAX
 from .expressions import Expressions, bare
 from .names import Namer

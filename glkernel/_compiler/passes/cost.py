@@ -15,10 +15,10 @@ _ITERATION = 20
 
 def size(schedule: Schedule, target: Target) -> int:
     """Roughly how many instructions a driver has to compile for one thread."""
-    return sum(_size(item, target) if isinstance(item, Node) else 1 for item in schedule.users)
+    return sum(node_size(item, target) if isinstance(item, Node) else 1 for item in schedule.users)
 
 
-def _size(node: Node, target: Target) -> int:
+def node_size(node: Node, target: Target) -> int:
     op = OPS[node.op]
     return op.size if node.type is FLOAT else 1 if target.has_bit_operators else op.emulated_size
 

@@ -1,7 +1,7 @@
 """Decides which draws compute a kernel's results, and on which surfaces.
 
 Usually one draw makes them all. Results that differ in size or format take one each, and the
-geometries of `tiles` and `staging` take a second one, which puts their parts together.
+geometries of `tiles` and `staging` take a second one, which puts their parts together. So does a `split`.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from glkernel._ir.schedule import Schedule
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.program import Options, Site
 
-from . import cost, staging, tiles
+from . import cost, split, staging, tiles
 from .facts import Interval
 from .flatten import Thread, flatten
 from .fragment import Job
@@ -53,10 +53,22 @@ class DrawPlan:
 
 
 def plan_draws(
-    kernel: ir.Kernel, thread: Thread, bounds: Sequence[Interval], host: Host, options: Options
+    kernel: ir.Kernel,
+    thread: Thread,
+    bounds: Sequence[Interval],
+    host: Host,
+    options: Options,
+    diagnose: bool,
 ) -> DrawPlan:
     """`thread` is the kernel's graph, and `bounds` holds the range of each result's first value."""
-    return _Planner(kernel, thread, host, options).run(bounds)
+    plan = _Planner(kernel, thread, host, options).run(bounds)
+    if len(plan.draws) == 1 and not diagnose:
+        [draw] = plan.draws
+        roots = [thread.failed, *(value for values in thread.results for value in values)]
+        if found := split.find(roots, draw.job.place, host):
+            jobs = replace(draw.job, outside=found), replace(draw.job, rect=found.rect)
+            plan.draws = [draw._replace(job=job) for job in jobs]
+    return plan
 
 
 def is_open_ended(schedule: Schedule) -> bool:

@@ -16,6 +16,7 @@ from . import lanes
 from .flatten import Thread
 from .host import Host, SymbolicLayout
 from .loads import Loader, Ramp, divide
+from .split import Rect, Split
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Job:
 
     With `rows` above 1, target r holds rows r, r + rows and so on of the one result. `checked` makes
     the draw answer for the thread's checks. `cut_short` is the site for loops that a driver stopped.
+    Of a split's two draws, the first has it as `outside`, and the second covers its `rect`.
     """
 
     results: tuple[tuple[ir.Result, tuple[Node, ...]], ...]
@@ -32,6 +34,8 @@ class Job:
     rows: int
     checked: bool
     cut_short: int
+    outside: Split | None = None
+    rect: Rect | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class _Fragment:
         padding, leading, position = self._locate()
         # A discarded fragment still spends Mesa 22's loop budget, so it must also stay out of loops.
         exists = g("not", padding)
+        if job.outside:
+            exists = g("and", exists, g("not", self._within(job.outside.rect)))
         if job.results[0][0].trailing or not self._host.shape:
             outcome = self._run([lanes.Row(leading, exists)])
         elif job.place.encoding.lanes == 1:
@@ -114,6 +120,16 @@ class _Fragment:
         self._loader.note_pixel(place, [*leading, position], x, y)
         return padding, leading, position
 
+    def _within(self, rect: Rect) -> Node:
+        g, tests = self._g, []
+        for axis, (start, length) in enumerate(zip(rect[:2], rect[2:], strict=True)):
+            pixel = g("as_int", g.node("pixel", ir.FLOAT, 1, data=axis))
+            tests += [
+                g("ge", pixel, g.uniform(start, ir.INT, "rect")),
+                g("lt", pixel, g.uniform(start + length, ir.INT, "rect")),
+            ]
+        return g.every(tests)
+
     def _extent(self, axis: int) -> Node:
         return self._g.uniform(self._host.shape[axis], ir.INT, "shape")
 
@@ -122,7 +138,8 @@ class _Fragment:
         for row in rows:
             for node, name in zip(reversed(row.index), ("x", "y", "z"), strict=False):
                 node.name = f"thread_{name}"
-        lanes.vectorise(g, self._loader, self._schedule, rows, within)
+        unneeded = self._job.outside.inside if self._job.outside else ()
+        lanes.vectorise(g, self._loader, self._schedule, rows, within, unneeded)
         values = [[row.values[v] for v in result] for row in rows for _, result in self._job.results]
         failed, answer = g.false, g.const(0, ir.FLOAT)
         for row in reversed(rows):

@@ -8,7 +8,7 @@ one's results from the iteration in which it left.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from glkernel import _ir as ir
@@ -35,10 +35,18 @@ class Row:
 
 
 def vectorise(
-    g: Graph, loader: Loader, schedule: Schedule, rows: Sequence[Row], within: LoopRegion | None = None
+    g: Graph,
+    loader: Loader,
+    schedule: Schedule,
+    rows: Sequence[Row],
+    within: LoopRegion | None,
+    unneeded: Container[Node],
 ) -> None:
-    """Fill each row's `values` with its form of every scheduled node, building in `g`."""
-    _Vectoriser(g, loader, schedule, rows).scope(None, within, [row.active for row in rows])
+    """Fill each row's `values` with its form of every scheduled node, building in `g`.
+
+    Nodes that are `unneeded` become zeros.
+    """
+    _Vectoriser(g, loader, schedule, rows, unneeded).scope(None, within, [row.active for row in rows])
 
 
 def can_share_loops(schedule: Schedule, rank: int) -> bool:
@@ -71,11 +79,14 @@ def _misleads_mesa(stop: Node, region: LoopRegion) -> bool:
 
 
 class _Vectoriser:
-    def __init__(self, g: Graph, loader: Loader, schedule: Schedule, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, g: Graph, loader: Loader, schedule: Schedule, rows: Sequence[Row], unneeded: Container[Node]
+    ) -> None:
         self._g = g
         self._loader = loader
         self._schedule = schedule
         self._rows = rows
+        self._unneeded = unneeded
         threads = [node for node in schedule.nodes if node.op == "thread"]
         self._by_thread = schedule.depending_on(threads)
         self._by_lane = schedule.depending_on(n for n in threads if rows[0].index[n.data].width > 1)
@@ -95,6 +106,8 @@ class _Vectoriser:
 
     def _node(self, node: Node, row: Row) -> Node:
         g, args = self._g, [row.values[arg] for arg in node.args]
+        if node in self._unneeded:
+            return g.const(0, node.type)
         if node.op == "thread":
             return row.index[int(node.data)]
         if node.op == "load":
@@ -192,4 +205,4 @@ class _Vectoriser:
         if _misleads_mesa(stop, new):
             stop = g("pin", stop)
         for (result, number), node in g.close(new, stop, exits).items():
-            rows[number].values[result] = node
+            rows[number].values[result] = g.const(0, node.type) if result in self._unneeded else node

@@ -34,12 +34,27 @@ class Placement:
 class Step:
     """One pass of a launch."""
 
-    __slots__ = ("_floats", "_packed", "_scalars", "cost", "ints", "iterations", "source", "target", "work")
+    __slots__ = (
+        "_floats",
+        "_packed",
+        "_scalars",
+        "cost",
+        "ints",
+        "iterations",
+        "rect",
+        "source",
+        "target",
+        "work",
+    )
 
     def __init__(self, source: Pass, values: Sequence[Number], target: Layout, scalars: dict[int, int]):
         self.source, self.target = source, target
         self.work: int = max(1, values[source.work])
+        self.rect: tuple[int, int, int, int] | None = None
         self.cost = self.work * target.texels
+        if source.rect:
+            left, top, width, height = (values[slot] for slot in source.rect)
+            self.rect, self.cost = (left, top, width, height), self.work * width * height
         self.iterations: int = values[source.iterations]
         padding = [0] * (-len(source.ints) % 4)
         self.ints = array("I", [values[slot] & 0xFFFFFFFF for slot in source.ints] + padding).tobytes()
@@ -93,6 +108,7 @@ class Launch:
         self.steps = tuple(
             Step(source, values, self.surfaces[source.targets[0]].layout, float_scalars)
             for source in program.passes
+            if all(values[slot] for slot in source.rect[2:])
         )
         self.results = tuple(self.surfaces[index] for index in program.results)
 

@@ -119,6 +119,8 @@ class Pass:
     open_ended: bool
     work: Slot
     iterations: Slot
+    #: If given, it covers only this left, top, width and height. No exported module has one.
+    rect: tuple[Slot, ...] = ()
 
 
 @dataclass(frozen=True)
