@@ -169,6 +169,15 @@ def test_masks_of_a_variable_width(any_device):
     assert_same(edit(q, shape=(count, 101)), (q & bit, q | bit, q ^ bit, q & ~bit, q & bit - 1))
 
 
+def test_setting_a_bit_that_a_negative_number_has_already(any_device):
+    @gk.kernel
+    def set_bit(q):
+        return q[thread.x] | 1 << thread.y
+
+    q = np.array([-1, -3, -12345, -777777, 1 - 2**24, -(2**24), 0], np.int32)
+    assert_same(set_bit(q, shape=(25, 7)), q | 1 << np.arange(25, dtype=np.int32)[:, None])
+
+
 def test_a_value_that_grows_in_a_loop_keeps_its_high_bits(any_device):
     @gk.kernel
     def grow(q, n):

@@ -141,10 +141,12 @@ class _Slicer:
         if form in ("add", "sub"):
             return algebra.minus(x, g("shl", above, count))
         weight, is_set = self.whole(unit), algebra.condition(algebra.split(above, algebra.length)[0])
-        without = algebra.minus(x, common := g("select", is_set, weight, 0))
         if op == "bitand":
-            return without if modified else common
-        return algebra.plus(without, weight if op == "bitor" else g("select", is_set, 0, weight))
+            common = g("select", is_set, weight, 0)
+            return algebra.minus(x, common) if modified else common
+        # In one step, since a float cannot hold a negative number without its bit 24.
+        when_set = g.const(0) if op == "bitor" else algebra.minus(g.const(0), weight)
+        return algebra.plus(x, g("select", is_set, when_set, weight))
 
     def _natural(self, operand: Node, length: int) -> _Value:
         value, bits = self._values[operand], self._bits(operand)
