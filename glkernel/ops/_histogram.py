@@ -7,13 +7,14 @@ wide for one float32 are compared as several words, most significant first.
 from __future__ import annotations
 
 from collections.abc import Sized
+from functools import cache
 from operator import index
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glkernel import Array, asarray, kernel, thread
+from glkernel import Array, Kernel, asarray, kernel, thread
 from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
 
 from ._arguments import operation, require_room
@@ -43,21 +44,27 @@ def _reaches(words: Any, thresholds: Any, edge: int) -> Any:
     return reaches
 
 
-@kernel
-def _bin_numbers(values: Any, thresholds: Any, bracket: tuple[float, float, float, int], steps: int) -> float:
-    """-1 below the first edge and for NaN; the number of bins above the last."""
-    words, (origin, scale, margin, width) = _words(values), bracket
-    estimate = np.ceil((values[0][thread.x] - origin) * scale - margin)
-    low = int(min(estimate, thresholds.shape[0])) if estimate > 0 else 0
-    high = min(low + width, thresholds.shape[0])
-    for _ in range(steps):
-        if low < high:
-            middle = low + (high - low) // 2
-            if _reaches(words, thresholds, middle):
-                low = middle + 1
-            else:
-                high = middle
-    return float(low - 1)
+@cache
+def _search(steps: int) -> Kernel:
+    """With a constant number of steps, the usual single one needs no loop."""
+
+    @kernel
+    def bin_numbers(values: Any, thresholds: Any, bracket: tuple[float, float, float, int]) -> float:
+        """-1 below the first edge and for NaN; the number of bins above the last."""
+        words, (origin, scale, margin, width) = _words(values), bracket
+        estimate = np.ceil((values[0][thread.x] - origin) * scale - margin)
+        low = int(min(estimate, thresholds.shape[0])) if estimate > 0 else 0
+        high = min(low + width, thresholds.shape[0])
+        for _ in range(steps):
+            if low < high:
+                middle = low + (high - low) // 2
+                if _reaches(words, thresholds, middle):
+                    low = middle + 1
+                else:
+                    high = middle
+        return float(low - 1)
+
+    return bin_numbers
 
 
 @kernel
@@ -183,7 +190,7 @@ def histogram(
     else:
         values, thresholds = tuple(_ordinal_words(_ordinals(wide.ravel()))), _float64_thresholds(edges)
     bracket = _bracket(edges, exact=wide is not None)
-    keys = _bin_numbers.launch(values, thresholds, bracket, bracket[-1].bit_length(), shape=data.size)
+    keys = _search(bracket[-1].bit_length()).launch(values, thresholds, bracket, shape=data.size)
     counts = count_keys(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
     if density:
         counts = as_dtype(counts, np.float32)
