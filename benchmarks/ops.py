@@ -7,7 +7,6 @@ call, inputs included. Every result is compared with numpy's before it is timed.
 """
 
 import sys
-import time
 
 import numpy as np
 from timing import race, table
@@ -16,9 +15,6 @@ import glkernel as gk
 from glkernel import ops
 
 SIZES = 1_000_000, 10_000_000
-
-#: Seconds. A call this slow is timed once, compiling and download included.
-SLOW = 8
 
 
 def uniform(rng, n):
@@ -67,9 +63,7 @@ def measure(name, n):
     inputs = make(np.random.default_rng(n), n)
     with gk.Device() as device:
         uploaded = [gk.asarray(array) for array in inputs]
-        start = time.perf_counter()
         result = call(ops, *uploaded).numpy()
-        first = time.perf_counter() - start
         megabytes = device.memory_used / 1e6
         if name in ("sum", "cumsum"):
             np.testing.assert_allclose(result, call(np, inputs[0].astype(np.float64)), rtol=2e-6)
@@ -77,9 +71,7 @@ def measure(name, n):
             np.testing.assert_allclose(result, call(np, *inputs), rtol=3e-7)
         else:
             np.testing.assert_array_equal(result, call(np, *inputs))
-        ours = (
-            1e3 * first if first > SLOW else median_ms(lambda: (call(ops, *uploaded), device.synchronize()))
-        )
+        ours = median_ms(lambda: (call(ops, *uploaded), device.synchronize()))
     device.close()
     return ours, median_ms(lambda: call(np, *inputs)), megabytes
 
