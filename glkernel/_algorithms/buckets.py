@@ -137,7 +137,7 @@ def _kernels(block: BlockForm) -> _Kernels:
         start, totals, errors = _CHUNK * thread.x, [0.0] * size, [0.0] * size
         first = np.floor(steps[0][start, 0] / size) * size
         step, wanted = start, starts_chunk(steps[0], start, length, first)
-        for _ in range(_CHUNK):
+        for _ in range(min(length, _CHUNK)):  # A driver might unroll a constant bound.
             if not wanted:
                 break
             _add(totals, errors, [_step_total(steps, step, first + bin) for bin in range(size)], steps)

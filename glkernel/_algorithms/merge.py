@@ -27,7 +27,7 @@ Planes = tuple[Array, ...]
 
 _MOST_PLANES = 8
 #: Fewer elements than this do not repay the compiling of shaders so large.
-_FEWEST = 1 << 14
+_FEWEST = 1 << 17
 
 
 class BlockForm(NamedTuple):

@@ -1,4 +1,4 @@
-"""The sorts and counts of arrays that are long enough for merging, on each device that can merge."""
+"""The sorts and counts that work by merging, on each device that can merge."""
 
 import itertools
 
@@ -13,6 +13,11 @@ from glkernel._algorithms.elements import copy_as
 from glkernel._common.networks import bitonic_merger, sorting_network
 
 LENGTH = 20_011
+
+
+@pytest.fixture(autouse=True)
+def short_arrays_merge(monkeypatch):
+    monkeypatch.setattr(merge, "_FEWEST", 10_000)
 
 
 @pytest.fixture(params=["webgl1", "webgl1-float", "webgl2", "browser-webgl1", "four draw buffers"])

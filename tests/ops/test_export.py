@@ -44,7 +44,7 @@ def test_an_exported_pipeline_sorts_and_counts_a_long_array(default_device, tmp_
     def ordered(xp, a):
         return xp.sort(a), xp.histogram(a, 7, (-3, 3), weights=a)[0]
 
-    a = filled(20_011, np.float32, 2)
+    a = filled(131_101, np.float32, 2)
     gk.export(gk.pipeline(lambda a: ordered(ops, a)), tmp_path / "ordered.js", a)
     page = Page(tmp_path)
     try:
