@@ -3,13 +3,15 @@
 Each row starts a process, and opens its device before the clock starts.
 """
 
+import os
 import sys
+import time
 from functools import partial
 
 import large_kernels
 import numpy as np
+import timing
 from isolation import Worker
-from timing import seconds, table
 
 import glkernel as gk
 
@@ -44,10 +46,13 @@ def open_device():
 
 def first_call(case):
     kernel, values, shape, expected = case()
-    results = []
-    taken = seconds(lambda: results.append(kernel(values, shape=shape)))
+    # This process's CPU time would leave out the browser's.
+    clock = time.perf_counter if os.environ["GLKERNEL_BACKEND"] == "browser" else timing.clock
+    began = clock()
+    result = kernel(values, shape=shape)
+    taken = clock() - began
     tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind == "f" else 0
-    np.testing.assert_allclose(results[0], expected, rtol=0, atol=tolerance)
+    np.testing.assert_allclose(result, expected, rtol=0, atol=tolerance)
     return taken
 
 
@@ -82,4 +87,4 @@ def report(results):
 
     lines = [[name, *(cell(rows[name]) for rows in results.values())] for name in CASES]
     lines.append(["Slowest of 100 calls or 500 operations; target ≤ 3", *map(slowest, results.values())])
-    return table(["First call with cold caches, s", *map(BACKENDS.get, results)], lines)
+    return timing.table(["First call with cold caches, s", *map(BACKENDS.get, results)], lines)
