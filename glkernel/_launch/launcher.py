@@ -111,7 +111,7 @@ class Launcher:
         except drawing.SpeculationError:
             results = ()
         if not results:
-            if launch.program.speculative and not _is_wrong(device, launch):
+            if launch.program.speculative and not (device.verify and _is_wrong(device, launch)):
                 return self._launch_complete(device, resident, scalars, shape, options)
             self.forget()
             return self._launch(device, resident, scalars, shape, options)
@@ -128,16 +128,22 @@ class Launcher:
         shape: tuple[int, ...],
         options: Options | None,
     ) -> tuple[Array, ...]:
-        """Stop speculating on this device, unless it was a fault that failed the thread."""
-        self._complete_on.add(device.serial)
-        self.forget()
-        results = self._launch(device, arrays, scalars, shape, options)
+        """Stop speculating on this device, unless there is a fault or the complete program is too large."""
+        self._set_complete(device, True)
+        try:
+            results = self._launch(device, arrays, scalars, shape, options)
+        except LimitError:
+            self._set_complete(device, False)
+            raise
         if (status := results[0].status) is not None:
             device.statuses.settle(status)
             if status.error is not None:
-                self._complete_on.discard(device.serial)
-                self.forget()
+                self._set_complete(device, False)
         return results
+
+    def _set_complete(self, device: Device, complete: bool) -> None:
+        (self._complete_on.add if complete else self._complete_on.discard)(device.serial)
+        self.forget()
 
     def _resume(
         self,

@@ -8,6 +8,8 @@ import pytest
 
 import glkernel as gk
 from glkernel import thread
+from glkernel._compiler.passes import draws
+from glkernel._launch.verification.records import Finding, records_of
 
 SIZE = 20_011
 
@@ -78,6 +80,25 @@ def test_a_fault_is_reported_and_leaves_the_kernel_speculative(device):
         lookup(a, index, shape=101)
     assert caught.value.thread == (59,)
     assert not is_complete(lookup, a, index, shape=101)
+
+
+def test_a_complete_program_that_is_too_large_leaves_the_kernel_usable(device, monkeypatch):
+    monkeypatch.setattr(draws, "_LARGEST_BODY", 500)
+    waves = gk.kernel(lambda a: sum(math.sin(a[thread.x] * k) for k in (1, 2, 4, 8, 16, 32)))
+    a = np.float32([0.25, 1, 3])
+    with pytest.raises(gk.LimitError, match="instructions"):
+        waves(a * 1e9, shape=3)
+    expected = sum(np.sin(np.float64(a) * k) for k in (1, 2, 4, 8, 16, 32))
+    np.testing.assert_allclose(waves(a, shape=3), expected, atol=1e-6)
+
+
+def test_an_unverified_device_ignores_what_is_recorded_against_the_speculative_program(monkeypatch):
+    wave, a = gk.kernel(lambda a: math.sin(a[thread.x])), np.float32([0.25, 1e9, 3])
+    with gk.Device(verify=False) as device:
+        runtime = device._runtime
+        monkeypatch.setattr(runtime, "target", replace(runtime.target, skips_branches=False))
+        monkeypatch.setattr(records_of(runtime), "get", lambda sources: Finding("found by another process"))
+        np.testing.assert_allclose(wave(a, shape=3), np.sin(np.float64(a)), rtol=1e-6)
 
 
 def test_an_angle_that_grows_inside_an_open_ended_loop(device):
