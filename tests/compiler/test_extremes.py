@@ -139,3 +139,15 @@ def test_a_kernel_too_large_for_any_driver_is_refused_before_one_sees_it(default
     with pytest.raises(gk.LimitError, match=r"towers comes to about \d+ instructions.*split the kernel"):
         towers(np.ones(7), shape=7)
     assert gk.asarray([3.0]).numpy() == 3
+
+
+def test_unrolling_never_takes_a_kernel_over_the_limit_on_size(default_device):
+    @gk.kernel
+    def powers(a, index):
+        table = [0.0] * 997
+        for i in range(997):
+            table[i] = a[thread.x] ** (i / 1024)
+        return table[index[thread.x]]
+
+    a, index = np.float32([0.5, 2, 7]), np.int32([996, 0, 401])
+    np.testing.assert_allclose(powers(a, index, shape=3), np.float64(a) ** (index / 1024), rtol=1e-6)

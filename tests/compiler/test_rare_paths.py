@@ -8,7 +8,7 @@ import pytest
 
 import glkernel as gk
 from glkernel import thread
-from glkernel._compiler.passes import draws
+from glkernel._compiler.passes import cost
 from glkernel._launch.verification.records import Finding, records_of
 
 SIZE = 20_011
@@ -83,7 +83,7 @@ def test_a_fault_is_reported_and_leaves_the_kernel_speculative(device):
 
 
 def test_a_complete_program_that_is_too_large_leaves_the_kernel_usable(device, monkeypatch):
-    monkeypatch.setattr(draws, "_LARGEST_BODY", 500)
+    monkeypatch.setattr(cost, "LARGEST_BODY", 500)
     waves = gk.kernel(lambda a: sum(math.sin(a[thread.x] * k) for k in (1, 2, 4, 8, 16, 32)))
     a = np.float32([0.25, 1, 3])
     with pytest.raises(gk.LimitError, match="instructions"):

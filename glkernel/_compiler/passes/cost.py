@@ -11,6 +11,10 @@ from glkernel._ir.target.profile import Target
 
 #: What looping itself costs, in additions.
 _ITERATION = 20
+#: Drivers' compile times grow faster than a shader. At this many instructions Mesa's is some minutes.
+LARGEST_BODY = 100_000
+#: What a load adds to that.
+LOAD = 40
 
 
 def size(schedule: Schedule, target: Target) -> int:

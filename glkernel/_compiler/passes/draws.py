@@ -25,10 +25,6 @@ from .host import Host
 
 #: Beyond this many instructions, four copies of a thread cost the driver more than they save.
 _LARGEST_VECTOR_BODY = 1500
-#: Drivers' compile times grow faster than a shader. At this many instructions Mesa's is some minutes.
-_LARGEST_BODY = 100_000
-#: What a load adds to that.
-_LOAD = 40
 _CUT_SHORT = (
     "the driver stopped a loop early: it allows a shader only so many iterations in all "
     "(65,535 on Mesa 22). Do less work in each thread, or use a newer driver"
@@ -76,10 +72,10 @@ def is_open_ended(schedule: Schedule) -> bool:
 
 
 def _require_compilable(kernel: ir.Kernel, size: int) -> None:
-    if size > _LARGEST_BODY:
+    if size > cost.LARGEST_BODY:
         raise LimitError(
             f"{kernel.name} comes to about {size} instructions once its helpers and maths functions are "
-            f"inlined. The limit is {_LARGEST_BODY}, beyond which drivers take many minutes to compile. "
+            f"inlined. The limit is {cost.LARGEST_BODY}, beyond which drivers take many minutes to compile. "
             "Write what repeats as a loop over an array, or split the kernel."
         )
 
@@ -101,7 +97,7 @@ class _Planner:
         self._schedule = Schedule([thread.failed, *(v for values in thread.results for v in values)])
         size = cost.size(self._schedule, host.target)
         self._vectors = options.lanes == 4 if options.lanes else size <= _LARGEST_VECTOR_BODY
-        size += _LOAD * sum(node.op == "load" for node in self._schedule.nodes)
+        size += cost.LOAD * sum(node.op == "load" for node in self._schedule.nodes)
         _require_compilable(kernel, size * (4 if options.lanes == 4 else 1))
 
     def run(self, bounds: Sequence[Interval]) -> DrawPlan:

@@ -18,7 +18,7 @@ from glkernel._ir.target import formula as f
 from .facts import EITHER, Facts, Interval, Known, both, decide, either
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Integers
-from .unroll import worth_unrolling_whole
+from .unroll import has_room_for, inlined_size, worth_unrolling_whole
 
 #: The origin of ints that the host knows exactly.
 _HOST = 0
@@ -52,7 +52,7 @@ class _Analysis:
         self._reachable = True
         self._out: list[ir.Statement] = []
         self._span = kernel.span
-        self._emitted = 0
+        self._emitted = self._inlined = 0
 
     def run(self) -> tuple[ir.Kernel, list[Interval]]:
         self._statements(self._kernel.body)
@@ -156,6 +156,7 @@ class _Analysis:
         var = ir.Var("", type)
         self._out.append(ir.Assign(var, op, self._operands(*args), self._span))
         self._emitted += 1
+        self._inlined += inlined_size(self._out[-1])
         known = self._unknown(var, self._number(op, *(arg.number for arg in args)))
         if bounds is None:
             return known
@@ -250,6 +251,7 @@ class _Analysis:
 
     def _load(self, load: ir.Load, indices: tuple[Known, ...]) -> None:
         self._out.append(replace(load, indices=self._operands(*indices)))
+        self._inlined += inlined_size(load)
         if isinstance(load.source, ir.LocalList):
             return self._bind(load.target, self._unknown(load.target))
         known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
@@ -338,8 +340,12 @@ class _Analysis:
         if distance is not None and distance.is_constant and step.constant:
             offsets = range(0, distance.constant, step.constant)
             fits = abs(distance.constant) <= self._host.target.integer_range[1]
-            if fits and worth_unrolling_whole(
-                loop, len(offsets), self._emitted, self._is_constant, self._host.target
+            if (
+                fits
+                and worth_unrolling_whole(
+                    loop, len(offsets), self._emitted, self._is_constant, self._host.target
+                )
+                and has_room_for(loop, len(offsets), self._inlined, self._is_constant)
             ):
                 return self._unroll(loop, start, offsets)
 

@@ -12,6 +12,8 @@ from glkernel._ir.ops import OPS
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
 
+from . import cost
+
 _MOST_TRIPS = 32
 _MOST_STATEMENTS = 2500
 _MOST_LIST_STATEMENTS = 10_000
@@ -95,6 +97,32 @@ def _varying(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.V
         ):
             fixed.add(walk.target(statement))
     return varying
+
+
+def inlined_size(statement: ir.Statement) -> int:
+    """What a fetch or a maths function adds to the size of a complete shader."""
+    if isinstance(statement, ir.Load) and isinstance(statement.source, ir.Buffer):
+        return cost.LOAD
+    if isinstance(statement, ir.Assign) and statement.target.type is ir.FLOAT:
+        return OPS[statement.op].size - 1
+    return 0
+
+
+def has_room_for(loop: ir.For, trips: int, inlined: int, is_constant: Callable[[ir.Value], bool]) -> bool:
+    """Whether the kernel stays well within the limit on size. `inlined` is the `inlined_size` so far."""
+    varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
+
+    def size(body: ir.Body) -> int:
+        total = 0
+        for s in body:
+            total += sum(map(size, walk.children(s))) * (_likely_trips(s) if isinstance(s, ir.For) else 1)
+            total += (
+                inlined_size(s) if isinstance(s, ir.Load) or varying.intersection(walk.operands(s)) else 0
+            )
+        return total
+
+    added = (trips - 1) * size(loop.body)
+    return added <= 0 or inlined + added <= cost.LARGEST_BODY // 2
 
 
 def worth_unrolling_whole(
