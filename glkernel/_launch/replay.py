@@ -163,7 +163,7 @@ class _Plan:
             queries.append(device.executor.draw_all(draws))
         parents = unsettled(list(given.values()))
         status: Status | None
-        if any(launch.program.speculative for launch in seconds):
+        if checked and any(launch.program.speculative for launch in seconds):
             passed = [device.executor.complete(query) for query in queries]
             if not all(passed):
                 del textures, prepared

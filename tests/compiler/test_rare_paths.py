@@ -130,6 +130,19 @@ def test_later_launches_and_replays_never_read_a_failed_speculation(device):
         np.testing.assert_allclose(np.asarray(both(a, scale)), 2 * np.sin(np.float64(a) * scale), rtol=1e-6)
 
 
+def test_a_replay_in_which_no_draw_speculates_because_the_box_is_empty(device):
+    @gk.kernel
+    def head(a, count):
+        x = a[thread.x]
+        return math.sin(x) + math.cos(x) + math.sin(2 * x) + math.cos(2 * x) if thread.x < count else x
+
+    pipeline = gk.pipeline(lambda a, count: head.launch(a, count, shape=SIZE))
+    a = small() / 2
+    waves = sum(wave(k * np.float64(a)) for wave in (np.sin, np.cos) for k in (1, 2))
+    for count in (7, 0, 0, 7):
+        np.testing.assert_allclose(pipeline(a, count), np.where(np.arange(SIZE) < count, waves, a), atol=1e-6)
+
+
 def test_a_driver_that_skips_branches_speculates_only_on_many_calls(default_device, monkeypatch):
     runtime = default_device._runtime
     monkeypatch.setattr(runtime, "target", replace(runtime.target, skips_branches=True))
