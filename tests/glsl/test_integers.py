@@ -42,15 +42,18 @@ OPERATIONS = {
     "imax": (max, operands),
     "ifloordiv": (lambda a, b: a // b if b else 0, operands),
     "imod": (lambda a, b: a % b if b else 0, operands),
-    "ibitand": (operator.and_, operands),
-    "ibitor": (operator.or_, operands),
-    "ibitxor": (operator.xor, operands),
     "ishl": (lambda a, n: a << min(n, 40) if n >= 0 else 0, with_counts),
     "ishr": (lambda a, n: a >> (n if n >= 0 else 40), with_counts),
     "ipow": (power, with_counts),
 }
-GUARDED = {"iadd": (operator.add, operands), "imul": (operator.mul, operands)} | {
-    name: OPERATIONS[name] for name in ("ishl", "ipow", "ibitor", "ibitxor")
+# The library's &, | and ^ are GLSL ES 3.00's own. tests/conformance/test_bits.py runs them on every profile.
+GUARDED = {
+    "iadd": (operator.add, operands),
+    "imul": (operator.mul, operands),
+    "ibitor": (operator.or_, operands),
+    "ibitxor": (operator.xor, operands),
+    "ishl": OPERATIONS["ishl"],
+    "ipow": OPERATIONS["ipow"],
 }
 
 
@@ -96,12 +99,6 @@ def test_division_by_a_literal_power_of_two(rig, name, function, divisor):
     a = np.concatenate(integers(rig))
     literal = f"ivec4({divisor})" if rig.native_integers else f"vec4({divisor}.0)"
     assert_same(rig.call(name, a, literal, result=np.int32), function(a, divisor), a)
-
-
-@pytest.mark.parametrize("bits", [8, 16, 24])
-def test_and_of_few_bits(rig, bits):
-    a, b = np.random.default_rng(3).integers(0, 2**bits, (2, 20_011), np.int32)
-    assert_same(rig.call(f"ibitand{bits}", a, b, result=np.int32), a & b, a, b)
 
 
 @pytest.mark.parametrize("width", [1, 4])
