@@ -10,3 +10,7 @@ vec4 gk_pick4(bool c, vec4 a, vec4 b) { return c ? a : b; }
 Int gk_ipick(bool c, Int a, Int b) { return c ? a : b; }
 
 bool gk_bpick(bool c, bool a, bool b) { return c ? a : b; }
+
+Double gk_dpick(bool c, Double a, Double b) { return c ? a : b; }
+
+Long gk_lpick(bool c, Long a, Long b) { return c ? a : b; }

@@ -24,3 +24,6 @@ bvec4 gk_bselect(bvec4 c, bvec4 a, bvec4 b) {
 bvec4 gk_and(bvec4 a, bvec4 b) { return bvec4(a.x && b.x, a.y && b.y, a.z && b.z, a.w && b.w); }
 
 bvec4 gk_or(bvec4 a, bvec4 b) { return bvec4(a.x || b.x, a.y || b.y, a.z || b.z, a.w || b.w); }
+
+// An emulated float64 or int64 in every lane.
+mat4 gk_spread(vec4 x) { return mat4(x, x, x, x); }

@@ -7,6 +7,11 @@ Int gk_decode_int_low(vec4 texel) {
     return Int(b.x + b.y * 256.0);
 }
 
+Int gk_decode_int_upper(vec4 texel) {
+    vec4 b = gk_bytes(texel);
+    return Int(b.z + b.w * 256.0);
+}
+
 Int gk_decode_int_high(vec4 texel) {
     vec4 b = gk_bytes(texel);
     return Int(b.z + gk_pick(b.w < 128.0, b.w, b.w - 256.0) * 256.0);

@@ -27,7 +27,7 @@ MAX_RANK = 6
 MAX_ARGUMENTS = 1024
 MAX_TUPLE_DEPTH = 8
 
-_HELD = {dtype: name for name, dtype in host.NUMPY_DTYPES.items()}
+_HELD = {host.NUMPY_DTYPES[name]: name for name in host.SINGLE_DTYPES}
 _ARRAY_TYPES = {
     dtype: [ArrayType(dtype, rank) for rank in range(host.MAX_ARRAY_RANK + 1)] for dtype in host.NUMPY_DTYPES
 }

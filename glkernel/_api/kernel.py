@@ -17,7 +17,7 @@ from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._compiler import frontend
 from glkernel._compiler.frontend.values import Foreign
-from glkernel._launch.launcher import Launcher, placements, result_shape
+from glkernel._launch.launcher import Launcher, result_shape
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._launch.tuning import TuningReport, tune
 from glkernel._reference import compare, interpret, run_thread
@@ -159,7 +159,7 @@ class Kernel(Decorated):
         device = arguments.device()
         if 0 in extents:
             raise ValueError(f"shape {extents} has no threads, so nothing would be drawn")
-        arrays = placements(unwrap_device(device), operands(device, arguments.arrays))
+        arrays = launcher.placements(unwrap_device(device), operands(device, arguments.arrays))
         planned = launcher.plan(unwrap_device(device), arrays, arguments.scalars, extents)
         return explain(
             planned, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"

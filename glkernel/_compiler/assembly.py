@@ -30,7 +30,7 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
         schedule = Schedule([*outputs.colours, outputs.discard])
         printed = print_shader(outputs, schedule, host.target)
         _require_room(kernel, printed, host.target)
-        work, iterations = cost.estimate(schedule)
+        work, iterations = cost.estimate(schedule, host.target)
         return Pass(
             printed.source,
             tuple((name, textures.index(buffer)) for buffer, name in printed.samplers.items()),

@@ -19,7 +19,7 @@ from glkernel._ir.verify import InvalidIR
 
 from . import forms
 from .assembly import assemble
-from .passes import fragment, ranges
+from .passes import fragment, ranges, wide
 from .passes.draws import DrawPlan, plan_draws
 from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
@@ -51,6 +51,11 @@ class Stage(Generic[T]):
     name: str
     run: Callable[[Any, Compilation], T]
     form: forms.Form[T]
+
+
+def _wide(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
+    """Leave only the types that shaders have, and only narrow ones in loads, uniforms and results."""
+    return wide.lower(kernel, c.host)
 
 
 def _ranges(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
@@ -91,6 +96,7 @@ def _glsl(planned: tuple[DrawPlan, list[FragmentOutputs]], c: Compilation) -> Pr
 
 PASSES: tuple[Stage[Any], ...] = (
     Stage("frontend", lambda kernel, _: kernel, forms.STATEMENTS),  # the input, to verify and show
+    Stage("wide", _wide, forms.LOWERED),
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),
     Stage("flatten", _flatten, forms.THREAD),

@@ -7,14 +7,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import PureWindowsPath
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from glkernel._ir import FLOAT, DType
+from glkernel._ir import FLOAT
 from glkernel._ir.target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
 from glkernel._ir.target.profile import Profile
 from glkernel._ir.target.program import Pass, Program, Site, Surface
+from glkernel._runtime.host import SINGLE_DTYPES
 
 from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
@@ -107,7 +108,7 @@ class _Writer:
                 "uniform_vectors": max(map(_uniform_vectors, passes), default=0),
             },
             "encodings": {
-                dtype: _encoding(encoding(dtype, target.float_textures)) for dtype in get_args(DType)
+                dtype: _encoding(encoding(dtype, target.float_textures)) for dtype in SINGLE_DTYPES
             },
             "kernels": [
                 {

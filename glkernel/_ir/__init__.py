@@ -20,6 +20,7 @@ from .nodes import (
     Load,
     LocalList,
     Loop,
+    Part,
     Result,
     Scalar,
     Span,
@@ -29,10 +30,10 @@ from .nodes import (
     Value,
     Var,
 )
-from .types import BOOL, ELEMENTS, FLOAT, INT, DType, Type
+from .types import BOOL, ELEMENTS, FLOAT, FLOAT64, INT, INT64, DType, Type
 
 __all__ = [
-    "BOOL", "DEFAULT_MAX_ITERATIONS",
+    "BOOL", "DEFAULT_MAX_ITERATIONS", "FLOAT64", "INT64", "Part",
     "ELEMENTS", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
     "Check", "Const", "DType", "Exit", "Extent", "FaultKind", "For", "If", "Kernel", "Label", "Load",
     "LocalList", "Loop", "Result", "Scalar", "Span", "Statement", "Store", "ThreadIndex", "Type",

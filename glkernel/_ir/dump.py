@@ -74,7 +74,8 @@ class _Printer:
             case ir.Assign():
                 yield f"{self.target(s.target)} = {s.op}({self.values(s.args)})"
             case ir.Load():
-                yield f"{self.target(s.target)} = {self.element(s.source, s.indices)}"
+                part = f".word{s.part.word}{s.part.half}" if s.part else ""
+                yield f"{self.target(s.target)} = {self.element(s.source, s.indices)}{part}"
             case ir.Store():
                 yield f"{self.element(s.destination, s.indices)} = {self.value(s.value)}"
             case ir.Atomic():

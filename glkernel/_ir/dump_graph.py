@@ -60,7 +60,8 @@ def _detail(node: Node) -> str:
         case "thread" | "pixel":
             return f"[{node.data}]"
         case "load":
-            return f"{node.data[1]}[{node.data[0].name}]"
+            buffer, (word, half) = node.data
+            return f"{f'_word{word}' * bool(word)}{half}[{buffer.name}]"
         case "fetch":
             return f"[{node.data.name}]"
         case "swizzle":

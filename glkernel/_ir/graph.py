@@ -164,6 +164,10 @@ class Graph:
                 return self.const(decides, BOOL)
         elif (op, first.op) in (("not", "not"), ("as_float", "as_int"), ("as_int", "as_float")):
             return first.args[0]
+        elif first.op == "from_digits" and op.startswith("digit"):
+            return first.args[int(op[-1])]
+        elif (op, first.op) == ("to_bits", "from_bits"):
+            return first.args[0]
         elif op == "any" or op == "pin":
             return first if first.op == "pin" == op or (op == "any" and first.width == 1) else None
         elif type is INT and op in ("add", "sub", "mul"):

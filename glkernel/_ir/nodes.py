@@ -15,7 +15,7 @@ Rules, which `verify` enforces where it can:
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from .types import ELEMENTS, INT, DType, Type
 
@@ -71,9 +71,9 @@ class Var:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Const:
-    """A literal: an int within int32, a bool, or a float that float32 holds exactly."""
+    """A literal: a Python number that its type holds exactly."""
 
-    value: float | int | bool
+    value: Any
     type: Type
 
 
@@ -122,14 +122,25 @@ class Assign:
     span: Span
 
 
+class Part(NamedTuple):
+    """One of the words that hold an element, or 16 bits of it. The `_high` half has a sign."""
+
+    word: int = 0
+    half: Literal["", "_low", "_upper", "_high"] = ""
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Load:
-    """`target = source[indices]`. Indices are already wrapped; a stray one reads any value."""
+    """`target = source[indices]`. Indices are already wrapped; a stray one reads any value.
+
+    A buffer's element has its `Element.type` or `Element.exact`, until a pass makes it a load of a `part`.
+    """
 
     target: Var
     source: Buffer | LocalList
     indices: tuple[Value, ...]
     span: Span
+    part: Part | None = None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -167,7 +178,7 @@ class Barrier:
 class Check:
     """Fail the thread unless `ok`.
 
-    In `message`, `{0}` and `{1}` stand for `values`: at most two, of which at most one is a float.
+    In `message`, `{0}` and `{1}` stand for `values`: at most two real numbers, and at most one float.
     A literal brace is doubled: see `messages`.
     """
 
@@ -237,7 +248,8 @@ class Result:
     """One output array, whose element is `values[0]` as it stands when the body ends.
 
     With `trailing`, the array has one more axis, which holds all of `values`. Values for `uint8`
-    are ints from 0 to 255.
+    are ints from 0 to 255. Once wide types are lowered, each element's values are those of its stored
+    words: one for each, or else its two halves of 16 bits, the lower first.
     """
 
     dtype: DType

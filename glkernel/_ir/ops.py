@@ -3,34 +3,39 @@
 To add a float function, give it a `_function` row here and define `gk_<name>` in `glsl/`. Any other kind
 of operation also needs a rule in some passes, and `tests/ir/test_ops.py` fails until it has them.
 
-Every operation is total and silent. Integers wrap as int32. Arithmetic is numpy's in float32, and
+Every operation is total and silent. Integers wrap. Arithmetic is numpy's in the operands' own type, and
 other functions are computed in float64 and rounded once. Where Python would raise, the result is
 the one below, though a checked kernel never uses it:
 
     x // 0, x % 0               0
     x ** n, with n < 0          the true value, truncated (0 for 0 ** n)
-    a shift outside 0 to 31     every bit shifted out
-    to_int                      saturates, and NaN gives 0
+    a shift by too many bits    every bit shifted out, as by a negative count
+    a float as an int           saturates, and NaN gives 0
+    to_int of a wider int       saturates, whereas the conversions to other ints wrap
 """
 
 from __future__ import annotations
 
 import itertools
+import math
 import operator
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
 
 from . import semantics
-from .types import PYTHON_TYPES, Type
+from .types import FLOAT, FLOAT64, INT, INT64, NARROW, PYTHON_TYPES, WIDE, Type
 
 Function = Callable[..., Any]
 
-#: The letters of a signature, and the kinds of type that each stands for: float, int, bool, number, any.
-_KINDS = {"f": "f", "i": "iu", "b": "b", "n": "fiu", "a": "fiub"}
+#: The letters of a signature, and the kinds of type that each stands for: float, int, bool, real number,
+#: any number, float or complex, anything. In a low-level operation they stand only for the narrow types.
+_KINDS = {"f": "f", "i": "iu", "b": "b", "n": "fiu", "m": "fiuc", "z": "fc", "a": "fiubc"}
+#: The letters that stand for one type.
+_TYPES = {"k": INT, "l": INT64, "s": FLOAT, "d": FLOAT64, "S": Type.COMPLEX64, "D": Type.COMPLEX128}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,8 @@ class Op:
     types: str = ""
     #: Its value, on numpy operands, with warnings silenced by the caller. Low-level operations have none.
     numpy: Function | None = None
+    #: What it converts to, from any other type that its signatures' operands allow.
+    converts_to: Type | None = field(default=None, kw_only=True)
 
     #: The functions that mean this operation on their arguments as floats, such as "np.sin math.sin".
     spellings: str = ""
@@ -81,13 +88,19 @@ class Op:
     def signatures(self) -> dict[tuple[Type, ...], Type]:
         """The result's type, by those of the operands."""
         found = {}
+        known = [type for type in Type if self.numpy or type in NARROW]
         for signature in self.types.split():
             operands, _, result = signature.partition("->")
-            choices = {c: [t for t in Type if t.kind in _KINDS[c]] for c in operands + result}
-            choices[result] = choices[result] if result in operands else choices[result][:1]
+            choices = {
+                c: [_TYPES[c]] if c in _TYPES else [t for t in known if t.kind in _KINDS[c]]
+                for c in operands + result
+            }
+            if result and result not in operands:
+                choices[result] = choices[result][:1]
             for types in itertools.product(*choices.values()):
                 chosen = dict(zip(choices, types, strict=True))
-                found[tuple(chosen[c] for c in operands)] = chosen[result]
+                if self.converts_to not in types:
+                    found[tuple(chosen[c] for c in operands)] = self.converts_to or chosen[result]
         return found
 
     @cached_property
@@ -115,13 +128,26 @@ def _function(name: str, numpy: Function, spellings: str, types: str = "f->f", *
     return replace(plain, **traits)
 
 
+def _analytic(name: str, numpy: Function, spellings: str, **traits: Any) -> Op:
+    """A function that also takes complex numbers."""
+    return _function(name, numpy, spellings, "z->z", **traits)
+
+
+def _conversion(type: Type) -> Op:
+    types = "a->" if type.kind == "c" else "n-> b->"
+    op = Op(f"to_{type.value}", types, semantics.conversion(type), converts_to=type, cost=1)
+    if type is INT:
+        return replace(op, accuracy="step", grows=True, undefined=semantics.beyond_ints)
+    return replace(op, python="{0}" * (type is FLOAT), accuracy="step" if type.kind in "iu" else "exact")
+
+
 def _infix(name: str, types: str, symbol: str, meaning: Function, ufunc: str, **traits: Any) -> Op:
     plain = Op(name, types, getattr(np, ufunc), "", symbol, meaning, ufunc, f"{{0}} {symbol} {{1}}")
     return replace(plain, **traits)
 
 
 def _arithmetic(name: str, symbol: str, ufunc: str) -> Op:
-    op = _infix(name, "nn->n", symbol, getattr(operator, name), ufunc, glsl=symbol, cost=1)
+    op = _infix(name, "mm->m", symbol, getattr(operator, name), ufunc, glsl=symbol, cost=1)
     return replace(op, accuracy="rounded", ulps=1, wraps=True, grows=True)
 
 
@@ -138,7 +164,7 @@ def _negative(_: Any, count: Any) -> Any:
     return count < 0
 
 
-_periodic = partial(_function, periodic=True, size=120)
+_periodic = partial(_analytic, periodic=True, size=120)
 _division = partial(_infix, accuracy="quotient", undefined=_by_zero, size=270)
 _bitwise = partial(_infix, emulated_size=80, grows=True)
 
@@ -160,13 +186,13 @@ _HIGH_LEVEL = (
     _arithmetic("add", "+", "add"),
     _arithmetic("sub", "-", "subtract"),
     _arithmetic("mul", "*", "multiply"),
-    _infix("div", "ff->f", "/", operator.truediv, "divide", accuracy="approximate", ulps=3),
+    _infix("div", "zz->z", "/", operator.truediv, "divide", accuracy="approximate", ulps=3),
     _division("floordiv", "nn->n", "//", operator.floordiv, "floor_divide", wraps=True),
     _division("mod", "nn->n", "%", operator.mod, "remainder"),
     Op("fmod", "ff->f", np.fmod, accuracy="quotient", size=250),
-    Op("pow", "nn->n", semantics.power, "np.float_power math.pow", "**", operator.pow, "power",
+    Op("pow", "mm->m", semantics.power, "np.float_power math.pow", "**", operator.pow, "power",
        accuracy="approximate", ulps=8, size=140, wraps=True, grows=True, undefined=_negative),
-    _Cheap("neg", "n->n", np.negative, python="-{0}", glsl="-", wraps=True),
+    _Cheap("neg", "m->m", np.negative, python="-{0}", glsl="-", wraps=True),
     _Cheap("abs", "n->n", np.abs, "np.fabs math.fabs", python="abs({0})", wraps=True),
     # NaN if either side is NaN, as np.minimum has it.
     _Step("min", "nn->n", np.minimum, python="{0} if {0} < {1} or {0} != {0} else {1}", cost=1),
@@ -180,31 +206,33 @@ _HIGH_LEVEL = (
     _infix("shr", "ii->i", ">>", operator.rshift, "right_shift", numpy=semantics.shift_right,
            undefined=_negative),
 
-    Op("sqrt", "f->f", np.sqrt, "np.sqrt math.sqrt", python="math.sqrt({0})", accuracy="approximate", ulps=3),
+    Op("sqrt", "z->z", np.sqrt, "np.sqrt math.sqrt", python="math.sqrt({0})", accuracy="approximate", ulps=3),
     _function("cbrt", np.cbrt, "np.cbrt math.cbrt"),
     _function("hypot", np.hypot, "np.hypot", "ff->f"),
-    _function("exp", np.exp, "np.exp math.exp", python="math.exp({0})"),
-    _function("exp2", np.exp2, "np.exp2 math.exp2"),
-    _function("expm1", np.expm1, "np.expm1 math.expm1"),
-    _function("log", np.log, "np.log", python="math.log({0})"),
-    _function("log2", np.log2, "np.log2 math.log2"),
-    _function("log10", np.log10, "np.log10 math.log10"),
-    _function("log1p", np.log1p, "np.log1p math.log1p"),
+    _analytic("exp", np.exp, "np.exp math.exp", python="math.exp({0})"),
+    _analytic("exp2", np.exp2, "np.exp2 math.exp2"),
+    _analytic("expm1", np.expm1, "np.expm1 math.expm1"),
+    _analytic("log", np.log, "np.log", python="math.log({0})"),
+    _analytic("log2", np.log2, "np.log2 math.log2"),
+    _analytic("log10", np.log10, "np.log10 math.log10"),
+    _analytic("log1p", np.log1p, "np.log1p math.log1p"),
     _periodic("sin", np.sin, "np.sin math.sin", python="math.sin({0})", within_one=True),
     _periodic("cos", np.cos, "np.cos math.cos", python="math.cos({0})", within_one=True),
     _periodic("tan", np.tan, "np.tan math.tan", python="math.tan({0})"),
-    _function("asin", np.arcsin, "np.arcsin math.asin"),
-    _function("acos", np.arccos, "np.arccos math.acos"),
-    _function("atan", np.arctan, "np.arctan math.atan", python="math.atan({0})"),
+    _analytic("asin", np.arcsin, "np.arcsin math.asin"),
+    _analytic("acos", np.arccos, "np.arccos math.acos"),
+    _analytic("atan", np.arctan, "np.arctan math.atan", python="math.atan({0})"),
     _function("atan2", np.arctan2, "np.arctan2 math.atan2", "ff->f", size=70),
-    _function("sinh", np.sinh, "np.sinh math.sinh"),
-    _function("cosh", np.cosh, "np.cosh math.cosh"),
-    _function("tanh", np.tanh, "np.tanh math.tanh", python="math.tanh({0})", within_one=True),
-    _function("asinh", np.arcsinh, "np.arcsinh math.asinh", size=70),
-    _function("acosh", np.arccosh, "np.arccosh math.acosh", size=70),
-    _function("atanh", np.arctanh, "np.arctanh math.atanh", size=70),
-    _function("erf", semantics.erf, "math.erf", size=70, within_one=True),
-    _function("erfc", semantics.erfc, "math.erfc", size=70),
+    _analytic("sinh", np.sinh, "np.sinh math.sinh"),
+    _analytic("cosh", np.cosh, "np.cosh math.cosh"),
+    _analytic("tanh", np.tanh, "np.tanh math.tanh", python="math.tanh({0})", within_one=True),
+    _analytic("asinh", np.arcsinh, "np.arcsinh math.asinh", size=70),
+    _analytic("acosh", np.arccosh, "np.arccosh math.acosh", size=70),
+    _analytic("atanh", np.arctanh, "np.arctanh math.atanh", size=70),
+    replace(_function("erf", math.erf, "math.erf", size=70, within_one=True),
+            numpy=semantics.error_function(semantics.erf, math.erf)),
+    replace(_function("erfc", math.erfc, "math.erfc", size=70),
+            numpy=semantics.error_function(semantics.erfc, math.erfc)),
 
     _Step("floor", "f->f", np.floor, cost=1),
     _Step("ceil", "f->f", np.ceil),
@@ -216,15 +244,20 @@ _HIGH_LEVEL = (
     Op("isnan", "f->b", np.isnan, "np.isnan math.isnan", python="{0} != {0}"),
     Op("isinf", "f->b", np.isinf, "np.isinf math.isinf", python="math.isinf({0})"),
     Op("isfinite", "f->b", np.isfinite, "np.isfinite math.isfinite", python="math.isfinite({0})"),
-    _Cheap("to_float", "i->f b->f", lambda value: value.astype(np.float32), python="{0}"),
-    _Step("to_int", "f->i b->i", semantics.to_int, cost=1, grows=True, undefined=semantics.beyond_ints),
-    Op("random", "ii->f", semantics.random),
+    *(_conversion(type) for type in Type if type.kind != "b"),
+    Op("real", "S->s D->d", np.real, python="{0}.real"),
+    Op("imag", "S->s D->d", np.imag, python="{0}.imag"),
+    Op("complex", "ss->S dd->D", semantics.complex_of, python="complex({0}, {1})"),
+    # Between a float64 and the int with the same bytes.
+    Op("to_bits", "d->l", lambda value: value.view(np.int64)),
+    Op("from_bits", "l->d", lambda value: value.view(np.float64)),
+    Op("random", "kk->f", semantics.random),
 
     # Of (index, extent): whether -extent <= index < extent; the index with a negative one wrapped;
     # and the same, then clamped into the axis.
-    Op("in_bounds", "ii->b", lambda i, n: (i >= -n) & (i < n), python="-{1} <= {0} < {1}"),
-    Op("wrap_index", "ii->i", semantics.wrap_index, python="{0} + {1} if {0} < 0 else {0}"),
-    Op("clamp_index", "ii->i", semantics.clamp_index,
+    Op("in_bounds", "kk->b ll->b", lambda i, n: (i >= -n) & (i < n), python="-{1} <= {0} < {1}"),
+    Op("wrap_index", "kk->k", semantics.wrap_index, python="{0} + {1} if {0} < 0 else {0}"),
+    Op("clamp_index", "kk->k", semantics.clamp_index,
        python="max(min({0} + {1} if {0} < 0 else {0}, {1} - 1), 0)"),
 )
 
@@ -265,7 +298,14 @@ _LOW_LEVEL = (
     Op("encode_int", "i->f", width=4),
     Op("encode_halves", "ff->f", width=4),
     Op("decode_float", "f->f", width=1),
-    *(Op(f"decode_int{half}", "f->i", width=1) for half in ("", "_high", "_low")),
+    *(Op(f"decode_int{half}", "f->i", width=1) for half in ("", "_high", "_upper", "_low")),
+    # Between an int64 and its four digits in base 65,536, the lowest first. None is negative.
+    *(Op(f"digit{place}", "l->k", cost=0) for place in range(4)),
+    Op("from_digits", "kkkk->l", cost=0),
+    # `passes/longs.py` rewrites these: a float that holds a digit, and an int64 wrapped into 32 bits.
+    Op("as_digit", "s->k"),
+    Op("wrap_int32", "l->l"),
+    Op("wrap_uint32", "l->l"),
 
     # The graph's own nodes, which have whatever type they are made with. Comments give `Node.data`.
     Op("const", cost=0),  # the value
@@ -280,7 +320,7 @@ _LOW_LEVEL = (
     Op("swizzle", cost=0),  # the lanes to take
     # These are gone once threads have been given lanes.
     Op("thread"),  # an axis: the thread's index along it
-    Op("load"),  # a buffer, and which half of an int to take, if not all
+    Op("load"),  # a buffer, and the `Part` of its element
     Op("unfinished"),  # an open-ended `LoopRegion`: whether the thread was still in it when it was stopped
 )
 # fmt: on
@@ -301,10 +341,19 @@ def result_type(op: str, *operands: Type, low_level: bool = False) -> Type:
 def evaluate(op: str, *args: Any) -> Any:
     """`op` applied to `args`, which broadcast. Scalars give a numpy scalar.
 
-    Python numbers count as float32, int32 or bool. The result may be one of the arguments.
+    Python numbers count as float32, int32, bool or complex64. The result may be one of the arguments.
     """
     with np.errstate(all="ignore"):
         return COMPUTE[op](*map(_typed, args))[()]
+
+
+def wide_size(op: str, types: Iterable[Type], native: Container[str] = ()) -> int:
+    """Roughly the instructions of an operation that takes or gives one of these types, if any is wide."""
+    entry, wide = OPS[op], WIDE.intersection(types)
+    if not wide or not entry.cost or op in ("copy", "phi", "result"):
+        return 0
+    steps = 1 if entry.cost == 1 else max(entry.size, 4) if FLOAT64 in wide else 10
+    return steps * (2 if op == "select" or all(type.dtype in native for type in wide) else 30)
 
 
 def fold(op: str, operands: Iterable[tuple[Any, Type]]) -> Any:

@@ -19,33 +19,60 @@ Operation = Callable[..., Any]
 
 
 def rounded(function: Operation) -> Operation:
-    """The function computed in float64, and rounded once."""
-    return lambda *args: function(*(arg.astype(np.float64) for arg in args)).astype(np.float32)
+    """The function computed in float64 or complex128, and rounded once."""
+
+    def computed(*args: Any) -> Any:
+        widest = np.complex128 if args[0].dtype.kind == "c" else np.float64
+        return function(*(arg.astype(widest) for arg in args)).astype(args[0].dtype)
+
+    return computed
 
 
 _float_power = rounded(np.power)
 
 
 def power(base: Any, exponent: Any) -> Any:
-    if base.dtype.kind == "f":
+    if base.dtype.kind in "fc":
         return _float_power(base, exponent)
-    negative = exponent < 0
-    power = np.power(base, np.where(negative, exponent & np.int32(1), exponent))
-    return np.where(negative & (np.abs(base) != 1), np.int32(0), power)
+    negative, whole = exponent < 0, base.dtype.type
+    power = np.power(base, np.where(negative, exponent & whole(1), exponent))
+    return np.where(negative & (np.abs(base) != 1), whole(0), power)
 
 
 def shift_left(value: Any, count: Any) -> Any:
-    return np.where((count >= 0) & (count < 32), value << (count & np.int32(31)), np.int32(0))
+    bits, whole = 8 * value.dtype.itemsize, value.dtype.type
+    return np.where((count >= 0) & (count < bits), value << (count & whole(bits - 1)), whole(0))
 
 
 def shift_right(value: Any, count: Any) -> Any:
-    return value >> np.where((count >= 0) & (count < 32), count, np.int32(31))
+    bits, whole = 8 * value.dtype.itemsize, value.dtype.type
+    inside = (count >= 0) & (count < bits)
+    return np.where(inside, value >> (count & whole(bits - 1)), value >> whole(bits - 1) >> whole(1))
 
 
-def to_int(value: Any) -> Any:
-    if value.dtype.kind == "f":
-        value = np.clip(np.where(np.isnan(value), 0.0, value.astype(np.float64)), INT.low, INT.high)
-    return value.astype(np.int32)
+def conversion(type: Type) -> Operation:
+    """As `astype`, but a float saturates in an int. So does any int in `INT`, which is for indices."""
+    wanted = NUMPY_TYPE[type]
+
+    def convert(value: Any) -> Any:
+        if type.kind not in "iu" or not (
+            value.dtype.kind == "f" or (type is INT and value.dtype.kind != "b")
+        ):
+            return value.astype(wanted)
+        size = np.where(np.isnan(value), 0.0, value.astype(np.float64))
+        # The largest int64 is no float64, so the upper end is not clipped to.
+        beyond = size >= float(type.high + 1)
+        whole = np.where(beyond, 0.0, np.maximum(size, float(type.low))).astype(wanted)
+        return np.where(beyond, wanted(type.high), whole)
+
+    return convert
+
+
+def complex_of(real: Any, imaginary: Any) -> Any:
+    """Arithmetic would turn an infinite part into NaN."""
+    made = np.empty(np.broadcast(real, imaginary).shape, np.result_type(real, np.complex64))
+    made.real, made.imag = real, imaginary
+    return made
 
 
 def beyond_ints(value: Any) -> Any:
@@ -82,6 +109,11 @@ def _erf_from_nearest_node(x: Any) -> tuple[Any, Any]:
     middle, offset = size - half, half * math.sqrt(0.6)
     sides = np.exp(-((middle - offset) ** 2)) + np.exp(-((middle + offset) ** 2))
     return node.astype(np.intp), half * (5 * sides + 8 * np.exp(-(middle**2))) * (2 / 9 / math.sqrt(math.pi))
+
+
+def error_function(for_float32: Operation, exact: Callable[[float], float]) -> Operation:
+    quick, slow = rounded(for_float32), np.vectorize(exact, [np.float64])
+    return lambda x: slow(x) if x.dtype == np.float64 else quick(x)
 
 
 def erf(x: Any) -> Any:

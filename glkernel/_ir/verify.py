@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
+import cmath
 
 import numpy as np
 
 from . import nodes as ir
 from .messages import fill
 from .ops import result_type
-from .types import BOOL, ELEMENTS, FLOAT, INT, Type
+from .semantics import NUMPY_TYPE
+from .types import BOOL, ELEMENTS, INT, DType, Type
 from .walk import operands, statements, target
 
 
@@ -51,10 +52,12 @@ class _Verifier:
         self.span = kernel.span
         self.require(kernel.returns_tuple or len(kernel.results) <= 1, "several results need returns_tuple")
         for result in kernel.results:
-            self.require(result.trailing or len(result.values) == 1, "a plain result has one value")
             for value in result.values:
                 self.value(value)
-                self.typed(value, ELEMENTS[result.dtype].type, f"a {result.dtype} result")
+            if not self.lowered:
+                self.require(result.trailing or len(result.values) == 1, "a plain result has one value")
+                for value in result.values:
+                    self.held(value, result.dtype, f"a {result.dtype} result")
 
     def body(self, body: ir.Body) -> None:
         self.require(isinstance(body, tuple), "a body must be a tuple")
@@ -72,12 +75,14 @@ class _Verifier:
             case ir.Assign():
                 self.assignment(statement)
             case ir.Load():
-                self.element(statement.source, statement.indices, statement.target)
+                whole = None if statement.part else statement.target
+                self.require(self.lowered or whole, "only a pass loads a part of an element")
+                self.element(statement.source, statement.indices, whole)
             case ir.Store():
                 self.element(statement.destination, statement.indices, statement.value)
             case ir.Atomic():
                 self.element(statement.destination, statement.indices, statement.value)
-                self.typed(statement.target, statement.destination.type, "an atomic's target")
+                self.typed(statement.target, statement.value.type, "an atomic's target")
             case ir.Barrier():
                 if statement.vote is not None:
                     self.typed(statement.vote, BOOL, "a vote")
@@ -118,7 +123,8 @@ class _Verifier:
         values = statement.values
         self.typed(statement.ok, BOOL, "a check")
         self.require(len(values) <= 2, "a check reports at most two values")
-        self.require(sum(v.type is FLOAT for v in values) <= 1, "a check reports at most one float")
+        self.require(sum(v.type.kind == "f" for v in values) <= 1, "a check reports at most one float")
+        self.require(all(v.type.kind != "c" for v in values), "a check reports a complex number")
         if values:
             lacking = {str(n): "" for n in range(len(values), 2)}
             complete = fill(statement.message, lacking) == fill(statement.message, {})
@@ -134,7 +140,7 @@ class _Verifier:
         self.open_counters.remove(loop.counter)
 
     def element(
-        self, array: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...], value: ir.Value
+        self, array: ir.Buffer | ir.LocalList, indices: tuple[ir.Value, ...], value: ir.Value | None
     ) -> None:
         rank = 1
         if isinstance(array, ir.Buffer):
@@ -143,7 +149,14 @@ class _Verifier:
         self.require(len(indices) == rank, f"{array.name} takes {rank} indices, not {len(indices)}")
         for index in indices:
             self.typed(index, INT, "an index")
-        self.typed(value, array.type, f"an element of {array.name}")
+        if value is not None and isinstance(array, ir.Buffer):
+            self.held(value, array.dtype, f"an element of {array.name}")
+        elif value is not None:
+            self.typed(value, array.type, f"an element of {array.name}")
+
+    def held(self, value: ir.Value, dtype: DType, role: str) -> None:
+        if value.type is not ELEMENTS[dtype].exact:
+            self.typed(value, ELEMENTS[dtype].type, role)
 
     def buffer(self, buffer: ir.Buffer) -> None:
         self.require(buffer.space == "shared" or buffer in self.arguments, f"{buffer.name} is no argument")
@@ -175,7 +188,9 @@ def _is_exact(constant: ir.Const) -> bool:
     value = constant.value
     if constant.type is BOOL:
         return isinstance(value, bool)
-    if constant.type is INT:
-        return type(value) is int and INT.holds(value)
+    if constant.type.kind in "iu":
+        return type(value) is int and constant.type.holds(value)
     with np.errstate(over="ignore"):
-        return isinstance(value, float) and (math.isnan(value) or float(np.float32(value)) == value)
+        return isinstance(value, constant.type.python) and (
+            cmath.isnan(value) or NUMPY_TYPE[constant.type](value).item() == value
+        )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from .graph import LoopRegion, Node
 from .ops import OPS
 from .schedule import Item, inputs
-from .types import BOOL, FLOAT, INT
+from .types import BOOL, FLOAT, INT, NARROW
 from .verify import InvalidIR
 
 _ONLY_BEFORE_LANES = frozenset({"thread", "load", "unfinished"})
@@ -71,8 +71,8 @@ def _broken_by_special_node(node: Node) -> str | None:
     match node.op:
         case "const" if type(data) is not node.type.python:
             return f"{data!r} is not a {node.type.value} constant"
-        case "load" if [arg.type for arg in args] != [INT] * data[0].rank or node.type is not data[0].type:
-            return f"it takes an int for each axis of {data[0].name}, and gives its element"
+        case "load" if [arg.type for arg in args] != [INT] * data[0].rank or node.type not in NARROW:
+            return f"it takes an int for each axis of {data[0].name}, and gives what a texel holds"
         case "fetch" if [(arg.type, arg.width) for arg in args] != [(FLOAT, 1)] * 2:
             return "it takes two scalar floats"
         case "vector" if (

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import zip_longest
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -16,10 +17,12 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import LimitError
+from glkernel._ir.target import scalars as scalar_inputs
 from glkernel._ir.target.formula import Number
 from glkernel._ir.target.launch import Launch, Placement
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Options, Program
+from glkernel._ir.target.scalars import FloatScalars
 from glkernel._runtime import host
 from glkernel._runtime.array import Array, empty, unsettled, upload_to
 from glkernel._runtime.device import Device
@@ -52,7 +55,9 @@ class Launcher:
     def __init__(self, kernel: ir.Kernel, is_current: Callable[[], bool] = lambda: True) -> None:
         self.kernel, self.is_current = kernel, is_current
         self.generation = 0  # how often `forget` has been called, for those who keep launches of their own
-        self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type is not ir.FLOAT]
+        self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type.kind not in "fc"]
+        # Where the kernel takes a dtype that single precision lacks, a numpy array is not narrowed.
+        self._dtypes = [None if b.dtype in host.SINGLE_DTYPES else b.dtype for b in kernel.buffers]
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
         self._variants: dict[_Form, Variants] = {}
         self._launches: dict[tuple[object, ...], Launch] = {}
@@ -77,7 +82,7 @@ class Launcher:
         """Launch and download, binding the context only once."""
         with device.hold():
             if 0 not in shape and Array not in map(type, arrays):
-                placed = placements(device, arrays)
+                placed = self.placements(device, arrays)
                 launch = self.plan(device, placed, scalars, shape)
                 # It is taken away while in use, since a signal's handler may call the kernel too.
                 trip, self._round_trip = self._round_trip, None
@@ -100,7 +105,7 @@ class Launcher:
         if 0 in shape:
             return self._launch_nothing(device, arrays, shape)
         # Planned first, so that a job beyond a limit is refused before anything is allocated.
-        placed = placements(device, arrays)
+        placed = self.placements(device, arrays)
         launch = self.plan(device, placed, scalars, shape, options)
         resident = self._upload(device, arrays, placed)
         try:
@@ -222,11 +227,8 @@ class Launcher:
                     f"not {array.dtype} of shape {array.shape}"
                 )
             inputs += (*array.shape, array.layout.width, array.layout.height)
-        floats = {}
-        for index, (scalar, value) in enumerate(zip(self.kernel.scalars, scalars, strict=True)):
-            if scalar.type is ir.FLOAT:
-                floats[len(inputs)] = index
-            inputs.append(0.0 if scalar.type is ir.FLOAT else int(value))
+        given, floats = scalar_inputs.inputs(self.kernel.scalars, scalars, len(inputs))
+        inputs += given
         target = (
             replace(device.target, can_redraw=False) if device.serial in self._complete_on else device.target
         )
@@ -240,7 +242,7 @@ class Launcher:
         launch.verified, launch.seconds = not device.verify, perf_counter() - began
         return launch
 
-    def _compile(self, form: _Form, inputs: list[Number], rank: int, floats: dict[int, int]) -> Launch:
+    def _compile(self, form: _Form, inputs: list[Number], rank: int, floats: FloatScalars) -> Launch:
         with _compiling:
             variants = self._variants.get(form)
             if variants is None:
@@ -250,10 +252,13 @@ class Launcher:
         launch.dump_stages = partial(_dump_stages, variants, program)
         return launch
 
+    def placements(self, device: Device, arrays: Sequence[Operand]) -> list[Placement]:
+        return placements(device, arrays, self._dtypes)
+
     def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
         """`arrays`, with the numpy ones copied to the device."""
         with device.hold():
-            return self._upload(device, arrays, placements(device, arrays))
+            return self._upload(device, arrays, self.placements(device, arrays))
 
     def _upload(self, device: Device, arrays: Sequence[Operand], placed: Sequence[Placement]) -> list[Array]:
         resident: list[Array] = []
@@ -293,13 +298,15 @@ def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:
     return (*shape, len(result.values)) if result.trailing else shape
 
 
-def placements(device: Device, arrays: Sequence[Operand]) -> list[Placement]:
-    """Where each array lies on the device, or will once it is uploaded."""
+def placements(
+    device: Device, arrays: Sequence[Operand], dtypes: Sequence[ir.DType | None] = ()
+) -> list[Placement]:
+    """Where each array lies on the device, or will once it is uploaded, as its dtype or else narrowed."""
     return [
         array.placement
         if isinstance(array, Array)
-        else device.place(array.shape, host.device_dtype(array.dtype))
-        for array in arrays
+        else device.place(array.shape, dtype or host.device_dtype(array.dtype))
+        for array, dtype in zip_longest(arrays, dtypes)
     ]
 
 
@@ -308,7 +315,7 @@ def _dump_stages(variants: Variants, program: Program) -> dict[str, str]:
         return variants.dump_stages(program)
 
 
-def _diagnostic(variants: Variants, inputs: list[Number], rank: int, floats: dict[int, int]) -> Launch:
+def _diagnostic(variants: Variants, inputs: list[Number], rank: int, floats: FloatScalars) -> Launch:
     with _compiling:
         program, values = variants.diagnostic(inputs)
     return Launch(program, values, rank, floats, partial(_diagnostic, variants, inputs, rank, floats))

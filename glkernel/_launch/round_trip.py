@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from glkernel._ir.target.formula import Number
 from glkernel._ir.target.launch import Launch, Placement
-from glkernel._runtime import host, transfer
-from glkernel._runtime.array import write
+from glkernel._runtime import host
+from glkernel._runtime.array import read, write
 from glkernel._runtime.device import Device
 from glkernel._runtime.pool import size_in_bytes
 
@@ -67,6 +67,6 @@ class RoundTrip:
         results = []
         for handle, place in self._results:
             results.append(out := np.empty(place.shape, host.NUMPY_DTYPES[place.dtype]))
-            transfer.download(executor, handle, place.layout, out)
+            read(executor, handle, place, out)
         device.pacer.idle()
         return results

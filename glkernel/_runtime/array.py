@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glkernel._ir import DType
+from glkernel._ir import ELEMENTS, DType
 from glkernel._ir.target.launch import Placement
 
 from . import host, transfer
 from .device import Device
-from .executor import Executor
+from .executor import Executor, Handle
 from .pool import Texture
 from .status import Status
 
@@ -55,7 +55,7 @@ class Array:
             self.status.raise_error()
         if out is None:
             out = np.empty(placement.shape, host.NUMPY_DTYPES[placement.dtype])
-        transfer.download(device.executor, self.texture.handle, placement.layout, out)
+        read(device.executor, self.texture.handle, placement, out)
         device.pacer.idle()
         return out
 
@@ -96,8 +96,37 @@ def write(
     """Upload into a texture that no array has."""
     if placement.dtype == "int32":
         host.require_range(values, what)
-    stored = host.NUMPY_DTYPES[placement.dtype]
+    element = ELEMENTS[placement.dtype]
+    stored = host.NUMPY_DTYPES[element.stored]
+    if element.stored != element.dtype:
+        values = values.astype(element.dtype, copy=False)
+        if element.stored == "int32":
+            values = _words(values if _has_whole_words(values) else np.ascontiguousarray(values))
     transfer.upload(executor, texture.handle, placement.layout, host.bools_as_bytes(values), stored)
+
+
+def read(executor: Executor, texture: Handle, placement: Placement, out: NDArray[Any]) -> None:
+    """Download into `out`, which has the placement's shape and dtype."""
+    element = ELEMENTS[placement.dtype]
+    if element.stored == element.dtype:
+        transfer.download(executor, texture, placement.layout, out)
+    elif element.stored == "int32" and _has_whole_words(out):
+        transfer.download(executor, texture, placement.layout, _words(out))
+    else:
+        held = np.empty(out.shape, out.dtype if element.stored == "int32" else element.stored)
+        transfer.download(
+            executor, texture, placement.layout, _words(held) if held.dtype == out.dtype else held
+        )
+        with np.errstate(all="ignore"):  # An array that is only allocated holds anything.
+            out[...] = held
+
+
+def _has_whole_words(array: NDArray[Any]) -> bool:
+    return array.ndim == 0 or array.strides[-1] == array.itemsize
+
+
+def _words(array: NDArray[Any]) -> NDArray[Any]:
+    return np.atleast_1d(array).view(np.int32)
 
 
 def unsettled(arrays: Sequence[Array]) -> list[Status]:
@@ -112,8 +141,8 @@ def unsettled(arrays: Sequence[Array]) -> list[Status]:
 
 def reshaped(placement: Placement, shape: tuple[int, ...]) -> Placement | None:
     """The same texels under another shape, unless padding would have to move."""
-    old, columns = placement.layout, shape[-1] if shape else 1
-    lanes = old.encoding.lanes
+    old = placement.layout
+    lanes, columns = old.encoding.lanes, (shape[-1] if shape else 1) * old.encoding.words
     if not old.texels or (columns != old.columns and (columns % lanes or old.columns % lanes)):
         return None
     layout = replace(old, rows=math.prod(shape[:-1]), columns=columns, row_texels=-(-columns // lanes))

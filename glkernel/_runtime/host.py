@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._common.errors import LimitError
-from glkernel._ir import ELEMENTS, INT, DType, Type
+from glkernel._ir import ELEMENTS, INT, DType
 
 INT_MIN, INT_MAX = INT.low, INT.high
 MAX_ARRAY_RANK = 8
 
 NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {name: np.dtype(name) for name in ELEMENTS}
-_HELD = {dtype.char: name for name, dtype in NUMPY_DTYPES.items()}
-#: What any other dtype is converted to.
-_BY_KIND = {"u": INT.dtype} | {type.kind: type.dtype for type in reversed(Type)}
+#: Those that single precision keeps, and what it converts any other to.
+SINGLE_DTYPES: tuple[DType, ...] = ("float32", "int32", "uint8", "bool")
+_HELD = {NUMPY_DTYPES[name].char: name for name in SINGLE_DTYPES}
+_BY_KIND: dict[str, DType] = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
 #: These answer False if converting an argument raises, whatever the error.
 _FORGIVING = (np.array_equal, np.array_equiv)
 _FIXES = {"c": " Pass its .real and .imag separately.", "O": " Convert it with .astype(float)."}

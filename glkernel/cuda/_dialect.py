@@ -29,10 +29,10 @@ from glkernel._compiler.frontend.values import (
     known,
     type_of,
 )
+from glkernel._compiler.passes.wide.float16 import to_float16
 from glkernel._runtime import host
 
 from . import _names
-from ._float16 import to_float16
 from ._types import Signature, numba_scalar, numpy_dtype
 
 #: The most elements of one shared array: four times what fits in a CUDA block's 48 KB, as floats.

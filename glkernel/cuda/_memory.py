@@ -15,9 +15,9 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._algorithms.scatter import last_writers
+from glkernel._compiler.passes.wide.float16 import to_float16
 
 from . import _collectives
-from ._float16 import to_float16
 from ._grid import position
 from ._passes import Domain, Passes
 from ._symbolic.emit import Output

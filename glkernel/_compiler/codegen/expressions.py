@@ -11,8 +11,9 @@ from glkernel._ir.graph import Node
 from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.target.formula import Expr
 from glkernel._ir.target.profile import Target
+from glkernel._ir.types import WIDE
 
-from . import literals
+from . import literals, wide_literals
 from .dialects import SYNTAX
 from .library import Library
 from .names import Namer
@@ -39,6 +40,7 @@ class Expressions:
         self._namer = namer
         self._syntax = SYNTAX[target.dialect]
         self._native_ints = target.integers == "int"
+        self._native = target.native
         self._specials: dict[str, str] = {}
         self._constants: dict[float, str] = {}
         self.library = Library(target)
@@ -48,10 +50,15 @@ class Expressions:
         self.ints: dict[Expr, int] = {}
 
     def type(self, type: ir.Type, width: int) -> str:
+        if type in WIDE:
+            return self.library.type(type, width)
         return (ir.FLOAT if type is ir.INT and not self._native_ints else type).spelled(width)
 
     def widen(self, node: Node, text: str, width: int) -> str:
-        return text if node.width == width else f"{self.type(node.type, width)}({bare(text)})"
+        if node.width == width:
+            return text
+        type = self.type(node.type, width)
+        return self.library.call("spread", 1, [bare(text)]) if type == "mat4" else f"{type}({bare(text)})"
 
     def special(self, name: str) -> str:
         if name not in self._specials:
@@ -66,7 +73,12 @@ class Expressions:
             args = [
                 self._sealed(arg, text, i) for i, (arg, text) in enumerate(zip(node.args, args, strict=True))
             ]
+        if args and op != "select" and (node.type in WIDE or node.args[0].type in WIDE):
+            lanes = [bare(self.widen(arg, text, width)) for arg, text in zip(node.args, args, strict=True)]
+            return self.library.call(node.args[0].type.prefix + op, width, lanes)
         match op:
+            case "const" if node.type in WIDE:
+                return wide_literals.spell(node.data, node.type, self._native, self.library)
             case "const":
                 return self._literal(node)
             case "uniform":
@@ -123,7 +135,7 @@ class Expressions:
             # In a loop, `?:` must not become a branch: glsl/choice.glsl says why.
             if node.args[0].width == 1 and (not node.scope or all(map(_PLAIN.fullmatch, wide[1:]))):
                 return f"({args[0]} ? {wide[1]} : {wide[2]})"
-            op = node.type.prefix + ("pick" if width == 1 else "select")
+            op = node.type.prefix + ("pick" if width == 1 or node.type in WIDE else "select")
         elif node.args[0].type is ir.INT and node.type is not ir.FLOAT:
             op = ir.INT.prefix + op
         return self.library.call(op, width, [bare(text) for text in wide])

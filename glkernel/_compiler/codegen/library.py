@@ -5,9 +5,11 @@ generated overload that calls the scalar function once per lane. The files use a
 all resolved here:
 
     #if A && !B    with #elif, #else and #endif. The flags are ES300, INT32 (kernel ints are GLSL
-                   ints), and TRUST_<NAME> for each name in `Target.trusted`.
+                   ints), TRUST_<NAME> for each name in `Target.trusted`, and NATIVE_FLOAT64 and
+                   NATIVE_INT64.
     #define        a constant, for all files
     Int            the type of a kernel int: `int` or `float`
+    Double, Long   a float64 and an int64: the driver's own, or else a `vec4`, with a `mat4` for four lanes
     inline         before a function of one expression that is also valid on vectors. The caller
                    gets that expression instead of a call.
     gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
@@ -25,10 +27,12 @@ from functools import lru_cache
 from glkernel._common.files import GLSL
 from glkernel._ir import Type
 from glkernel._ir.target.profile import Target
+from glkernel._ir.types import NARROW, WIDE
 
 from . import literals
 
-_VECTORS = {type.glsl: type.spelled(4) for type in Type}
+_VECTORS = {type.glsl: type.spelled(4) for type in NARROW} | {type.glsl: f"{type.glsl}4" for type in WIDE}
+_NATIVE = {"Double": "double", "Double4": "dvec4", "Long": "int64_t", "Long4": "i64vec4"}
 _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.*?^\}))$", re.M | re.S)
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
@@ -52,7 +56,8 @@ class _Function:
         result = _VECTORS[self.result]
         parameters = ", ".join(f"{_VECTORS[type_]} {name}" for type_, name in self.parameters)
         lanes = ", ".join(
-            f"gk_{self.name}({', '.join(f'{name}.{lane}' for _, name in self.parameters)})" for lane in "xyzw"
+            f"gk_{self.name}({', '.join(_lane(*parameter, lane) for parameter in self.parameters)})"
+            for lane in range(4)
         )
         return f"{result} gk_{self.name}({parameters}) {{\n    return {result}({lanes});\n}}"
 
@@ -66,6 +71,10 @@ class _Function:
         return _operand(_substitute(expression, words))
 
 
+def _lane(type_: str, name: str, lane: int) -> str:
+    return f"{name}[{lane}]" if type_ in _NATIVE else f"{name}.{'xyzw'[lane]}"
+
+
 class Library:
     """The library functions that one shader calls."""
 
@@ -73,8 +82,18 @@ class Library:
         flags = {f"TRUST_{name.upper()}" for name in target.trusted}
         flags |= {"ES300"} if target.dialect == "es300" else set()
         flags |= {"INT32"} if target.integers == "int" else set()
+        flags |= {f"NATIVE_{name.upper()}" for name in target.native}
         self._functions = _load(frozenset(flags))
+        self._types = {
+            name: _NATIVE[name] if type.dtype in target.native else emulated
+            for type in WIDE
+            for name, emulated in ((type.glsl, "vec4"), (f"{type.glsl}4", "mat4"))
+        }
         self._linked: dict[tuple[str, int], str] = {}
+
+    def type(self, type: Type, width: int) -> str:
+        """The GLSL type of so many lanes of a wide type."""
+        return self._types[type.glsl + "4" * (width == 4)]
 
     def call(self, name: str, width: int, args: Sequence[str]) -> str:
         """An expression, safe as an operand, that applies `name` to arguments of 1 or 4 lanes."""
@@ -84,7 +103,7 @@ class Library:
         if function.inline:
             if function.callees:  # a second name for that function
                 return self.call(function.callees[0], width, args)
-            return function.expand(width, args)
+            return _substitute(function.expand(width, args), self._types)
         self._link(function)
         if width == 4 and function.result in _VECTORS:
             self._linked.setdefault((name, 4), function.lanewise())
@@ -92,7 +111,8 @@ class Library:
 
     def source(self) -> str:
         """The definitions that the calls so far need, each before its first use."""
-        return "".join(f"{text}\n\n" for text in self._linked.values()).removesuffix("\n")
+        source = "".join(f"{text}\n\n" for text in self._linked.values()).removesuffix("\n")
+        return _substitute(source, self._types) if "Double" in source or "Long" in source else source
 
     def _link(self, function: _Function) -> None:
         if (function.name, 1) not in self._linked:

@@ -83,7 +83,7 @@ def renamed(body: ir.Body, rename: Callable[[Any], Any]) -> ir.Body:
             case ir.Assign():
                 return ir.Assign(rename(s.target), s.op, values(s.args), s.span)
             case ir.Load():
-                return ir.Load(rename(s.target), rename(s.source), values(s.indices), s.span)
+                return ir.Load(rename(s.target), rename(s.source), values(s.indices), s.span, s.part)
             case ir.Store():
                 return ir.Store(rename(s.destination), values(s.indices), rename(s.value), s.span)
             case ir.Check():

@@ -97,18 +97,21 @@ class _Planner:
         self._schedule = Schedule([thread.failed, *(v for values in thread.results for v in values)])
         size = cost.size(self._schedule, host.target)
         self._vectors = options.lanes == 4 if options.lanes else size <= _LARGEST_VECTOR_BODY
+        self._size = size
         size += cost.LOAD * sum(node.op == "load" for node in self._schedule.nodes)
         _require_compilable(kernel, size * (4 if options.lanes == 4 else 1))
 
     def run(self, bounds: Sequence[Interval]) -> DrawPlan:
         kernel, host, options = self._kernel, self._host, self._options
         outputs = [
-            _Output(r, values, self._surface(r.dtype, host.shape + (f.lift(len(values)),) * r.trailing))
+            _Output(r, values, self._surface(r.dtype, host.shape + (f.lift(len(r.values)),) * r.trailing))
             for r, values in zip(kernel.results, self._thread.results, strict=True)
         ]
         if self._vectors and (rows := tiles.choose_rows(kernel, self._schedule, host, options.rows)) > 1:
             self._draw_tiles(outputs[0], rows)
         elif self._vectors and staging.worthwhile(kernel, self._schedule, host, wanted=options.lanes == 4):
+            self._draw_staged(outputs, bounds)
+        elif staging.spares_repeats(kernel, self._schedule, self._size, host):
             self._draw_staged(outputs, bounds)
         else:
             self._draw_all(outputs)
@@ -141,8 +144,7 @@ class _Planner:
         first: list[_Output] = []
         finishing = []
         for output, interval in zip(outputs, bounds, strict=True):
-            staged = staging.is_candidate(output.result)
-            floats = staging.split(self._thread.graph, output.values, interval, self._host) if staged else []
+            floats = staging.split(self._thread.graph, output.result, output.values, interval, self._host)
             as_float = replace(output.result, dtype="float32", trailing=False)
             parts = [
                 _Output(as_float, (value,), self._surface("float32", self._host.shape)) for value in floats
@@ -150,8 +152,8 @@ class _Planner:
             first += parts or [output]
             if parts:
                 surfaces = [part.surface for part in parts]
-                finishing.append((staging.pack(self._kernel, output.result, surfaces), output))
-                if output.result.dtype == "int32":
+                finishing.append((staging.pack(self._kernel, output.result, output.values, surfaces), output))
+                if output.result.dtype == "int32" and len(output.values) == 1:
                     self._plan.digits[output.surface] = surfaces
         self._draw_all(first)
         for kernel, output in finishing:

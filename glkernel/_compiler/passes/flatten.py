@@ -18,10 +18,11 @@ from glkernel import _ir as ir
 from glkernel._common.errors import LimitError
 from glkernel._ir import messages, walk
 from glkernel._ir.graph import Graph, LoopRegion, Node
+from glkernel._ir.ops import OPS
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.target.program import Site
 
-from . import floats, rare_paths
+from . import doubles, floats, rare_paths
 from .host import BEYOND_FLOAT_INTEGERS, Host
 
 FAILED = ir.Var("failed", ir.BOOL)
@@ -151,6 +152,8 @@ class _Flattener:
 
     def _apply(self, op: str, args: tuple[Node, ...]) -> Node:
         g, a, b = self._g, args[0], args[-1]
+        if ir.FLOAT64 in (b.type, OPS[op].converts_to):
+            return doubles.apply(g, op, args)
         if op == "to_float" or b.type is ir.FLOAT:
             return (floats.apply_fast if self._kernel.fastmath else floats.apply)(g, op, args)
         if op == "in_bounds":
@@ -204,9 +207,13 @@ class _Flattener:
         g, source = self._g, load.source
         if isinstance(source, ir.LocalList):
             return g.pick(indices[0], [self._get(slot, path) for slot in self._reachable(source, indices[0])])
-        if source.dtype != "int32" or self._host.target.integers == "int" or not self._kernel.checks:
-            return g.node("load", source.type, 1, indices, (source, ""))
-        high, low = (g.node("load", ir.INT, 1, indices, (source, half)) for half in ("_high", "_low"))
+        exact = load.part or source.dtype != "int32" or self._host.target.integers == "int"
+        if exact or not self._kernel.checks:
+            return g.node("load", load.target.type, 1, indices, (source, load.part or ir.Part()))
+        high, low = (
+            g.node("load", ir.INT, 1, indices, (source, part))
+            for part in (ir.Part(0, "_high"), ir.Part(0, "_low"))
+        )
         top = FLOAT_INTEGER_LIMIT >> 16
         fits = g("and", g("ge", high, -top), g("le", g("add", high, g("min", low, 1)), top))
         message = f"'{source.name}' holds {{wide}}, {BEYOND_FLOAT_INTEGERS}"

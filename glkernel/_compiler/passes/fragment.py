@@ -73,7 +73,9 @@ class _Fragment:
         if job.results[0][0].trailing or not self._host.shape:
             outcome = self._run([lanes.Row(leading, exists)])
         elif job.place.encoding.lanes == 1:
-            outcome = self._run([lanes.Row([*leading, position], exists)])
+            words = job.place.encoding.words
+            x = position if words == 1 else g("floordiv", position, words)
+            outcome = self._run([lanes.Row([*leading, x], exists)])
         elif job.vectors:
             outcome = self._as_vectors(leading, g("mul", position, 4), exists)
         else:
@@ -199,9 +201,13 @@ class _Fragment:
         return g("lt", counted, g("pin", g.const(1.75, ir.FLOAT)))
 
     def _texel(self, result: ir.Result, values: list[Node], position: Node) -> Node:
-        g = self._g
-        if self._job.place.encoding.lanes == 1:
-            return self._bytes(g.pick(position, values))
+        g, stored = self._g, self._job.place.encoding
+        if stored.lanes == 1:
+            if stored.words > 1 and not result.trailing:
+                position = g("mod", position, stored.words)
+            if len(values) == len(result.values) * stored.words:
+                return self._bytes(g.pick(position, values))
+            return g("encode_halves", *(g("as_float", g.pick(position, values[half::2])) for half in (0, 1)))
         if result.trailing:
             padded = values + values[-1:] * (-len(values) % 4)
             values = [g.pick(position, [g.vector(padded[i : i + 4]) for i in range(0, len(padded), 4)])]

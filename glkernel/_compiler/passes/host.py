@@ -12,6 +12,8 @@ from glkernel._ir.target import formula as f
 from glkernel._ir.target.layout import Encoding, encoding, rows_and_texels, texture_size
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Site
+from glkernel._ir.target.scalars import has_digits
+from glkernel._ir.types import NARROW
 
 BEYOND_FLOAT_INTEGERS = (
     'beyond +-2**24 (16777216), the most that integers="float" holds exactly. '
@@ -36,11 +38,21 @@ class SymbolicLayout:
 
     @property
     def row_texels(self) -> f.Expr:
-        return rows_and_texels(self.shape, self.encoding.lanes)[1]
+        return rows_and_texels(self.shape, self.encoding.lanes, self.encoding.words)[1]
 
     @property
     def texels(self) -> f.Expr:
         return self.rows * self.row_texels
+
+
+def _parts(scalar: ir.Scalar) -> list[ir.Scalar]:
+    name, type = scalar.name, scalar.type
+    if type in NARROW:
+        return [scalar]
+    if type.kind == "c":
+        return [p for part in ("real", "imag") for p in _parts(ir.Scalar(f"{name}_{part}", type.part))]
+    digits = [ir.Scalar(f"{name}_digit", ir.FLOAT) for _ in range(4 * has_digits(type))]
+    return [ir.Scalar(name, ir.FLOAT if type.kind == "f" else ir.INT), *digits]
 
 
 class Host:
@@ -74,7 +86,9 @@ class Host:
             self._place(
                 buffer, SymbolicLayout(encoding(buffer.dtype, target.float_textures), shape, width, height)
             )
-        self._scalar_slots = {scalar: next(slots) for scalar in kernel.scalars}
+        #: The narrow scalars that bring each argument, in the order of `scalars.split`.
+        self.parts = {scalar: _parts(scalar) for scalar in kernel.scalars}
+        self._scalar_slots = {part: next(slots) for parts in self.parts.values() for part in parts}
         self.input_count = next(slots)
 
         self._values = None if example is None else list(example)
@@ -115,14 +129,18 @@ class Host:
             self._require(f.at_most(f.maximum(value, -value), high), value, "overflow", message)
         return f.given(slot, low, high)
 
+    def assume_fits(self, scalar: ir.Scalar) -> bool:
+        """Whether this variant may take the first part of a wide int for all of it."""
+        value, (low, high) = f.given(self._scalar_slots[scalar]), self.target.integer_range
+        return self.assume(f.at_most(low, value) * f.at_most(value, high))
+
     def add_surface(self, buffer: ir.Buffer, shape: tuple[f.Expr, ...]) -> None:
         """Lay out an array that the program draws."""
         self._place(buffer, self._lay_out(encoding(buffer.dtype, self.target.float_textures), shape))
 
     def _lay_out(self, stored: Encoding, shape: tuple[f.Expr, ...]) -> SymbolicLayout:
-        return SymbolicLayout(
-            stored, shape, *texture_size(*rows_and_texels(shape, stored.lanes), self.max_size, self._stretch)
-        )
+        rows, row_texels = rows_and_texels(shape, stored.lanes, stored.words)
+        return SymbolicLayout(stored, shape, *texture_size(rows, row_texels, self.max_size, self._stretch))
 
     def _place(self, buffer: ir.Buffer, layout: SymbolicLayout) -> None:
         self.placements[buffer] = layout

@@ -222,6 +222,7 @@ class Integers:
             return self._emit("to_int", a, bounds=Interval.of(0, 1))
         if self._floats:
             out = self._out
-            too_large = out.apply("gt", out.apply("abs", a), out.const(self._most, ir.FLOAT))
-            out.check_range(out.apply("not", too_large), f"{{0}} as an int is {BEYOND_FLOAT_INTEGERS}", a)
+            too_large = out.apply("gt", out.apply("abs", a), out.const(self._most, a.value.type))
+            shown = a if a.value.type is ir.FLOAT else out.apply("to_float", a)
+            out.check_range(out.apply("not", too_large), f"{{0}} as an int is {BEYOND_FLOAT_INTEGERS}", shown)
         return self._emit("to_int", a)

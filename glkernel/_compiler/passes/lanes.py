@@ -111,8 +111,9 @@ class _Vectoriser:
         if node.op == "thread":
             return row.index[int(node.data)]
         if node.op == "load":
-            buffer, half = node.data
-            return self._loader.load(buffer, half, args, row.ramps)
+            buffer, part = node.data
+            loaded = self._loader.load(buffer, part, node.type, args, row.ramps)
+            return loaded if loaded.type is node.type else g("as_int", loaded)
         if not args:
             return g.node(node.op, node.type, 1, (), node.data)
         built = g(node.op, *args)

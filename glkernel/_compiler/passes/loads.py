@@ -35,12 +35,24 @@ class Loader:
         """The texel with this index, in any array placed like the target, is at the fragment's pixel."""
         self._own = place, texel, x, y
 
-    def load(self, buffer: ir.Buffer, half: str, indices: Sequence[Node], ramps: Mapping[Node, Ramp]) -> Node:
-        """An element for each lane."""
-        g = self._g
+    def load(
+        self,
+        buffer: ir.Buffer,
+        part: ir.Part,
+        type: ir.Type,
+        indices: Sequence[Node],
+        ramps: Mapping[Node, Ramp],
+    ) -> Node:
+        """That part of an element for each lane. An int that is stored as a float stays one."""
+        g, stored = self._g, self._host.placements[buffer].encoding
         *leading, column = indices or [g.const(0)]
-        if self._host.placements[buffer].encoding.lanes == 1 or any(index.width > 1 for index in leading):
-            return self._load(buffer, half, leading, column, ramps.get(column))
+        if stored.lanes == 1:
+            column = g("add", g("mul", column, stored.words), part.word)
+            type = ir.FLOAT if ir.ELEMENTS[buffer.dtype].stored == "float32" else type
+            decode = f"decode_{type.value}{part.half}"
+            return g.vector([g(decode, texel) for texel in self._texels(buffer, leading, column)])
+        if any(index.width > 1 for index in leading):
+            return self._load(buffer, leading, column, ramps.get(column))
 
         if leading and column.width > 1 and (clamped := self._load_clamped(buffer, leading, column, ramps)):
             return clamped
@@ -49,14 +61,14 @@ class Loader:
         # choosing afterwards keeps whole-texel fetches, which a stencil's neighbours then share.
         def by_cases(index: Node) -> Node:
             if index.width == 1 or index in ramps:
-                return self._load(buffer, half, leading, index, ramps.get(index))
+                return self._load(buffer, leading, index, ramps.get(index))
             *condition, a, b = index.args
             chosen = condition[0] if condition else g("lt" if index.op == "min" else "gt", a, b)
             return g("select", chosen, by_cases(a), by_cases(b))
 
         if self._fetches_by_cases(column, ramps) <= 4:
             return by_cases(column)
-        return self._load(buffer, half, leading, column, None)
+        return self._load(buffer, leading, column, None)
 
     def _load_clamped(
         self, buffer: ir.Buffer, leading: Sequence[Node], column: Node, ramps: Mapping[Node, Ramp]
@@ -99,15 +111,9 @@ class Loader:
             return sum(self._fetches_by_cases(arg, ramps, depth - 1) for arg in index.args[-2:])
         return math.inf
 
-    def _load(
-        self, buffer: ir.Buffer, half: str, leading: Sequence[Node], column: Node, ramp: Ramp | None
-    ) -> Node:
+    def _load(self, buffer: ir.Buffer, leading: Sequence[Node], column: Node, ramp: Ramp | None) -> Node:
         g = self._g
         lanes = range(max(index.width for index in (*leading, column)))
-        if self._host.placements[buffer].encoding.lanes == 1:
-            decode = f"decode_{buffer.type.value}{half}"
-            return g.vector([g(decode, texel) for texel in self._texels(buffer, leading, column)])
-
         if column.width == 1:
             ramp = Ramp(column, 0)
         if ramp and (aligned := self.quarter(ramp.base)):

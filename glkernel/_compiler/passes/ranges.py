@@ -1,7 +1,8 @@
 """Bounds every int, along each path, by expressions that the host can compute.
 
 With those it folds constants, drops checks that cannot fail, unrolls short constant loops, bounds
-the other counted ones, and lets `integers` choose each operation's form.
+the other counted ones, and lets `integers` choose each operation's form. An int64 becomes an int wherever
+its bounds allow: see `longs`.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
@@ -18,6 +20,8 @@ from glkernel._ir.target import formula as f
 from .facts import EITHER, Facts, Interval, Known, both, decide, either
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Integers
+from .liveness import Name
+from .longs import Longs, concerns_longs
 from .unroll import has_room_for, inlined_size, worth_unrolling_whole
 
 #: The origin of ints that the host knows exactly.
@@ -26,7 +30,12 @@ _HOST = 0
 
 def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Interval]]:
     """The rewritten kernel, and the range of each result's first value."""
-    return _Analysis(kernel, host).run()
+    wide: set[Name] = set()
+    while True:  # Each int64 variable is taken to fit an int, until a run shows otherwise.
+        before = len(wide)
+        analysed = _Analysis(kernel, host, wide).run()
+        if len(wide) == before:
+            return analysed
 
 
 @dataclass
@@ -39,10 +48,13 @@ class _Path:
 
 
 class _Analysis:
-    def __init__(self, kernel: ir.Kernel, host: Host) -> None:
+    def __init__(self, kernel: ir.Kernel, host: Host, wide: set[Name]) -> None:
         self._kernel = kernel
         self._host = host
         self._integers = Integers(self, host)
+        self._longs = Longs(self, host)
+        self._wide = wide
+        self._narrowed: dict[Name, Any] = {}
         self._mutable = walk.mutable_variables(kernel)
         self._locals: dict[ir.Value, Known] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -70,28 +82,44 @@ class _Analysis:
         return self._numbers.get(key) or self._numbers.setdefault(key, next(self._fresh))
 
     def _unknown(self, value: ir.Value, number: int | None = None) -> Known:
+        value = self._holder(value) if isinstance(value, ir.Var) and value in self._mutable else value
         bounds = self._integers.anything if value.type is ir.INT else EITHER
         return Known(value, number or next(self._fresh), bounds)
+
+    def _holder(self, name: Any) -> Any:
+        """The variable or list that stands for this one in the rewritten kernel."""
+        if name.type is not ir.INT64 or name in self._wide:
+            return name
+        return self._narrowed.get(name) or self._narrowed.setdefault(name, replace(name, type=ir.INT))
+
+    def _held(self, name: Name, known: Known) -> Known:
+        """The value in the type of the holder of `name`, which is an int64."""
+        if known.value.type is ir.INT64:
+            self._wide.add(name)
+        return self._longs.widen(known) if name in self._wide else known
 
     def _exactly(self, value: ir.Value, expr: f.Expr) -> Known:
         return Known(value, self._number(value.type, expr), Interval(expr, expr), _HOST, expr)
 
     def const(self, value: float, type: ir.Type = ir.INT) -> Known:
         constant = ir.Const(type.python(value), type)
-        if type is ir.FLOAT:
+        if type.kind == "f" or type is ir.INT64:
             return Known(constant, self._number(type, repr(constant.value)))
         return self._exactly(constant, f.lift(int(value)))
 
     def _read(self, value: ir.Value, path: _Path | None = None) -> Known:
         path = path or self._path
         if isinstance(value, ir.Const):
-            return self.const(value.value, value.type)
+            return self._literal(value.value, value.type)
         if isinstance(value, ir.Var):
             known = (path.variables if value in self._mutable else self._locals).get(value)
-            known = known or self.const(0, value.type)
+            known = known or self._literal(0, value.type)
         else:
             known = self._locals.get(value) or self._locals.setdefault(value, self._input(value))
         return known.under(path.facts)
+
+    def _literal(self, value: float, type: ir.Type) -> Known:
+        return self._longs.const(int(value)) if type is ir.INT64 else self.const(value, type)
 
     def _input(self, value: ir.Scalar | ir.ThreadIndex | ir.Extent) -> Known:
         if isinstance(value, ir.ThreadIndex):
@@ -106,14 +134,18 @@ class _Analysis:
     def _is_constant(self, value: ir.Value) -> bool:
         return isinstance(self._read(value).value, ir.Const)
 
-    def _bind(self, var: ir.Var, known: Known) -> None:
+    def _bind(self, var: ir.Var, known: Known, holder: ir.Var | None = None) -> None:
         if not isinstance(known.value, ir.Const):
-            known = Known(var, known.number, known.range, known.base, known.offset, known.implies)
+            known = Known(holder or var, known.number, known.range, known.base, known.offset, known.implies)
         (self._path.variables if var in self._mutable else self._locals)[var] = known
 
     def _assign(self, var: ir.Var, known: Known) -> None:
-        self._out.append(ir.Assign(var, "copy", self._operands(known), self._span))
-        self._bind(var, known)
+        holder, held = var, known
+        if var.type is ir.INT64:
+            held = self._held(var, known) if var in self._mutable else known
+            holder = self._holder(var) if var in self._mutable else replace(var, type=known.value.type)
+        self._out.append(ir.Assign(holder, "copy", self._operands(held), self._span))
+        self._bind(var, known if isinstance(known.value, ir.Const) else held, holder)
 
     def _is_too_large(self, known: Known) -> bool:
         least, most = self._host.target.integer_range
@@ -137,7 +169,7 @@ class _Analysis:
             return self._select(*args)
         if type is ir.INT:
             return self._integers.lower(op, args)
-        if type is ir.FLOAT:
+        if type is not ir.BOOL:
             return self.emit(op, type, args)
         bounds, implies = decide(op, args)
         if bounds.low is f.ONE or bounds.high is f.ZERO:
@@ -216,13 +248,18 @@ class _Analysis:
     def _statement(self, statement: ir.Statement) -> None:
         args = tuple(map(self._read, walk.operands(statement)))
         match statement:
+            case ir.Assign() if concerns_longs(statement):
+                self._assign(statement.target, self._longs.lower(statement.op, statement.target.type, args))
             case ir.Assign():
                 self._assign(statement.target, self.apply(statement.op, *args))
             case ir.Load():
                 self._load(statement, args)
             case ir.Store():
-                *indices, value = self._operands(*args)
-                self._out.append(replace(statement, indices=tuple(indices), value=value))
+                items = statement.destination
+                assert isinstance(items, ir.LocalList), "a store to an array must be rewritten before this"
+                held = self._held(items, args[-1]) if items.type is ir.INT64 else args[-1]
+                *indices, value = self._operands(*args[:-1], held)
+                self._out.append(ir.Store(self._holder(items), tuple(indices), value, statement.span))
             case ir.Check():
                 if not self._host.assume(args[0].range.low):
                     self._out.append(
@@ -250,12 +287,18 @@ class _Analysis:
                 raise AssertionError(f"{type(statement).__name__} must be rewritten before code generation")
 
     def _load(self, load: ir.Load, indices: tuple[Known, ...]) -> None:
+        if isinstance(load.source, ir.LocalList) and load.source.type is ir.INT64:
+            items = self._holder(load.source)
+            item = ir.Var("", items.type)
+            self._out.append(ir.Load(item, items, self._operands(*indices), load.span))
+            return self._assign(load.target, self._unknown(item))
         self._out.append(replace(load, indices=self._operands(*indices)))
         self._inlined += inlined_size(load)
         if isinstance(load.source, ir.LocalList):
             return self._bind(load.target, self._unknown(load.target))
-        known = self._unknown(load.target, self._number(load.source, *(index.number for index in indices)))
-        limits = ir.ELEMENTS[load.source.dtype].limits
+        number = self._number(load.source, load.part, *(index.number for index in indices))
+        known = self._unknown(load.target, number)
+        limits = (0, 0xFFFF) if load.part and load.part.half else ir.ELEMENTS[load.source.dtype].limits
         self._bind(load.target, replace(known, range=Interval.of(*limits)) if limits else known)
 
     def _if(self, statement: ir.If, condition: Known) -> None:
@@ -280,7 +323,7 @@ class _Analysis:
             if a.variables.get(var) is not b.variables.get(var):
                 sides = [(self._read(var, path), path) for path in (a, b)]
                 known = self._unknown(var)
-                if var.type is ir.INT:
+                if known.value.type is ir.INT:
                     known = replace(known, range=sides[0][0].range.widen(sides[1][0].range))
                 elif var.type is ir.BOOL:
                     known = replace(known, implies=(_implied(sides, False), _implied(sides, True)))
@@ -320,6 +363,7 @@ class _Analysis:
             last = self._read(var, end)
             if (
                 known is not before.variables.get(var)
+                and known.value.type is last.value.type
                 and last.base == known.number
                 and last.offset.is_constant
             ):

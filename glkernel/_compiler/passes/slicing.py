@@ -171,7 +171,7 @@ class _Slicer:
     def _by_cases(self, node: Node) -> Bits:
         """Any operation on ints that depend on just one bit, such as `-(x & 1)`."""
         algebra, op = self._algebra, OPS[node.op].form_of or node.op
-        if node.type is ir.FLOAT or not OPS[op].numpy:
+        if node.type not in (ir.INT, ir.BOOL) or not OPS[op].numpy:
             return ()
         operands = [self._bits(arg) for arg in node.args]
         if not (variable := sole_variable(*operands)):

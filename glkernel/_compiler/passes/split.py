@@ -102,7 +102,8 @@ def _rectangle(bounds: Sequence[_Bound], place: SymbolicLayout) -> Rect:
     filled, start, end = f.ONE, f.ZERO, f.ZERO
     for a, b in zip(first, last, strict=True):
         filled *= f.at_most(a, b)
-    first[-1], last[-1] = first[-1] // place.encoding.lanes, last[-1] // place.encoding.lanes
+    lanes, words = place.encoding.lanes, place.encoding.words
+    first[-1], last[-1] = first[-1] // lanes * words, last[-1] // lanes * words + (words - 1)
     for a, b, extent in zip(first, last, (*place.shape[:-1], place.row_texels), strict=True):
         start, end = start * extent + a, end * extent + b
     grid = f.equal(place.width, place.row_texels)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from glkernel import _ir as ir
 from glkernel._ir import walk
-from glkernel._ir.ops import OPS
+from glkernel._ir.ops import OPS, wide_size
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
 
@@ -33,8 +33,14 @@ def _list_of(statement: ir.Statement) -> ir.LocalList | None:
     return None
 
 
+def _wide_size(statement: ir.Assign, native: frozenset[str] = frozenset()) -> int:
+    return wide_size(statement.op, (statement.target.type, statement.args[-1].type), native)
+
+
 def _operations(statement: ir.Statement, target: Target) -> int:
     """A bit operator is many where the target has none, unless an operand is a literal mask."""
+    if isinstance(statement, ir.Assign) and (size := _wide_size(statement, target.native)):
+        return size
     if target.has_bit_operators or not isinstance(statement, ir.Assign):
         return 1
     return 1 if any(isinstance(arg, ir.Const) for arg in statement.args) else OPS[statement.op].emulated_size
@@ -105,7 +111,11 @@ def inlined_size(statement: ir.Statement) -> int:
         return cost.LOAD
     if isinstance(statement, ir.Assign) and statement.target.type is ir.FLOAT:
         return OPS[statement.op].size - 1
-    return 0
+    return (
+        _wide_size(statement)
+        if isinstance(statement, ir.Assign) and statement.target.type is ir.FLOAT64
+        else 0
+    )
 
 
 def has_room_for(loop: ir.For, trips: int, inlined: int, is_constant: Callable[[ir.Value], bool]) -> bool:

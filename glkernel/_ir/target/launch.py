@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from glkernel._common.errors import LimitError, kernel_error
-from glkernel._ir import DType, messages
+from glkernel._ir import FLOAT, DType, messages
 
 from .formula import Number
 from .layout import Layout, Size, require_fit
 from .program import Pass, Program, Surface
+from .scalars import FloatScalars, split
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ class Step:
         "work",
     )
 
-    def __init__(self, source: Pass, values: Sequence[Number], target: Layout, scalars: dict[int, int]):
+    def __init__(self, source: Pass, values: Sequence[Number], target: Layout, scalars: FloatScalars):
         self.source, self.target = source, target
         self.work: int = max(1, values[source.work])
         self.rect: tuple[int, int, int, int] | None = None
@@ -69,8 +70,8 @@ class Step:
         if not self._scalars:
             return self._packed
         floats = self._floats[:]
-        for place, scalar in self._scalars:
-            floats[place] = scalars[scalar]
+        for place, (scalar, type, part) in self._scalars:
+            floats[place] = scalars[scalar] if type is FLOAT else split(type, scalars[scalar])[part]
         return floats.tobytes()
 
 
@@ -91,7 +92,7 @@ class Launch:
         program: Program,
         values: Sequence[Number],
         rank: int,
-        float_scalars: dict[int, int],
+        float_scalars: FloatScalars,
         diagnostic: Callable[[], Launch],
     ) -> None:
         self.program, self.rank, self.diagnostic = program, rank, diagnostic
@@ -118,5 +119,6 @@ def _place(surface: Surface, values: Sequence[Number]) -> Placement:
     row_texels, texels = values[surface.row_texels], values[surface.texels]
     rows = texels // row_texels if row_texels else math.prod(shape[:-1])
     width, height = values[surface.width], values[surface.height]
-    layout = Layout(surface.encoding, rows, shape[-1] if shape else 1, row_texels, width, height)
+    columns = (shape[-1] if shape else 1) * surface.encoding.words
+    layout = Layout(surface.encoding, rows, columns, row_texels, width, height)
     return Placement.of(shape, surface.dtype, layout)

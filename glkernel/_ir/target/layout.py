@@ -33,21 +33,22 @@ _THINNEST = 16
 
 @dataclass(frozen=True)
 class Encoding:
-    """How a dtype is stored: four elements a texel, or one element as four little-endian bytes."""
+    """How a dtype is stored: four elements a texel, or one as little-endian bytes in `words` texels."""
 
     format: Format
     lanes: int
+    words: int = 1
 
 
 def encoding(dtype: DType, float_textures: bool) -> Encoding:
     channel = ELEMENTS[dtype].channel
     usable = float_textures or channel == "rgba8"
-    return Encoding(channel, 4) if channel and usable else Encoding("rgba8", 1)
+    return Encoding(channel, 4) if channel and usable else Encoding("rgba8", 1, ELEMENTS[dtype].words)
 
 
-def rows_and_texels(shape: Sequence[f.Expr], lanes: f.Expr | int) -> tuple[f.Expr, f.Expr]:
+def rows_and_texels(shape: Sequence[f.Expr], lanes: f.Expr | int, words: int = 1) -> tuple[f.Expr, f.Expr]:
     """The number of rows, and of texels in each."""
-    return math.prod(shape[:-1], start=f.ONE), f.ceil_div(shape[-1] if shape else f.ONE, lanes)
+    return math.prod(shape[:-1], start=f.ONE), f.ceil_div(shape[-1] if shape else f.ONE, lanes) * words
 
 
 def texture_size(
@@ -83,7 +84,7 @@ LAYOUT_FORMULA, LAYOUT_SLOTS = _layout_formula()
 
 @dataclass(frozen=True)
 class Layout:
-    """One array's place in its texture. Padding lanes and texels hold anything."""
+    """One array's place in its texture. `columns` counts words. Padding holds anything."""
 
     encoding: Encoding
     rows: int
@@ -105,7 +106,7 @@ class Layout:
 @lru_cache(maxsize=1024)
 def layout(shape: tuple[int, ...], stored: Encoding, max_size: int) -> Layout:
     """The layout of an uploaded array. Raises LimitError if no texture holds it."""
-    rows, columns = math.prod(shape[:-1]), shape[-1] if shape else 1
+    rows, columns = math.prod(shape[:-1]), (shape[-1] if shape else 1) * stored.words
     values = LAYOUT_FORMULA.evaluate((rows, columns, stored.lanes, max_size))
     found = Layout(stored, rows, columns, *(values[slot] for slot in LAYOUT_SLOTS))
     require_fit(shape, found, max_size)

@@ -22,7 +22,7 @@ class Target:
     operations that a probe found accurate enough to stand in for the library's own. Without
     `skips_branches`, the driver runs both sides of every branch. With `can_redraw`, a program may be
     speculative. With `constant_axes`, a large launch's short axes, such as colours or a filter's width, are
-    compiled in.
+    compiled in. `native` names the dtypes, of float64 and int64, that the driver has. Others are emulated.
     """
 
     dialect: Dialect = "es100"
@@ -35,6 +35,7 @@ class Target:
     skips_branches: bool = True
     can_redraw: bool = False
     constant_axes: bool = False
+    native: frozenset[str] = frozenset()
 
     @property
     def has_bit_operators(self) -> bool:

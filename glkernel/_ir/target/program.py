@@ -4,7 +4,7 @@ Fields typed `Slot` are positions in the values of `Program.formula`, whose inpu
 
     the largest texture size; the launch shape;
     for each buffer its shape, then its texture's width and height;
-    each scalar (a bool as 0 or 1).
+    each scalar, as `scalars.split` gives it (a bool as 0 or 1).
 
 Samplers name textures by number: first the kernel's buffers, then `Program.surfaces`.
 

@@ -1,0 +1,48 @@
+"""How a scalar argument reaches a shader, whose uniforms are only float32 and int32.
+
+One of 32 bits or fewer is itself, in one input of the program's formula. A wider one is followed by the
+four digits of its bytes in base 65,536, the lowest first. A complex one is its real and imaginary parts.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+from glkernel._ir import FLOAT64, Scalar, Type
+
+from .formula import Number
+
+#: By an input's slot: the number of a float or complex argument, its type, and which of its inputs that is.
+FloatScalars = dict[int, tuple[int, Type, int]]
+
+_DOUBLE, _DIGITS = struct.Struct("<d"), struct.Struct("<4H")
+
+
+def has_digits(type: Type) -> bool:
+    """int32 and uint32 have them too, for devices whose ints are floats."""
+    return type in (FLOAT64, Type.INT32, Type.UINT32, Type.INT64, Type.UINT64)
+
+
+def split(type: Type, value: Any) -> list[Number]:
+    if type.kind == "c":
+        return split(type.part, value.real) + split(type.part, value.imag)
+    if type.kind == "f":
+        return [value, *(_DIGITS.unpack(_DOUBLE.pack(value)) if has_digits(type) else ())]
+    whole = int(value)
+    return [whole, *(whole >> shift & 0xFFFF for shift in range(0, 64 * has_digits(type), 16))]
+
+
+def inputs(scalars: Sequence[Scalar], values: Sequence[Any], first: int) -> tuple[list[Number], FloatScalars]:
+    """The inputs from slot `first` on. Floats play no part in planning, so zeros stand for them."""
+    found: list[Number] = []
+    floats: FloatScalars = {}
+    for number, (scalar, value) in enumerate(zip(scalars, values, strict=True)):
+        if scalar.type.kind in "fc":
+            for part in range(len(split(scalar.type, 0.0))):
+                floats[first + len(found)] = number, scalar.type, part
+                found.append(0.0)
+        else:
+            found += split(scalar.type, value)
+    return found, floats
