@@ -64,13 +64,16 @@ def _key_record(_: int, i: int, keys: Any, bins: int) -> Any:
 
 @kernel(checks=False)
 def _first_steps(keys: Any, size: int, length: int, halvings: int) -> float:
-    """The first of a run's `length` steps that reaches the thread's bucket, or else its last."""
+    """The first of a run's `length` steps that reaches the thread's bucket, or else its last.
+
+    It counts from the run's start, since there may be more steps in all than a float can number.
+    """
     step, half = thread.y * length, length
     for _ in range(halvings):
         half //= 2
         if keys[max(step + half - 1, 0), _STEP - 1] < size * thread.x:
             step += half
-    return float(step)
+    return float(step - thread.y * length)
 
 
 def _step_total(steps: Any, step: int, key: float) -> Any:
@@ -149,7 +152,7 @@ def _kernels(block: BlockForm) -> _Kernels:
         """One loop goes through all the runs, so that a thread need not wait for its neighbours in each."""
         first, totals, errors = float(size * thread.x), [0.0] * size, [0.0] * size
         run, end = _RUNS * thread.y, min(_RUNS * thread.y + _RUNS, starts.shape[0])
-        step, chunk, last_chunk = int(starts[run, thread.x]), len(chunks[0]), -1
+        step, chunk, last_chunk = run * length + int(starts[run, thread.x]), len(chunks[0]), -1
         # In a run there are whole chunks, and no more than a chunk's steps before and after them.
         for _ in range(_RUNS * min(length, length // _CHUNK + 2 * _CHUNK)):
             if run >= end:
@@ -163,7 +166,7 @@ def _kernels(block: BlockForm) -> _Kernels:
             step += _CHUNK if skip else 1
             if beyond or step == (run + 1) * length:
                 run += 1
-                step = int(starts[run, thread.x])
+                step = run * length + int(starts[run, thread.x])
         for _ in range(_RUNS * (length // _CHUNK)):
             if chunk > last_chunk:
                 break

@@ -8,7 +8,7 @@ from support.ops import assert_like_numpy, assert_result, filled
 
 import glkernel as gk
 from glkernel import ops
-from glkernel._algorithms import merge, sort
+from glkernel._algorithms import buckets, merge, sort
 from glkernel._algorithms.elements import copy_as
 from glkernel._common.networks import bitonic_merger, sorting_network
 
@@ -111,6 +111,13 @@ def test_positions_that_a_float_cannot_hold(default_device, monkeypatch):
     assert_like_numpy("sort", with_specials(70_001, 5))
     assert_like_numpy("argsort", with_specials(70_001, 5), kind="stable")
     assert_like_numpy("argsort", filled(70_001, np.int32, 6), kind="stable")
+
+
+def test_steps_that_a_float_cannot_number(default_device):
+    """As among more than 2**27 keys. Unchecked reads clamp, so one step of zeros stands for them all."""
+    runs, length = 16_411, 1024
+    starts = buckets._first_steps(np.zeros((1, 8), np.float32), 32, length, 10, shape=(runs, 2))
+    np.testing.assert_array_equal(starts, np.tile([0, length - 1], (runs, 1)))
 
 
 def test_counts_and_weights(merging_device):
