@@ -10,8 +10,6 @@ inline float gk_sqrt_fast(float x) { return sqrt(x); }
 
 inline float gk_rsqrt_fast(float x) { return inversesqrt(x); }
 
-float gk_hypot_fast(float x, float y) { return sqrt(x * x + y * y); }
-
 inline float gk_exp_fast(float x) { return exp(x); }
 
 inline float gk_exp2_fast(float x) { return exp2(x); }

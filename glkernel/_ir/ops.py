@@ -247,7 +247,7 @@ _LOW_LEVEL = (
       for name in ("exp", "exp2", "log", "log2", "log10", "sin", "cos", "tan", "asin", "acos", "atan")),
     *(Op(f"{name}_fast", "ff->f", form_of=name, size=40) for name in ("pow", "atan2")),
     *(Op(f"{name}_fast", "f->f", form_of=name, cost=4) for name in ("sqrt", "rsqrt")),
-    *(Op(f"{name}_fast", "ff->f", form_of=name, cost=4) for name in ("div", "hypot", "min", "max")),
+    *(Op(f"{name}_fast", "ff->f", form_of=name, cost=4) for name in ("div", "min", "max")),
     # Without the code for huge arguments: see passes/rare_paths.py.
     *(Op(f"{name}_near", "f->f", form_of=name, size=30) for name in ("sin", "cos", "tan")),
     *(Op(f"{name}_near", "ff->f", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),

@@ -11,7 +11,7 @@ from glkernel import thread
 
 SIZE = 20_011
 UNARY = "sin cos tan arcsin arccos arctan exp exp2 log log2 log10 sqrt".split()
-BINARY = "arctan2 hypot power divide minimum maximum".split()
+BINARY = "arctan2 power divide minimum maximum".split()
 
 
 def uniform(low, high):
@@ -39,6 +39,12 @@ def test_whole_powers_of_negative_numbers_keep_their_sign(device, exponent):
     variable = gk.kernel(lambda a, y: a[thread.x] ** y, fastmath=True)
     for found in (constant(a, shape=SIZE), variable(a, float(exponent), shape=SIZE)):
         np.testing.assert_allclose(found, np.float64(a) ** exponent, rtol=1e-4, atol=1e-30)
+
+
+def test_hypot_of_numbers_whose_squares_leave_the_floats(device):
+    kernel = gk.kernel(lambda a, b: math.hypot(a[thread.x], b[thread.x]), fastmath=True)
+    a, b = np.float32([3, 3e20, -3e-25, 1e38, 0]), np.float32([4, 4e20, 4e-25, 1, 0])
+    np.testing.assert_allclose(kernel(a, b, shape=5), np.hypot(a, b), rtol=1e-6)
 
 
 def test_index_checks_stay(device):
