@@ -201,6 +201,17 @@ def test_what_a_branch_knows_of_a_length_holds_only_there(any_device):
     assert_same(mix(q, shape=101), in_python(mix, q, shape=101))
 
 
+def test_a_bit_that_meets_its_own_condition(any_device):
+    @gk.kernel
+    def redundant(q):
+        x = q[thread.x]
+        odd, negative = 1 if x & 1 else 0, int(x < 0)
+        return x & odd | odd, x >> 31 & negative | negative, (odd & x) ^ (x >> 1 & x & 1)
+
+    q = integers(37, low=-40, high=90)
+    assert_same(redundant(q, shape=37), in_python(redundant, q, shape=37))
+
+
 def test_a_loop_that_is_large_once_sliced_stays_a_loop():
     with gk.Device("webgl1") as device:
         source = sha256.explain(np.zeros((37, 16), np.int32), shape=37).stages["glsl"]

@@ -17,6 +17,8 @@ from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT, Target
 
 #: A shorter run costs less bit by bit than as a quotient and a remainder.
 _SHORTEST_FIELD = 4
+#: The most common factors that one operator takes out. A chain may be long, or a bit its own factor.
+_MOST_FACTORS = 8
 
 
 class Bit(NamedTuple):
@@ -106,12 +108,12 @@ class BitAlgebra:
 
     # Logic
 
-    def bitxor(self, a: Bit, b: Bit) -> Bit:
+    def bitxor(self, a: Bit, b: Bit, most: int = _MOST_FACTORS) -> Bit:
         if a[1:] == b[1:]:
             return Bit(a.flipped != b.flipped)
         if not (a.source and b.source):
             return a.flip(b.flipped) if a.source else b.flip(a.flipped)
-        if shorter := self._factored(self.bitxor, a, b):
+        if shorter := self._factored(self.bitxor, a, b, most):
             return shorter
         differ = self._g("ne", self.condition(a.flip(a.flipped)), self.condition(b.flip(b.flipped)))
         return self.of(differ).flip(a.flipped != b.flipped)
@@ -128,15 +130,15 @@ class BitAlgebra:
         self._factors[both] = a, b
         return both
 
-    def bitor(self, a: Bit, b: Bit) -> Bit:
-        return self._factored(self.bitor, a, b) or self.bitand(a.flip(), b.flip()).flip()
+    def bitor(self, a: Bit, b: Bit, most: int = _MOST_FACTORS) -> Bit:
+        return self._factored(self.bitor, a, b, most) or self.bitand(a.flip(), b.flip()).flip()
 
-    def _factored(self, combine: Callable[[Bit, Bit], Bit], a: Bit, b: Bit) -> Bit | None:
+    def _factored(self, combine: Callable[[Bit, Bit, int], Bit], a: Bit, b: Bit, most: int) -> Bit | None:
         """`|` or `^` of `x & y` and `x & z`, or of `x & y` and `~x & z`."""
-        if a in self._factors and b in self._factors:
+        if most and a in self._factors and b in self._factors:
             for (x, y), (also_x, z) in product(*(permutations(self._factors[bit]) for bit in (a, b))):
                 if x == also_x:
-                    return self.bitand(x, combine(y, z))
+                    return self.bitand(x, combine(y, z, most - 1))
                 if x == also_x.flip():
                     return self.select(x, y, z)
         return None
