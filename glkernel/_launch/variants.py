@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from glkernel import _ir as ir
+from glkernel._common.errors import LimitError
 from glkernel._compiler.compilation import compile_kernel, dump_stages
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
@@ -38,6 +39,7 @@ class Variants:
         self._lock = threading.Lock()
         self._examples: list[tuple[Program, tuple[f.Number, ...]]] = []
         self._compiled: dict[tuple[int | None, bool], Program] = {}
+        self._with_constant_axes: set[int] = set()
 
     def select(self, inputs: Sequence[f.Number]) -> tuple[Program, list[f.Number]]:
         return self._select(inputs)[1:]
@@ -56,14 +58,23 @@ class Variants:
 
     def _job_for(self, number: int | None) -> tuple[ir.Kernel, Target, Options]:
         kernel, target, options = self._job
-        early = number is not None and number < _MOST_WITH_CONSTANT_AXES
-        return kernel, replace(target, constant_axes=early), options
+        return kernel, replace(target, constant_axes=number in self._with_constant_axes), options
 
     def _compile(
         self, number: int | None, example: Sequence[f.Number] | None, diagnose: bool = False
     ) -> Program:
         with progress.compiling(self._job[0].name):
             return compile_kernel(*self._job_for(number), example, diagnose)
+
+    def _specialise(self, number: int, example: Sequence[f.Number]) -> Program:
+        """Constant axes unroll loops, which may take a kernel over a limit that it otherwise keeps."""
+        if number < _MOST_WITH_CONSTANT_AXES:
+            self._with_constant_axes.add(number)
+            try:
+                return self._compile(number, example)
+            except LimitError:
+                self._with_constant_axes.remove(number)
+        return self._compile(number, example)
 
     def _variant(self, number: int | None, diagnose: bool) -> Program:
         if (number, diagnose) not in self._compiled:
@@ -81,7 +92,7 @@ class Variants:
                         return number, program, values
                     usable.append((number, program, values))
             if len(self._examples) < self._most:
-                program = self._compile(len(self._examples), inputs)
+                program = self._specialise(len(self._examples), inputs)
                 self._examples.append((program, tuple(inputs)))
                 return len(self._examples) - 1, program, program.formula.evaluate(inputs)
             if usable:

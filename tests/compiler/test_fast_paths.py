@@ -8,6 +8,7 @@ from scipy import ndimage
 
 import glkernel as gk
 from glkernel import thread
+from glkernel._compiler.passes import cost
 
 
 def floats(*shape):
@@ -297,6 +298,24 @@ def test_short_axes_are_constants_until_they_keep_changing(default_device):
         np.testing.assert_allclose(kernel(image, weights, shape=image.shape), expected, rtol=1e-5)
         loops.append("for (" in kernel.explain(image, weights, shape=image.shape).shaders[0])
     assert loops == [False, False, False, True, True, False]
+
+
+def test_a_short_axis_stays_a_variable_where_unrolling_would_pass_a_limit(default_device, monkeypatch):
+    @gk.kernel
+    def horner(a, index, steps):
+        x, total = a[index[thread.x]], 0.0
+        for _ in range(len(steps)):
+            for _ in range(20):
+                total = total * x + 1.0
+        return total
+
+    monkeypatch.setattr(cost, "LARGEST_BODY", 600)
+    a, index, steps = floats(20_011) / 2, np.arange(20_011), np.zeros(16)
+    np.testing.assert_allclose(horner(a, index, steps, shape=len(a)), np.polyval(np.ones(320), a), rtol=1e-6)
+    index[59] = len(a)
+    with pytest.raises(IndexError) as caught:
+        horner(a, index, steps, shape=len(a))
+    assert caught.value.thread == (59,)
 
 
 def test_a_list_from_a_loop_gets_four_lanes(any_device):
