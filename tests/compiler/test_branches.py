@@ -60,6 +60,18 @@ def test_a_driver_that_runs_both_sides_gets_no_branch(default_device, monkeypatc
     assert "gk_tanh" in outside_branches(main(gk.kernel(where_masked), floats(), np.zeros(SHAPE, bool)))
 
 
+def test_a_few_cheap_steps_of_an_unrolled_loop_get_no_branch(device):
+    @gk.kernel
+    def escape(a, limit):
+        cr, ci, zr, zi, count = a[thread.y, thread.x], thread.y / 37, 0.0, 0.0, 0
+        while count < limit and zr * zr + zi * zi <= 4.0:
+            zr, zi, count = zr * zr - zi * zi + cr, 2.0 * zr * zi + ci, count + 1
+        return float(count)
+
+    text = main(escape, floats(), 256)
+    assert text.count("zr_") > 16 and not re.search(r"if .*any\(.*\{\n", text)
+
+
 def test_work_that_is_needed_outside_the_branch_too_is_not_skipped(device):
     @gk.kernel
     def shared(a):

@@ -104,7 +104,8 @@ def _depth(body: list[Item | Branch]) -> int:
 
 
 def _cost(item: Item) -> int:
+    """Cheap operations count once: a branch on four lanes costs more too, and is taken if any needs it."""
     assert isinstance(item, Node)
     op = OPS[item.op]
     instructions = max(op.size if item.type is FLOAT else op.emulated_size, min(op.cost, 8))
-    return instructions * (1 if op.name == "fetch" else item.width)
+    return instructions * (1 if op.name == "fetch" or instructions == 1 else item.width)
