@@ -16,6 +16,7 @@ from glkernel._ir.graph import Graph, LoopRegion, Node
 from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.schedule import Schedule
 
+from . import spacers
 from .loads import Loader, Ramp
 
 _LONGEST_STRIDE = 1 << 10
@@ -87,6 +88,7 @@ class _Vectoriser:
         self._schedule = schedule
         self._rows = rows
         self._unneeded = unneeded
+        self._spaced = spacers.find(schedule)
         threads = [node for node in schedule.nodes if node.op == "thread"]
         self._by_thread = schedule.depending_on(threads)
         self._by_lane = schedule.depending_on(n for n in threads if rows[0].index[n.data].width > 1)
@@ -160,6 +162,9 @@ class _Vectoriser:
     def _region(self, old: LoopRegion, parent: LoopRegion | None, active: Sequence[Node]) -> None:
         g, rows, phis = self._g, self._rows, self._schedule.phis[old]
         assert old.entry
+        if old in self._spaced:
+            spacer = spacers.build(g, parent)
+            active = [g("and", outer, spacer) for outer in active]
         new = LoopRegion(parent, old.trips, old.copies)
         for node in phis:
             for row in rows:

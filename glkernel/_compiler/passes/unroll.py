@@ -79,7 +79,7 @@ def _size(body: ir.Body, varying: set[ir.Value], target: Target) -> int | None:
     return total
 
 
-def _varying(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.Value]:
+def varying_in(body: ir.Body, is_constant: Callable[[ir.Value], bool]) -> set[ir.Value]:
     """What the body reads that unrolling will not make constant. `is_constant` judges outside values."""
     inside = list(walk.statements(body))
     assignments: Counter[ir.Value | None] = Counter(map(walk.target, inside))
@@ -110,7 +110,7 @@ def inlined_size(statement: ir.Statement) -> int:
 
 def has_room_for(loop: ir.For, trips: int, inlined: int, is_constant: Callable[[ir.Value], bool]) -> bool:
     """Whether the kernel stays well within the limit on size. `inlined` is the `inlined_size` so far."""
-    varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
+    varying = varying_in(loop.body, lambda value: value is loop.counter or is_constant(value))
 
     def size(body: ir.Body) -> int:
         total = 0
@@ -130,7 +130,7 @@ def worth_unrolling_whole(
 ) -> bool:
     if trips <= 1:
         return True
-    varying = _varying(loop.body, lambda value: value is loop.counter or is_constant(value))
+    varying = varying_in(loop.body, lambda value: value is loop.counter or is_constant(value))
     inside = list(walk.statements(loop.body))
     if any(_list_of(s) for s in inside):
         size = _size(loop.body, varying, target)
@@ -203,7 +203,8 @@ def _repeat(kernel: ir.Kernel, loop: ir.For | ir.Loop, copies: int) -> list[ir.S
         lenient = kernel.max_iterations >= _LENIENT_LIMIT
         return [replace(loop, body=loop.body * copies, copies=copies)] if lenient else []
     counted = loop.trips is not None and isinstance(loop.step, ir.Const) and loop.step.value == 1
-    return _split(loop, copies) if counted else []
+    few = isinstance(loop.trips, f.Expr) and loop.trips.is_constant and loop.trips.constant < copies
+    return _split(loop, copies) if counted and not few else []
 
 
 def _split(loop: ir.For, copies: int) -> list[ir.Statement]:
