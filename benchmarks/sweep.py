@@ -63,6 +63,11 @@ FEATURES = {
         lambda n: kernel(*cases(n, "for k in range(i % 3):\n    x = x * 0.5 + {k}"), "return x"),
     ),
     "generator in sum": (LARGE, lambda n: kernel(f"return sum(x * k for k in range({n}))")),
+    "list, reduced": (LARGE, lambda n: kernel(items(n), "return sum(v)")),
+    "list, read in a loop": (
+        LARGE,
+        lambda n: kernel(items(n), f"for k in range({n}):", "    x += v[k] * k", "return x"),
+    ),
     "list, read at run time": (LARGE, lambda n: kernel(items(n), f"return v[i % {n}]")),
     "list, written at run time": (LARGE, lambda n: kernel(items(n), f"v[i % {n}] = 0.0", "return sum(v)")),
     "list, counted into in a loop": (

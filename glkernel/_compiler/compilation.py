@@ -24,6 +24,7 @@ from .passes.draws import DrawPlan, plan_draws
 from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
 from .passes.host import Host
+from .passes.lookups import hoist_lookups
 from .passes.slicing import slice_bits
 from .passes.unroll import unroll
 
@@ -51,6 +52,11 @@ class Stage(Generic[T]):
     name: str
     run: Callable[[Any, Compilation], T]
     form: forms.Form[T]
+
+
+def _lookups(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
+    """Put the long sequences that loops step through into lists."""
+    return hoist_lookups(kernel)
 
 
 def _ranges(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
@@ -91,6 +97,7 @@ def _glsl(planned: tuple[DrawPlan, list[FragmentOutputs]], c: Compilation) -> Pr
 
 PASSES: tuple[Stage[Any], ...] = (
     Stage("frontend", lambda kernel, _: kernel, forms.STATEMENTS),  # the input, to verify and show
+    Stage("lookups", _lookups, forms.STATEMENTS),
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),
     Stage("flatten", _flatten, forms.THREAD),

@@ -22,7 +22,7 @@ _DEVICES = {
     "webgl1-cramped": {"profile": "webgl1", "max_texture_size": 181},
     "webgl2": {"profile": "webgl2"},
 }
-_MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large"]
+_MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large", "runs", "lists"]
 
 
 def main():

@@ -6,7 +6,7 @@ import re
 
 from .case import PARAMETERS, Case
 from .expressions import BOOL, FLOAT, INT, Expressions, Helper, Scope
-from .themes import bit_chain, loop_faults
+from .themes import bit_chain, long_lists, loop_faults, loop_run
 
 _LARGE_SHAPES = {
     1: [(16384,), (16411,)],
@@ -41,6 +41,8 @@ THEMES = {
     "large": lambda choose, size: _mixed(choose, 2 * size, least=size),
     "bits": bit_chain,
     "faults": loop_faults,
+    "runs": loop_run,
+    "lists": long_lists,
 }
 
 

@@ -40,7 +40,9 @@ def test_device_agrees_with_both(any_device):
     assert tally["device threads compared exactly"] > 50
 
 
-@pytest.mark.parametrize(("theme", "programs"), [("faults", 6), ("bits", 2), ("large", 1)])
+@pytest.mark.parametrize(
+    ("theme", "programs"), [("faults", 6), ("bits", 2), ("large", 1), ("runs", 1), ("lists", 3)]
+)
 def test_device_agrees_on_each_theme(device, theme, programs):
     first = zlib.crc32(f"{device.profile} {device.integers}".encode()) % 10**6
     tally = assert_agree(range(first, first + programs), device, theme)

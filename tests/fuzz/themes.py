@@ -133,6 +133,55 @@ def loop_faults(choose, size):
     return Case("\n".join(lines) + "\n", calls, variant=choose.choice(["", "general"]), options=options)
 
 
+def loop_run(choose, size):
+    """Many loops one after another, perhaps all inside one more."""
+    nest, counters, body = _Nest(choose, size), choose.choice([["n"], ["n", "j"]]), []
+    for _ in range(choose.randint(7, 7 + size)):
+        nest.loops_left = choose.choice([1, 1, 1, 2])
+        lines = nest.loop(counters, len(counters) - 1)
+        body += [f"if {nest.condition(counters)}:", *_indented(lines)] if choose.random() < 0.2 else lines
+    # With a hazard in every loop, no thread would get to the later ones.
+    if choose.random() < 0.7:
+        body = [re.sub(r"(total \+=|assert|return) .*", "total += 0.25", line) for line in body]
+    if "j" in counters:
+        body = ["for j in range(n % 3 + 1):", *_indented(body)]
+    lines = ["def kernel(v, p, n):", "    total = 0.0", *_indented(body), "    return total"]
+    calls = tuple((choose.choice(_SHAPES), choose.randrange(1000)) for _ in range(2))
+    options = choose.choice([{}, {}, {"lanes": 1}, {"unroll": 1}])
+    return Case("\n".join(lines) + "\n", calls, variant=choose.choice(["", "general"]), options=options)
+
+
+def long_lists(choose, size):
+    """A long comprehension, which is reduced at once or kept and stepped through."""
+    pick, length = choose.choice, choose.choice([33, 65, 67, 71])
+    clauses, k = pick(
+        [
+            *[(f"for k in range({length})", "k")] * 2,
+            (f"for k in range({length // 2}, {-length // 2}, -1)", "k"),
+            (f"for i in range(5) for k in range(i, i + {length // 5 + 1})", "(3 * i - k)"),
+            (f"for i in (2, 7) for k in range({length // 2 + 1})", "(i + k)"),
+        ]
+    )
+    own = pick([*[k] * 4, f"({k} // 3)", f"abs({k} - 9)", f"({k} ** 7 % 11)", f"(1 if {k} > 5 else 2)"])
+    real, whole = f"v[(thread.x + {own}) % len(v)]", f"p[{own} % len(p)]"
+    late = f"v[99 if thread.x + {k} == {length // 2} else 0]"
+    item = pick(
+        [real, whole, late, f"{real} * {own}", f"{real} > 5", f"{whole} != 7", f"{own} // ({whole} + n)"]
+    )
+    made, reducer = f"[{item} {clauses}]", pick(["sum", "sum", "min", "max", "any", "all", "math.fsum"])
+    uses = [
+        [f"return {reducer}(items)"],
+        ["for j, item in enumerate(items):", "    if item > 3:", "        return j", "return -1"],
+        ["return sum(x * y for x, y in zip(items, reversed(items)))"],
+        [f"return sum(items[j + {pick([0, -2, 9])}] for j in range({pick(['len(items)', 'n + 30'])}))"],
+        ["return sum(items[i * 3 + j] * i for i in range(n) for j in range(7))"],
+    ]
+    body = pick([[f"return {reducer}({made})"], [f"items = {made}", *pick(uses)]])
+    source = "\n".join(["def kernel(v, p, n):", *_indented(body)]) + "\n"
+    calls = tuple((pick(_SHAPES), choose.randrange(1000)) for _ in range(2))
+    return Case(source, calls, variant=pick(["", "general"]), options=pick([{}, {}, {"lanes": 1}]))
+
+
 def _indented(lines):
     return [f"    {line}" for line in lines]
 

@@ -41,6 +41,8 @@ class Facts:
     unset: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that start unassigned.
     conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
     aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
+    looped: set[Hashable] = field(default_factory=set)  # Reduced comprehensions that are long.
+    listed: set[ast.AST] = field(default_factory=set)  # Those that must be lists all the same.
     paths: dict[Hashable, int] = field(default_factory=dict)  # The numbers that `Context.path` takes.
 
 

@@ -9,7 +9,19 @@ from typing import Any
 
 from glkernel import _ir as ir
 
-from . import arithmetic, attributes, calls, control, iteration, limits, lists, names, operators, sequences
+from . import (
+    arithmetic,
+    attributes,
+    calls,
+    control,
+    iteration,
+    limits,
+    lists,
+    names,
+    operators,
+    reductions,
+    sequences,
+)
 from .context import Context
 from .values import Foreign, Maybe, Text, Value, describe, is_constant, is_number, type_of
 
@@ -172,6 +184,8 @@ def call(t: Context, node: ast.Call, discard: bool = False) -> Value:
             if isinstance(inner, ast.NamedExpr):
                 t.fail("the device skips print() and its arguments", "move ':=' to a line of its own.", inner)
         return None
+    if reductions.applies(t, function, node):
+        return reductions.reduce(t, function, node)
     args = elements(t, node.args)
     kwargs: calls.Keywords = {}
     for keyword in node.keywords:

@@ -42,6 +42,14 @@ def all_true(items: Any) -> bool:
     return True
 
 
+def any_of_all(items: Any) -> Any:
+    return total((bool(item) for item in items), 0) > 0
+
+
+def all_of_all(items: Any) -> Any:
+    return total((not item for item in items), 0) == 0
+
+
 def contains(items: Any, value: Any) -> bool:
     return any_true(item == value for item in items)
 
