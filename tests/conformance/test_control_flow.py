@@ -266,3 +266,21 @@ def test_a_long_shared_loop_finishes_where_the_first_lane_does_not_run_it(device
     lengths = np.float32([1, 5000, *[1] * 10])
     for kernel in (after_leaving, without_entering):
         assert_like_python(kernel, lengths, shape=4)
+
+
+@gk.kernel
+def toggles(trips, start):
+    """A driver may take a variable that is subtracted from a constant for a counter."""
+    n = trips[thread.x]
+    k, y, z, fixed = 0, 0.0, start, 1
+    for _ in range(n):
+        k = 1 - k
+        y = 1.0 - y
+        z = 2.5 - z
+    for _ in range(37):
+        fixed = 3 - fixed
+    return k, y, z, fixed + k
+
+
+def test_a_variable_that_toggles_in_a_loop(any_device):
+    assert_like_python(toggles, integers(211, low=0, high=40), 0.75, shape=211)
