@@ -11,6 +11,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
@@ -168,7 +169,9 @@ class Launcher:
             return ()
         began, launch.seconds = perf_counter() - launch.seconds, 0.0
         results = drawing.run(device, launch, arrays, scalars)
-        if finding := examine(self.kernel, arrays, scalars, shape, results, began):
+        if finding := examine(self.kernel, arrays, scalars, shape, results, began, _in_rects(launch)):
+            if len(launch.steps) < len(launch.program.passes) and not finding.difference:
+                finding = replace(finding, conclusive=False)  # A shader had an empty rectangle to draw.
             records_of(device).add(launch.program.sources, finding)
         return () if _is_wrong(device, launch) else results
 
@@ -287,6 +290,20 @@ def _is_wrong(device: Device, launch: Launch) -> bool:
     """A doubt, such as a dropped draw, is reason enough to try the plain form, but not to give up."""
     finding = records_of(device).get(launch.program.sources)
     return finding is not None and bool(finding.difference) and (finding.conclusive or not launch.plain)
+
+
+def _in_rects(launch: Launch) -> list[tuple[int, ...]]:
+    """A thread from the middle of each draw that covers too little for random ones to be sure to hit it."""
+    found = []
+    for step in launch.steps:
+        if step.rect:
+            (left, top, width, height), at = step.rect, step.target
+            texel = min((top + height // 2) * at.width + left + width // 2, at.texels - 1)
+            row, column = divmod(texel, at.row_texels)
+            *leading, columns = launch.surfaces[step.source.targets[0]].shape
+            index = [int(i) for i in np.unravel_index(row, leading)] if leading else []
+            found.append((*index, column * columns // at.row_texels)[: launch.rank])
+    return found
 
 
 def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -117,3 +117,23 @@ def test_a_pipeline_replays_both_draws(device):
         for box in (np.s_[top:60, 7:90], np.s_[50:70, :9]):
             expected[box] = costly(expected[box])
         np.testing.assert_allclose(np.asarray(twice(a, top)), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(37, 8209), (4099, 23)])
+def test_the_shader_of_a_small_box_is_verified(shape, alarms, monkeypatch, tmp_path):
+    monkeypatch.setenv("GLKERNEL_CACHE_DIR", str(tmp_path))
+    kernel, a = gk.kernel(boxed), floats(shape)
+    expected = np.float64(a)
+    expected[11:14, 5:18] = costly(expected[11:14, 5:18])
+    with gk.Device(backend="gl", verify=True) as device:
+        runtime = device._runtime
+        runtime.target = replace(runtime.target, skips_branches=False)
+        _, inner = kernel.explain(a, 11, 14, 5, 18, shape=shape).shaders
+        create = runtime.executor.create_shader
+        spoiled = inner.replace("gl_FragColor = ", "gl_FragColor = 0.5 * ")
+        runtime.executor.create_shader = lambda vertex, text: create(
+            vertex, spoiled if text == inner else text
+        )
+        np.testing.assert_allclose(kernel(a, 11, 14, 5, 18, shape=shape), expected, rtol=1e-6)
+    assert len(alarms) == 1
+    alarms.clear()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from time import perf_counter, thread_time
 from typing import Any
 
@@ -41,10 +42,12 @@ def examine(
     shape: tuple[int, ...],
     results: Sequence[Array],
     began: float,
+    also: Sequence[tuple[int, ...]] = (),
 ) -> Finding | None:
     """What the launch shows of its shaders, or None if it shows nothing because it rightly failed.
 
-    `began` is when work on the launch began, by `perf_counter`. The caller holds the device.
+    `began` is when work on the launch began, by `perf_counter`. The threads in `also` are looked at first.
+    The caller holds the device.
     """
     device = results[0].device
     *inherited, error = map(_error_of, (*arrays, results[0]))
@@ -62,7 +65,7 @@ def examine(
     if error is not None:
         return _contest(reference, error, shape, allowance.processor_seconds())
     compared = 0
-    for count, position in enumerate(_sample(shape)):
+    for count, position in enumerate(chain(also, _sample(shape))):
         if count >= _FEWEST_THREADS and allowance.is_spent():
             break
         predicted = reference.of_thread(position, allowance.processor_seconds())
