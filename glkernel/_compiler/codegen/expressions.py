@@ -26,6 +26,7 @@ _SPECIAL = {
     "true": "bool {} = gk_special.x > 0.5;",
     "pixel": "vec2 {0} = gl_FragCoord.xy;\n    {0} = floor({0});",  # on Mesa, gl_FragCoord itself is mediump
 }
+_VECTORS_READ_IN_PLACE = 8
 _PLAIN = re.compile(r"[\w.]+")
 
 
@@ -72,7 +73,7 @@ class Expressions:
             case "uniform":
                 table, array = (self.ints, "gk_ints") if own_type == "int" else (self.floats, "gk_floats")
                 vector, component = divmod(table.setdefault(node.data, len(table)), 4)
-                return f"{array}[{vector}].{'xyzw'[component]}"
+                return f"{self._uniform_vector(array, vector)}.{'xyzw'[component]}"
             case "pixel":
                 return f"{self.special('pixel')}.{'xy'[node.data]}"
             case "question":
@@ -127,6 +128,16 @@ class Expressions:
         elif node.args[0].type is ir.INT and node.type is not ir.FLOAT:
             op = ir.INT.prefix + op
         return self.library.call(op, width, [bare(text) for text in wide])
+
+    def _uniform_vector(self, array: str, index: int) -> str:
+        """Mesa 22 takes seconds over hundreds of reads that stand apart, so later vectors are read first."""
+        element = f"{array}[{index}]"
+        if index < _VECTORS_READ_IN_PLACE:
+            return element
+        if element not in self._specials:
+            name = self._specials[element] = self._namer.fresh("uniforms")
+            self.prologue.append(f"{'ivec4' if array == 'gk_ints' else 'vec4'} {name} = {element};")
+        return self._specials[element]
 
     def _sealed(self, arg: Node, text: str, position: int) -> str:
         """Drivers regroup float sums, and another grouping of whole numbers may pass 2**24 and round."""
