@@ -99,6 +99,7 @@ def _info(options: argparse.Namespace) -> int:
         {
             "32-bit floats": quirks.highp,
             "32-bit integers": quirks.int32,
+            "native 64-bit types": ", ".join(sorted(quirks.native)) or "none",
             "loop budget": quirks.loop_budget or "none",
             "accurate built-ins": ", ".join(sorted(quirks.trusted)) or "none",
         },

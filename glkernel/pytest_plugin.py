@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
-from glkernel._ir.target.profile import PROFILES
+from glkernel._ir.target.profile import PROFILES, WEB_PROFILES
 
 if TYPE_CHECKING:
     from glkernel._api.device import Device
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 __all__ = ["gl_device"]
 
 _CHOICES = {"profile": tuple(PROFILES), "backend": ("gl", "browser")}
-_DEFAULTS = {"profile": "all", "backend": "$GLKERNEL_BACKEND, else gl"}
+_ALL = {"profile": tuple(WEB_PROFILES), "backend": _CHOICES["backend"]}
+_DEFAULTS = {"profile": "all, which leaves out opengl", "backend": "$GLKERNEL_BACKEND, else gl"}
 _STATE = "glkernel-state"
 
 
@@ -66,25 +67,26 @@ def _names(axis: str, given: str | Sequence[str]) -> list[str]:
             raise pytest.UsageError(
                 f"glkernel has no {axis} {word!r}. Choose from: {', '.join(choices)}, all."
             )
-    return [choice for choice in choices if choice in words or "all" in words]
+    return [choice for choice in choices if choice in words or ("all" in words and choice in _ALL[axis])]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_gl_choice" not in metafunc.fixturenames:
         return
     chosen = _state(metafunc.config).chosen
-    profiles = chosen["profile"] or list(PROFILES)
+    profiles = chosen["profile"] or list(WEB_PROFILES)
     backends = chosen["backend"] or _names("backend", os.environ.get("GLKERNEL_BACKEND") or "gl")
     for marker in metafunc.definition.iter_markers("gl_only"):
         if marker.args or set(marker.kwargs) - {"profiles", "backends"}:
             raise pytest.UsageError("gl_only takes only the keywords profiles= and backends=")
-        profiles = [
-            name for name in _names("profile", marker.kwargs.get("profiles", "all")) if name in profiles
-        ]
+        allowed = _names("profile", marker.kwargs.get("profiles", tuple(PROFILES)))
+        profiles = [name for name in allowed if name in profiles]
         backends = [
             name for name in _names("backend", marker.kwargs.get("backends", "all")) if name in backends
         ]
     pairs = [(profile, backend) for backend in backends for profile in profiles]
+    # No browser has "opengl". If nothing else was asked for, opening the device says so.
+    pairs = [pair for pair in pairs if pair[0] in WEB_PROFILES or pair[1] == "gl"] or pairs
     metafunc.parametrize("_gl_choice", pairs, ids=[f"{profile}-{backend}" for profile, backend in pairs])
 
 

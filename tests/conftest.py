@@ -1,12 +1,14 @@
 """Shared devices, and the proof that every shader the suite generates is real WebGL."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
 import glkernel as gk
 from glkernel._api.device import _entered
 from glkernel._compiler import compilation
+from glkernel._ir.target.profile import GL400_VERSION
 from glkernel._launch.verification.records import Records
 from glkernel._runtime.gl import GLExecutor
 
@@ -16,6 +18,8 @@ NATIVE = {
     "minimal": {"profile": "webgl1-minimal"},
     "webgl2": {"profile": "webgl2"},
 }
+#: Only tests of wide numbers and a slice of the others run on these. The second is as macOS has it.
+DESKTOP = {"opengl": {"profile": "opengl"}, "opengl-no-int64": {"profile": "opengl"}}
 BROWSER = {
     "browser-webgl1": {"profile": "webgl1", "backend": "browser"},
     "browser-minimal": {"profile": "webgl1-minimal", "backend": "browser"},
@@ -66,7 +70,8 @@ def every_shader_links_in_chromium(request):
 
     def recording(executor, vertex, fragment):
         shader = create_shader(executor, vertex, fragment)
-        compiled[vertex, fragment] = None
+        if not fragment.startswith(GL400_VERSION):
+            compiled[vertex, fragment] = None
         return shader
 
     with pytest.MonkeyPatch.context() as patch:
@@ -101,7 +106,10 @@ def open_device():
 
     def opened(name):
         if name not in devices:
-            devices[name] = gk.Device(**{"backend": "gl", **(NATIVE | BROWSER)[name]})
+            devices[name] = gk.Device(**{"backend": "gl", **(NATIVE | DESKTOP | BROWSER)[name]})
+            if name == "opengl-no-int64":
+                runtime = devices[name]._runtime
+                runtime.target = replace(runtime.target, native=runtime.target.native - {"int64"})
         return devices[name]
 
     yield opened
@@ -117,6 +125,13 @@ def device(request, open_device):
 
 @pytest.fixture(params=NATIVE | BROWSER)
 def any_device(request, open_device):
+    with open_device(request.param) as current:
+        yield current
+
+
+@pytest.fixture(params=["webgl1", "minimal", "webgl2", *DESKTOP])
+def wide_device(request, open_device):
+    """One device for each way to hold wide numbers."""
     with open_device(request.param) as current:
         yield current
 

@@ -91,6 +91,14 @@ def test_options_override_the_ini_file(run_pytest, tmp_path):
     assert re.findall(r"test_double\[(\S+)]", output) == expected
 
 
+def test_opengl_runs_only_when_it_is_named_and_never_in_a_browser(run_pytest):
+    _, output = run_pytest("--collect-only", "-q", "--gl-profile=all", "--gl-backend=all")
+    assert "webgl2-browser" in output and "opengl" not in output
+    _, output = run_pytest("--collect-only", "-q", "--gl-profile=webgl2,opengl", "--gl-backend=all")
+    assert re.findall(r"test_double\[(\S+)]", output) == ["webgl2-gl", "opengl-gl", "webgl2-browser"]
+    assert re.findall(r"test_wide\[(\S+)]", output) == ["webgl2-gl"]
+
+
 def test_a_missing_device_is_an_error_and_not_a_skip(run_pytest, monkeypatch):
     monkeypatch.setenv("GLKERNEL_CHROMIUM", "no-such-browser")
     code, output = run_pytest("--gl-backend=browser", "--gl-profile=webgl1", "-k", "double")
@@ -99,7 +107,7 @@ def test_a_missing_device_is_an_error_and_not_a_skip(run_pytest, monkeypatch):
 
 def test_a_misspelt_name_lists_the_right_ones(run_pytest):
     code, output = run_pytest("--gl-profile=webgl")
-    assert (code, "webgl1, webgl1-minimal, webgl2, all" in output) == (pytest.ExitCode.USAGE_ERROR, True)
+    assert (code, "webgl1, webgl1-minimal, webgl2, opengl, all" in output) == (pytest.ExitCode.USAGE_ERROR, True)
 
 
 def test_the_plugin_is_registered_and_cheap_to_load():

@@ -25,7 +25,8 @@ class Device:
     Inside `with device:` it is the current device of that thread or task. Leaving does not close it.
 
     Args:
-        profile: "webgl1", "webgl1-minimal" or "webgl2". Default: $GLKERNEL_PROFILE, else "webgl1".
+        profile: "webgl1", "webgl1-minimal", "webgl2", or "opengl" for all that desktop GL 4 has.
+            Default: $GLKERNEL_PROFILE, else "webgl1".
         backend: "gl" for moderngl, or "browser" for WebGL in headless Chromium.
             Default: $GLKERNEL_BACKEND, else "gl".
         adapter: one of `adapters()`, its index, or part of its name.

@@ -12,7 +12,7 @@ from glkernel._api.pipeline.decorator import Pipeline, record_for_any_size
 from glkernel._common.files import JS
 from glkernel._common.version import __version__
 from glkernel._compiler.frontend import ArrayType
-from glkernel._ir.target.profile import PROFILES
+from glkernel._ir.target.profile import PROFILES, WEB_PROFILES
 from glkernel._launch.launcher import result_shape
 
 from .answers import with_answers
@@ -48,8 +48,9 @@ def export(
     module = Path(path)
     if module.suffix not in _DECLARATIONS:
         raise ValueError(f"path must end in .js or .mjs, but is {str(module)!r}")
-    if profile not in PROFILES:
-        raise ValueError(f"profile must be one of {', '.join(map(repr, PROFILES))}, not {profile!r}")
+    if profile not in WEB_PROFILES:
+        reason = ", which no browser has" * (profile in PROFILES)
+        raise ValueError(f"profile must be one of {', '.join(map(repr, WEB_PROFILES))}, not {profile!r}{reason}")
     if isinstance(kernel_or_pipeline, Kernel):
         signature, usages, extra = _describe_kernel(kernel_or_pipeline, example_args, shape)
     elif isinstance(kernel_or_pipeline, Pipeline):

@@ -47,14 +47,14 @@ class GLContext:
     current nowhere. The caller defers interrupts.
     """
 
-    def __init__(self, index: int) -> None:
+    def __init__(self, index: int, version: int = 330) -> None:
         forks.note_gl_use()
         self._system = binding.window_system()
         self._lock = threading.RLock()
         self._suspended: list[binding.Restore | None] = []  # one for each open `with`
-        self._release = self._system.open(lambda: self._create(index), self._destroy)
+        self._release = self._system.open(lambda: self._create(index, version), self._destroy)
 
-    def _create(self, index: int) -> None:
+    def _create(self, index: int, version: int) -> None:
         import moderngl
 
         settings: dict[str, Any] = {}
@@ -66,7 +66,7 @@ class GLContext:
         hosts_default = getattr(store, "default_context", None)
         restore = self._system.suspend()
         try:
-            self.gl: Any = moderngl.create_context(require=330, standalone=True, **settings)
+            self.gl: Any = moderngl.create_context(require=version, standalone=True, **settings)
             self._handle = self._system.current()
             self.info: dict[str, Any] = self.gl.info
             self._native: Any = self.gl.mglo
@@ -141,6 +141,19 @@ def _describe(index: int) -> Adapter:
         context = GLContext(index)
         context.close()
     return Adapter(index, *(context.info[f"GL_{name}"] for name in ("VENDOR", "RENDERER", "VERSION")))
+
+
+@cache
+def has_gl4(adapter: Adapter) -> bool:
+    """Some drivers report just the version that was asked for, so a low one proves nothing."""
+    if adapter.version[:1] >= "4":
+        return True
+    try:
+        with interrupts.undivided:
+            GLContext(adapter.index, 400).close()
+    except DeviceError:
+        return False
+    return True
 
 
 def _usable() -> Iterator[Adapter]:

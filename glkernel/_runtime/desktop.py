@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from glkernel._ir.target.profile import GL400_VERSION
+
 _ES_ONLY = re.compile(
     r"^[ \t]*#[ \t]*(?:version|extension)\b.*$|\bprecision[ \t]+(?:highp|mediump|lowp)[ \t]+\w+[ \t]*;", re.M
 )
@@ -29,7 +31,8 @@ def fragment_source(source: str) -> str:
 def _translate(source: str, es100_preamble: list[str]) -> str:
     # NVIDIA (driver 580) stops inlining at about 11,000 instructions, and then reuses the result of one
     # call for another that has other arguments. Other drivers ignore the pragma.
-    preamble = ["#version 330 core", "#pragma optionNV(inline all)"]
-    if not _ES300.search(source):
+    is_desktop = source.startswith(GL400_VERSION)
+    preamble = [GL400_VERSION if is_desktop else "#version 330 core", "#pragma optionNV(inline all)"]
+    if not is_desktop and not _ES300.search(source):
         preamble += ["#define texture2D texture", "#define texture2DLod textureLod", *es100_preamble]
     return "\n".join([*preamble, "#line 1", _ES_ONLY.sub("", source)])

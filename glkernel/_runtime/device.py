@@ -19,7 +19,7 @@ from glkernel._ir.target.layout import Size, encoding, layout
 from glkernel._ir.target.profile import Integers, Profile, Target
 
 from . import forks, interrupts
-from .contexts import Adapter, choose_adapter
+from .contexts import Adapter, choose_adapter, has_gl4
 from .executor import Executor
 from .pacing import Pacer
 from .pool import ShaderCache, Texture, TexturePool, size_in_bytes
@@ -84,6 +84,7 @@ class Device:
                 trusted=frozenset(self.quirks.trusted),
                 skips_branches=self.quirks.loop_budget is None,  # Both faults are those of older Mesas.
                 can_redraw=True,
+                native=self.quirks.native,
             )
         except BaseException:
             self.close()
@@ -165,6 +166,8 @@ def _placement(limits: Limits, shape: tuple[int, ...], dtype: DType) -> Placemen
 
 def _open(backend: str, profile: Profile, adapter: Adapter | int | str | None) -> Executor:
     if backend == "browser":
+        if profile.dialect == "gl400":
+            raise ValueError(f'no browser has the profile {profile.name!r}; use backend="gl", or "webgl2"')
         if adapter is not None:
             raise ValueError('adapter applies only to backend="gl"; the browser chooses its own')
         from .browser import BrowserExecutor
@@ -172,9 +175,24 @@ def _open(backend: str, profile: Profile, adapter: Adapter | int | str | None) -
         return BrowserExecutor(profile)
     from .gl import GLExecutor
 
-    return GLExecutor(
-        choose_adapter(os.environ.get("GLKERNEL_ADAPTER") or None if adapter is None else adapter)
-    )
+    chosen = _choose(adapter)
+    if profile.dialect != "gl400":
+        return GLExecutor(chosen)
+    if not has_gl4(chosen):
+        raise DeviceError(
+            f"the profile {profile.name!r} needs OpenGL 4, but {chosen.renderer} has {chosen.version}. "
+            'Use "webgl2", which emulates float64 and int64, or another adapter.'
+        )
+    return GLExecutor(chosen, 400)
+
+
+def _choose(adapter: Adapter | int | str | None) -> Adapter:
+    return choose_adapter(os.environ.get("GLKERNEL_ADAPTER") or None if adapter is None else adapter)
+
+
+def has_opengl_profile() -> bool:
+    """Whether the default adapter can open "opengl". Raises DeviceError if there is no adapter."""
+    return has_gl4(_choose(None))
 
 
 def _close(executor: Executor) -> None:

@@ -39,10 +39,10 @@ class _Texture:
 
 
 class GLExecutor:
-    """Runs draws on a desktop OpenGL 3.3 context."""
+    """Runs draws on a desktop OpenGL context, of version 3.3 or 4.0."""
 
-    def __init__(self, adapter: Adapter) -> None:
-        self._context = GLContext(adapter.index)
+    def __init__(self, adapter: Adapter, version: int = 330) -> None:
+        self._context = GLContext(adapter.index, version)
         self._gl = gl = self._context.gl
         self._framebuffers: dict[tuple[_Texture, ...], Any] = {}
         self._spare_queries: list[Any] = []

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from glkernel._common.errors import DeviceError
 from glkernel._common.files import GLSL
-from glkernel._ir.target.profile import Dialect
+from glkernel._ir.target.profile import GL400_VERSION, Dialect
 
 from .executor import Band, Draw, Executor, Staging
 
@@ -33,9 +33,11 @@ void main() {{
 #: The questions in row order, each with the relative error that passes, in units of 2**-24.
 _ALLOWED = {"highp": 0, "int32": 0, "div": 0, "sqrt": 2, "rsqrt": 4, "pow2": 0, "exp2": 5, "log2": 4}
 
+_ES300_SPELLINGS = {"DECLARE_COLOUR": "out vec4 colour;", "COLOUR": "colour", "FETCH": "texture"}
 _SPELLINGS: dict[Dialect, tuple[str, str, dict[str, str]]] = {
-    "es100": ("100", "attribute", {"DECLARE_COLOUR": "", "COLOUR": "gl_FragColor", "FETCH": "texture2D"}),
-    "es300": ("300 es", "in", {"DECLARE_COLOUR": "out vec4 colour;", "COLOUR": "colour", "FETCH": "texture"}),
+    "es100": ("#version 100", "attribute", {"DECLARE_COLOUR": "", "COLOUR": "gl_FragColor", "FETCH": "texture2D"}),
+    "es300": ("#version 300 es", "in", _ES300_SPELLINGS),
+    "gl400": (GL400_VERSION, "in", _ES300_SPELLINGS),
 }
 
 
@@ -44,6 +46,7 @@ class Quirks:
     """What the probe found.
 
     `loop_budget` is the number of iterations after which the driver ends a shader's loops, if any.
+    `native` names the dtypes, of float64 and int64, that the dialect has on this driver.
     `trusted` names the built-in operations that may stand in for the library's own:
 
         div          correctly rounded
@@ -58,6 +61,7 @@ class Quirks:
     int32: bool
     loop_budget: int | None
     trusted: frozenset[str]
+    native: frozenset[str] = frozenset()
 
 
 def probe(executor: Executor, dialect: Dialect) -> Quirks:
@@ -85,7 +89,32 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
         int32="int32" in passed,
         loop_budget=count if count < _ITERATIONS else None,
         trusted=frozenset(passed - {"highp", "int32"}),
+        native=frozenset(t for t in ("float64", "int64") if dialect == "gl400" and _computes_in(executor, t)),
     )
+
+
+def _computes_in(executor: Executor, dtype: str) -> bool:
+    """Whether a shader that uses the driver's own float64 or int64 compiles, and gets every bit right."""
+    if dtype == "int64":
+        a, b = np.array([[0x7A3C_91E5_D2B7_4F69], [0x1_6B5D_3E27]], np.int64)
+        third = ~(a // b ^ a >> 37)
+    else:
+        a, b = np.array([[np.pi * 1e11], [np.e / 7]])
+        third = np.floor(a)
+    text = (GLSL / "probe_wide.frag").read_text(encoding="utf-8")
+    fragment = "\n".join([GL400_VERSION, f"#define {dtype.upper()}", text])
+    numbers, answer = np.concatenate([a, b, a + b, a * b, third, third]), np.zeros(4, np.uint8)
+    with ExitStack() as made:
+        try:
+            shader = executor.create_shader(_sources("gl400")[0], fragment)
+        except DeviceError:
+            return False
+        made.callback(executor.delete_shader, shader)
+        target = executor.create_texture(1, 1, "rgba8")
+        made.callback(executor.delete_texture, target)
+        executor.draw(Draw(shader, [], [target], ints=numbers.tobytes()))
+        executor.read(target, (0, 0, 1, 1), answer)
+    return bool(answer.all())
 
 
 def counts_exactly(executor: Executor) -> bool:
@@ -135,7 +164,7 @@ def _sources(dialect: Dialect) -> tuple[str, str]:
     version, attribute, spellings = _SPELLINGS[dialect]
     defines = {**spellings, "COLUMNS": f"{_COLUMNS}.0", "ROWS": f"{len(_ALLOWED)}.0"}
     defines |= {f"ROW_{name.upper()}": f"{row}.0" for row, name in enumerate(_ALLOWED)}
-    header = [f"#version {version}", *(f"#define {name} {value}" for name, value in defines.items())]
+    header = [version, *(f"#define {name} {value}" for name, value in defines.items())]
     vertex = f"{attribute} vec2 gk_corner;\nvoid main() {{ gl_Position = vec4(gk_corner, 0.0, 1.0); }}\n"
     return f"{header[0]}\n{vertex}", "\n".join([*header, (GLSL / "probe.frag").read_text(encoding="utf-8")])
 

@@ -12,6 +12,7 @@ from glkernel._ir.ops import COMPUTE, OPS
 from glkernel._ir.target.profile import Target
 
 TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integers in ("float", "int")]
+DESKTOP = [Target("gl400", "int", native=frozenset({"float64", *more})) for more in ((), ("int64",))]
 PRINTED_DIRECTLY = {"copy", "select", "eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "mul", "neg"}
 
 
@@ -74,5 +75,5 @@ def test_a_nan_does_not_keep_its_neighbours_from_the_far_reduction(rig):
 
 def test_no_function_of_the_library_is_lost_by_the_parser():
     written = {name for path in GLSL.glob("*.glsl") for name in re.findall(r"\bgk_(\w+)\(", path.read_text())}
-    parsed = {name for target in TARGETS for name in Library(target)._functions}
+    parsed = {name for target in TARGETS + DESKTOP for name in Library(target)._functions}
     assert written == parsed

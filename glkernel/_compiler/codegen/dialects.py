@@ -1,10 +1,10 @@
-"""What differs between GLSL ES 1.00 and 3.00, outside the library."""
+"""What differs between GLSL ES 1.00, ES 3.00 and desktop GLSL 4.00, outside the library."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from glkernel._ir.target.profile import Dialect
+from glkernel._ir.target.profile import GL400_VERSION, Dialect
 
 
 @dataclass(frozen=True)
@@ -37,4 +37,5 @@ class Syntax:
 SYNTAX: dict[Dialect, Syntax] = {
     "es100": Syntax("#version 100", "attribute", "texture2D", declares_outputs=False),
     "es300": Syntax("#version 300 es", "in", "texture", declares_outputs=True),
+    "gl400": Syntax(GL400_VERSION, "in", "texture", declares_outputs=True),
 }

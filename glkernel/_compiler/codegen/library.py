@@ -4,9 +4,9 @@ The library is scalar GLSL, since drivers scalarise vectors anyway. A four-lane 
 generated overload that calls the scalar function once per lane. The files use a few additions,
 all resolved here:
 
-    #if A && !B    with #elif, #else and #endif. The flags are ES300, INT32 (kernel ints are GLSL
-                   ints), TRUST_<NAME> for each name in `Target.trusted`, and NATIVE_FLOAT64 and
-                   NATIVE_INT64.
+    #if A && !B    with #elif, #else and #endif. The flags are ES300 (GLSL ES 3.00 or later), INT32
+                   (kernel ints are GLSL ints), TRUST_<NAME> for each name in `Target.trusted`, and
+                   NATIVE_FLOAT64 and NATIVE_INT64.
     #define        a constant, for all files
     Int            the type of a kernel int: `int` or `float`
     Double, Long   a float64 and an int64: the driver's own, or else a `vec4`, with a `mat4` for four lanes
@@ -80,7 +80,7 @@ class Library:
 
     def __init__(self, target: Target) -> None:
         flags = {f"TRUST_{name.upper()}" for name in target.trusted}
-        flags |= {"ES300"} if target.dialect == "es300" else set()
+        flags |= {"ES300"} if target.dialect != "es100" else set()
         flags |= {"INT32"} if target.integers == "int" else set()
         flags |= {f"NATIVE_{name.upper()}" for name in target.native}
         self._functions = _load(frozenset(flags))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from glkernel._ir.types import INT
 
-Dialect = Literal["es100", "es300"]
+Dialect = Literal["es100", "es300", "gl400"]
 Integers = Literal["float", "int"]
 
 #: The largest integer that float arithmetic holds along with all smaller ones.
@@ -39,7 +39,7 @@ class Target:
 
     @property
     def has_bit_operators(self) -> bool:
-        return self.dialect == "es300" and self.integers == "int"
+        return self.dialect != "es100" and self.integers == "int"
 
     @property
     def integer_range(self) -> tuple[int, int]:
@@ -77,5 +77,10 @@ PROFILES = {
             max_texture_size=4096,
         ),
         Profile("webgl2", "es300"),
+        Profile("opengl", "gl400"),
     )
 }
+#: Those that a browser can run.
+WEB_PROFILES = {name: profile for name, profile in PROFILES.items() if profile.dialect != "gl400"}
+#: How a shader in the dialect "gl400" starts. A driver that lacks the extension only warns.
+GL400_VERSION = "#version 400 core\n#extension GL_ARB_gpu_shader_int64 : enable"
