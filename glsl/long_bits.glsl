@@ -11,7 +11,7 @@ Long gk_lshr_digit(Long a, int count) { return a >> count; }
 
 Long gk_lshl(Long a, Long n) { return gk_lpick(uint64_t(n) < 64UL, a << (int(n) & 63), Long(0)); }
 
-Long gk_lshr(Long a, Long n) { return a >> int(min(uint64_t(n), 63UL)); }
+Long gk_lshr(Long a, Long n) { return a >> (uint64_t(n) < 64UL ? int(n) : 63); }
 
 #else
 

@@ -27,10 +27,13 @@ Long gk_ito_int64(Int n) { return Long(int(n)); }
 
 Long gk_whole_to_int64(float x) { return Long(x); }
 
+// Mesa 22 crashes on `clamp` of an int64 between constants, so no built-in min or max is used on one.
+Long gk_lclamp(Long a, Long low, Long high) { return gk_lmin(gk_lmax(a, low), high); }
+
 #if INT32
-int gk_lto_int(Long a) { return int(clamp(a, Long(-2147483647 - 1), Long(2147483647))); }
+int gk_lto_int(Long a) { return int(gk_lclamp(a, Long(-2147483647 - 1), Long(2147483647))); }
 #else
-float gk_lto_int(Long a) { return float(int(clamp(a, Long(-16777216), Long(16777216)))); }
+float gk_lto_int(Long a) { return float(int(gk_lclamp(a, Long(-16777216), Long(16777216)))); }
 #endif
 
 #else

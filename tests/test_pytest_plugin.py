@@ -107,7 +107,10 @@ def test_a_missing_device_is_an_error_and_not_a_skip(run_pytest, monkeypatch):
 
 def test_a_misspelt_name_lists_the_right_ones(run_pytest):
     code, output = run_pytest("--gl-profile=webgl")
-    assert (code, "webgl1, webgl1-minimal, webgl2, opengl, all" in output) == (pytest.ExitCode.USAGE_ERROR, True)
+    assert (code, "webgl1, webgl1-minimal, webgl2, opengl, all" in output) == (
+        pytest.ExitCode.USAGE_ERROR,
+        True,
+    )
 
 
 def test_the_plugin_is_registered_and_cheap_to_load():

@@ -50,7 +50,9 @@ def export(
         raise ValueError(f"path must end in .js or .mjs, but is {str(module)!r}")
     if profile not in WEB_PROFILES:
         reason = ", which no browser has" * (profile in PROFILES)
-        raise ValueError(f"profile must be one of {', '.join(map(repr, WEB_PROFILES))}, not {profile!r}{reason}")
+        raise ValueError(
+            f"profile must be one of {', '.join(map(repr, WEB_PROFILES))}, not {profile!r}{reason}"
+        )
     if isinstance(kernel_or_pipeline, Kernel):
         signature, usages, extra = _describe_kernel(kernel_or_pipeline, example_args, shape)
     elif isinstance(kernel_or_pipeline, Pipeline):

@@ -35,7 +35,11 @@ _ALLOWED = {"highp": 0, "int32": 0, "div": 0, "sqrt": 2, "rsqrt": 4, "pow2": 0, 
 
 _ES300_SPELLINGS = {"DECLARE_COLOUR": "out vec4 colour;", "COLOUR": "colour", "FETCH": "texture"}
 _SPELLINGS: dict[Dialect, tuple[str, str, dict[str, str]]] = {
-    "es100": ("#version 100", "attribute", {"DECLARE_COLOUR": "", "COLOUR": "gl_FragColor", "FETCH": "texture2D"}),
+    "es100": (
+        "#version 100",
+        "attribute",
+        {"DECLARE_COLOUR": "", "COLOUR": "gl_FragColor", "FETCH": "texture2D"},
+    ),
     "es300": ("#version 300 es", "in", _ES300_SPELLINGS),
     "gl400": (GL400_VERSION, "in", _ES300_SPELLINGS),
 }

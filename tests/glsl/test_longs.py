@@ -119,7 +119,19 @@ def test_a_float_is_rounded_once(rig):
 
 
 def test_a_float_truncates_and_saturates(rig):
-    special = [np.nan, np.inf, -np.inf, 0.99999994, -0.99999994, -0.0, 1e-30, -1e-30, 3e38, -3e38, 2**63 - 2**39]
+    special = [
+        np.nan,
+        np.inf,
+        -np.inf,
+        0.99999994,
+        -0.99999994,
+        -0.0,
+        1e-30,
+        -1e-30,
+        3e38,
+        -3e38,
+        2**63 - 2**39,
+    ]
     x = np.concatenate([EDGES, any_size(4), any_size(5) / 1000, special]).astype(np.float32)
     expected = [int(min(max(v, -(2**63)), 2**63 - 1)) if v == v else 0 for v in x.tolist()]
     found = run_long(rig, lambda call: call("to_int64", "in0.x"), np.repeat(x, 4))
