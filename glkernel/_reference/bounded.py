@@ -14,6 +14,7 @@ from glkernel._ir.ops import OPS
 from . import bounds
 from .call import Call, Fault
 from .scalar import PythonPrinter, ThreadFailed, wrapping
+from .typed_bounds import BoundedComplex, Rules
 
 #: The clock is read once in so many loop iterations.
 _STRIDE = 64
@@ -36,10 +37,10 @@ class BoundedInterpreter:
     The call's arrays need only `shape`, `size` and `item`.
     """
 
-    def __init__(self, call: Call, largest: int | None) -> None:
+    def __init__(self, call: Call, largest: int | None, native_float64: bool = False) -> None:
         self._deadline = 0.0
         self.may_fail = False
-        printer = _BoundedPrinter(call, largest)
+        printer = _BoundedPrinter(call, largest, Rules(native_float64, call.kernel.fastmath))
         printer.namespace |= {"tick": self._tick, "doubt": self._doubt}
         self._run = printer.compiled()
         self._large_uniforms = printer.has_large_uniforms
@@ -79,29 +80,38 @@ def _shift_left(value: int, count: int) -> int:
 
 
 def _power(base: int, exponent: int) -> int:
-    """Equal to the true power modulo 2**32, and large if that is."""
+    """Equal to the true power modulo 2**64, and large if that is."""
     if exponent < 0:
         raise bounds.Undecided
-    result: int = base**exponent if abs(base) < 2 or exponent < 64 else pow(base, exponent, 2**32) + 2**32
+    result: int = base**exponent if abs(base) < 2 or exponent < 64 else pow(base, exponent, 2**64) + 2**64
     return result
 
 
 #: The operations on ints and bools that have no `Op.python`.
-_ON_INTS = {"shl": "shift_left({0}, {1})", "pow": "power({0}, {1})", "to_int": "int({0})"}
+_ON_INTS = {
+    "shl": "shift_left({0}, {1})",
+    "pow": "power({0}, {1})",
+    "to_int": "max(min(int({0}), 2**31 - 1), -(2**31))",
+}
 
 
 class _BoundedPrinter(PythonPrinter):
     """An operation that Python refuses, such as `n // 0`, gives an unknown value, as does a stray load."""
 
-    zeros = {**PythonPrinter.zeros, ir.FLOAT: (0.0, 0.0)}
+    zeros = {
+        type: {"f": (0.0, 0.0), "c": BoundedComplex((0.0, 0.0), (0.0, 0.0))}.get(type.kind, zero)
+        for type, zero in PythonPrinter.zeros.items()
+    }
 
-    def __init__(self, call: Call, largest: int | None) -> None:
+    def __init__(self, call: Call, largest: int | None, rules: Rules) -> None:
         super().__init__(call)
-        self.largest, self.has_large_uniforms = largest, False
-        self.namespace |= {"UNKNOWN": bounds.UNKNOWN, "Undecided": bounds.Undecided, "given": bounds.given}
+        self.largest, self.rules, self.has_large_uniforms = largest, rules, False
+        self.namespace |= {
+            "UNKNOWN": bounds.UNKNOWN,
+            "Undecided": bounds.Undecided,
+            "BoundedComplex": BoundedComplex,
+        }
         self.namespace |= {"shift_left": _shift_left, "power": _power, "ThreadFailed": ThreadFailed}
-        table = bounds.FAST if call.kernel.fastmath else bounds.BOUNDED
-        self.namespace |= {f"bounded_{op}": function for op, function in table.items()}
         self.initial.append("fuel = 1")
 
     def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
@@ -109,7 +119,7 @@ class _BoundedPrinter(PythonPrinter):
         if value.type is ir.INT and self.largest and abs(number) > self.largest:
             self.has_large_uniforms = True
             return bounds.UNKNOWN
-        return bounds.given(number) if value.type is ir.FLOAT else number
+        return self.rules.given(value.type)(number) if value.type.kind in "fc" else number
 
     def iteration(self) -> list[str]:
         return ["fuel = fuel - 1 or tick()"]
@@ -119,10 +129,10 @@ class _BoundedPrinter(PythonPrinter):
             case ir.Load():
                 target = self.name(s.target)
                 lines = [f"{target} = {self.element(s.source, s.indices)}"]
-                if isinstance(s.source, ir.Buffer) and s.target.type is ir.FLOAT:
-                    lines = [f"{target} = given({self.element(s.source, s.indices)})"]
+                if isinstance(s.source, ir.Buffer) and s.target.type.kind in "fc":
+                    lines += [f"{target} = {self.constant(self.rules.given(s.target.type))}({target})"]
                 elif s.target.type is ir.INT:
-                    lines += self.fitted(target)
+                    lines += self.fitted(target, ir.INT)
                 inside = f"if not ({self.inside(s.source, s.indices)}): raise Undecided"
                 self.emit(depth, *self.or_unknown(target, [inside, *lines]))
             case ir.Store():
@@ -154,18 +164,19 @@ class _BoundedPrinter(PythonPrinter):
         target, args = self.name(s.target), [self.name(arg) for arg in s.args]
         if s.op == "copy":
             return [f"{target} = {args[0]}"]
-        if s.op != "select" and ir.FLOAT in (s.target.type, s.args[0].type):
-            lines = [f"{target} = bounded_{s.op}({', '.join(args)})"]
-        else:
-            lines = [f"{target} = {(OPS[s.op].python or _ON_INTS[s.op]).format(*args)}"]
-        if s.target.type is ir.INT and s.op != "select":
-            lines += self.fitted(target)
+        operand, result = s.args[0].type, s.target.type
+        if s.op != "select" and (operand.kind in "fc" or result.kind in "fc"):
+            lines = [f"{target} = {self.constant(self.rules.of(s.op, operand, result))}({', '.join(args)})"]
+        else:  # What is left is a conversion, which wraps.
+            lines = [f"{target} = {(OPS[s.op].python or _ON_INTS.get(s.op, 'int({0})')).format(*args)}"]
+        if result.kind in "iu" and s.op != "select":
+            lines += self.fitted(target, result)
         return self.or_unknown(target, lines)
 
-    def fitted(self, whole: str) -> list[str]:
-        if self.largest:
+    def fitted(self, whole: str, type: ir.Type) -> list[str]:
+        if self.largest and type is ir.INT:
             return [f"if not -{self.largest} <= {whole} <= {self.largest}: {whole} = doubt()"]
-        return [wrapping(whole)]
+        return [wrapping(whole, type)]
 
     def or_unknown(self, target: str, lines: list[str]) -> list[str]:
         unknown = "doubt()" if self.largest else "UNKNOWN"

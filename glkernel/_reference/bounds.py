@@ -25,11 +25,8 @@ from glkernel._ir.ops import COMPARISONS, COMPUTE, OPS
 from . import fastmath
 
 Bounded = tuple[float, float]
+Rule = Callable[..., Any]
 
-#: A unit in the last place is at most this much of a float32.
-_ULP = 2.0**-23
-_SMALLEST_NORMAL = 2.0**-126
-_LARGEST = float(np.finfo(np.float32).max)
 #: The library's functions are within 8 ULP, and a power may become a product of three of them.
 _FUNCTION_ULPS, _DIVISION_ULPS = 32, 8
 _SINGLE = struct.Struct("f")
@@ -49,37 +46,9 @@ class _Unknown:
 UNKNOWN: Any = _Unknown()
 
 
-def given(value: float) -> Bounded:
-    """A float32 that the device is handed."""
-    return value, abs(value) if -_SMALLEST_NORMAL < value < _SMALLEST_NORMAL else 0.0
-
-
 def contains(bounded: Bounded, value: float) -> bool:
     centre, radius = bounded
     return value == centre or abs(value - centre) <= radius or (value != value and centre != centre)
-
-
-def _rounded(true: float, radius: float, ulps: int = 1, exact: bool = True) -> Bounded:
-    """The result of an operation, given its value in float64 and how far its operands can move it."""
-    size = abs(true)
-    if not size + radius < _LARGEST:
-        if size < math.inf or not radius < math.inf:
-            raise Undecided
-        return true, 0.0
-    value: float = _SINGLE.unpack(_SINGLE.pack(true))[0]
-    if exact and not radius and value == true and (size >= _SMALLEST_NORMAL or not size):
-        return value, 0.0
-    return value, radius + ulps * _ULP * (size + radius) + _SMALLEST_NORMAL
-
-
-def add(a: Bounded, b: Bounded) -> Bounded:
-    (x, dx), (y, dy) = a, b
-    total = x + y
-    return _rounded(total, dx + dy, 1, total - x == y and total - y == x)
-
-
-def sub(a: Bounded, b: Bounded) -> Bounded:
-    return add(a, neg(b))
 
 
 def neg(a: Bounded) -> Bounded:
@@ -87,40 +56,14 @@ def neg(a: Bounded) -> Bounded:
     return -x, dx
 
 
-def mul(a: Bounded, b: Bounded) -> Bounded:
-    (x, dx), (y, dy) = a, b
-    return _rounded(x * y, abs(x) * dy + abs(y) * dx + dx * dy if dx or dy else 0.0, 2)
-
-
-def div(a: Bounded, b: Bounded) -> Bounded:
-    (x, dx), (y, dy) = a, b
-    if dy >= abs(y):  # Drivers lose the sign of a zero.
-        raise Undecided
-    quotient = x / y
-    radius = (dx + abs(quotient) * dy) / (abs(y) - dy) if dx or dy else 0.0
-    return _rounded(quotient, radius, _DIVISION_ULPS, not x or abs(math.frexp(y)[0]) == 0.5)
-
-
-def sqrt(a: Bounded) -> Bounded:
-    x, dx = a
-    if not dx < x < math.inf:
-        return _function("sqrt", a)
-    root = math.sqrt(x)
-    return _rounded(root, dx / root, _DIVISION_ULPS, exact=False)
-
-
 def absolute(a: Bounded) -> Bounded:
     x, dx = a
     return abs(x), dx
 
 
-def to_float(n: int) -> Bounded:
-    return _rounded(float(n), 0.0)
-
-
-def to_int(a: Bounded) -> int:
+def truncated(limit: float, a: Bounded) -> int:
     x, dx = a
-    if not abs(x) + dx < 2.0**31 or int(x - dx) != int(x + dx):
+    if not abs(x) + dx < limit or int(x - dx) != int(x + dx):
         raise Undecided
     return int(x)
 
@@ -171,59 +114,112 @@ def _at_corners(op: str, *operands: Bounded) -> tuple[float, float]:
     return centre, 0.0
 
 
-def _function(op: str, *operands: Bounded) -> Bounded:
-    (x, dx), (_, dy) = operands[0], operands[-1]
-    if (
-        (OPS[op].periodic and dx > 0.25)
-        or (op in ("pow", "atan2") and abs(x) <= dx)
-        or (op == "pow" and (x == -math.inf or (x < 0 and dy)))
-    ):
-        raise Undecided
-    value, radius = _at_corners(op, *operands)
-    if op == "tan" and radius > abs(value):  # perhaps across a pole
-        raise Undecided
-    if op == "hypot":
-        radius = dx + dy
-    return _rounded(value, radius, _FUNCTION_ULPS, exact=False)
+class Singles:
+    """The rules for float32. `rules` has each operation on floats, but for conversions and moves.
 
+    `fast` has the same under `fastmath`, which leaves open whatever comes of NaN and infinity.
+    """
 
-def _remainder(op: str, a: Bounded, b: Bounded) -> Bounded:
-    (_, dx), (y, dy) = a, b
-    if not abs(y) - dy > 1e-30:
-        raise Undecided
-    quotient, moved = _at_corners("floordiv", a, b)
-    if op == "floordiv":
-        return _rounded(quotient, moved, _DIVISION_ULPS, abs(quotient) < 2.0**22)
-    if moved or ((dx or dy) and not abs(quotient) < 2.0**50):
-        raise Undecided
-    return _rounded(*_at_corners(op, a, b))
+    def __init__(self) -> None:
+        #: A unit in the last place is at most this much of a number.
+        self.ulp = 2.0**-23
+        self.smallest_normal, self.largest = 2.0**-126, float(np.finfo(np.float32).max)
+        self.fast_errors = fastmath.ERROR
+        self.rules: dict[str, Rule] = {
+            **{op: partial(self.function, op) for op in COMPUTE if OPS[op].accuracy == "approximate"},
+            **{op: partial(_at_corners, op) for op in ("floor", "ceil", "trunc", "rint", "sign")},
+            **{op: partial(self.remainder, op) for op in COMPUTE if OPS[op].accuracy == "quotient"},
+            **{op: partial(_compare, getattr(operator, op)) for op in COMPARISONS},
+            **{op: partial(_classify, getattr(math, op)) for op in ("isnan", "isinf", "isfinite")},
+            **{op: getattr(self, op) for op in ("add", "sub", "mul", "div", "sqrt")},
+            "neg": neg, "abs": absolute, "min": partial(_extreme, min), "max": partial(_extreme, max),
+            "signbit": lambda a: _sign_of(a) < 0,
+            "copysign": lambda a, b: absolute(a) if _sign_of(b) > 0 else neg(absolute(a)),
+        }  # fmt: skip
+        self.fast: dict[str, Rule] = {op: partial(self._fast, op) for op in self.rules}
 
+    def given(self, value: float) -> Bounded:
+        """A float that the device is handed."""
+        return value, abs(value) if abs(value) < self.smallest_normal else 0.0
 
-#: Each operation that takes or gives a float, but for `copy` and `select`, which pass anything on.
-BOUNDED: dict[str, Callable[..., Any]] = {
-    **{op: partial(_function, op) for op in COMPUTE if OPS[op].accuracy == "approximate"},
-    **{op: partial(_at_corners, op) for op in ("floor", "ceil", "trunc", "rint", "sign")},
-    **{op: partial(_remainder, op) for op in COMPUTE if OPS[op].accuracy == "quotient"},
-    **{op: partial(_compare, getattr(operator, op)) for op in COMPARISONS},
-    **{op: partial(_classify, getattr(math, op)) for op in ("isnan", "isinf", "isfinite")},
-    "add": add, "sub": sub, "mul": mul, "div": div, "sqrt": sqrt, "neg": neg, "abs": absolute,
-    "min": partial(_extreme, min), "max": partial(_extreme, max),
-    "to_float": to_float, "to_int": to_int,
-    "signbit": lambda a: _sign_of(a) < 0,
-    "copysign": lambda a, b: absolute(a) if _sign_of(b) > 0 else neg(absolute(a)),
-    "random": lambda *ints: given(float(COMPUTE["random"](*map(np.int32, map(operator.index, ints))))),
-}  # fmt: skip
+    def rounded(self, true: float, radius: float, ulps: int = 1, exact: bool = True) -> Bounded:
+        """The result of an operation, given its value in float64 and how far its operands can move it."""
+        size = abs(true)
+        if not size + radius < self.largest:
+            if size < math.inf or not radius < math.inf:
+                raise Undecided
+            return true, 0.0
+        value: float = _SINGLE.unpack(_SINGLE.pack(true))[0]
+        if exact and not radius and value == true and (size >= self.smallest_normal or not size):
+            return value, 0.0
+        return value, radius + ulps * self.ulp * (size + radius) + self.smallest_normal
 
+    def from_int(self, n: int) -> Bounded:
+        return self.rounded(float(n), 0.0, 1, float(n) == n)
 
-def _fast(op: str, *operands: Any) -> Any:
-    result = BOUNDED[op](*operands)
-    floats = [value for value in (result, *operands) if type(value) is tuple]
-    if not all(math.isfinite(value) for value, _ in floats):
-        raise Undecided
-    if op not in fastmath.ERROR:
-        return result
-    return result[0], result[1] + fastmath.ERROR[op](*(value for value, _ in floats))
+    def from_float(self, a: Bounded) -> Bounded:
+        """From a float of another width."""
+        return self.rounded(*a)
 
+    def add(self, a: Bounded, b: Bounded) -> Bounded:
+        (x, dx), (y, dy) = a, b
+        total = x + y
+        return self.rounded(total, dx + dy, 1, total - x == y and total - y == x)
 
-#: The same under `fastmath`, which leaves open whatever comes of NaN and infinity.
-FAST: dict[str, Callable[..., Any]] = {op: partial(_fast, op) for op in BOUNDED}
+    def sub(self, a: Bounded, b: Bounded) -> Bounded:
+        y, dy = b
+        return self.add(a, (-y, dy))
+
+    def mul(self, a: Bounded, b: Bounded) -> Bounded:
+        (x, dx), (y, dy) = a, b
+        return self.rounded(x * y, abs(x) * dy + abs(y) * dx + dx * dy if dx or dy else 0.0, 2)
+
+    def div(self, a: Bounded, b: Bounded) -> Bounded:
+        (x, dx), (y, dy) = a, b
+        if dy >= abs(y):  # Drivers lose the sign of a zero.
+            raise Undecided
+        quotient = x / y
+        radius = (dx + abs(quotient) * dy) / (abs(y) - dy) if dx or dy else 0.0
+        return self.rounded(quotient, radius, _DIVISION_ULPS, not x or abs(math.frexp(y)[0]) == 0.5)
+
+    def sqrt(self, a: Bounded) -> Bounded:
+        x, dx = a
+        if not dx < x < math.inf:
+            return self.function("sqrt", a)
+        root = math.sqrt(x)
+        return self.rounded(root, dx / root, _DIVISION_ULPS, exact=False)
+
+    def function(self, op: str, *operands: Bounded) -> Bounded:
+        (x, dx), (_, dy) = operands[0], operands[-1]
+        if (
+            (OPS[op].periodic and dx > 0.25)
+            or (op in ("pow", "atan2") and abs(x) <= dx)
+            or (op == "pow" and (x == -math.inf or (x < 0 and dy)))
+        ):
+            raise Undecided
+        value, radius = _at_corners(op, *operands)
+        if op == "tan" and radius > abs(value):  # perhaps across a pole
+            raise Undecided
+        if op == "hypot":
+            radius = dx + dy
+        return self.rounded(value, radius, _FUNCTION_ULPS, exact=False)
+
+    def remainder(self, op: str, a: Bounded, b: Bounded) -> Bounded:
+        (_, dx), (y, dy) = a, b
+        if not abs(y) - dy > 1e-30:
+            raise Undecided
+        quotient, moved = _at_corners("floordiv", a, b)
+        if op == "floordiv":
+            return self.rounded(quotient, moved, _DIVISION_ULPS, abs(quotient) < 2.0**22)
+        if moved or ((dx or dy) and not abs(quotient) < 2.0**50):
+            raise Undecided
+        return self.rounded(*_at_corners(op, a, b))
+
+    def _fast(self, op: str, *operands: Any) -> Any:
+        result = self.rules[op](*operands)
+        floats = [value for value in (result, *operands) if type(value) is tuple]
+        if not all(math.isfinite(value) for value, _ in floats):
+            raise Undecided
+        if op not in self.fast_errors:
+            return result
+        return result[0], result[1] + self.fast_errors[op](*(value for value, _ in floats))

@@ -21,7 +21,7 @@ class Call:
 
     kernel: ir.Kernel
     arrays: Sequence[NDArray[Any]]
-    scalars: Sequence[float | int | bool]
+    scalars: Sequence[complex]
     shape: tuple[int, ...]
     trust_ranges: bool = False
 

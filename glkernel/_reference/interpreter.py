@@ -24,7 +24,7 @@ _STRAGGLERS, _PATIENCE = 8, 256
 def interpret(
     kernel: ir.Kernel,
     arrays: Sequence[NDArray[Any]],
-    scalars: Sequence[float | int | bool],
+    scalars: Sequence[complex],
     shape: tuple[int, ...],
 ) -> tuple[NDArray[Any], ...]:
     """The kernel's result arrays. Raises the KernelError of the first thread that fails."""
@@ -67,8 +67,8 @@ class Interpreter(Machine):
                 for channel, value in enumerate(values):
                     block[..., channel] = value
             for thread, alone in self.finished_alone.items():
-                for table, values in zip(tables, alone, strict=True):
-                    table[thread] = np.array(values)
+                for table, result, values in zip(tables, results, alone, strict=True):
+                    table[thread] = np.array(values, result.values[0].type.dtype)
         return tuple(outputs)
 
     def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:

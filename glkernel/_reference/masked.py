@@ -123,7 +123,7 @@ class Machine(ABC):
     def batch_size(self) -> int:
         """How many threads to run together, so that their variables fit in about 64 MB."""
         stored = walk.written(self.call.kernel.body)
-        words = sum(item.length if isinstance(item, ir.LocalList) else 1 for item in stored)
+        words = sum(getattr(item, "length", 1) * max(item.type.bits // 32, 1) for item in stored)
         return max(64, min(1 << 15, (1 << 24) // max(words, 1)))
 
     def run(self, batch: Batch) -> list[list[Any]]:
@@ -252,11 +252,11 @@ class Machine(ABC):
             return self.storage(source)[self.clamped(batch, load.indices[0], source.length), batch.slots]
         array = self.call.array(source)
         if not array.size:
-            return NUMPY_TYPE[source.type](0)
+            return NUMPY_TYPE[load.target.type](0)
         element = array[
             tuple(self.clamped(batch, i, n) for i, n in zip(load.indices, array.shape, strict=True))
         ]
-        return element.astype(NUMPY_TYPE[source.type], copy=False)
+        return element.astype(NUMPY_TYPE[load.target.type], copy=False)
 
     def store(self, batch: Batch, active: Mask, items: ir.LocalList, index: ir.Value, value: Any) -> None:
         storage, place = self.storage(items), (self.clamped(batch, index, items.length), batch.slots)

@@ -22,6 +22,8 @@ from .masked import Batch, Machine, Mask
 
 _TRIALS = 32
 _MOST_ITERATIONS = 1 << 17
+#: The last place of an emulated float64, as a part of the number.
+_FLOAT64_ULP = 2.0**-46
 
 
 def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
@@ -37,9 +39,16 @@ def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
 
 
 def distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
-    """The absolute difference. NaN is at no distance from NaN, and infinitely far from all else."""
+    """The absolute difference. NaN is at no distance from NaN, and infinitely far from all else.
+
+    Between complex numbers it is the larger of those between their parts.
+    """
+    if "c" in (first.dtype.kind, second.dtype.kind):
+        return np.maximum(distance(first.real, second.real), distance(first.imag, second.imag))
     with np.errstate(all="ignore"):
         gap = np.abs(first.astype(np.float64) - second)
+        if first.dtype.kind in "iu" and second.dtype.kind in "iu":  # Large ones may round to one float64.
+            gap = np.maximum(gap, 1)
         same = (first == second) | ((first != first) & (second != second))
     return np.where(same, 0.0, np.where(np.isnan(gap), np.inf, gap))
 
@@ -80,20 +89,38 @@ class _Nudged(Machine):
 
     def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
         result, entry = COMPUTE[op](*operands), OPS[op]
-        if not entry.ulps or result.dtype != np.float32:
+        if not entry.ulps or result.dtype.kind not in "fc":
             return result
-        nudged = (
-            (batch.slots % (_TRIALS + 1) != 0)
-            & np.isfinite(result)
-            & ((result != 0) | self.call.kernel.fastmath)
-        )
-        error = entry.ulps * np.abs(np.spacing(result))
-        if self.call.kernel.fastmath and op in fastmath.ERROR:
-            error = np.float32(error + fastmath.ERROR[op](result, *operands))
-        elif entry.accuracy == "rounded":
-            nudged &= COMPUTE[op](*(operand.astype(np.float64) for operand in operands)) != result
-        signs = self.random.integers(0, 2, batch.shape, np.int8) * 2 - 1
-        moved = result + signs * np.copysign(error, result)
-        if entry.within_one:
-            moved = np.clip(moved, np.float32(-1), np.float32(1))
+        nudged = (batch.slots % (_TRIALS + 1) != 0) & np.isfinite(result)
+        if result.dtype == np.float16:
+            moved = self.apply(batch, op, [operand.astype(np.float32) for operand in operands])
+            return np.where(nudged, moved.astype(np.float16), result)
+        nudged &= (result != 0) | self.call.kernel.fastmath
+        error = self.error(op, result, operands)
+        if result.dtype.kind == "c":
+            moved = result + error * (self.signs(batch) + 1j * self.signs(batch)).astype(np.complex64)
+        else:
+            moved = result + self.signs(batch) * np.copysign(error, result)
+            if entry.within_one:
+                moved = np.clip(moved, np.float32(-1), np.float32(1))
         return np.where(nudged & np.isfinite(moved), moved, result)
+
+    def signs(self, batch: Batch) -> Any:
+        return self.random.integers(0, 2, batch.shape, np.int8) * 2 - 1
+
+    def error(self, op: str, result: Any, operands: list[Any]) -> Any:
+        """How far a device may be from the result. Either part of a complex one may be off by that."""
+        entry, size = OPS[op], np.abs(result)
+        error = entry.ulps * (np.spacing(size) if size.dtype == np.float32 else _FLOAT64_ULP * size)
+        if result.dtype.kind == "c":
+            return 2 * error
+        if result.dtype == np.float32 and self.call.kernel.fastmath and op in fastmath.ERROR:
+            return np.float32(error + fastmath.ERROR[op](result, *operands))
+        if entry.accuracy != "rounded":
+            return error
+        if result.dtype == np.float32:
+            return error * (COMPUTE[op](*(operand.astype(np.float64) for operand in operands)) != result)
+        is_long = result.astype(np.float32) != result
+        for operand in operands:
+            is_long = is_long | (operand.astype(np.float32) != operand)
+        return error * is_long

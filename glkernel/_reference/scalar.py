@@ -33,9 +33,27 @@ def scalar_function(call: Call) -> Callable[..., list[list[Any]]] | None:
     return PythonPrinter(call).compiled()
 
 
-def wrapping(name: str) -> str:
-    """A line that wraps the variable to int32. CPython compares most quickly below 2**30."""
-    return f"if not -1000000000 < {name} < 1000000000: {name} = ({name} + 2**31) % 2**32 - 2**31"
+def wrapping(name: str, type: ir.Type) -> str:
+    """A line that wraps the variable into the type. CPython compares most quickly below 2**30."""
+    inside = f"{max(type.low, -(10**9))} <= {name} <= {min(type.high, 10**9)}"
+    return f"if not {inside}: {name} = ({name} + {-type.low}) % {1 << type.bits} - {-type.low}"
+
+
+def _short_cut(s: ir.Assign) -> str:
+    """An expression on Python's numbers that gives the result, once that is rounded to float32 or wrapped."""
+    op, operand, result = OPS[s.op], s.args[-1].type, s.target.type
+    if op.converts_to:
+        if operand.kind in "iub" and result.kind in "iu" and result is not ir.INT:
+            return "int({0})"
+        if result is ir.FLOAT64 or (result is ir.FLOAT and (operand.kind == "f" or operand.bits < 64)):
+            return "float({0})"
+        return ""
+    if result.kind not in "fc" or op.accuracy in ("exact", "step"):
+        return op.python
+    if result is ir.FLOAT:  # Rounding afterwards gives another quotient.
+        return op.python * (op.accuracy != "quotient")
+    # The last bit of `math`'s functions is not numpy's.
+    return op.python * (result is ir.FLOAT64 and (op.accuracy == "rounded" or s.op in ("div", "sqrt")))
 
 
 def _steering(loop: ir.Loop) -> list[ir.Var | ir.LocalList]:
@@ -64,6 +82,7 @@ class PythonPrinter:
     def __init__(self, call: Call) -> None:
         self.call = call
         self.namespace: dict[str, Any] = {"math": math, "array": array.array, "evaluate": evaluate}
+        self.namespace |= {f"as_{type.value}": NUMPY_TYPE[type] for type in ir.Type}
         self.names: dict[object, str] = {}
         self.initial: list[str] = []
         self.labels: dict[ir.Label, int] = {}
@@ -192,16 +211,19 @@ class PythonPrinter:
         return exits
 
     def assignment(self, s: ir.Assign) -> list[str]:
-        """`Op.python` is a short cut. Any case in which it raises goes to `evaluate`."""
+        """Any case in which a short cut raises goes to `evaluate`."""
         op, target, args = OPS[s.op], self.name(s.target), [self.name(arg) for arg in s.args]
-        general = f"{target} = evaluate({s.op!r}, {', '.join(args)}).item()"
-        floats, value = s.target.type is ir.FLOAT, op.python.format(*args)
-        if not value or (floats and op.accuracy == "quotient"):  # Rounding afterwards gives another quotient.
+        typed = ", ".join(f"as_{arg.type.value}({self.name(arg)})" for arg in s.args)
+        general = f"{target} = evaluate({s.op!r}, {typed}).item()"
+        result, value = s.target.type, _short_cut(s).format(*args)
+        if not value:
             return [general]
-        if floats and (op.ulps or s.args[-1].type is not ir.FLOAT):
+        if result is ir.FLOAT and (op.ulps or op.converts_to):
             quick = [f" single[0] = {value}", f" {target} = single[0]"]
-        elif not floats and (op.wraps or op.undefined):
-            quick = [f" {target} = {value}", f" {wrapping(target)}"]
+        elif result.kind in "iu" and (op.wraps or op.undefined or op.converts_to):
+            quick = [f" {target} = {value}", f" {wrapping(target, result)}"]
+        elif op.ulps:
+            quick = [f" {target} = {value}"]
         else:
             return [f"{target} = {value}"]
         return ["try:", *quick, "except (ArithmeticError, ValueError):", f" {general}"]

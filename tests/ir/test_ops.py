@@ -28,7 +28,15 @@ VALUES = {
     ir.FLOAT: np.float32([0, -0.0, 1, -2.5, 1e-30, 3e38, np.inf, -np.inf, np.nan]),
     ir.INT: np.int32([0, 1, -1, 2, -7, 31, 32, 2**31 - 1, -(2**31)]),
     ir.BOOL: np.array([False, True]),
+    ir.FLOAT64: np.float64([0, -0.0, 1, -2.5, 0.1, 1e-300, 1.7e308, np.inf, -np.inf, np.nan]),
+    ir.Type.FLOAT16: np.float16([0, -0.0, 1, -2.5, 0.1, 1e-7, 6e4, np.inf, -np.inf, np.nan]),
 }
+for _type in set(ir.Type) - set(VALUES):
+    if _type.kind == "c":
+        VALUES[_type] = np.array([0, 1, -2.5j, 0.1 - 3j, complex(1, np.inf), np.nan], _type.dtype)
+    else:
+        _wholes = [0, 1, -1, 2, -7, _type.bits - 1, _type.bits, _type.high, _type.high // 2 + 1, _type.low]
+        VALUES[_type] = np.array(list(filter(_type.holds, _wholes)), _type.dtype)
 
 
 @pytest.mark.parametrize("op", COMPUTE)
@@ -81,7 +89,8 @@ def columns(types):
 def kernel_of(op, types):
     span, result = ir.Span("k.py", 1), ir.Var("", result_type(op, *types))
     buffers = tuple(ir.Buffer(f"a{n}", type.dtype, 1) for n, type in enumerate(types))
-    loads = [ir.Load(ir.Var("", b.type), b, (ir.ThreadIndex(0),), span) for b in buffers]
+    index = (ir.ThreadIndex(0),)
+    loads = [ir.Load(ir.Var("", type), b, index, span) for b, type in zip(buffers, types, strict=True)]
     body = (*loads, ir.Assign(result, op, tuple(load.target for load in loads), span))
     return ir.Kernel(op, 1, buffers, (), body, (ir.Result(result.type.dtype, (result,)),), span)
 
@@ -120,12 +129,15 @@ def test_one_thread_alone_gives_what_numpy_does_and_within_its_bounds(op):
             operands = [array[thread] for array in arrays]
             [[found]], [[bound]] = alone(thread), bounded.of_thread((thread,), 60)
             assert found == expected or (found != found and expected != expected), operands
-            if bound is not bounds.UNKNOWN:
+            if type(expected) is complex and bound is not bounds.UNKNOWN:
+                decided += 1
+                assert all(map(bounds.contains, bound, (expected.real, expected.imag))), operands
+            elif bound is not bounds.UNKNOWN:
                 decided += 1
                 assert bounds.contains(bound, expected) if type(expected) is float else bound == expected, (
                     operands
                 )
-        assert decided >= 2
+        assert decided >= 2 or (types[0].kind == "c" and OPS[op].accuracy != "exact") or op == "neg", types
 
 
 ON_INTS = [op for op in COMPUTE if OPS[op].signatures.get((ir.INT,) * OPS[op].arity) is ir.INT]

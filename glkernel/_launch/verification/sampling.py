@@ -13,10 +13,12 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.errors import Error, KernelError, LoopLimitError
+from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._ir.target.formula import Number
 from glkernel._reference import bounds
 from glkernel._reference.bounded import BoundedInterpreter, Inconclusive
 from glkernel._reference.call import Call, Fault
+from glkernel._reference.typed_bounds import BoundedComplex
 from glkernel._runtime.array import Array
 
 from .elements import Elements
@@ -61,9 +63,10 @@ def examine(
     allowance = _Allowance(records_of(device), began)
     inputs: list[Any] = [Elements(array) for array in arrays]
     largest = device.target.integer_range[1] if device.target.integers == "float" else None
-    reference = BoundedInterpreter(Call(kernel, inputs, scalars, shape, trust_ranges=True), largest)
+    call = Call(kernel, inputs, scalars, shape, trust_ranges=True)
+    reference = BoundedInterpreter(call, largest, "float64" in device.target.native)
     if error is not None:
-        return _contest(reference, error, shape, allowance.processor_seconds())
+        return _contest(reference, kernel, error, shape, allowance.processor_seconds())
     compared = 0
     for count, position in enumerate(chain(also, _sample(shape))):
         if count >= _FEWEST_THREADS and allowance.is_spent():
@@ -73,13 +76,15 @@ def examine(
             break
         if isinstance(predicted, Fault):
             fault = f"fails at line {predicted.span.line} ({predicted.kind.replace('_', ' ')})"
-            value = _shown(tables[0].item(*position, *[0] * kernel.results[0].trailing))
+            first = kernel.results[0]
+            value = _shown(tables[0].item(*position, *[0] * first.trailing), first)
             return Finding(f"thread {position} gives {value}, where the reference {fault}")
         if predicted is not Inconclusive.UNDECIDED:
-            for place, value, expected in _pairs(kernel, position, tables, predicted):
+            for place, result, value, expected in _pairs(kernel, position, tables, predicted):
                 compared += type(value) is not float or expected[1] <= _TELLING * abs(expected[0])
                 if not (bounds.contains(expected, value) if type(value) is float else value == expected):
-                    return Finding(f"{place} gives {_shown(value)}, and the reference {_shown(expected)}")
+                    given, wanted = _shown(value, result), _shown(expected, result)
+                    return Finding(f"{place} gives {given}, and the reference {wanted}")
     allowance.close()
     return Finding(conclusive=compared > 0)
 
@@ -92,7 +97,11 @@ def _error_of(array: Array) -> Error | None:
 
 
 def _contest(
-    reference: BoundedInterpreter, error: KernelError, shape: tuple[int, ...], seconds: float
+    reference: BoundedInterpreter,
+    kernel: ir.Kernel,
+    error: KernelError,
+    shape: tuple[int, ...],
+    seconds: float,
 ) -> Finding | None:
     """A difference, if the thread that the device blames cannot have failed."""
     if not all(0 <= index < extent for index, extent in zip(error.thread, shape, strict=True)):
@@ -100,27 +109,33 @@ def _contest(
     predicted = reference.of_thread(error.thread, seconds)
     if not isinstance(predicted, list) or reference.may_fail:
         return None
-    reason = str(error).splitlines()[0]
-    return Finding(
-        f"thread {error.thread} fails ({reason}), and the reference gives {_shown(predicted[0][0])}"
-    )
+    reason, value = str(error).splitlines()[0], _shown(predicted[0][0], kernel.results[0])
+    return Finding(f"thread {error.thread} fails ({reason}), and the reference gives {value}")
 
 
 def _pairs(
     kernel: ir.Kernel, position: tuple[int, ...], tables: Sequence[Elements], predicted: list[list[Any]]
-) -> Iterator[tuple[str, Any, Any]]:
-    """Each value that the reference knows: where it is, what the device gave, and what it should be."""
+) -> Iterator[tuple[str, ir.Result, Any, Any]]:
+    """Each real value that the reference knows: where it is, what the device gave, and what it should be."""
     for number, (result, table, values) in enumerate(zip(kernel.results, tables, predicted, strict=True)):
         for column, expected in enumerate(values):
             if expected is not bounds.UNKNOWN and ir.ELEMENTS[result.dtype].holds(expected):
                 place = f"thread {position}" + f", result {number}," * kernel.returns_tuple
                 place += f" item {column}" * result.trailing
-                yield place, table.item(*position, *[column] * result.trailing), expected
+                value = table.item(*position, *[column] * result.trailing)
+                if not isinstance(expected, BoundedComplex):
+                    yield place, result, value, expected
+                    continue
+                for name, part in expected._asdict().items():
+                    if part is not bounds.UNKNOWN:
+                        yield f"the .{name} of {place}", result, getattr(value, name), part
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, result: ir.Result) -> str:
     value = value[0] if type(value) is tuple else value
-    return "a value" if value is bounds.UNKNOWN else str(np.float32(value) if type(value) is float else value)
+    if value is bounds.UNKNOWN or isinstance(value, BoundedComplex):
+        return "a value"
+    return str(NUMPY_TYPE[ir.ELEMENTS[result.dtype].exact.part](value) if type(value) is float else value)
 
 
 def _sample(shape: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

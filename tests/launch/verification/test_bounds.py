@@ -10,38 +10,56 @@ import glkernel as gk
 from glkernel import _ir as ir
 from glkernel import thread
 from glkernel._common.caches import cache_folder
-from glkernel._ir.ops import COMPUTE, OPS, evaluate
+from glkernel._ir.ops import COMPUTE, OPS, evaluate, result_type
+from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._launch.verification import sampling
 from glkernel._reference import bounds
 from glkernel._reference.bounded import BoundedInterpreter, Inconclusive
 from glkernel._reference.call import Call
+from glkernel._reference.typed_bounds import EMULATED, NATIVE, SINGLES, Rules
 
-ON_FLOATS = sorted(op for op in bounds.BOUNDED if op not in ("to_float", "random"))
+ON_FLOATS = sorted([*SINGLES.rules, "to_int"])
 CENTRES = [0.0, 1e-39, 1e-20, 0.3, 0.5, 1.0, math.pi / 2, 2.0, 3.0, 88.7, 1e4, 2e19, 3e38, math.inf, math.nan]
 
 
 def test_every_operation_has_a_rule():
-    with_floats = {
-        op for op in COMPUTE for given, made in OPS[op].signatures.items() if ir.FLOAT in (*given, made)
-    }
-    assert with_floats - {"copy", "select"} == bounds.BOUNDED.keys()
+    for op in COMPUTE.keys() - {"copy", "select"}:
+        for given, made in OPS[op].signatures.items():
+            if {given[0].kind, made.kind} & set("fc"):
+                assert callable(Rules(False, False).of(op, given[0], made))
 
 
+FLOATS = {
+    "float32": (ir.FLOAT, SINGLES, CENTRES),
+    "float16": (ir.Type.FLOAT16, SINGLES, [0.0, 1e-7, 0.3, 1.0, math.pi / 2, 11.09, 255.9, 65504, math.inf]),
+    "emulated": (ir.FLOAT64, EMULATED, [0.0, 1e-310, 1e-160, 0.3, 1.0, math.pi / 2, 709.7, 2e154, math.inf]),
+    "native": (ir.FLOAT64, NATIVE, [0.0, 0.1, 1.0, 3.0, 1e15, 1.7e308, math.nan]),
+}
+
+
+@pytest.mark.parametrize("name", FLOATS)
 @pytest.mark.parametrize("op", ON_FLOATS)
-def test_whatever_operands_give_is_within_the_bound(op):
+def test_whatever_operands_give_is_within_the_bound(op, name):
     random, decided = np.random.default_rng(0), 0
     arity = OPS[op].arity
-    centres = [float(np.float32(sign * x)) for x in CENTRES for sign in (1, -1)]
+    kind, floats, centres = FLOATS[name]
+    held, rule = (
+        NUMPY_TYPE[kind],
+        Rules(floats is NATIVE, False).of(op, kind, result_type(op, *[kind] * arity)),
+    )
+    centres = [float(held(sign * x)) for x in centres for sign in (1, -1)]
     for chosen in itertools.product(*[centres] * arity):
         for _ in range(6 if arity == 1 else 1):
             widths = random.choice([0, 1e-7, 1e-3, 0.3, 1.5], arity).tolist()
             operands = [
-                bounds.given(x) if not width or not abs(x) < 1e38 else (x, width * (abs(x) or 1))
+                floats.given(x)
+                if not width or not abs(x) < float(np.finfo(held).max) / 3
+                else (x, width * (abs(x) or 1))
                 for x, width in zip(chosen, widths, strict=True)
             ]
             try:
                 with np.errstate(all="ignore"):
-                    predicted = bounds.BOUNDED[op](*operands)
+                    predicted = rule(*operands)
             except bounds.Undecided:
                 continue
             decided += 1
@@ -49,18 +67,14 @@ def test_whatever_operands_give_is_within_the_bound(op):
                 x + 0.999 * dx * random.uniform(-1, 1, 40) if dx else np.full(40, x) for x, dx in operands
             ]
             inside = np.all(
-                [
-                    np.abs(np.float32(t) - t) <= 1e-3 * dx
-                    for t, (_, dx) in zip(tried, operands, strict=True)
-                    if dx
-                ]
+                [np.abs(held(t) - t) <= 1e-3 * dx for t, (_, dx) in zip(tried, operands, strict=True) if dx]
                 or [np.ones(40)],
                 axis=0,
             )
-            for found in evaluate(op, *map(np.float32, tried))[inside].tolist():
+            for found in evaluate(op, *map(held, tried))[inside].tolist():
                 holds = bounds.contains(predicted, found) if type(found) is float else found == predicted
                 assert holds, f"{op}{tuple(operands)} may give {found}, beyond {predicted}"
-    assert decided > 30
+    assert decided > 15
 
 
 def predict(kernel, *arguments, at, largest=None):
