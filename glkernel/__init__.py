@@ -13,13 +13,14 @@ from ._common.errors import (
     LimitError,
     LoopLimitError,
     MismatchError,
+    PrecisionWarning,
 )
 from ._common.version import __version__
 
 __all__ = [
     "Array", "CompileError", "Device", "DeviceError", "DriverError", "Error", "Kernel", "KernelError",
-    "LimitError", "LoopLimitError", "MismatchError", "Pipeline", "__version__", "adapters", "asarray",
-    "export", "from_source", "kernel", "pipeline", "random", "sample", "thread",
+    "LimitError", "LoopLimitError", "MismatchError", "Pipeline", "PrecisionWarning", "__version__",
+    "adapters", "asarray", "export", "from_source", "kernel", "pipeline", "random", "sample", "thread",
 ]  # fmt: skip
 
 _moved.install()

@@ -17,6 +17,10 @@ class CompileError(Error):
     """The kernel uses code that cannot be compiled."""
 
 
+class ConstantOverflowError(CompileError, OverflowError):
+    """A constant does not fit in the type of the number beside it."""
+
+
 class LimitError(Error):
     """The job exceeds a stated limit, or what the device's profile allows."""
 
@@ -31,6 +35,10 @@ class DriverError(DeviceError):
 
 class MismatchError(Error, AssertionError):
     """`check` found a difference between the device and the reference."""
+
+
+class PrecisionWarning(RuntimeWarning):
+    """Single precision has changed an input or an answer beyond rounding."""
 
 
 class KernelError(Error):
@@ -74,7 +82,7 @@ class KernelValueError(KernelError, ValueError):
 
 
 # Tracebacks and pickles then give the names that users know.
-for _public in (Error, *Error.__subclasses__(), DriverError, LoopLimitError):
+for _public in (Error, *Error.__subclasses__(), DriverError, LoopLimitError, PrecisionWarning):
     _public.__module__ = "glkernel"
 
 _FAULTS: dict[str, type[KernelError]] = {

@@ -21,6 +21,7 @@ from .nodes import (
     LocalList,
     Loop,
     Part,
+    Precision,
     Result,
     Scalar,
     Span,
@@ -33,7 +34,7 @@ from .nodes import (
 from .types import BOOL, ELEMENTS, FLOAT, FLOAT64, INT, INT64, DType, Type
 
 __all__ = [
-    "BOOL", "DEFAULT_MAX_ITERATIONS", "FLOAT64", "INT64", "Part",
+    "BOOL", "DEFAULT_MAX_ITERATIONS", "FLOAT64", "INT64", "Part", "Precision",
     "ELEMENTS", "FLOAT", "INT", "Assign", "Atomic", "Barrier", "Block", "Body", "Buffer",
     "Check", "Const", "DType", "Exit", "Extent", "FaultKind", "For", "If", "Kernel", "Label", "Load",
     "LocalList", "Loop", "Result", "Scalar", "Span", "Statement", "Store", "ThreadIndex", "Type",

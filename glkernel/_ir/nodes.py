@@ -20,6 +20,7 @@ from typing import Any, Literal, NamedTuple
 from .types import ELEMENTS, INT, DType, Type
 
 FaultKind = Literal["index", "zero_division", "overflow", "assertion", "value", "loop", "other"]
+Precision = Literal["single", "full"]
 
 DEFAULT_MAX_ITERATIONS = 1 << 24
 
@@ -263,6 +264,7 @@ class Kernel:
 
     `returns_tuple` tells a tuple of one array from a bare one. Without `checks`, integer range
     goes unchecked too. With `fastmath`, floats are left to the driver's functions and optimiser.
+    `precision` says by which rules the frontend chose the types, for those who run the function itself.
     """
 
     name: str
@@ -276,3 +278,4 @@ class Kernel:
     checks: bool = True
     max_iterations: int = DEFAULT_MAX_ITERATIONS
     fastmath: bool = False
+    precision: Precision = "single"
