@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import numbers
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common import subclasses
 from glkernel._common.errors import LimitError
-from glkernel._compiler.frontend import ArrayType, signature
+from glkernel._compiler.frontend import ArrayType, ScalarType, signature
 from glkernel._compiler.frontend.names import is_record
-from glkernel._runtime import host
+from glkernel._runtime import host, narrowing
 
 from .array import Array, unwrap
 from .device import Device, current_device
@@ -28,6 +28,10 @@ MAX_ARGUMENTS = 1024
 MAX_TUPLE_DEPTH = 8
 
 _HELD = {host.NUMPY_DTYPES[name]: name for name in host.SINGLE_DTYPES}
+_HELD_IN_FULL = {dtype: name for name, dtype in host.NUMPY_DTYPES.items()}
+#: The types that hold Python's numbers in single and in full precision. An int beyond int64 is a uint64.
+_SINGLE_TYPES = {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL, complex: ir.Type.COMPLEX64}
+_FULL_TYPES = {float: ir.FLOAT64, int: ir.INT64, bool: ir.BOOL, complex: ir.Type.COMPLEX128}
 _ARRAY_TYPES = {
     dtype: [ArrayType(dtype, rank) for rank in range(host.MAX_ARRAY_RANK + 1)] for dtype in host.NUMPY_DTYPES
 }
@@ -80,9 +84,12 @@ class Arguments:
     `scalars`, the numbers that were given as instances of a subclass, such as an enum's members.
     """
 
-    __slots__ = ("_records", "arrays", "key", "scalars", "subclassed")
+    __slots__ = ("_is_full", "_records", "arrays", "key", "scalars", "subclassed")
 
-    def __init__(self, parameters: Parameters, values: Sequence[Any]) -> None:
+    def __init__(
+        self, parameters: Parameters, values: Sequence[Any], precision: ir.Precision = "single"
+    ) -> None:
+        self._is_full = precision == "full"
         self.arrays: list[Array | NDArray[Any]] = []
         self.scalars: list[Any] = []
         self.subclassed: dict[int, Any] = {}
@@ -95,7 +102,7 @@ class Arguments:
             return float
         if (
             type(value) is np.ndarray
-            and (dtype := _HELD.get(value.dtype))
+            and (dtype := (_HELD_IN_FULL if self._is_full else _HELD).get(value.dtype))
             and value.ndim <= host.MAX_ARRAY_RANK
         ):
             self.arrays.append(value)
@@ -105,7 +112,7 @@ class Arguments:
             if type(value) is Array:  # and not a pipeline's stand-in
                 placement = unwrap(value).placement
                 return placement.dtype, len(placement.shape)
-            return host.device_dtype(value.dtype), value.ndim
+            return value.dtype.name, value.ndim
         if type(value) is not np.ndarray:
             if isinstance(value, Symbol):
                 self.scalars.append(value)
@@ -114,14 +121,25 @@ class Arguments:
                 if type(value) is not tuple and (loss := subclasses.loss(value)):
                     raise TypeError(f"{label} {loss[0]}: {loss[1]}")
                 return self._add_tuple(value, label, depth)
-            if (scalar := _as_scalar(value, label)) is not None:
+            if self._is_full and isinstance(value, np.generic) and value.dtype.kind in "biufc":
+                dtype = host.exact_dtype(value.dtype, label)
+                self.scalars.append(value)
+                return host.NUMPY_DTYPES[dtype].type
+            if (scalar := _as_scalar(value)) is not None:
                 if type(value) is not type(scalar) and _is_subclassed(value):
                     self.subclassed[len(self.scalars)] = value
                 self.scalars.append(scalar)
+                if type(scalar) is int and not host.INT_MIN <= scalar <= host.INT_MAX:
+                    if not self._is_full:
+                        host.require_int32(scalar, scalar, label)
+                    if host.int_type(scalar, scalar, label) is ir.Type.UINT64:
+                        return ir.Type.UINT64
                 return type(scalar)
         array = host.as_host(value, label)
         self.arrays.append(array)
-        return host.device_dtype(array.dtype), array.ndim
+        return host.exact_dtype(array.dtype, label) if self._is_full else host.device_dtype(
+            array.dtype
+        ), array.ndim
 
     def _add_tuple(self, items: tuple[Any, ...], label: str, depth: int) -> tuple[Any, ...]:
         count = len(self.arrays) + len(self.scalars) + len(items)
@@ -139,7 +157,21 @@ class Arguments:
 
     def types(self) -> tuple[Any, ...]:
         """What the frontend calls each parameter's type."""
-        return tuple(map(_type_of, self.key))
+        return tuple(_type_of(key, _FULL_TYPES if self._is_full else _SINGLE_TYPES) for key in self.key)
+
+    def dtypes(self) -> list[ir.DType]:
+        """Those in which the kernel takes `self.arrays`."""
+        return [key[0] for key in _leaves(self.key) if isinstance(key, tuple)]
+
+    def check_scalars(self, parameters: Parameters) -> None:
+        """Warn of any that single precision ruins."""
+        for position, number in enumerate(() if self._is_full else self.scalars):
+            if type(number) is complex or (
+                type(number) is float
+                and number
+                and not narrowing.VANISHES < abs(number) < narrowing.OVERFLOWS
+            ):
+                narrowing.check_scalar(number, self.scalar_labels(parameters)[position])
 
     def nested(self, arrays: Sequence[Any], scalars: Sequence[Any]) -> tuple[Any, ...]:
         """One value for each parameter, made of these in place of `self.arrays` and `self.scalars`."""
@@ -168,30 +200,39 @@ class Arguments:
         return current_device()
 
 
-def _as_scalar(value: object, label: str) -> bool | int | float | None:
+def _as_scalar(value: object) -> complex | None:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, np.timedelta64):  # which numpy counts as an integer
         return None
     if isinstance(value, int | np.integer):
-        whole = int(value)
-        host.require_int32(whole, whole, label)
-        return whole
-    return float(value) if isinstance(value, numbers.Real) else None
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    return complex(value) if isinstance(value, numbers.Complex) else None
 
 
 def _is_subclassed(number: object) -> bool:
-    return isinstance(number, int | float) and not isinstance(number, np.generic)
+    return isinstance(number, int | float | complex) and not isinstance(number, np.generic)
 
 
 def _is_tuple(key: Any) -> bool:
     return isinstance(key, tuple) and isinstance(key[0], type)
 
 
-def _type_of(key: Any) -> Any:
-    if not isinstance(key, tuple):
-        return {float: ir.FLOAT, int: ir.INT, bool: ir.BOOL}[key]
-    return tuple.__new__(key[0], map(_type_of, key[1:])) if _is_tuple(key) else _ARRAY_TYPES[key[0]][key[1]]
+def _type_of(key: Any, python_types: Mapping[type, ir.Type]) -> Any:
+    if _is_tuple(key):
+        return tuple.__new__(key[0], [_type_of(item, python_types) for item in key[1:]])
+    if isinstance(key, tuple):
+        return _ARRAY_TYPES[key[0]][key[1]]
+    if isinstance(key, ir.Type):
+        return key
+    return python_types.get(key) or ScalarType(_HELD_IN_FULL[np.dtype(key)])
+
+
+def _leaves(keys: Sequence[Any]) -> Iterator[Any]:
+    for key in keys:
+        yield from _leaves(key[1:]) if _is_tuple(key) else [key]
 
 
 def _count_scalars(key: Any) -> int:
@@ -235,6 +276,14 @@ def _extent(extent: Any, shape: object) -> Any:
     if length > host.INT_MAX:
         raise LimitError(f"shape has an axis of {length}, {length - host.INT_MAX} more than the limit")
     return length
+
+
+def known_precision(precision: object) -> ir.Precision:
+    if isinstance(precision, str) and precision in ("single", "full"):
+        return "full" if precision == "full" else "single"
+    raise ValueError(
+        f'precision must be "single" (32 bits) or "full" (numpy\'s own types), not {precision!r:.80}'
+    )
 
 
 def iteration_limit(max_iterations: SupportsIndex) -> int:

@@ -46,7 +46,7 @@ class Array:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """One of float32, int32, uint8 and bool."""
+        """The type of its elements, which it keeps wherever it goes."""
         return host.NUMPY_DTYPES[self._data.placement.dtype]
 
     @property
@@ -88,14 +88,16 @@ class Array:
             raise ValueError(f"cannot write data of shape {values.shape} to an array of shape {self.shape}")
         dtype = self._data.placement.dtype
         element = ELEMENTS[dtype]
-        if values.size and values.dtype.kind not in {"f": "fiub", "b": "b"}.get(element.kind, "iub"):
+        if values.size and values.dtype.kind not in {"f": "fiub", "c": "cfiub", "b": "b"}.get(
+            element.kind, "iub"
+        ):
             raise TypeError(
                 f"cannot write {values.dtype} data to an array of {dtype}; convert it with .astype"
             )
-        if element.limits and values.size and not element.low <= values.min() <= values.max() <= element.high:
-            raise OverflowError(
-                f"cannot write values from {values.min()} to {values.max()} to a {dtype} array"
-            )
+        if element.kind in "iu" and dtype != "int32" and values.size and not np.can_cast(values.dtype, dtype):
+            low, high = int(values.min()), int(values.max())
+            if not (element.holds(low) and element.holds(high)):
+                raise OverflowError(f"cannot write values from {low} to {high} to a {dtype} array")
         self._data = runtime.upload(self._data.device, values, "the data", dtype)
 
     def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Array:
@@ -138,6 +140,9 @@ class Array:
     def __float__(self) -> float:
         return float(self._item("a float"))
 
+    def __complex__(self) -> complex:
+        return complex(self._item("a complex number"))
+
     def __int__(self) -> int:
         return int(self._item("an int"))
 
@@ -159,24 +164,30 @@ class Array:
         return f"glkernel.Array(shape={self.shape}, dtype={self.dtype})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return asarray, (self.numpy(),)
+        return asarray, (self.numpy(), self.dtype.name)
 
 
-_COMPARABLE = (int, float, list, tuple, np.generic, np.ndarray, Array)
+_COMPARABLE = (int, float, complex, list, tuple, np.generic, np.ndarray, Array)
 
 
-def asarray(data: ArrayLike) -> Array:
+def asarray(data: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """Upload `data` to the current device. An `Array` that is already there is returned as it is.
 
-    Floats become float32, and integers other than uint8 become int32 or raise OverflowError.
+    The result has `dtype`, and a number outside its range is an OverflowError. Without one, an `Array` keeps
+    its own; floats become float32, complex numbers complex64, and integers other than uint8 int32.
     """
+    own = host.exact_dtype(data.dtype, "the data") if isinstance(data, Array) else None
+    wanted = own if dtype is None else host.exact_dtype(np.dtype(dtype), "dtype")
+    if wanted and wanted != own:
+        data = host.converted(data, wanted, "the data")
     if (recording := recorder.get()) is not None:
-        recorded: Array = recording.array(data)
+        recorded: Array = recording.array(data, wanted)
         return recorded
     if isinstance(data, Array) and current_device(data._device) is data._device:
         return data
     device = current_device()
-    return wrap(runtime.upload(unwrap_device(device), host.as_host(data, "the data"), "the data"), device)
+    values = host.as_host(data, "the data")
+    return wrap(runtime.upload(unwrap_device(device), values, "the data", wanted), device)
 
 
 def wrap(data: runtime.Array, device: Device | None = None) -> Array:

@@ -24,7 +24,7 @@ from glkernel._reference import compare, interpret, run_thread
 from glkernel._runtime import host, progress
 
 from . import outputs
-from .arguments import Arguments, Parameters, iteration_limit, launch_shape
+from .arguments import Arguments, Parameters, iteration_limit, known_precision, launch_shape
 from .array import Array, launch, operands, recorder
 from .decorated import Decorated
 from .device import unwrap_device
@@ -54,12 +54,13 @@ class Kernel(Decorated):
         checks: bool = True,
         max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
         fastmath: bool = False,
+        precision: ir.Precision = "single",
     ) -> None:
         function = function._source if isinstance(function, Kernel) else function
         self._function: Callable[..., Any] = self._wrap(function, "kernel")
         frontend.read_source(getattr(function, "__func__", function))
         self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
-        self._fastmath = bool(fastmath)
+        self._fastmath, self._precision = bool(fastmath), known_precision(precision)
         self._parameters = Parameters(function)
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
 
@@ -145,8 +146,13 @@ class Kernel(Decorated):
         _note_unrecorded()
         if self._is_unbound:
             self, args = self._bind(args)
-        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
-        arrays = [host.canonical(np.asarray(array), "an argument") for array in arguments.arrays]
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs), self._precision)
+        if arguments.scalars:
+            arguments.check_scalars(self._parameters)
+        arrays = [
+            host.canonical(np.asarray(array), "an argument", dtype)
+            for array, dtype in zip(arguments.arrays, arguments.dtypes(), strict=True)
+        ]
         values = arguments.nested(arrays, arguments.scalars)
         index: Any = at
         return run_thread(self._function, values, launch_shape(shape), index, checks=self._checks)
@@ -182,7 +188,9 @@ class Kernel(Decorated):
         if self._is_unbound:
             self._bind(())
         extents = launch_shape(shape)
-        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs), self._precision)
+        if arguments.scalars:
+            arguments.check_scalars(self._parameters)
         key = arguments.key, len(extents)
         for launcher in self._translations.get(key, ()):
             if launcher.is_current():
@@ -201,6 +209,7 @@ class Kernel(Decorated):
                     len(extents),
                     checks=self._checks,
                     max_iterations=self._max_iterations,
+                    precision=self._precision,
                 )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
@@ -211,7 +220,12 @@ class Kernel(Decorated):
         return launcher, arguments, extents
 
     def _options(self) -> dict[str, Any]:
-        return {"checks": self._checks, "max_iterations": self._max_iterations, "fastmath": self._fastmath}
+        return {
+            "checks": self._checks,
+            "max_iterations": self._max_iterations,
+            "fastmath": self._fastmath,
+            "precision": self._precision,
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load, (dumps(self),)
@@ -256,18 +270,26 @@ def _note_unrecorded() -> None:
 
 def _host_arrays(launcher: Launcher, arguments: Arguments) -> list[NDArray[Any]]:
     return [
-        array.numpy() if isinstance(array, Array) else host.canonical(array, f"argument {buffer.name!r}")
+        array.numpy()
+        if isinstance(array, Array)
+        else host.canonical(array, f"argument {buffer.name!r}", buffer.dtype)
         for buffer, array in zip(launcher.kernel.buffers, arguments.arrays, strict=True)
     ]
 
 
 @overload
 def kernel(
-    function: Callable[..., Any], /, *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ...
+    function: Callable[..., Any],
+    /,
+    *,
+    checks: bool = ...,
+    max_iterations: int = ...,
+    fastmath: bool = ...,
+    precision: ir.Precision = ...,
 ) -> Kernel: ...
 @overload
 def kernel(
-    *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ...
+    *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ..., precision: ir.Precision = ...
 ) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     function: Callable[..., Any] | None = None,
@@ -276,6 +298,7 @@ def kernel(
     checks: bool = True,
     max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
     fastmath: bool = False,
+    precision: ir.Precision = "single",
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Make a `Kernel` of a function. Use it bare, or with options.
 
@@ -284,18 +307,32 @@ def kernel(
         max_iterations: where a loop of unknown length stops with `LoopLimitError`.
         fastmath: True uses the driver's own maths functions, and lets it regroup sums and assume that
             no float is NaN or infinite. Index checks stay.
+        precision: "single" makes inputs float32 and int32. With "full" each keeps its dtype, and arithmetic
+            promotes as in numpy 2.
     """
-    make = functools.partial(Kernel, checks=checks, max_iterations=max_iterations, fastmath=fastmath)
+    known_precision(precision)
+    make = functools.partial(
+        Kernel, checks=checks, max_iterations=max_iterations, fastmath=fastmath, precision=precision
+    )
     return make if function is None else make(function)
 
 
 def from_source(
-    text: str, *, checks: bool = True, max_iterations: int = ir.DEFAULT_MAX_ITERATIONS, fastmath: bool = False
+    text: str,
+    *,
+    checks: bool = True,
+    max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+    fastmath: bool = False,
+    precision: ir.Precision = "single",
 ) -> Kernel:
     """A `Kernel` from the last function in `text`, for places where Python keeps no source.
 
     The text is run as Python, so it must be trusted. The options are those of `kernel`.
     """
     return Kernel(
-        frontend.function_from_source(text), checks=checks, max_iterations=max_iterations, fastmath=fastmath
+        frontend.function_from_source(text),
+        checks=checks,
+        max_iterations=max_iterations,
+        fastmath=fastmath,
+        precision=precision,
     )

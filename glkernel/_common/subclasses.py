@@ -10,7 +10,7 @@ import numpy as np
 
 _OPERATORS = "add sub mul truediv floordiv mod divmod pow and or xor lshift rshift matmul".split()
 _OTHERS = """
-    neg pos abs invert bool int float index round floor ceil trunc lt le gt ge eq ne getitem len iter
+    neg pos abs invert bool int float complex index round floor ceil trunc lt le gt ge eq ne getitem len iter
     reversed contains getattribute array_ufunc array_function
 """.split()
 #: What a kernel may do to a value. It does each as the base class would.
@@ -18,6 +18,7 @@ _BEHAVIOUR = frozenset([
     *(f"__{side}{name}__" for name in _OPERATORS for side in ("", "r", "i")),
     *(f"__{name}__" for name in _OTHERS),
     *"count index bit_length bit_count is_integer item astype shape ndim size dtype T".split(),
+    *"real imag conjugate".split(),
 ])  # fmt: skip
 #: What a named tuple's class may define for itself, since the compiler calls it.
 _HONOURED = frozenset([
@@ -27,7 +28,7 @@ _HONOURED = frozenset([
 ])  # fmt: skip
 _FIXES: dict[type, str] = {
     np.ndarray: "np.asarray(x)", tuple: "tuple(x)", list: "list(x)", float: "float(x)", int: "int(x)",
-    np.generic: "x.item()",
+    np.generic: "x.item()", complex: "complex(x)",
 }  # fmt: skip
 
 

@@ -44,5 +44,5 @@ def reshape(array: Array, shape: tuple[int, ...]) -> Array:
         return empty(device, shape, dtype, array.status)
     if array.size > device.target.integer_range[1]:
         # Float integers cannot count this far, so the padding is moved by a download and an upload.
-        return upload(device, array.numpy().reshape(shape), "the array")
+        return upload(device, array.numpy().reshape(shape), "the array", dtype)
     return reshaper(dtype, len(array.shape), len(shape)).launch(device, [array], [], shape)[0]

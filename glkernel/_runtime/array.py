@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from glkernel._ir import ELEMENTS, DType
 from glkernel._ir.target.launch import Placement
 
-from . import host, transfer
+from . import host, narrowing, transfer
 from .device import Device
 from .executor import Executor, Handle
 from .pool import Texture
@@ -94,8 +95,14 @@ def write(
     executor: Executor, texture: Texture, placement: Placement, values: NDArray[Any], what: str
 ) -> None:
     """Upload into a texture that no array has."""
+    if host.is_narrowed(values.dtype, placement.dtype):
+        return narrowing.watch(values, what, partial(_write, executor, texture, placement, values))
     if placement.dtype == "int32":
         host.require_range(values, what)
+    return _write(executor, texture, placement, values)
+
+
+def _write(executor: Executor, texture: Texture, placement: Placement, values: NDArray[Any]) -> None:
     element = ELEMENTS[placement.dtype]
     stored = host.NUMPY_DTYPES[element.stored]
     if element.stored != element.dtype:

@@ -42,7 +42,7 @@ def upload(
             executor.write(texture, (0, 0, at.width, at.height), whole)
         return
     if reserved := _reserve(executor, at):
-        errors = None if array.dtype == dtype else np.geterr()
+        errors = None if array.dtype == dtype else {**np.geterr(), "call": np.geterrcall()}
         reserved[0].write(texture, _bands(array, at, reserved[1], partial(_stage, at, dtype, errors)))
         return
     for start, texels, chunk in _chunks(array, at, array.size if direct else CHUNK, CHUNK):

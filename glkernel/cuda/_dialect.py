@@ -17,14 +17,16 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.subclasses import loss
-from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls
+from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls, conversions
 from glkernel._compiler.frontend.context import Context
+from glkernel._compiler.frontend.promotion import Promotion
 from glkernel._compiler.frontend.values import (
     Foreign,
     Value,
     View,
     describe,
     is_constant,
+    is_integral,
     is_number,
     known,
     type_of,
@@ -104,6 +106,9 @@ class CudaDialect(Dialect):
             _names.const.array_like: _constant,
             **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
         }
+
+    def promotion(self, precision: ir.Precision) -> Promotion:
+        return Promotion()
 
     def argument(self, buffer: ir.Buffer, number: int) -> None:
         if self._dtypes[number].itemsize < 4:
@@ -197,7 +202,10 @@ class CudaDialect(Dialect):
             whole = t.op(function.__name__, x) if types == [ir.FLOAT] else x
             if t.node in self._float_roundings:
                 return t.operand(whole, ir.FLOAT)
-            result = t.op("copy", arithmetic.convert(t, whole, ir.INT))
+            result = t.op(
+                "copy",
+                t.operand(whole, ir.INT) if is_integral(whole) else conversions.truncate(t, whole, ir.INT),
+            )
             self.roundings.setdefault(t.node, []).append(result)
             return result
         return NotImplemented
@@ -255,7 +263,7 @@ def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _cast(t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
-    value = arithmetic.cast(t, number, _computed_as(dtype).name)
+    value = conversions.cast(t, number, _computed_as(dtype).name)
     return to_float16(t.op, value) if dtype == np.float16 else value
 
 

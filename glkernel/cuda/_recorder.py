@@ -80,10 +80,10 @@ class EagerRecorder:
         launcher = reshaper(array.placement.dtype, handle.ndim, len(shape))
         return api.wrap(self._note(launcher, [array], (), shape, (reshape(array, shape),), reshape=True)[0])
 
-    def array(self, data: Any) -> api.Array:
+    def array(self, data: Any, dtype: Any = None) -> api.Array:
         if isinstance(data, api.Array):
             return data
-        return api.wrap(upload(self._device, host.as_host(data, "the data"), "the data"))
+        return api.wrap(upload(self._device, host.as_host(data, "the data"), "the data", dtype))
 
     def refuse(self, *_: str) -> None:
         self.abandon()

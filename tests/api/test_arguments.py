@@ -138,8 +138,6 @@ def test_a_sweep_over_sizes_and_values_compiles_a_handful_of_shaders(monkeypatch
 @pytest.mark.parametrize(
     ("value", "error", "words"),
     [
-        (np.ones(2, complex), TypeError, "complex128.*real"),
-        (1j, TypeError, "is complex"),
         (np.array([1.0, None]), TypeError, "dtype object"),
         (["a", "b"], TypeError, "dtype .U1"),
         ("ab", TypeError, "is str"),

@@ -131,7 +131,7 @@ class Recorder:
     def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
         return Placeholder(self, next(self._numbers), shape, dtype)
 
-    def array(self, data: Any) -> Placeholder:
+    def array(self, data: Any, dtype: DType | None = None) -> Placeholder:
         """`data` as an array of this recording. Anything from outside becomes a constant."""
         if isinstance(data, Placeholder):
             if data.owner is not self:
@@ -141,7 +141,7 @@ class Recorder:
             if id(data) not in self._device_arrays:
                 self._device_arrays[id(data)] = self._constant(data)
             return self._device_arrays[id(data)]
-        values = host.canonical(host.as_host(data, "the data"), "the data")
+        values = host.canonical(host.as_host(data, "the data"), "the data", dtype)
         # A step that is given the same numpy array each time uploads it once, unless it has changed.
         earlier = self._host_arrays.get(id(data))
         if earlier is None or not identical(self._constants[earlier.number], values):
@@ -149,7 +149,7 @@ class Recorder:
         return earlier
 
     def _constant(self, data: Constant) -> Placeholder:
-        placeholder = self._new(data.shape, host.device_dtype(data.dtype))
+        placeholder = self._new(data.shape, host.exact_dtype(data.dtype, "the data"))
         self._constants[placeholder.number] = data
         return placeholder
 
@@ -191,7 +191,7 @@ class Recorder:
         if list(map(self._trace.slot, wanted)) == list(map(self._trace.slot, source.shape)):
             return source
         bool(math.prod(wanted) == source.size)  # for other sizes, a guard
-        launcher = reshaper(host.device_dtype(source.dtype), source.ndim, len(wanted))
+        launcher = reshaper(source._dtype, source.ndim, len(wanted))
         return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
 
 

@@ -9,12 +9,13 @@ whenever it learns something too late, such as that a loop's variable is a float
 from .captures import Captures
 from .context import Dialect
 from .source import Source, function_from_source, read_source
-from .translation import ArrayType, Translation, signature, translate
+from .translation import ArrayType, ScalarType, Translation, signature, translate
 
 __all__ = [
     "ArrayType",
     "Captures",
     "Dialect",
+    "ScalarType",
     "Source",
     "Translation",
     "function_from_source",

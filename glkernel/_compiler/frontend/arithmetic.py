@@ -1,4 +1,4 @@
-"""Python's operators and conversions on numbers."""
+"""Python's operators on numbers."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
 from glkernel._ir.ops import OPS
 
-from . import limits
+from . import constants, limits
 from .context import Context
+from .promotion import UINT64, promote_types
 from .values import (
     Choice,
     Closure,
@@ -25,7 +26,9 @@ from .values import (
     Value,
     View,
     describe,
+    is_complex,
     is_constant,
+    is_integral,
     is_number,
     known,
     type_of,
@@ -33,7 +36,8 @@ from .values import (
 
 #: For each of Python's binary operators, the operation and Python's own function.
 OPERATORS = {op.symbol: (op.name, op.operator) for op in OPS.values() if op.operator}
-_ON_BOOLS = {"&": "and", "|": "or", "^": "ne"}
+_ON_BOOLS = {"&": "and", "|": "or", "^": "ne", "+": "or", "*": "and"}
+_BITWISE = ("&", "|", "^", "<<", ">>")
 _NEARBY = 2**12  # What one step may add to a position. `limits.STEPS` of them stay below 2**30.
 
 
@@ -76,9 +80,16 @@ def require_number(t: Context, value: Value, what: str) -> None:
     t.fail(f"{what} needs a number, not {describe(value)}", fix)
 
 
+def require_real(t: Context, value: Value, what: str) -> None:
+    require_number(t, value, what)
+    if is_complex(value):
+        t.fail(f"{what} needs a real number, not a complex one", "take its .real or .imag, or its abs().")
+
+
 def require_int(t: Context, value: Value, what: str) -> None:
     require_number(t, value, what)
-    if type_of(value) is ir.FLOAT:
+    if not is_integral(value):
+        require_real(t, value, what)
         t.fail(f"{what} needs an int, not a float", "divide with // rather than /, or convert it with int().")
 
 
@@ -92,53 +103,85 @@ def static_int(t: Context, value: Value, what: str) -> int:
     return int(known(value))
 
 
-def widest(*numbers: Value, least: ir.Type = ir.INT) -> ir.Type:
-    types = {least, *map(type_of, numbers)}
-    return ir.FLOAT if ir.FLOAT in types else ir.INT if ir.INT in types else ir.BOOL
+def apply(t: Context, op: str, kind: Kind, *numbers: Value) -> ir.Value:
+    """Emit `op` on numbers that are brought to this kind, which the result has too unless it is a bool."""
+    result = t.promotion.boolean(kind) if OPS[op].result is ir.BOOL else kind
+    return t.compute(op, result, *[t.operand(number, kind.type) for number in numbers])
 
 
-def apply(t: Context, op: str, *numbers: Value, least: ir.Type = ir.INT) -> ir.Var:
-    """Emit `op` on numbers brought to one type."""
-    wanted = widest(*numbers, least=least)
-    return t.op(op, *[t.operand(number, wanted) for number in numbers])
+def kind_for(t: Context, op: str, *numbers: Value) -> Kind:
+    return t.promotion.arithmetic(op, *map(t.kind, numbers))
 
 
-def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
-    require_number(t, left, f"'{symbol}'")
-    require_number(t, right, f"'{symbol}'")
-    op, function = OPERATORS[symbol]
-    wanted = widest(left, right)
-    if wanted is ir.FLOAT and symbol in ("&", "|", "^", "<<", ">>"):
+def _require_operands(t: Context, symbol: str, left: Value, right: Value) -> None:
+    require = require_number if symbol in ("+", "-", "*", "/", "**", "==", "!=") else require_real
+    require(t, left, f"'{symbol}'")
+    require(t, right, f"'{symbol}'")
+    if symbol in _BITWISE and not (is_integral(left) and is_integral(right)):
         fixes = {
             "^": "for a power, write **.",
             "&": "to combine comparisons write 'and', or put each in brackets.",
             "|": "to combine comparisons write 'or', or put each in brackets.",
         }
         t.fail(f"'{symbol}' needs ints, not a float", fixes.get(symbol, "convert it with int()."))
+
+
+def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
+    _require_operands(t, symbol, left, right)
+    op, function = OPERATORS[symbol]
     if is_constant(left) and is_constant(right):
         folded = _fold(t, symbol, function, left, right)
         if folded is not None:
             return folded
-    if symbol in _ON_BOOLS and type_of(left) is type_of(right) is ir.BOOL:
-        return t.op(_ON_BOOLS[symbol], left, right)
-    if symbol == "%" and wanted is ir.INT and is_constant(right) and right == 2**31:
+    kind = kind_for(t, op, left, right)
+    if kind.type is ir.BOOL:
+        if symbol not in _ON_BOOLS:
+            t.fail(f"numpy has no '{symbol}' on bools", "write '^' or '!=', or convert them with int().")
+        return apply(t, _ON_BOOLS[symbol], kind, left, right)
+    if symbol == "**" and is_constant(right) and kind.type.kind in "iu" and right < 0:
+        kind = kind if t.promotion.is_numpys(kind) else kind_for(t, "div", left, right)
+    if kind.type.kind in "iu":
+        return _on_ints(t, symbol, kind, left, right)
+    if symbol in _BITWISE:
+        t.fail(f"'{symbol}' has no type for a uint64 and a signed int", "convert one, as in np.uint64(x).")
+    return apply(t, op, kind, left, right)
+
+
+def _on_ints(t: Context, symbol: str, kind: Kind, left: Value, right: Value) -> Value:
+    op = OPERATORS[symbol][0]
+    if symbol == "%" and kind.type is ir.INT and is_constant(right) and right == 2**31:
         return binary(t, "&", left, right - 1)
-    if symbol == "/" or (symbol == "**" and is_constant(right) and right < 0):
-        wanted = ir.FLOAT
-    first, second = t.operand(left, wanted), t.operand(right, wanted)
-    if wanted is ir.INT and t.checks:
+    is_nearby = op in ("add", "sub", "floordiv") and is_constant(known(right))
+    is_nearby = is_nearby and is_position(t, left) and is_position(t, right)
+    if is_nearby and kind.weak and type_of(left) is ir.INT:
+        kind = t.promotion.index
+    is_huge = kind.weak and kind.type is UINT64
+    if is_huge and symbol == "&":  # The result has no sign, so only the low bits of the other matter.
+        left, right = (_low_bits(t, number, kind) for number in (left, right))
+    first, second = t.operand(left, kind.type), t.operand(right, kind.type)
+    if t.checks:
         if symbol in ("//", "%"):
             t.check(compare(t, "!=", known(second), 0), "zero_division", "integer division or modulo by zero")
-        elif symbol in ("<<", ">>"):
+        elif symbol in ("<<", ">>") and kind.type.kind == "i":
             t.check(compare(t, ">=", known(second), 0), "value", "negative shift count {0}", second)
-        elif symbol == "**":
+        elif symbol == "**" and kind.type.kind == "i":
             message = "an int cannot be raised to the negative power {0}; make the base a float"
             t.check(compare(t, ">=", known(second), 0), "value", message, second)
-    result = t.op(op, first, second)
-    if op in ("add", "sub", "floordiv") and is_constant(known(second)):
-        if is_position(t, first) and is_position(t, second):
-            note_position(t, result)
+        elif symbol == "-" and is_huge:
+            message = "this difference is negative, but an int beyond int64 makes it a uint64"
+            t.check(t.op("ge", first, second), "overflow", message)
+    result = t.compute(op, kind, first, second)
+    if is_nearby:
+        note_position(t, result)
+    if is_huge and is_constant(right) and 0 < right <= ir.INT64.high and symbol in ("%", "&", ">>"):
+        return t.compute("to_int64", Kind(ir.INT64, weak=True), result)
     return result
+
+
+def _low_bits(t: Context, number: Value, kind: Kind) -> Value:
+    if is_constant(number):
+        return number % 2**64 if number < 0 else number
+    return number if number.type is kind.type else t.compute("to_uint64", kind, number)
 
 
 def is_position(t: Context, value: Value) -> bool:
@@ -160,12 +203,13 @@ def _fold(t: Context, symbol: str, function: Callable[[Any, Any], Any], left: An
         size = left.bit_length()
         bits = {"**": (size - 1) * right, "<<": size and size + right, "*": size + right.bit_length()}
         if bits.get(symbol, 0) > limits.CONSTANT_BITS:
-            t.fail("this constant does not fit in a 32-bit int", "use a float.")
+            t.fail("this constant does not fit in an int of any width", "use a float.")
     try:
         result = function(left, right)
     except (ArithmeticError, ValueError):
         return None
-    return result if is_constant(result) else None
+    is_new = type(result) is complex and complex not in (type(left), type(right))
+    return result if is_constant(result) and not is_new else None
 
 
 def add(t: Context, left: Value, right: Value) -> Value:
@@ -181,28 +225,58 @@ def scale(t: Context, value: Value, factor: Value) -> Value:
 
 def unary(t: Context, symbol: str, value: Value) -> Value:
     (require_int if symbol == "~" else require_number)(t, value, f"'{symbol}'")
-    if symbol == "~":
-        if type_of(value) is ir.BOOL:
-            t.fail(
-                "'~' on a bool means one thing in Python and another in numpy",
-                "write 'not' to negate it, or ~int(...) to flip its bits.",
-            )
-        return ~value if is_constant(value) else t.op("bitxor", value, -1)
+    if symbol == "~" and type_of(value) is ir.BOOL:
+        if t.promotion.is_numpys(t.kind(value)):
+            return apply(t, "not", t.kind(value), value)
+        t.fail(
+            "'~' on a bool means one thing in Python and another in numpy",
+            "write 'not' to negate it, or ~int(...) to flip its bits.",
+        )
     if is_constant(value):
-        return -value if symbol == "-" else +value
-    return apply(t, "neg", value) if symbol == "-" else t.operand(value, widest(value))
+        return ~value if symbol == "~" else -value if symbol == "-" else +value
+    kind = kind_for(t, "neg", value)
+    if kind.type is ir.BOOL:
+        t.fail(f"numpy has no '{symbol}' on a bool", "write 'not' to negate it, or convert it with int().")
+    if symbol == "+":
+        return value if value.type is kind.type else t.promote(value, kind)
+    if kind.weak and kind.type is UINT64:
+        kind = Kind(ir.INT64, weak=True)
+    if symbol == "~":
+        return apply(t, "bitxor", kind, value, kind.type.high if kind.type.kind == "u" else -1)
+    return apply(t, "neg", kind, value)
 
 
 def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
-    require_number(t, left, f"'{symbol}'")
-    require_number(t, right, f"'{symbol}'")
+    _require_operands(t, symbol, left, right)
     op, function = OPERATORS[symbol]
     if is_constant(left) and is_constant(right):
         return function(left, right)
-    if widest(left, right) is ir.INT and any(type(v) is int and not ir.INT.holds(v) for v in (left, right)):
-        # Every int32 is on the same side of a constant that is out of its range.
-        return function(*(v if is_constant(v) else 0 for v in (left, right)))
-    return apply(t, op, left, right, least=ir.BOOL if op in ("eq", "ne") else ir.INT)
+    if not (is_integral(left) and is_integral(right)):
+        return apply(t, op, kind_for(t, "add", left, right), left, right)
+    # Ints are compared by value, whatever their types.
+    result, wanted = t.promotion.boolean(t.kind(left), t.kind(right)), _holding_both(left, right)
+    if wanted is ir.BOOL and not (op in ("eq", "ne") and type_of(left) is type_of(right)):
+        wanted = ir.INT
+    if wanted is ir.FLOAT64:
+        signed = left if left.type.kind == "i" else right
+        beside_negative = function(*(-1 if side is signed else 0 for side in (left, right)))
+        sides = [t.op("to_uint64", side) if side is signed else side for side in (left, right)]
+        negative = t.op("lt", signed, ir.Const(0, signed.type))
+        return t.note(t.op("select", negative, beside_negative, t.op(op, *sides)), result)
+    if any(type(side) is int and not wanted.holds(side) for side in (left, right)):
+        # Every number of a type is on the same side of a constant that is out of its range.
+        answer = function(*(side if is_constant(side) else 0 for side in (left, right)))
+        return answer if result.weak else t.promote(answer, result)
+    return t.compute(op, result, t.operand(left, wanted), t.operand(right, wanted))
+
+
+def _holding_both(left: Value, right: Value) -> ir.Type:
+    """Of two ints or bools, those that are not constants. A float64 means that no type does."""
+    types = {side.type for side in (left, right) if not is_constant(side)}
+    if len(types) == 1:
+        return types.pop()  # type: ignore[no-any-return]
+    found = promote_types(*types)
+    return ir.INT if found is ir.Type.INT32 and found not in types else found
 
 
 def truth(t: Context, value: Value) -> Value:
@@ -217,7 +291,7 @@ def truth(t: Context, value: Value) -> Value:
     if isinstance(value, Closure) or (isinstance(value, Foreign) and not is_array(value.obj)):
         return isinstance(value, Closure) or t.captures.watch(functools.partial(bool, value.obj))
     require_number(t, value, "a condition")
-    return value if value.type is ir.BOOL else apply(t, "ne", value, 0)
+    return value if value.type is ir.BOOL else compare(t, "!=", value, 0)
 
 
 def negate(t: Context, condition: Value) -> Value:
@@ -228,74 +302,41 @@ def both(t: Context, left: Value, right: Value) -> Value:
     if is_constant(left) or is_constant(right):
         constant, other = (left, right) if is_constant(left) else (right, left)
         return other if constant else False
-    return t.op("and", left, right)
+    return t.note(t.op("and", left, right), t.common(left, right))
 
 
 def either(t: Context, left: Value, right: Value) -> Value:
     if is_constant(left) or is_constant(right):
         constant, other = (left, right) if is_constant(left) else (right, left)
         return True if constant else other
-    return t.op("or", left, right)
+    return t.note(t.op("or", left, right), t.common(left, right))
 
 
 def select(t: Context, condition: Value, chosen: Value, other: Value) -> Value:
     """One of two numbers that are both worked out already."""
-    if is_constant(condition):
-        return chosen if condition else other
-    kind = max(t.kind(chosen), t.kind(other))
+    if is_constant(condition) or (t.promotion.has_widths and isinstance(condition, ir.Const)):
+        return chosen if known(condition) else other
+    kind = t.common(chosen, other)
+    # Only the one that is chosen has to fit.
+    if _may_overflow(chosen, kind):
+        chosen = t.op("select", condition, chosen, ir.Const(0, chosen.type))
+    if _may_overflow(other, kind):
+        other = t.op("select", condition, ir.Const(0, other.type), other)
     target = t.variable("", kind)
     operands = condition, t.operand(chosen, kind.type), t.operand(other, kind.type)
     t.emit(ir.Assign(target, "select", operands, t.span))
     return target
 
 
+def _may_overflow(number: Value, kind: Kind) -> bool:
+    return not is_constant(number) and constants.may_overflow(number.type, kind.type)
+
+
 def extreme(t: Context, which: str, best: Value, other: Value) -> Value:
     """Python's `min` or `max`, which keep the first unless the second beats it, as NaN never does."""
-    if widest(best, other, least=ir.BOOL) is ir.INT and not (is_constant(best) and is_constant(other)):
-        result = apply(t, which, best, other)
-        if max(t.kind(best), t.kind(other)) is Kind.BYTE:
-            t.narrow[result] = Kind.BYTE
-        return result
+    if is_integral(best) and is_integral(other) and not (is_constant(best) and is_constant(other)):
+        kind = t.common(best, other)
+        is_safe = not (_may_overflow(best, kind) or _may_overflow(other, kind) or kind.mark == "roomy")
+        if kind.type.kind in "iu" and is_safe:
+            return apply(t, which, kind._replace(mark="") if kind.mark == "small" else kind, best, other)
     return select(t, compare(t, "<" if which == "min" else ">", other, best), other, best)
-
-
-def convert(t: Context, value: Value, wanted: ir.Type) -> ir.Value:
-    """`float(value)`, `int(value)` or `bool(value)`."""
-    require_number(t, value, f"{wanted.value}()")
-    if wanted is ir.BOOL:
-        return t.operand(truth(t, value))
-    if wanted is ir.FLOAT or type_of(value) is not ir.FLOAT:
-        return t.operand(value, wanted)
-    if is_constant(known(value)) and abs(known(value)) < 2**31:
-        return t.operand(int(known(value)))
-    if t.checks:
-        t.check(t.op("not", t.op("isnan", value)), "value", "cannot convert float NaN to an int")
-        fits = t.op("and", t.op("ge", value, -(2.0**31)), t.op("lt", value, 2.0**31))
-        t.check(fits, "overflow", "cannot convert {0} to a 32-bit int", value)
-    return t.op("to_int", value)
-
-
-def cast(t: Context, value: Value, dtype_name: str) -> ir.Value:
-    """Convert as numpy's `astype` does, with 32 bits standing in for 64."""
-    dtype = np.dtype(dtype_name)
-    require_number(t, value, f"{dtype.name}()")
-    if dtype.kind == "b":
-        return convert(t, value, ir.BOOL)
-    if dtype.kind == "f" and dtype.itemsize >= 4:
-        return convert(t, value, ir.FLOAT)
-    if dtype.kind not in "iu":
-        t.fail(f"a kernel has no {dtype.name} numbers", "use np.float32, np.int32, np.uint8 or bool.")
-    whole: Value = known(convert(t, value, ir.INT))
-    if dtype.itemsize >= 4:
-        if dtype.kind == "u" and t.checks:
-            message = f"{{0}} as a {dtype.name} does not fit in a 32-bit signed int"
-            t.check(compare(t, ">=", whole, 0), "overflow", message, whole)
-        return t.op("copy", whole) if whole in t.narrow else t.operand(whole)
-    mask = 256**dtype.itemsize - 1
-    if dtype.kind == "i":
-        half = mask // 2 + 1
-        return t.operand(binary(t, "-", binary(t, "^", binary(t, "&", whole, mask), half), half))
-    result = t.operand(binary(t, "&", whole, mask))
-    if dtype.itemsize == 1:
-        t.narrow[result] = Kind.BYTE
-    return result

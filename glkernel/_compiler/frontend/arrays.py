@@ -10,11 +10,11 @@ import numpy as np
 
 from glkernel import _ir as ir
 
-from . import arithmetic, lists
+from . import arithmetic, conversions, lists
 from .arithmetic import add, binary, compare, extreme, scale, select
 from .context import Context
 from .diagnostics import count
-from .values import Axis, ListValue, Value, View, describe, is_constant, is_number, known, type_of
+from .values import Axis, Kind, ListValue, Value, View, describe, is_constant, is_number, known, type_of
 
 
 def whole(buffer: ir.Buffer) -> View:
@@ -28,6 +28,8 @@ def local(t: Context, name: str, dtype: Any, shape: tuple[int, ...]) -> View:
     dtype = np.dtype(dtype)
     lists.require_length(t, math.prod(shape))
     element_type = {"f": ir.FLOAT, "b": ir.BOOL}.get(dtype.kind, ir.INT)
+    if t.promotion.is_named(dtype.name):
+        element_type = ir.ELEMENTS[dtype.name].exact
     storage = ir.LocalList(name, element_type, max(math.prod(shape), 1))
     axes = tuple(Axis(axis, length) for axis, length in enumerate(shape))
     strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
@@ -39,12 +41,26 @@ def checked_index(t: Context, index: Value, length: Value, where: str) -> Value:
     index, length = known(index), known(length)
     if is_constant(index) and is_constant(length) and -length <= index < length:
         return index % length
-    operands = t.operand(index, ir.INT), t.operand(length)
     if not t.checks:
-        return t.op("clamp_index", *operands)
+        return t.op("clamp_index", t.index(index), t.index(length))
     message = f"index {{0}} is out of bounds for {where} with size {{1}}"
-    t.check(t.op("in_bounds", *operands), "index", message, *operands)
+    if type_of(index) is ir.INT or type_of(index).bits <= 16:
+        operands = t.index(index), t.index(length)
+        t.check(t.op("in_bounds", *operands), "index", message, *operands)
+    else:
+        size = t.index(length)
+        inside = t.op("in_bounds", t.operand(_signed(t, index), ir.INT64), t.operand(size, ir.INT64))
+        t.check(inside, "index", message, index, size)
+        operands = t.index(index), size
     return operands[0] if is_constant(index) and index >= 0 else t.op("wrap_index", *operands)
+
+
+def _signed(t: Context, number: Value) -> Value:
+    """A uint64 is cut down to an int64, which is still beyond any array."""
+    if type_of(number) is not ir.Type.UINT64:
+        return number
+    lowered = t.op("min", number, ir.Const(ir.INT64.high, number.type))
+    return t.compute("to_int64", Kind(ir.INT64, weak=True), lowered)
 
 
 def narrow(t: Context, view: View, index: Value) -> View:
@@ -99,6 +115,8 @@ def _slice(t: Context, bounds: slice, length: Value) -> tuple[Value, Value, int]
         if bound is None:
             return default
         arithmetic.require_int(t, bound, "a slice")
+        if t.promotion.has_widths:
+            bound = conversions.to_int(t, _signed(t, bound))
         if is_constant(bound) and bound >= 0:
             return 0 if bound == 0 and step > 0 else extreme(t, "min", bound, high)
         wrapped = add(t, bound, select(t, compare(t, "<", bound, 0), length, 0))
@@ -153,18 +171,21 @@ def read(t: Context, view: View) -> Value:
     """The element, if the view has no axis left; otherwise the view."""
     if view.axes:
         return view
-    target = ir.Var("", view.storage.type)
+    storage = view.storage
+    target = t.variable(
+        "", t.promotion.element(storage.dtype if isinstance(storage, ir.Buffer) else storage.type.dtype)
+    )
     t.emit(ir.Load(target, view.storage, _indices(t, view), t.span))
     return target
 
 
 def _indices(t: Context, view: View) -> tuple[ir.Value, ...]:
     if isinstance(view.storage, ir.Buffer):
-        return tuple(t.operand(index) for index in view.origin)
+        return tuple(t.index(index) for index in view.origin)
     flat = 0
     for index, stride in zip(view.origin, view.strides, strict=True):
         flat = add(t, flat, scale(t, index, stride))
-    return (t.operand(flat),)
+    return (t.index(flat),)
 
 
 def require_writable(t: Context, view: View) -> None:
@@ -191,7 +212,7 @@ def address(t: Context, view: View, index: Value) -> tuple[ir.Buffer | ir.LocalL
 def element(t: Context, view: View, value: Value) -> ir.Value:
     """`value` as it is stored in the array."""
     arithmetic.require_number(t, value, f"an element of '{view.name}'")
-    return arithmetic.cast(t, value, view.dtype)
+    return conversions.cast(t, value, view.dtype)
 
 
 def store(t: Context, view: View, index: Value, value: Value) -> None:
@@ -212,7 +233,7 @@ def _fill(t: Context, view: View, value: Value) -> None:
             _fill(t, _part(t, view, position), item)
     elif isinstance(value, tuple) or is_number(value):
         counter = ir.Var("", ir.INT)
-        (body,) = t.nest(ir.For(counter, t.operand(0), t.operand(axis.length), t.operand(1), (), t.span))
+        (body,) = t.nest(ir.For(counter, t.operand(0), t.index(axis.length), t.operand(1), (), t.span))
         with t.into(body):
             _fill(t, _part(t, view, counter), value)
     else:

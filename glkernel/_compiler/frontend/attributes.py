@@ -14,7 +14,7 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
 
-from . import arithmetic, sequences
+from . import arithmetic, conversions, sequences
 from .captures import MISSING
 from .context import Context
 from .diagnostics import closest, count
@@ -25,7 +25,7 @@ _AS_AN_ARRAY = {"shape": (), "ndim": 0, "size": 1}
 _METHODS = {
     "list": ("append", "extend", "copy", "sort", "reverse", "count", "index"),
     "tuple": ("count", "index"),
-    "number": ("item", "astype", "bit_length", "bit_count", "is_integer"),
+    "number": ("item", "astype", "bit_length", "bit_count", "is_integer", "conjugate", "conj"),
     "dict": ("get", "keys", "values", "items"),
 }
 
@@ -50,6 +50,11 @@ def attribute(t: Context, value: Value, name: str) -> Value:
         return Method(value, name)
     if sort == "number" and name in _AS_AN_ARRAY:
         return _AS_AN_ARRAY[name]
+    if sort == "number" and name in ("real", "imag"):
+        return conversions.part(t, value, name)
+    if sort == "number" and name == "dtype":
+        kind = t.promotion.numpy(t.kind(value))
+        return Foreign(np.dtype("uint8" if kind.mark == "byte" else kind.type.dtype))
     if sort == "list" and hasattr(list, name):
         t.fail(
             f"a kernel's lists have no method '{name}'",

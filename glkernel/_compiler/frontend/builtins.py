@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,11 +14,25 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import random
+from glkernel._ir.semantics import NUMPY_TYPE
 
-from . import arithmetic, attributes, iteration, library, lists, names, operators, ranges, sequences, sorting
-from .arithmetic import binary, compare, require_int, require_number
+from . import (
+    arithmetic,
+    attributes,
+    conversions,
+    iteration,
+    library,
+    lists,
+    names,
+    operators,
+    ranges,
+    sequences,
+    sorting,
+)
+from .arithmetic import binary, compare, require_int, require_number, require_real
 from .captures import MISSING
 from .context import Context
+from .conversions import to_int
 from .values import (
     Choice,
     Foreign,
@@ -28,7 +43,9 @@ from .values import (
     Value,
     View,
     describe,
+    is_complex,
     is_constant,
+    is_integral,
     is_number,
     known,
     like,
@@ -43,43 +60,41 @@ def use(t: Context, function: Callable[..., Any], *args: Value) -> Value:
     return t.invoke(Foreign(function), list(args), {})
 
 
-def to_float(t: Context, x: Value = 0.0) -> Value:
-    if isinstance(x, str):
-        try:
-            return float(x)
-        except ValueError:
-            t.fail(f"{x!r} is not a number", 'write a number, "inf" or "nan".')
-    return float(x) if is_constant(x) and abs(x) < 1e308 else arithmetic.convert(t, x, ir.FLOAT)
-
-
-def to_int(t: Context, x: Value = 0) -> Value:
-    if is_constant(x) and abs(x) < 1e308:
-        return int(x)
-    result = arithmetic.convert(t, x, ir.INT)
-    return t.op("copy", result) if result in t.narrow else result
-
-
 def absolute(t: Context, x: Value) -> Value:
     if method := operators.overload(x, "abs"):
         return t.invoke(method, [x], {})
     require_number(t, x, "abs()")
-    return abs(x) if is_constant(x) else arithmetic.apply(t, "abs", x)
+    if is_constant(x):
+        return math.hypot(x.real, x.imag) if type(x) is complex else abs(x)
+    if is_complex(x):
+        real, imag = (conversions.part(t, x, which) for which in ("real", "imag"))
+        return arithmetic.apply(t, "hypot", t.kind(real), real, imag)
+    kind = arithmetic.kind_for(t, "abs", x)
+    return x if kind.type is ir.BOOL else arithmetic.apply(t, "abs", kind, x)
 
 
 def _round(t: Context, number: Value, ndigits: Value = None) -> Value:
-    require_number(t, number, "round()")
+    require_real(t, number, "round()")
     if ndigits is not None:
         return round_to(t, number, ndigits)
     if is_constant(number) and abs(number) < 1e308:
         return round(number)
-    return to_int(t, t.op("rint", number) if type_of(number) is ir.FLOAT else number)
+    return to_int(t, number if is_integral(number) else arithmetic.apply(t, "rint", t.kind(number), number))
 
 
 def round_to(t: Context, number: Value, digits: Value) -> Value:
     require_int(t, digits, "the number of digits")
     if is_constant(number) and is_constant(digits) and abs(digits) < 400:
         return round(number, digits)
-    return use(t, library.round_float if type_of(number) is ir.FLOAT else library.round_int, number, digits)
+    if not t.promotion.has_widths:
+        return use(t, library.round_int if is_integral(number) else library.round_float, number, digits)
+    kind, digits = t.kind(number), to_int(t, digits)
+    if kind.type is ir.BOOL:
+        return to_int(t, number) if kind.weak else number
+    if is_integral(number):
+        rounded = use(t, library.round_int, to_int(t, number), digits)
+        return rounded if kind.weak else conversions.wrap(t, rounded, kind)
+    return t.promote(use(t, library.round_float, t.promote(number, kind), digits), kind)
 
 
 def _pow(t: Context, base: Value, exp: Value, mod: Value = None) -> Value:
@@ -87,7 +102,12 @@ def _pow(t: Context, base: Value, exp: Value, mod: Value = None) -> Value:
         return operators.binary(t, "**", base, exp)
     for value in (base, exp, mod):
         require_int(t, value, "pow() with a modulus")
-    return use(t, library.modular_power, base, exp, mod)
+    return use(t, library.modular_power, *python_ints(t, base, exp, mod))
+
+
+def python_ints(t: Context, *numbers: Value) -> list[Value]:
+    """Ints for a function that takes them by value, whatever their types."""
+    return [to_int(t, number) if t.promotion.has_widths else number for number in numbers]
 
 
 def divide_with_remainder(t: Context, x: Value, y: Value) -> Value:
@@ -105,7 +125,7 @@ def _extreme(which: str) -> Handler:
             items = tuple(lists.contents(t, items))
         if isinstance(items, tuple) and items and key is None and not isinstance(items[0], tuple):
             for item in items:
-                require_number(t, item, f"{which}()")
+                require_real(t, item, f"{which}()")
             return functools.reduce(functools.partial(arithmetic.extreme, t, which), items)
         if isinstance(items, tuple) and items:
             return use(t, library.extreme_of_tuple, items, key, which == "min")
@@ -162,7 +182,7 @@ def _iterator(t: Context, function: str, sources: tuple[Value, ...], start: Valu
 
 def _enumerate(t: Context, iterable: Value, start: Value = 0) -> Value:
     require_int(t, start, "enumerate()")
-    return _iterator(t, "enumerate", (iterable,), start)
+    return _iterator(t, "enumerate", (iterable,), *python_ints(t, start))
 
 
 def _zip(t: Context, *iterables: Value, strict: Value = False) -> Value:
@@ -194,9 +214,11 @@ def _map(t: Context, function: Value, *iterables: Value) -> Value:
     return use(t, library.mapped, function, _zip(t, *iterables))
 
 
-def _python_type(value: Value) -> type:
+def _python_type(t: Context, value: Value) -> type:
     value = value.options[0] if isinstance(value, Choice) else value
     if is_number(value):
+        if not (is_constant(value) or t.frame.hidden) and t.promotion.is_numpys(t.kind(value)):
+            return NUMPY_TYPE[value.type]
         return type_of(value).python
     if isinstance(value, Foreign):
         return type(value.obj)
@@ -206,14 +228,19 @@ def _python_type(value: Value) -> type:
 def _watched_type(t: Context, value: Value) -> type:
     if isinstance(value, Foreign):
         t.captures.watch(functools.partial(type, value.obj))
-    return _python_type(value)
+    return _python_type(t, value)
 
 
 def _isinstance(t: Context, obj: Value, classes: Value) -> Value:
     if isinstance(classes, tuple):
         return any(_isinstance(t, obj, cls) for cls in classes)
     found = _watched_type(t, obj)
-    twin = {float: np.float32, int: np.int32, bool: np.bool_}.get(found, found)
+    twins = (
+        {}
+        if t.promotion.keeps_scalars
+        else {float: np.float32, int: np.int32, bool: np.bool_, complex: np.complex64}
+    )
+    twin = twins.get(found, found)
     try:
         return issubclass(found, classes.obj) or (not is_constant(obj) and issubclass(twin, classes.obj))
     except (AttributeError, TypeError):
@@ -223,7 +250,7 @@ def _isinstance(t: Context, obj: Value, classes: Value) -> Value:
 def _random(t: Context, seed: Value, counter: Value) -> Value:
     require_int(t, seed, "the seed of random()")
     require_int(t, counter, "the counter of random()")
-    return arithmetic.apply(t, "random", seed, counter)
+    return t.op("random", t.operand(seed, ir.INT), t.operand(counter, ir.INT))
 
 
 def _product(t: Context, first: Value, *others: Value, repeat: Value = 1) -> Value:
@@ -239,10 +266,11 @@ _FUNCTIONS: dict[object, Handler] = {
     abs: absolute,
     all: lambda t, iterable: use(t, library.all_true, iterable),
     any: lambda t, iterable: use(t, library.any_true, iterable),
-    bool: lambda t, x=False: arithmetic.truth(t, x),
+    bool: conversions.to_bool,
+    complex: conversions.to_complex,
     divmod: divide_with_remainder,
     enumerate: _enumerate,
-    float: to_float,
+    float: conversions.to_float,
     int: to_int,
     isinstance: _isinstance,
     len: _len,
@@ -304,9 +332,17 @@ def _get(t: Context, mapping: Value, key: Value, default: Value = None) -> Value
 def _int_method(function: Callable[..., Any]) -> Handler:
     def handler(t: Context, number: Value) -> Value:
         require_int(t, number, f"{function.__name__}()")
-        return getattr(number, function.__name__)() if is_constant(number) else use(t, function, number)
+        return (
+            getattr(number, function.__name__)()
+            if is_constant(number)
+            else use(t, function, *python_ints(t, number))
+        )
 
     return handler
+
+
+def _item(t: Context, number: Value) -> Value:
+    return _FUNCTIONS[type_of(number).python](t, number) if t.promotion.has_widths else number
 
 
 METHODS: dict[str, Handler] = {
@@ -322,11 +358,13 @@ METHODS: dict[str, Handler] = {
     "items": _entries,
     "keys": lambda t, mapping: tuple(key for key, _ in _entries(t, mapping)),
     "values": lambda t, mapping: tuple(value for _, value in _entries(t, mapping)),
-    "item": lambda t, number: number,
-    "astype": lambda t, number, dtype: arithmetic.cast(t, number, dtype_name(t, dtype)),
+    "item": _item,
+    "conjugate": conversions.conjugate,
+    "conj": conversions.conjugate,
+    "astype": lambda t, number, dtype: conversions.cast(t, number, dtype_name(t, dtype)),
     "bit_length": _int_method(library.bit_length),
     "bit_count": _int_method(library.bit_count),
-    "is_integer": lambda t, number: compare(t, "==", binary(t, "%", number, 1), 0),
+    "is_integer": lambda t, number: conversions.to_bool(t, compare(t, "==", binary(t, "%", number, 1), 0)),
 }
 
 
@@ -334,4 +372,4 @@ def dtype_name(t: Context, dtype: Value) -> str:
     try:
         return str(np.dtype(dtype.obj if isinstance(dtype, Foreign) else dtype or "?!").name)
     except TypeError:
-        t.fail(f"{describe(dtype)} is not a dtype", "use np.float32, np.int32, np.uint8 or bool.")
+        t.fail(f"{describe(dtype)} is not a dtype", "name one, such as np.float32 or np.int64.")

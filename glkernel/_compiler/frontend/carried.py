@@ -26,7 +26,7 @@ class Carried:
         self.stores: list[tuple[ListValue, list[Value]]] = []
         self.last: dict[str, Value] = {}
         self.heads: dict[str, Value] = {}
-        self.repeated = t.variable("", Kind.BOOL)
+        self.repeated = t.variable("", t.kind(False))
         t.copy(self.repeated, False)
         for name in self.names:
             if (self.site, name) in t.facts.unset:
@@ -49,7 +49,7 @@ class Carried:
         if key in t.facts.optional:
             value = as_guarded(Maybe, value, t.facts.optional[key]) if type(value) is not Guarded else value
         if is_number(value):
-            target = t.variable(name, max(t.kind(value), t.facts.kinds.get(key, Kind.BOOL)))
+            target = t.variable(name, t.common(value, least=t.facts.kinds.get(key)))
             t.copy(target, value)
             return target
         if isinstance(value, Guarded):
@@ -158,8 +158,8 @@ class Carried:
         pending = list(self.moves)
         while pending:
             head, value = pending.pop()
-            if self.t.kind(value) > self.t.kind(head):
-                self._widen(head, self.t.kind(value))
+            if (kind := self.t.common(head, value)) != self.t.kind(head):
+                self._widen(head, kind)
                 pending += [(receiver, head) for receiver in receivers.get(id(head), ())]
 
     def _widen(self, head: ir.Var, kind: Kind) -> None:
@@ -168,9 +168,7 @@ class Carried:
         t.widened(t.kind(head), kind)
         # If the type changes, the rest of this attempt only gathers facts, and this way it gathers more.
         object.__setattr__(head, "type", kind.type)
-        t.narrow.pop(head, None)
-        if kind in (Kind.SMALL, Kind.BYTE):
-            t.narrow[head] = kind
+        t.note(head, kind)
 
     def _record_aliases(self) -> None:
         """Lists that the next iteration starts with may be ones from before the loop, or each other."""

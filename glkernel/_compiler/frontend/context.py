@@ -3,32 +3,35 @@
 from __future__ import annotations
 
 import ast
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from glkernel import _ir as ir
-from glkernel._common.errors import CompileError, LimitError
-from glkernel._ir.ops import result_type
+from glkernel._common.errors import CompileError, ConstantOverflowError, LimitError
+from glkernel._ir.ops import fold, result_type
 
-from . import limits
+from . import constants, limits
 from .captures import Captures
 from .diagnostics import report
 from .draft import Draft, Nested
 from .frames import Edge, Frame, JumpTarget
-from .values import Kind, ListValue, Value, View, is_constant, type_of
+from .promotion import FULL, NARROW, Promotion
+from .values import Kind, ListValue, Value, View, is_constant, known, type_of
 
-_LARGEST_FLOAT = float(np.finfo(np.float32).max)
-_KINDS = {ir.BOOL: Kind.BOOL, ir.INT: Kind.INT, ir.FLOAT: Kind.FLOAT}
+_V = TypeVar("_V", bound=ir.Value)
 
 
 class Unreachable(Exception):
     """Unwinds to the nearest fork: the path being translated has jumped away or failed."""
+
+
+class WidthNamed(Exception):
+    """Ends the attempt: the kernel needs the rules in `Promotion.named`."""
 
 
 @dataclass
@@ -53,6 +56,10 @@ class Dialect:
     writes_arrays = False
     # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
     allows_unassigned = False
+
+    def promotion(self, precision: ir.Precision) -> Promotion:
+        """The rules that give each number its type."""
+        return FULL if precision == "full" else NARROW
 
     def argument(self, buffer: ir.Buffer, number: int) -> None:
         """Called for each array among the arguments, which are numbered from 0, before `begin`."""
@@ -84,13 +91,14 @@ class Context(ABC):
     """
 
     def __init__(
-        self, frame: Frame, rank: int, checks: bool, dialect: Dialect, captures: Captures, facts: Facts
+        self, frame: Frame, rank: int, checks: bool, dialect: Dialect, promotion: Promotion, facts: Facts
     ) -> None:
         self.frame = frame
         self.rank = rank
         self.checks = checks
         self.dialect = dialect
-        self.captures = captures
+        self.promotion = promotion
+        self.captures = Captures()
         self.facts = facts
         self.outdated = False  # A fact was learnt, so this attempt's IR is thrown away.
         self.bytes_outdated = False  # The same, but it matters only if the kernel makes a uint8.
@@ -107,7 +115,8 @@ class Context(ABC):
         self.start = self.region  # Every thread runs the code in this region.
         self.steps = self.inlined = self.depth = self.expression_depth = 0
 
-        self.narrow: dict[ir.Value, Kind] = {}  # The ints known to be bytes.
+        self.kinds: dict[ir.Value, Kind] = {}  # Where the type does not say all.
+        self.names_width = False
         self.spare: set[Value] = set()  # Results whose assignments are removed if nothing reads them.
         self.positions: set[ir.Var] = set()  # See `arithmetic.is_position`.
         self.lists: dict[Hashable, ListValue] = {}
@@ -228,6 +237,14 @@ class Context(ABC):
             self.path = outer
 
     @contextmanager
+    def promoting(self, promotion: Promotion) -> Iterator[None]:
+        outer, self.promotion = self.promotion, promotion
+        try:
+            yield
+        finally:
+            self.promotion = outer
+
+    @contextmanager
     def at(self, node: ast.AST, frame: Frame | None = None) -> Iterator[None]:
         outer = self.node, self.frame
         self.node, self.frame = node, frame or self.frame
@@ -236,37 +253,90 @@ class Context(ABC):
         finally:
             self.node, self.frame = outer
 
+    def name_width(self) -> None:
+        """Note that the kernel asks for a type that single precision lacks."""
+        if self.promotion.named:
+            raise WidthNamed
+        self.names_width = True
+
     def kind(self, number: Value) -> Kind:
-        if type(number) is int and 0 <= number <= 255:
-            return Kind.SMALL
-        return self.narrow.get(number) or _KINDS[type_of(number)]
+        if is_constant(number):
+            if type(number) is complex:
+                self.require_complex()
+            return self.promotion.constant(number)
+        if isinstance(number, ir.Extent | ir.ThreadIndex):
+            return self.promotion.index
+        return self.kinds.get(number) or self.promotion.typed(number.type)
+
+    def require_complex(self) -> None:
+        self.name_width()
+        if not self.promotion.has_widths:
+            self.fail(
+                "this kernel has no complex numbers", "keep the real and imaginary parts in two floats."
+            )
+
+    def common(self, *numbers: Value, least: Kind | None = None) -> Kind:
+        """The kind of a variable that may hold any of these, and any number of the kind `least`."""
+        kind = self.promotion.common(*map(self.kind, numbers), *([least] if least else ()))
+        if kind.type.kind in "iu" and not kind.weak and self.promotion.has_widths:
+            for number in numbers:
+                if type(number) is int and not kind.type.holds(number):  # As in `best = -1` beside uint8s.
+                    return Kind(ir.INT64 if number <= ir.INT64.high else ir.Type.UINT64, True, "roomy")
+        return kind
+
+    def note(self, value: _V, kind: Kind) -> _V:
+        """Give a new value its kind."""
+        if kind == self.promotion.typed(value.type):
+            self.kinds.pop(value, None)
+        else:
+            self.kinds[value] = kind
+        return value
 
     def variable(self, name: str, kind: Kind) -> ir.Var:
-        var = ir.Var("" if self.frame.hidden else name, kind.type)
-        if kind in (Kind.SMALL, Kind.BYTE):
-            self.narrow[var] = kind
-        return var
+        return self.note(ir.Var("" if self.frame.hidden else name, kind.type), kind)
 
     def operand(self, number: Value, wanted: ir.Type | None = None) -> ir.Value:
-        """`number` as an IR value, widened to `wanted`."""
+        """`number` as an IR value of the type `wanted`. An int that does not fit there is an error."""
         found = type_of(number)
         wanted = wanted or found
         if isinstance(number, ir.Const) and found is not wanted:
             number = number.value
-        if not is_constant(number):
-            value: ir.Value = number
-            if found is wanted or wanted is ir.BOOL:  # Narrowing happens only in an outdated attempt.
-                return value
-            return self.op(f"to_{wanted.value}", value)
-        if wanted is ir.FLOAT:
-            return ir.Const(_round_to_float32(number), wanted)
-        if wanted is ir.INT and not wanted.holds(number):
-            wrapped = (number + 2**31) % 2**32 - 2**31
-            self.fail(
-                f"{number if abs(number) < 10**30 else 'this constant'} does not fit in a 32-bit int",
-                f"use a float. Or, since ints are signed and wrap, write {wrapped} for the same 32 bits.",
-            )
-        return ir.Const(wanted.python(number), wanted)
+        if is_constant(number):
+            if wanted.kind in "iu" and not wanted.holds(number):
+                message, fix = constants.overflow(number, wanted)
+                raise ConstantOverflowError(report(message, self.span, fix))
+            return constants.rounded(number, wanted)
+        value: ir.Value = number
+        if found is wanted or wanted is ir.BOOL or (found.kind == "c" and wanted.kind != "c"):
+            return value  # Such narrowing happens only in an outdated attempt.
+        if self.checks and constants.may_overflow(found, wanted):
+            ends = (("ge", wanted.low), ("le", wanted.high))
+            tests = [
+                self.op(op, value, ir.Const(end, found)) for op, end in ends if found.low < end < found.high
+            ]
+            fits = self.op("and", *tests) if len(tests) > 1 else tests[0]
+            self.check(fits, "overflow", f"the integer {{0}} is out of bounds for {wanted.dtype}", value)
+        return self.op(f"to_{wanted.value}", value)
+
+    def index(self, number: Value) -> ir.Value:
+        """An int that is known to be a position or a length, in the type that the IR has for those."""
+        if is_constant(known(number)) or number.type is ir.INT:
+            return self.operand(number, ir.INT)
+        return self.note(self.op("to_int", number), self.promotion.index)
+
+    def compute(self, name: str, kind: Kind, *operands: ir.Value) -> ir.Value:
+        """An operation whose result is of this kind."""
+        if self.promotion.has_widths and all(isinstance(operand, ir.Const) for operand in operands):
+            folded = fold(name, [(known(operand), operand.type) for operand in operands])
+            return self.note(ir.Const(folded, kind.type), kind)
+        return self.note(self.op(name, *operands), kind)
+
+    def promote(self, number: Value, kind: Kind) -> ir.Value:
+        """`number` as one of this kind, which is meant to hold it."""
+        value = self.operand(number, kind.type)
+        if value is not number:
+            return self.note(value, kind)
+        return value if self.kind(value) == kind else self.compute("copy", kind, value)
 
     def op(self, name: str, *args: Value) -> ir.Var:
         """Emit an IR operation. The arguments must have the types of one of its signatures."""
@@ -281,14 +351,14 @@ class Context(ABC):
 
     def widened(self, before: Kind, after: Kind) -> None:
         """Note that something already emitted as one kind of number should have been another."""
-        if before.type is after.type:
+        if before.type is after.type and not self.promotion.has_widths:
             self.bytes_outdated = True
         else:
             self.outdated = True
 
     def check(self, ok: Value, kind: ir.FaultKind, message: str, *values: Value) -> None:
-        if ok is not True:
-            operands = tuple(self.operand(value) for value in values)
+        if ok is not True and not (self.promotion.has_widths and known(ok) is True):
+            operands = tuple(self.operand(value, self.kind(value).type) for value in values)
             self.emit(ir.Check(self.operand(ok), kind, message, operands, self.span))
 
     def edge(self, value: Value = None) -> Edge:
@@ -302,9 +372,3 @@ class Context(ABC):
         self.emit(ir.Exit(target.label))
         self.open_jumps += 1
         raise Unreachable
-
-
-def _round_to_float32(number: float) -> float:
-    if abs(number) >= _LARGEST_FLOAT + 2.0**103:  # From halfway to the next power of two.
-        return math.inf if number > 0 else -math.inf
-    return float(np.float32(float(number)))

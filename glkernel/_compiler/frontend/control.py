@@ -13,7 +13,7 @@ from .context import Context, Unreachable
 from .draft import Draft, flatten
 from .frames import Edge, JumpTarget
 from .joins import guard_missing, join
-from .values import RangeValue, Value, is_constant, is_number, known
+from .values import RangeValue, Value, is_constant, is_number, known, type_of
 
 Action = Callable[[], Value]
 
@@ -90,9 +90,9 @@ def _can_speculate(draft: Draft) -> bool:
 
 
 def _select(t: Context, condition: Value, chosen: Value, other: Value) -> Value:
-    if other is False and arithmetic.widest(chosen, least=ir.BOOL) is ir.BOOL:
+    if other is False and type_of(chosen) is ir.BOOL:
         return arithmetic.both(t, condition, chosen)
-    if chosen is True and arithmetic.widest(other, least=ir.BOOL) is ir.BOOL:
+    if chosen is True and type_of(other) is ir.BOOL:
         return arithmetic.either(t, condition, other)
     return arithmetic.select(t, condition, chosen, other)
 
@@ -139,7 +139,7 @@ def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[
     runs = arithmetic.compare(t, "<" if step > 0 else ">", start, stop) if is_constant(step) else None
     if runs is False:
         return False
-    carried, counter = Carried(t, names), ir.Var("", ir.INT)
+    carried, counter = Carried(t, names), t.variable("", t.promotion.index)
     operands = [t.operand(bound, ir.INT) for bound in (start, stop, step)]
     if arithmetic.is_position(t, start) and arithmetic.is_position(t, stop):
         arithmetic.note_position(t, counter)

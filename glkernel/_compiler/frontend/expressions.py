@@ -86,8 +86,6 @@ def _refuse(t: Context, node: ast.expr) -> Value:
 
 
 def _constant(t: Context, node: ast.Constant) -> Value:
-    if isinstance(node.value, complex):
-        t.fail("a kernel has no complex numbers", "keep the real and imaginary parts in two floats.")
     return Foreign(node.value) if isinstance(node.value, bytes) else node.value
 
 

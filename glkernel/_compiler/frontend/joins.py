@@ -9,6 +9,7 @@ from glkernel import _ir as ir
 
 from . import lists
 from .captures import same
+from .constants import may_overflow
 from .context import Context, Unreachable
 from .draft import Draft
 from .frames import Edge
@@ -22,6 +23,7 @@ from .values import (
     Value,
     View,
     describe,
+    is_constant,
     is_number,
     like,
 )
@@ -73,7 +75,7 @@ def join(t: Context, edges: Sequence[Edge], names: Iterable[str], fork: Edge | N
         if fork and is_number(before) and sum(value is before for value in values) > 2:
             # One copy at the fork serves every path that leaves the variable alone.
             changed = [path for path in zip(values, tails, strict=True) if path[0] is not before]
-            if changed and all(is_number(value) for value, _ in changed):
+            if changed and all(is_number(value) for value, _ in changed) and _always_fits(t, values):
                 values = [before, *(value for value, _ in changed)]
                 places = [fork.tail, *(tail for _, tail in changed)]
         t.frame.variables[name] = joiner.merge(values, places, name, (name,))
@@ -81,6 +83,12 @@ def join(t: Context, edges: Sequence[Edge], names: Iterable[str], fork: Edge | N
     for pair in lists.find_aliases(joiner.copies):
         lists.link(*pair)
     return value
+
+
+def _always_fits(t: Context, numbers: Sequence[Value]) -> bool:
+    """Whether they come to one type with no check, which only the paths that bring a number should make."""
+    wanted = t.common(*numbers).type
+    return not any(may_overflow(number.type, wanted) for number in numbers if not is_constant(number))
 
 
 def guard_missing(before: Edge, after: Edge, names: Iterable[str]) -> None:
@@ -108,7 +116,7 @@ class _Joiner:
         if any(value is None or type(value) is Maybe for value in values):
             return self._guarded(Maybe, values, tails, name, key)
         if all(map(is_number, values)):
-            target = self.t.variable(name, max(map(self.t.kind, values)))
+            target = self.t.variable(name, self.t.common(*values))
             for value, tail in zip(values, tails, strict=True):
                 with self.t.into(tail):
                     self.t.copy(target, value)

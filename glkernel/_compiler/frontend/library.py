@@ -55,7 +55,7 @@ def contains(items: Any, value: Any) -> bool:
 
 
 def count(items: Any, value: Any) -> Any:
-    return total((item == value for item in items), 0)
+    return total((bool(item == value) for item in items), 0)
 
 
 def index(items: Any, value: Any) -> int:

@@ -45,7 +45,7 @@ def make(t: Context, items: Sequence[Value], key: Hashable = None) -> ListValue:
 
 def _give_storage(t: Context, target: ListValue, kind: Kind) -> None:
     items, target.items = target.items, []
-    target.kind = max(kind, *map(t.kind, items))
+    target.kind = t.common(*items, least=kind)
     target.storage = ir.LocalList("", target.kind.type, len(items))
     first = items[0]
     if is_constant(first) and all(repr(item) == repr(first) for item in items):
@@ -63,10 +63,10 @@ def _give_storage(t: Context, target: ListValue, kind: Kind) -> None:
 
 def table(t: Context, constants: Sequence[Value]) -> ir.LocalList:
     """Storage for constants, filled once at the start of the kernel."""
-    key = "table", repr(constants)
+    key = "table", repr(constants), t.promotion
     if key not in t.cache:
         require_length(t, len(constants))
-        storage = t.cache[key] = ir.LocalList("table", max(map(t.kind, constants)).type, len(constants))
+        storage = t.cache[key] = ir.LocalList("table", t.common(*constants).type, len(constants))
         with t.into(t.prologue):
             for index, constant in enumerate(constants):
                 t.emit(ir.Store(storage, (t.operand(index),), t.operand(constant, storage.type), t.span))
@@ -90,17 +90,17 @@ def contents(t: Context, source: ListValue) -> list[Value]:
 def load(t: Context, source: ListValue, index: Value) -> ir.Var:
     assert source.storage
     target = t.variable("", source.kind)
-    t.emit(ir.Load(target, source.storage, (t.operand(index),), t.span))
+    t.emit(ir.Load(target, source.storage, (t.index(index),), t.span))
     return target
 
 
 def put(t: Context, target: ListValue, index: Value, value: Value) -> None:
     """Store a number in a list that has storage."""
     assert target.storage
-    if t.kind(value) > target.kind:
-        t.widened(target.kind, t.kind(value))
-        t.facts.stored[target.key] = target.kind = t.kind(value)
-    t.emit(ir.Store(target.storage, (t.operand(index),), t.operand(value, target.kind.type), t.span))
+    if (kind := t.common(value, least=target.kind)) != target.kind:
+        t.widened(target.kind, kind)
+        t.facts.stored[target.key] = target.kind = kind
+    t.emit(ir.Store(target.storage, (t.index(index),), t.operand(value, target.kind.type), t.span))
 
 
 def store(t: Context, target: ListValue, index: Value, value: Value) -> None:
@@ -118,7 +118,7 @@ def store(t: Context, target: ListValue, index: Value, value: Value) -> None:
                     f"a list that changes in a loop or a branch holds only numbers, not {describe(item)}",
                     "change the numbers inside it one at a time, or keep a separate list for each part.",
                 )
-        kind = t.facts.stored[target.key] = max(t.kind(value), *map(t.kind, target.items))
+        kind = t.facts.stored[target.key] = t.common(value, *target.items)
         t.outdated = True
         _give_storage(t, target, kind)
     require_number(t, value, "an item of this list")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,26 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._ir.ops import COMPARISONS, OPS
 
-from . import arithmetic, builtins, library, operators, special
-from .arithmetic import apply, require_int, require_number
+from . import arithmetic, builtins, conversions, library, operators, special
+from .arithmetic import apply, require_int, require_number, require_real
 from .context import Context
-from .values import Foreign, Value, is_constant, type_of
+from .promotion import SINGLE, promote_types
+from .values import Foreign, Kind, Value, is_complex, is_constant, is_integral, type_of
 
 Handler = Callable[..., Value]
 
 _HANDLERS: dict[int, Handler] = {}
-_ABSTRACT_TYPES = (np.number, np.integer, np.signedinteger, np.unsignedinteger, np.inexact, np.floating)
+_ABSTRACT_TYPES = (
+    np.number,
+    np.integer,
+    np.signedinteger,
+    np.unsignedinteger,
+    np.inexact,
+    np.floating,
+    np.complexfloating,
+)
+#: It takes the smallest float64 beyond the largest.
+_ANY_EXPONENT = 2200
 
 
 def handler_for(obj: object) -> Handler | None:
@@ -33,14 +44,26 @@ def handler_for(obj: object) -> Handler | None:
 @functools.cache
 def _cast(dtype: str) -> Handler:
     def handler(t: Context, x: Value = 0) -> Value:
-        number = builtins.to_float(t, x) if isinstance(x, str) else x
-        return arithmetic.cast(t, number, dtype)
+        parse = conversions.to_complex if dtype.startswith("complex") else conversions.to_float
+        return conversions.cast(t, parse(t, x) if isinstance(x, str) else x, dtype)
 
     return handler
 
 
-def _define(names: str, arity: int, handler: Handler, *, fold: bool = True, ints: bool = False) -> None:
-    """Compile the functions `names` with `handler`, which takes `arity` numbers."""
+def _define(
+    names: str,
+    arity: int,
+    handler: Handler,
+    *,
+    fold: bool = True,
+    require: Handler = require_real,
+    floats: bool = True,
+) -> None:
+    """Compile the functions `names` with `handler`, which takes `arity` numbers.
+
+    It is given no weak numbers alone for one of numpy's, and only weak ones for one of `math`'s. The latter
+    takes them as `floats`, unless it needs ints or has a use for them.
+    """
     for name in names.split():
         module, _, attribute = name.partition(".")
         function = getattr({"math": math, "np": np, "operator": operator}[module], attribute, None)
@@ -48,12 +71,32 @@ def _define(names: str, arity: int, handler: Handler, *, fold: bool = True, ints
             continue
 
         def checked(t: Context, *numbers: Value, function: Any = function, name: str = name) -> Value:
+            is_maths = name.startswith("math.")
             for number in numbers:
-                (require_int if ints else require_number)(t, number, f"{name}()")
+                (require_real if is_maths and require is require_number else require)(t, number, f"{name}()")
+            if name.startswith("np."):
+                numbers = _for_numpy(t, *numbers)
             folded = _fold(function, numbers) if fold and all(map(is_constant, numbers)) else None
-            return handler(t, *numbers) if folded is None else folded
+            if folded is not None:
+                return folded
+            if is_maths and require is require_int:
+                return handler(t, *builtins.python_ints(t, *numbers))
+            return handler(t, *(_for_maths(t, *numbers) if is_maths and floats else numbers))
 
         _HANDLERS.setdefault(id(function), _with_arity(checked, arity))
+
+
+def _for_numpy(t: Context, *numbers: Value) -> tuple[Value, ...]:
+    if not t.promotion.keeps_scalars or not all(t.kind(number).weak for number in numbers):
+        return numbers
+    return tuple(t.promote(number, t.promotion.numpy(t.kind(number))) for number in numbers)
+
+
+def _for_maths(t: Context, *numbers: Value) -> tuple[Value, ...]:
+    if not t.promotion.has_widths:
+        return numbers
+    kind = t.promotion.python(float, *map(t.kind, numbers))
+    return tuple(t.promote(number, kind) for number in numbers)
 
 
 def _with_arity(handler: Handler, arity: int) -> Handler:
@@ -77,29 +120,93 @@ def _fold(function: Callable[..., Any], numbers: tuple[Value, ...]) -> Value:
     return result if is_constant(result) else None
 
 
+def _floating(t: Context, *numbers: Value) -> Kind:
+    return t.promotion.floating(*map(t.kind, numbers))
+
+
+def _promoted(t: Context, *numbers: Value) -> Kind:
+    """The kind in which a ufunc such as `np.maximum` computes."""
+    kinds = [t.kind(number) for number in numbers]
+    return t.promotion.arithmetic("bitand" if all(map(is_integral, numbers)) else "add", *kinds)
+
+
 def _on_floats(op: str) -> Handler:
-    return lambda t, *numbers: apply(t, op, *numbers, least=ir.FLOAT)
+    return lambda t, *numbers: apply(t, op, _floating(t, *numbers), *numbers)
 
 
-def _from_library(function: Any, *, floats: bool = False) -> Handler:
-    def handler(t: Context, *numbers: Value) -> Value:
-        return builtins.use(t, function, *[t.operand(n, ir.FLOAT) if floats else n for n in numbers])
+def _float_power(t: Context, x: Value, y: Value) -> Value:
+    kind = _floating(t, x, y)
+    if t.promotion.is_numpys(kind):
+        kind = Kind(promote_types(kind.type, ir.FLOAT64))
+    return apply(t, "pow", kind, x, y)
+
+
+def _on_parts(op: str, combine: str) -> Handler:
+    """A function that takes a complex number part by part."""
+
+    def handler(t: Context, x: Value) -> Value:
+        if not is_complex(x):
+            return _on_floats(op)(t, x)
+        parts = [_on_floats(op)(t, conversions.part(t, x, which)) for which in ("real", "imag")]
+        return t.compute(combine, t.kind(x if combine == "complex" else parts[0]), *parts)
 
     return handler
 
 
+def _in_floats(t: Context, function: Any, kind: Kind, numbers: Sequence[Value], *others: Value) -> Value:
+    """Compile a function of `special` for floats of this kind. Its own `math` keeps to their width."""
+    if not t.promotion.has_widths:
+        return builtins.use(t, function, *[t.operand(number, ir.FLOAT) for number in numbers], *others)
+    working = Kind(ir.FLOAT64 if kind.type is ir.FLOAT64 else ir.FLOAT)
+    given = [t.promote(t.operand(number, kind.type), working) for number in numbers]
+    with t.promoting(SINGLE):
+        result = builtins.use(t, function, *given, *others)
+
+    def finished(value: Value) -> Value:
+        if type_of(value) is ir.BOOL:
+            return t.promote(value, t.promotion.boolean(kind))
+        if is_integral(value):
+            return t.promote(value, t.promotion.index if kind.weak else t.promotion.element("int32"))
+        return t.promote(value, kind)
+
+    return tuple(map(finished, result)) if isinstance(result, tuple) else finished(result)
+
+
+def _from_special(function: Any) -> Handler:
+    return lambda t, *numbers: _in_floats(t, function, _floating(t, *numbers), numbers)
+
+
+def _from_library(function: Any, op: str = "bitand") -> Handler:
+    """The function computes in the type that the operation `op` would on ints."""
+
+    def handler(t: Context, *numbers: Value) -> Value:
+        if not t.promotion.has_widths:
+            return builtins.use(t, function, *numbers)
+        kind = arithmetic.kind_for(t, op if all(map(is_integral, numbers)) else "add", *numbers)
+        if kind.type.kind == "f":
+            return _in_floats(t, function, kind, numbers)
+        return t.promote(builtins.use(t, function, *[t.promote(number, kind) for number in numbers]), kind)
+
+    return handler
+
+
+def _on_ints(function: Any) -> Handler:
+    return lambda t, *numbers: builtins.use(t, function, *numbers)
+
+
 def _rounding(op: str, *, to_int: bool) -> Handler:
     def handler(t: Context, x: Value) -> Value:
-        whole = t.op(op, x) if type_of(x) is ir.FLOAT else x
-        return builtins.to_int(t, whole) if to_int else whole
+        whole = x if is_integral(x) else apply(t, op, t.kind(x), x)
+        return conversions.to_int(t, whole) if to_int else whole
 
     return handler
 
 
 def _extreme(op: str) -> Handler:
     def handler(t: Context, x: Value, y: Value) -> Value:
-        if arithmetic.widest(x, y) is ir.FLOAT:
-            return apply(t, op, x, y)
+        kind = _promoted(t, x, y)
+        if kind.type.kind == "f" or (kind.type is not ir.BOOL and t.promotion.is_numpys(kind)):
+            return apply(t, op, kind, x, y)
         return arithmetic.extreme(t, op, x, y)
 
     return handler
@@ -116,24 +223,54 @@ def _keeping_bools(symbol: str, on_bools: str) -> Handler:
     )
 
 
+def _as_numpys_bool(t: Context, value: Value) -> Value:
+    return t.promote(value, t.promotion.element("bool")) if t.promotion.keeps_scalars else value
+
+
 def _logical(combine: Handler) -> Handler:
-    return lambda t, *values: combine(t, *[arithmetic.truth(t, value) for value in values])
+    return lambda t, *values: _as_numpys_bool(
+        t, combine(t, *[arithmetic.truth(t, value) for value in values])
+    )
+
+
+def _at_least_int8(t: Context, x: Value) -> Value:
+    """For the ufuncs that have no loop for bools."""
+    return (
+        t.promote(x, arithmetic.kind_for(t, "mod", x))
+        if type_of(x) is ir.BOOL and t.promotion.has_widths
+        else x
+    )
+
+
+def _square(t: Context, x: Value) -> Value:
+    x = _at_least_int8(t, x)
+    return arithmetic.binary(t, "*", x, x)
 
 
 def _sign(t: Context, x: Value) -> Value:
-    if type_of(x) is ir.FLOAT:
-        return t.op("sign", x)
-    return apply(t, "min", apply(t, "max", x, -1), 1)
+    if is_complex(x):
+        return builtins.use(t, special.direction, x)
+    kind = arithmetic.kind_for(t, "mod", x)
+    if not is_integral(x):
+        return apply(t, "sign", kind, x)
+    return apply(t, "min", kind, x if kind.type.kind == "u" else apply(t, "max", kind, x, -1), 1)
 
 
 def _invert(t: Context, x: Value) -> Value:
-    return arithmetic.negate(t, x) if type_of(x) is ir.BOOL else arithmetic.unary(t, "~", x)
+    return _logical(arithmetic.negate)(t, x) if type_of(x) is ir.BOOL else arithmetic.unary(t, "~", x)
+
+
+def _reciprocal(t: Context, x: Value) -> Value:
+    if is_complex(x):
+        return arithmetic.binary(t, "/", 1, x)
+    return _from_library(special.reciprocal, "mod")(t, x)
 
 
 def _fmod(t: Context, x: Value, y: Value) -> Value:
-    if arithmetic.widest(x, y) is ir.FLOAT:
-        return apply(t, "fmod", x, y)
-    return builtins.use(t, library.truncated_remainder, x, y)
+    kind = arithmetic.kind_for(t, "mod", x, y)
+    if kind.type.kind == "f":
+        return apply(t, "fmod", kind, x, y)
+    return _from_library(library.truncated_remainder, "mod")(t, x, y)
 
 
 def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> Handler:
@@ -141,11 +278,41 @@ def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> 
 
     def handler(t: Context, x: Value, y: Value) -> Value:
         fit = all(not is_constant(number) or ir.INT.holds(number) for number in (x, y))
-        if fit and type_of(x) is type_of(y) is ir.INT:
-            return builtins.use(t, on_ints, x, y)
-        return on_floats(t, x, y)
+        if fit and type_of(x) is type_of(y) is ir.INT and t.promotion.python(float).type is ir.FLOAT:
+            return conversions.to_float(t, builtins.use(t, on_ints, x, y))
+        return on_floats(t, *_for_maths(t, x, y))
 
     return handler
+
+
+def _ldexp(is_numpys: bool) -> Handler:
+    def handler(t: Context, x: Value, exponent: Value) -> Value:
+        if not t.promotion.has_widths:
+            return builtins.use(t, special.ldexp, x, exponent)
+        require_int(t, exponent, "the exponent of ldexp()")
+        (x,) = _for_numpy(t, x) if is_numpys else _for_maths(t, x)
+        exponent = conversions.to_int(t, exponent)
+        for which, end in (("max", -_ANY_EXPONENT), ("min", _ANY_EXPONENT)):
+            exponent = arithmetic.extreme(t, which, exponent, end)
+        return _in_floats(
+            t, special.ldexp, _floating(t, x), [x], exponent if is_constant(exponent) else t.index(exponent)
+        )
+
+    return handler
+
+
+def _nextafter(t: Context, x: Value, y: Value) -> Value:
+    kind = _floating(t, x, y)
+    return _in_floats(t, special.nextafter, kind, [x, y])
+
+
+def _sinc(t: Context, x: Value) -> Value:
+    return _in_floats(t, special.sinc, arithmetic.kind_for(t, "mul", x, 1.0), [x])
+
+
+def _bitwise_count(t: Context, x: Value) -> Value:
+    count = builtins.use(t, library.bit_count, *builtins.python_ints(t, x))
+    return conversions.cast(t, count, "uint8") if t.promotion.is_numpys(t.kind(x)) else count
 
 
 def _call(t: Context, function: object, *args: Value) -> Value:
@@ -154,22 +321,22 @@ def _call(t: Context, function: object, *args: Value) -> Value:
 
 def _log(t: Context, x: Value, base: Value = None) -> Value:
     if base is None:
-        return _call(t, np.log, x)
+        return _natural_log(t, x)
     if is_constant(base) and base in (2, 10):
-        return _call(t, np.log2 if base == 2 else np.log10, x)
-    return arithmetic.binary(t, "/", _call(t, np.log, x), _call(t, np.log, base))
+        return _call(t, math.log2 if base == 2 else math.log10, x)
+    return arithmetic.binary(t, "/", _natural_log(t, x), _natural_log(t, base))
 
 
 def _permutations(t: Context, n: Value, k: Value = None) -> Value:
     for number in (n, n if k is None else k):
         require_int(t, number, "math.perm()")
-    return builtins.use(t, library.perm, n, n if k is None else k)
+    return builtins.use(t, library.perm, *builtins.python_ints(t, n, n if k is None else k))
 
 
-def _variadic(function: object, start: Value) -> Handler:
+def _variadic(pairwise: Handler, start: Value) -> Handler:
     def handler(t: Context, *numbers: Value) -> Value:
         numbers = numbers if len(numbers) > 1 else (start, *numbers)
-        return functools.reduce(functools.partial(_call, t, function), numbers)
+        return functools.reduce(functools.partial(pairwise, t), numbers)
 
     return handler
 
@@ -177,22 +344,62 @@ def _variadic(function: object, start: Value) -> Handler:
 def _clip(
     t: Context, a: Value, a_min: Value = None, a_max: Value = None, *, min: Value = None, max: Value = None
 ) -> Value:
-    require_number(t, a, "np.clip()")
+    require_real(t, a, "np.clip()")
+    (a,) = _for_numpy(t, a)
     for function, bound in ((np.maximum, a_min), (np.maximum, min), (np.minimum, a_max), (np.minimum, max)):
-        a = a if bound is None else _call(t, function, a, bound)
+        if bound is None:
+            continue
+        require_real(t, bound, "np.clip()")
+        if type_of(a).kind in "iu" and type_of(bound).kind in "iu" and t.kind(bound).weak:
+            a = arithmetic.extreme(t, function.__name__[:3], a, bound)  # It may be beyond the type's range.
+        else:
+            a = _call(t, function, a, bound)
     return a
 
 
 def _round(t: Context, a: Value, decimals: Value = 0) -> Value:
     require_number(t, a, "np.round()")
+    (a,) = _for_numpy(t, a)
+    if is_complex(a):
+        a = t.promote(a, t.kind(a))
+        parts = [builtins.round_to(t, conversions.part(t, a, which), decimals) for which in ("real", "imag")]
+        return t.compute("complex", t.kind(a), *parts)
+    if type_of(a) is ir.BOOL and t.promotion.is_numpys(t.kind(a)):
+        return t.promote(a, _floating(t, a))
     return builtins.round_to(t, t.operand(a) if is_constant(a) and decimals != 0 else a, decimals)
 
 
 def _where(t: Context, condition: Value, x: Value, y: Value) -> Value:
-    wanted = arithmetic.widest(x, y, least=ir.BOOL)
+    for number in (condition, x, y):
+        require_number(t, number, "np.where()")
+    x, y = _for_numpy(t, x, y)
+    kind = _promoted(t, x, y)
     if is_constant(truth := arithmetic.truth(t, condition)):
-        return t.operand(x if truth else y, wanted)
-    return arithmetic.select(t, truth, x, y)
+        return (
+            t.promote(x if truth else y, kind)
+            if t.promotion.has_widths
+            else t.operand(x if truth else y, kind.type)
+        )
+    chosen = arithmetic.select(t, truth, x, y)
+    return t.promote(chosen, kind) if t.promotion.is_numpys(kind) else chosen
+
+
+def _numpy_part(which: str) -> Handler:
+    def handler(t: Context, val: Value) -> Value:
+        require_number(t, val, f"np.{which}()")
+        return conversions.part(t, val, which)
+
+    return handler
+
+
+def _angle(t: Context, z: Value, deg: Value = False) -> Value:
+    require_number(t, z, "np.angle()")
+    parts = [conversions.part(t, z, "imag") if is_complex(z) else 0, conversions.part(t, z, "real")]
+    return builtins.use(t, special.in_unit, _call(t, np.arctan2, *parts), deg)
+
+
+def _numpy_isclose(t: Context, *args: Value, **kwargs: Value) -> Value:
+    return _as_numpys_bool(t, _named(special.numpy_isclose)(t, *args, **kwargs))
 
 
 def _named(function: Callable[..., Any]) -> Handler:
@@ -201,46 +408,56 @@ def _named(function: Callable[..., Any]) -> Handler:
 
 
 # The first definition of a function stands.
-_define("np.add", 2, _keeping_bools("+", "|"), fold=False)
-_define("np.multiply", 2, _keeping_bools("*", "&"), fold=False)
+_any = functools.partial(_define, require=require_number)
+_any("np.add", 2, _keeping_bools("+", "|"), fold=False)
+_any("np.multiply", 2, _keeping_bools("*", "&"), fold=False)
+_any("np.float_power", 2, _float_power)
+for _name, _combine in {"isnan": "or", "isinf": "or", "isfinite": "and", "rint": "complex"}.items():
+    _any(f"np.{_name}", 1, _on_parts(_name, _combine))
 for _op in OPS.values():
     if _op.spellings:
-        _define(_op.spellings, _op.arity, _on_floats(_op.name))
+        (_any if "z" in _op.types else _define)(_op.spellings, _op.arity, _on_floats(_op.name))
     if _op.operator:
-        _define(f"np.{_op.ufunc} operator.{_op.operator.__name__}", 2, _operator(_op.symbol), fold=False)
+        _any(f"np.{_op.ufunc} operator.{_op.operator.__name__}", 2, _operator(_op.symbol), fold=False)
 for _name in ("floor", "ceil", "trunc"):
     _define(f"np.{_name}", 1, _rounding(_name, to_int=False))
-    _define(f"math.{_name}", 1, _rounding(_name, to_int=True))
+    _define(f"math.{_name}", 1, _rounding(_name, to_int=True), floats=False)
 _define("np.fix", 1, _rounding("trunc", to_int=False))
-_define("np.absolute operator.abs", 1, lambda t, x: builtins.absolute(t, x))
-_define("np.negative operator.neg", 1, lambda t, x: arithmetic.unary(t, "-", x))
-_define("np.positive operator.pos np.real np.conjugate", 1, lambda t, x: arithmetic.unary(t, "+", x))
-_define("np.square", 1, lambda t, x: arithmetic.binary(t, "*", x, x))
-_define("np.sign", 1, _sign)
+_any("np.absolute operator.abs", 1, lambda t, x: builtins.absolute(t, x))
+_any("np.negative operator.neg", 1, lambda t, x: arithmetic.unary(t, "-", x))
+_any("np.positive operator.pos", 1, lambda t, x: arithmetic.unary(t, "+", x))
+_any("np.conjugate", 1, lambda t, x: conversions.conjugate(t, _at_least_int8(t, x)))
+_any("np.square", 1, _square)
+_any("np.sign", 1, _sign)
+_any("np.reciprocal", 1, _reciprocal)
 _define("np.invert", 1, _invert, fold=False)
-_define("np.logical_not operator.not_", 1, _logical(arithmetic.negate))
-_define("np.logical_and", 2, _logical(arithmetic.both))
-_define("np.logical_or", 2, _logical(arithmetic.either))
-_define("np.logical_xor", 2, _logical(_operator("!=")))
+_any("np.logical_not", 1, _logical(arithmetic.negate))
+_any("operator.not_", 1, lambda t, x: arithmetic.negate(t, arithmetic.truth(t, x)))
+_any("np.logical_and", 2, _logical(arithmetic.both))
+_any("np.logical_or", 2, _logical(arithmetic.either))
+_any("np.logical_xor", 2, _logical(_operator("!=")))
 _define("np.minimum", 2, _extreme("min"), fold=False)
 _define("np.maximum", 2, _extreme("max"), fold=False)
 _define("np.fmod", 2, _fmod, fold=False)
-_define("math.fmod", 2, _exact_on_ints(special.fmod_of_ints, _on_floats("fmod")))
+_define("math.fmod", 2, _exact_on_ints(special.fmod_of_ints, _on_floats("fmod")), floats=False)
 _define(
     "math.remainder",
     2,
-    _exact_on_ints(special.remainder_of_ints, _from_library(special.remainder, floats=True)),
+    _exact_on_ints(special.remainder_of_ints, _from_special(special.remainder)),
+    floats=False,
 )
 _define("np.divmod", 2, lambda t, x, y: builtins.divide_with_remainder(t, x, y), fold=False)
-_define("np.nextafter math.nextafter", 2, _from_library(special.nextafter, floats=True), fold=False)
-_define("np.where", 3, _where, fold=False)
+_define("np.nextafter math.nextafter", 2, _nextafter, fold=False)
+_define("np.ldexp", 2, _ldexp(True))
+_define("math.ldexp", 2, _ldexp(False), floats=False)
+_define("np.sinc", 1, _sinc)
+_define("np.bitwise_count", 1, _bitwise_count, fold=False, require=require_int)
 
 for _names, _function in {
     "np.degrees np.rad2deg math.degrees": special.degrees,
     "np.radians np.deg2rad math.radians": special.radians,
     "np.isposinf": special.isposinf,
     "np.isneginf": special.isneginf,
-    "np.sinc": special.sinc,
     "np.modf math.modf": special.modf,
     "np.frexp math.frexp": special.frexp,
     "math.gamma": special.gamma,
@@ -249,36 +466,40 @@ for _names, _function in {
     "np.logaddexp2": special.logaddexp2,
     "np.heaviside": special.heaviside,
 }.items():
-    _define(_names, _function.__code__.co_argcount, _from_library(_function, floats=True))
+    _define(_names, _function.__code__.co_argcount, _from_special(_function))
+for _names, _function in {"np.fmin": special.fmin, "np.fmax": special.fmax}.items():
+    _define(_names, 2, _from_library(_function))
+for _names, _function in {"np.gcd": library.gcd, "np.lcm": library.lcm}.items():
+    _define(_names, 2, _from_library(_function, "mod"), fold=False, require=require_int)
 for _names, _function in {
-    "np.reciprocal": special.reciprocal,
-    "np.fmin": special.fmin,
-    "np.fmax": special.fmax,
-    "np.ldexp math.ldexp": special.ldexp,
-}.items():
-    _define(_names, _function.__code__.co_argcount, _from_library(_function))
-for _names, _function in {
-    "np.gcd": library.gcd,
-    "np.lcm": library.lcm,
     "math.isqrt": library.isqrt,
     "math.factorial": library.factorial,
     "math.comb": library.comb,
-    "np.bitwise_count": library.bit_count,
+    "math.gcd": library.gcd,
+    "math.lcm": library.lcm,
 }.items():
-    _define(_names, _function.__code__.co_argcount, _from_library(_function), fold=False, ints=True)
+    _define(_names, _function.__code__.co_argcount, _on_ints(_function), fold=False, require=require_int)
+# These are the cases of one or two arguments, which the handlers below build on.
+_define("math.log", 1, _on_floats("log"))
+_define("math.hypot", 2, _on_floats("hypot"))
+_natural_log = _HANDLERS[id(math.log)]
 
 _HANDLERS.update(
     {
         id(math.log): _log,
         id(math.perm): _permutations,
-        id(math.hypot): _variadic(np.hypot, 0.0),
-        id(math.gcd): _variadic(np.gcd, 0),
-        id(math.lcm): _variadic(np.lcm, 1),
+        id(math.hypot): _variadic(_HANDLERS[id(math.hypot)], 0.0),
+        id(math.gcd): _variadic(_HANDLERS[id(math.gcd)], 0),
+        id(math.lcm): _variadic(_HANDLERS[id(math.lcm)], 1),
+        id(np.angle): _angle,
         id(np.clip): _clip,
+        id(np.imag): _numpy_part("imag"),
+        id(np.real): _numpy_part("real"),
         id(np.round): _round,
         id(np.around): _round,
+        id(np.where): _where,
         id(math.isclose): _named(special.isclose),
-        id(np.isclose): _named(special.numpy_isclose),
+        id(np.isclose): _numpy_isclose,
         id(np.nan_to_num): _named(special.nan_to_num),
         id(math.fsum): _named(special.fsum),
         id(math.prod): _named(library.prod),

@@ -9,9 +9,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from glkernel import _ir as ir
 from glkernel._common.subclasses import loss
 
-from . import arithmetic
+from . import conversions
 from .captures import MISSING
 from .context import Context
 from .diagnostics import closest
@@ -26,6 +27,12 @@ _IMPORTS = {
     "math": "import math",
     "cuda": "from glkernel import cuda",
 }
+_PLAIN: tuple[tuple[Any, type], ...] = (
+    (bool | np.bool_, bool),
+    (int | np.integer, int),
+    (float | np.floating, float),
+    (complex | np.complexfloating, complex),
+)
 _TUPLE_PROTOCOL = ("__getitem__", "__len__", "__iter__", "__bool__", "__contains__", "__getattribute__")
 
 
@@ -86,14 +93,20 @@ def lift(t: Context, obj: Any) -> Value:
     obj = t.dialect.lift(t, obj)
     if obj is None or obj is Ellipsis or isinstance(obj, View):
         return obj
-    if isinstance(obj, int | float | np.generic | tuple) and type(obj) not in (int, float, tuple):
+    if isinstance(obj, int | float | complex | np.generic | tuple) and type(obj) not in (
+        int,
+        float,
+        complex,
+        tuple,
+    ):
         if (not isinstance(obj, tuple) or is_record(type(obj))) and (lost := loss(obj)):
             t.fail(f"a captured value {lost[0]}", lost[1])
-    if isinstance(obj, np.float32 | np.float16):
-        return t.operand(float(obj))
-    if isinstance(obj, np.uint8):
-        return arithmetic.cast(t, int(obj), "uint8")
-    for types, plain in ((bool | np.bool_, bool), (int | np.integer, int), (float | np.floating, float)):
+    if isinstance(obj, np.generic) and obj.dtype.kind in "biufc":
+        if isinstance(obj, np.uint8) or t.promotion.keeps_scalars:
+            return conversions.cast(t, obj.item() if obj.dtype.name in ir.ELEMENTS else 0, obj.dtype.name)
+        if isinstance(obj, np.float32 | np.float16):
+            return t.operand(float(obj))
+    for types, plain in _PLAIN:
         if isinstance(obj, types):
             return plain(obj)
     if isinstance(obj, str):

@@ -5,9 +5,7 @@ from __future__ import annotations
 import functools
 from types import FunctionType
 
-from glkernel import _ir as ir
-
-from . import arithmetic, library, lists, ranges, sequences
+from . import arithmetic, conversions, library, lists, ranges, sequences
 from .arithmetic import both, either, negate
 from .context import Context
 from .joins import identical
@@ -23,6 +21,7 @@ from .values import (
     View,
     describe,
     is_constant,
+    is_integral,
     is_number,
     known,
 )
@@ -65,7 +64,7 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def _repeat(t: Context, sequence: Value, times: Value) -> Value:
-    if arithmetic.widest(times) is ir.FLOAT:
+    if not is_integral(times):
         arithmetic.require_number(t, sequence, "'*' with a float")
     times = arithmetic.static_int(t, times, "the length of a list")
     lists.require_length(t, len(sequence) * times)
@@ -89,7 +88,7 @@ def in_place(t: Context, symbol: str, left: Value, right: Value) -> Value:
 
 def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("in", "not in"):
-        found = contains(t, right, left)
+        found = conversions.to_bool(t, contains(t, right, left))
         return found if symbol == "in" else negate(t, found)
     if symbol in ("is", "is not") or (type(left) is Maybe and right is None):
         found = _is(t, left, right)
@@ -100,7 +99,7 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
         return t.invoke(method, [left, right], {})
     if any(isinstance(left, kind) and isinstance(right, kind) for kind in (tuple, ListValue)):
         rows = [list(side) if isinstance(side, tuple) else lists.contents(t, side) for side in (left, right)]
-        return _compare_items(t, symbol, *rows)
+        return conversions.to_bool(t, _compare_items(t, symbol, *rows))
     if symbol in ("==", "!=") and all(map(_is_comparable, (left, right))):
         plain = [side.obj if isinstance(side, Foreign) else known(side) for side in (left, right)]
         for side, other in ((left, plain[1]), (right, plain[0])):
@@ -144,6 +143,7 @@ def contains(t: Context, container: Value, value: Value) -> Value:
         return value in container
     if isinstance(container, RangeValue):
         arithmetic.require_int(t, value, "'in range()'")
+        value = conversions.to_int(t, value) if t.promotion.has_widths else value
         inside = t.invoke(Foreign(library.in_range), [value, container, ranges.offsets_fit(t, container)], {})
         return arithmetic.truth(t, inside)
     if isinstance(container, View | Choice | Generator):

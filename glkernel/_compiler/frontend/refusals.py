@@ -47,8 +47,6 @@ def refuse_known(t: Context, obj: Any) -> None:
             "a kernel cannot launch another kernel",
             "remove the decorator to call it as a helper, or launch it first and pass its result.",
         )
-    if obj is complex or package == "cmath":
-        t.fail("a kernel has no complex numbers", "keep the real and imaginary parts in two floats.")
 
 
 def refuse(t: Context, obj: Any) -> NoReturn:

@@ -7,7 +7,7 @@ from glkernel import _ir as ir
 from . import iteration, lists, names
 from .arithmetic import is_array, refuse_captured_array
 from .context import Context
-from .values import Choice, Foreign, Kind, ListValue, Value, View, describe, is_number
+from .values import Choice, Foreign, ListValue, Value, View, describe, is_number
 
 
 def returnable(t: Context, value: Value) -> Value:
@@ -52,6 +52,6 @@ def build(t: Context, value: Value) -> tuple[ir.Result, ...]:
 
 def _result(t: Context, value: Value) -> ir.Result:
     items = [value] if is_number(value) else iteration.items(t, value, "return")
-    kind = max(map(t.kind, items))
-    dtype = "uint8" if kind is Kind.BYTE else kind.type.dtype
+    kind = t.promotion.numpy(t.common(*items))
+    dtype = "uint8" if kind.mark == "byte" else kind.type.dtype
     return ir.Result(dtype, tuple(t.operand(item, kind.type) for item in items), not is_number(value))

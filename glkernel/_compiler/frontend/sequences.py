@@ -114,8 +114,8 @@ def pick(t: Context, options: Sequence[Value], index: Value) -> Value:
 def _pick_number(t: Context, options: Sequence[Value], index: Value) -> Value:
     if len(options) > _LONGEST_SELECTION and all(map(is_constant, options)):
         table = lists.table(t, options)
-        target = ir.Var("", table.type)
-        t.emit(ir.Load(target, table, (t.operand(index),), t.span))
+        target = t.variable("", t.common(*options)._replace(mark=""))
+        t.emit(ir.Load(target, table, (t.index(index),), t.span))
         return target
     result = options[0]
     for position, option in enumerate(options[1:], 1):

@@ -63,7 +63,7 @@ def _sort_in_loop(t: Context, rows: Sequence[tuple[Value, ...]], reverse: Value)
     """`rows` are alike, and each starts with its key."""
     reverse = arithmetic.truth(t, reverse)
     initial = [_leaves(row) for row in rows]
-    kinds = [max(map(t.kind, column)) for column in zip(*initial, strict=True)]
+    kinds = [t.common(*column) for column in zip(*initial, strict=True)]
 
     def assign(targets: list[list[ir.Var]], values: Sequence[Sequence[Value]]) -> list[list[ir.Var]]:
         for variables, numbers in zip(targets, values, strict=True):

@@ -31,6 +31,19 @@ def reciprocal(x: float) -> float:
     return 1.0 / x if isinstance(x, float) else (1 // x if -1 <= x <= 1 else 0)
 
 
+def direction(z: Any) -> Any:
+    """numpy's sign of a complex number."""
+    size = abs(z)
+    if math.isinf(z.real) != math.isinf(z.imag):
+        across = math.isinf(z.real)
+        return z.dtype.type(complex(np.sign(z.real) if across else 0, 0 if across else np.sign(z.imag)))
+    return z.dtype.type(0 if size == 0 else complex(z.real / size, z.imag / size))
+
+
+def in_unit(angle: Any, in_degrees: bool) -> Any:
+    return angle * (180.0 / math.pi) if in_degrees else angle
+
+
 def fmin(x: float, y: float) -> float:
     return y if y < x or math.isnan(x) else x
 

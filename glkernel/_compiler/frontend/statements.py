@@ -28,7 +28,18 @@ from .context import Context, Unreachable
 from .frames import Edge, JumpTarget
 from .joins import join
 from .scopes import assigned_names, grows_a_list
-from .values import Foreign, Guarded, Text, Unusable, Value, describe, is_constant, is_number, type_of
+from .values import (
+    Foreign,
+    Guarded,
+    Text,
+    Unusable,
+    Value,
+    describe,
+    is_complex,
+    is_constant,
+    is_number,
+    type_of,
+)
 
 _REFUSALS: dict[str, tuple[str, str]] = {
     "Try": ("'try'", "test for the bad case with 'if' instead."),
@@ -231,10 +242,10 @@ def _message(t: Context, node: ast.expr | None, default: str) -> tuple[str, list
     text = ""
     numbers: list[Value] = []
     for part in value.parts if isinstance(value, Text) else [value]:
-        floats = [number for number in [*numbers, part] if is_number(number) and type_of(number) is ir.FLOAT]
+        floats = [number for number in [*numbers, part] if is_number(number) and type_of(number).kind == "f"]
         if is_constant(part) or isinstance(part, str):
             text += escape(str(part))
-        elif is_number(part) and len(numbers) < 2 and len(floats) < 2:
+        elif is_number(part) and not is_complex(part) and len(numbers) < 2 and len(floats) < 2:
             text += f"{{{len(numbers)}}}"
             numbers.append(part)
         else:

@@ -12,12 +12,14 @@ from types import FunctionType
 from typing import Any
 
 from glkernel import _ir as ir
-from glkernel._common.errors import CompileError, LimitError
+from glkernel._common.errors import CompileError, ConstantOverflowError, LimitError
+from glkernel._ir.types import NARROW
 
 from . import arrays, calls, draft, expressions, limits, results, statements
 from .captures import Captures
-from .context import Context, Dialect, Facts, Unreachable
+from .context import Context, Dialect, Facts, Unreachable, WidthNamed
 from .diagnostics import report
+from .promotion import BYTE, Promotion
 from .values import Kind, Value, like
 
 _STACK_FOR_DEEP_KERNELS = 4000
@@ -30,6 +32,13 @@ class ArrayType:
 
     dtype: ir.DType
     rank: int
+
+
+@dataclass(frozen=True)
+class ScalarType:
+    """The type of an argument that is a numpy scalar, and keeps its dtype."""
+
+    dtype: ir.DType
 
 
 @dataclass(frozen=True)
@@ -47,18 +56,22 @@ def translate(
     *,
     checks: bool = True,
     max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
+    precision: ir.Precision = "single",
     dialect: Dialect | None = None,
     aliases: Mapping[int, int] | None = None,
 ) -> Translation:
     """Specialise `function` for a launch of `rank` axes.
 
-    Each of `argument_types` is an ArrayType, an `ir.Type`, a tuple of argument types, or None or a
-    string, which stand for themselves. `aliases` maps a parameter's position to that of an earlier
+    Each of `argument_types` is an ArrayType, a ScalarType, the `ir.Type` that holds a Python number, a tuple
+    of argument types, or None or a string, which stand for themselves.
+    `aliases` maps a parameter's position to that of an earlier
     one that is the same array.
     """
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel is made from a def or a lambda, not from {type(function).__name__}")
-    job = _Job(function, argument_types, rank, checks, max_iterations, dialect or Dialect(), aliases or {})
+    job = _Job(
+        function, argument_types, rank, checks, max_iterations, precision, dialect or Dialect(), aliases or {}
+    )
     try:
         try:
             return job.run()
@@ -104,21 +117,39 @@ class _Job:
     rank: int
     checks: bool
     max_iterations: int
+    precision: ir.Precision
     dialect: Dialect
     aliases: Mapping[int, int]
 
     def run(self) -> Translation:
+        promotion = self.dialect.promotion(self.precision)
+        try:
+            return self._settle(promotion)
+        except WidthNamed:
+            overflow = None
+        except ConstantOverflowError as error:  # It stands, unless a width is named further on.
+            if not promotion.named:
+                raise
+            overflow = error
+        assert promotion.named
+        return self._settle(promotion.named, overflow)
+
+    def _settle(self, promotion: Promotion, unless_named: CompileError | None = None) -> Translation:
         """Translate until an attempt learns nothing new. Most kernels take one or two."""
         facts, steps = Facts(), 0
         while True:
             frame = calls.frame_for(self.function, None)
-            t = _Translator(frame, self.rank, self.checks, self.dialect, Captures(), facts)
+            t = _Translator(frame, self.rank, self.checks, self.dialect, promotion, facts)
             try:
-                if kernel := self._attempt(t):
-                    return Translation(kernel, t.captures)
-            except CompileError:
+                kernel = self._attempt(t)
+            except CompileError as error:
                 if not t.outdated:
-                    raise
+                    raise error if t.names_width else unless_named or error from None
+                kernel = None
+            if kernel and unless_named and not t.names_width:
+                raise unless_named
+            if kernel:
+                return Translation(kernel, t.captures)
             steps += t.steps
             if steps > limits.STEPS * 4:
                 t.exceed(
@@ -143,7 +174,7 @@ class _Job:
             # An endless loop, which the launch reports.
             value = None if self.dialect.writes_arrays else 0.0
         outputs = results.build(t, value)
-        if t.outdated or (t.bytes_outdated and Kind.BYTE in t.narrow.values()):
+        if t.outdated or (t.bytes_outdated and BYTE in t.kinds.values()):
             return None
         return ir.Kernel(
             name=self.function.__name__,
@@ -156,6 +187,7 @@ class _Job:
             returns_tuple=isinstance(value, tuple),
             checks=self.checks,
             max_iterations=self.max_iterations,
+            precision=self.precision,
         )
 
     def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
@@ -178,15 +210,26 @@ class _Job:
         return calls.bind_function(t, self.function, args, kwargs)
 
 
+def _scalar(t: Context, name: str, kind: Kind, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
+    inputs.append(scalar := ir.Scalar(name, kind.type))
+    return t.note(scalar, kind)
+
+
 def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
     if isinstance(argument_type, ArrayType):
+        if argument_type.dtype not in ("bool", "float32", "int32", "uint8"):
+            t.name_width()
         buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank)
         inputs.append(buffer)
         t.dialect.argument(buffer, sum(isinstance(item, ir.Buffer) for item in inputs) - 1)
         return arrays.read(t, arrays.whole(buffer))
     if isinstance(argument_type, ir.Type):
-        inputs.append(ir.Scalar(name, argument_type))
-        return inputs[-1]
+        if argument_type not in NARROW:
+            t.name_width()
+        return _scalar(t, name, t.promotion.argument(argument_type), inputs)
+    if isinstance(argument_type, ScalarType):
+        t.name_width()
+        return _scalar(t, name, t.promotion.element(argument_type.dtype), inputs)
     if isinstance(argument_type, tuple):
         t.captures.members(type(argument_type))
         return like(

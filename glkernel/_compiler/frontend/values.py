@@ -2,7 +2,7 @@
 
 A value is one of:
 
-- a Python bool, int or float: a constant, folded as Python would fold it;
+- a Python bool, int, float or complex: a constant, folded as Python would fold it;
 - an `ir.Value`: a number known only when the kernel runs;
 - a str, None, slice, tuple or dict, holding other values;
 - an instance of a class below.
@@ -13,10 +13,9 @@ Apart from a `ListValue`, no value changes once made, so binding one to a second
 from __future__ import annotations
 
 import ast
-import enum
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -30,18 +29,21 @@ Value = Any
 RUN_TIME = (ir.Var, ir.Const, ir.Scalar, ir.ThreadIndex, ir.Extent)
 
 
-class Kind(enum.IntEnum):
-    """The sorts of number, from narrow to wide. Where two meet, the wider wins."""
+class Kind(NamedTuple):
+    """A sort of number. `promotion` says what comes of several. A `weak` one is Python's, and not numpy's.
 
-    BOOL = 0
-    SMALL = 1  # An int literal from 0 to 255, so that `return 0` may sit beside `return np.uint8(v)`.
-    BYTE = 2
-    INT = 3
-    FLOAT = 4
+    `origin` is the narrower dtype that an int of single precision counts as beside a named width. The marks:
 
-    @property
-    def type(self) -> ir.Type:
-        return ir.BOOL if self is Kind.BOOL else ir.FLOAT if self is Kind.FLOAT else ir.INT
+    - "byte": it makes a uint8 result at single precision;
+    - "small": a literal from 0 to 255, so that `return 0` may sit beside `return np.uint8(v)`;
+    - "literal": one too large for 32 bits, which names no width for all that;
+    - "roomy": a weak int that on other paths is one of numpy's, whose type cannot hold it.
+    """
+
+    type: ir.Type
+    weak: bool = False
+    mark: Literal["", "byte", "small", "literal", "roomy"] = ""
+    origin: ir.Type | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ class ListValue:
     region: object
     loops: int  # How many run-time loops were open when it was made.
     storage: ir.LocalList | None = None
-    kind: Kind = Kind.BOOL
+    kind: Kind = Kind(ir.BOOL, weak=True)
     captured: bool = False
     aliases: set[ListValue] = field(default_factory=set)
     stale: bool = False
@@ -195,6 +197,14 @@ def type_of(number: Value) -> ir.Type:
     return PYTHON_TYPES.get(type(number)) or number.type
 
 
+def is_integral(number: Value) -> bool:
+    return type_of(number).kind in "iub"
+
+
+def is_complex(number: Value) -> bool:
+    return type_of(number).kind == "c"
+
+
 def known(value: Value) -> Value:
     """A typed literal such as `np.int32(3)` as a Python number; any other value as it is."""
     return value.value if isinstance(value, ir.Const) else value
@@ -208,7 +218,7 @@ def like(model: tuple[Value, ...], items: Any) -> tuple[Value, ...]:
 def describe(value: Value) -> str:
     """A value's sort, for an error message."""
     if is_number(value):
-        return _with_article(type_of(value).value)
+        return "a complex number" if is_complex(value) else _with_article(type_of(value).value)
     match value:
         case None:
             return "None"
@@ -251,4 +261,4 @@ def _describe_object(obj: object) -> str:
 
 
 def _with_article(name: str) -> str:
-    return f"{'an' if name[0] in 'aeiouAEIOU' else 'a'} {name}"
+    return f"{'an' if name[0] in 'aeiouAEIOU' and name[:4] != 'uint' else 'a'} {name}"

@@ -85,7 +85,7 @@ MISTAKES = {
     "changing a captured list": "seen = []\n---\nseen.append(s)\nreturn s",
     "calling a kernel": "@gk.kernel\ndef double(x):\n    return 2 * x\n---\nreturn double(s)",
     "try": "try:\n    return 1 // n\nexcept ZeroDivisionError:\n    return 0",
-    "a complex number": "z = complex(s, s)\nreturn abs(z)",
+    "a complex number": "z = complex(s, s)\nreturn z < 1",
     "returning a string": "return 'inside' if s > 0 else 'outside'",
     "a dict looked up per thread": "names = {0: 1.0, 1: 2.0}\n---\nreturn names[thread.x]",
     "a constant beyond 32 bits": "return (thread.x * 2654435761) & 255",
