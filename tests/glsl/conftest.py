@@ -17,6 +17,8 @@ FORMS = {
     "browser-webgl2": ("browser-webgl2", {}),
     "browser-fast-math": (None, {"rough": True}),
 }
+#: Those with the driver's own float64.
+DESKTOP_FORMS = {"opengl": ("opengl", {}), "opengl-no-int64": ("opengl-no-int64", {})}
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +27,7 @@ def open_rig(open_device):
 
     def opened(name):
         if name not in rigs:
-            device, options = FORMS[name]
+            device, options = (FORMS | DESKTOP_FORMS)[name]
             rigs[name] = Rig(open_device(device), **options) if device else FastMathRig(Target(), **options)
         return rigs[name]
 
@@ -46,4 +48,9 @@ def maths_rig(request, open_rig):
 
 @pytest.fixture(params=["portable", "rough", "browser-portable", "browser-fast-math"])
 def float_integer_rig(request, open_rig):
+    return open_rig(request.param)
+
+
+@pytest.fixture(scope="module", params=[name for name in FORMS | DESKTOP_FORMS if name != "browser-webgl1"])
+def double_rig(request, open_rig):
     return open_rig(request.param)

@@ -45,6 +45,7 @@ GENERIC V operator-(V a) LANES(V, -a[i])
     GENERIC V name(V x) LANES(V, name(x[i]))
 static int abs(int n) { return n < 0 ? -n : n; }
 UNARY(abs, __builtin_fabsf(x))
+UNARY(sign, float(x > 0.0f) - float(x < 0.0f))
 UNARY(floor, __builtin_floorf(x))
 UNARY(ceil, __builtin_ceilf(x))
 UNARY(trunc, __builtin_truncf(x))

@@ -79,7 +79,7 @@ class Expressions:
             return self.library.call(node.args[0].type.prefix + op, width, lanes)
         match op:
             case "const" if node.type in WIDE:
-                return wide_literals.spell(node.data, node.type, self._native, self.library)
+                return wide_literals.spell(node.data, node.type, self._native, self._float)
             case "const":
                 return self._literal(node)
             case "uniform":
@@ -164,6 +164,9 @@ class Expressions:
         if node.type is ir.INT:
             text = f"{abs(value)}{'' if self._native_ints else '.0'}"
             return "(-2147483647 - 1)" if text == "2147483648" else f"(-{text})" if value < 0 else text
+        return self._float(value)
+
+    def _float(self, value: float) -> str:
         # Drivers fold arithmetic on a literal zero wrongly, and disagree on how to write inf and NaN.
         if math.isnan(value) or abs(value) in (0, math.inf):
             text = self.special("nan" if math.isnan(value) else "inf" if value else "zero")

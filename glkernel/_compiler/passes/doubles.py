@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from glkernel._ir import FLOAT
 from glkernel._ir.graph import Graph, Node
 
@@ -14,4 +16,8 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         return narrow if narrow.type is FLOAT else g(op, narrow)
     if op == "pow" and a.op != "const" and b.equals(2):
         return g("mul", a, a)
+    if op == "mul" and (a.op == "const") != (b.op == "const"):
+        factor, other = (a, b) if a.op == "const" else (b, a)
+        if abs(math.frexp(factor.data)[0]) == 0.5:
+            return g("scale_up" if abs(factor.data) >= 1 else "scale_down", other, factor)
     return g(op, *args)

@@ -1,0 +1,60 @@
+// float64 sums, products, quotients and square roots.
+
+#if NATIVE_FLOAT64
+
+// `precise` forbids fusing and regrouping. Mesa still folds a product with a literal 0 or 1, so
+// zeros, infinities and NaNs come from the uniform.
+Double gk_dadd(Double a, Double b) { precise double sum = a + b; return sum; }
+
+Double gk_dsub(Double a, Double b) { precise double difference = a - b; return difference; }
+
+Double gk_dmul(Double a, Double b) { precise double product = a * b; return product; }
+
+Double gk_ddiv(Double a, Double b) { precise double quotient = a / b; return quotient; }
+
+Double gk_dsqrt(Double a) { precise double root = sqrt(a); return root; }
+
+Double gk_dscale_up(Double a, Double b) { return gk_dmul(a, b); }
+
+Double gk_dscale_down(Double a, Double b) { return gk_dmul(a, b); }
+
+#else
+
+// The difference of two numbers that are within a sixteenth of each other is exact.
+Double gk_dadd(Double a, Double b) {
+    bool swap = b.w > a.w || b.w == a.w && abs(b.x) > abs(a.x);
+    vec4 large = swap ? b : a, small = swap ? a : b;
+    float gap = large.w - small.w;
+    small *= gk_pick(gap > 1.5, ZERO, gap > 0.5 ? TWO_MINUS_64 : 1.0);
+    vec2 high = gk_quick_sum(large.x, small.x), low = gk_exact_sum(large.y, small.y);
+    vec2 m = gk_quick_sum(high.x, gk_seal(high.y) + low.x);
+    m.y = gk_pin(m.y) + gk_seal(low.y + large.z + small.z);
+    vec4 sum = gk_dlimit(vec4(gk_quick_sum(m.x, gk_to_grid(m.y, gk_grid_of(m))), 0.0, large.w), m.x);
+    // A term too small to count leaves all 53 bits of the other. Zeros, infinities and NaNs go this way too.
+    return gk_pick4(abs(small.x) > abs(large.x) * 5.551115123125783e-17, sum, vec4(high.x, large.yzw));
+}
+
+Double gk_dsub(Double a, Double b) { return gk_dadd(a, gk_dneg(b)); }
+
+Double gk_dmul(Double a, Double b) { return gk_dround(gk_pair_product(a.xy, b.xy), a.w + b.w, gk_hold(a.x * b.x)); }
+
+// Products with a power of two that is at least 1, or less than 1. They keep all 53 bits.
+Double gk_dscale_up(Double a, Double b) { return gk_dlimit(vec4(a.xyz * b.x, a.w + b.w), a.x * b.x); }
+
+Double gk_dscale_down(Double a, Double b) {
+    Double exact = gk_dscale_up(a, b), rounded = gk_dround(a.xy * b.x, a.w + b.w, a.x * b.x);
+    return gk_pick4(exact.w > -16.0 || exact.w == -16.0 && abs(exact.x) > 4.0, exact, rounded);
+}
+
+Double gk_ddiv(Double a, Double b) {
+    return gk_dround(gk_long_quotient(a.xyz, b.xyz), a.w - b.w, gk_hold(gk_seal(a.x) / b.x));
+}
+
+Double gk_dsqrt(Double a) {
+    float root = gk_sqrt(a.x), e = floor(a.w * 0.5);
+    vec2 m = gk_long_root(a.xyz, root);
+    m = gk_quick_sum(m.x, gk_to_grid(m.y, gk_grid_of(m))) * gk_pick(a.w == e + e, 1.0, TWO_32);
+    return gk_pick4(abs(a.w) < 32.0 && a.x > 0.0, gk_dnormalize(vec4(m, 0.0, e)), gk_dedge(root));
+}
+
+#endif
