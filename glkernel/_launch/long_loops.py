@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError, LimitError
+from glkernel._compiler.passes import state_rows
 from glkernel._compiler.passes.resumable import FINISHED, slice_loops
 from glkernel._ir.target.formula import Formula, Number
 from glkernel._ir.target.profile import Target
@@ -100,12 +101,11 @@ class Resumable:
         for first in range(0, threads, batch):
             numbers = np.arange(first, min(first + batch, threads))
             state = job.run(numbers, np.zeros((self.rows, len(numbers)), np.float32))
-            for table, answer in zip(tables, self.answers, strict=True):
-                for column, rows in enumerate(answer):
-                    parts = state[rows].astype(np.float64)
-                    table[numbers, column] = parts[0] * 65536 + parts[1] if len(rows) == 2 else parts[0]
+            for table, result, answer in zip(tables, self.results, self.answers, strict=True):
+                for column, (value, rows) in enumerate(zip(result.values, answer, strict=True)):
+                    table[numbers, column] = state_rows.decode(value.type, state[rows])
         return tuple(
-            upload(device, table.reshape(result_shape(result, shape)), "a result")
+            upload(device, table.reshape(result_shape(result, shape)), "a result", result.dtype)
             for table, result in zip(tables, self.results, strict=True)
         )
 

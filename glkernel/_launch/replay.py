@@ -54,12 +54,13 @@ class Player:
         self.recording = recording
         self.launchers = {command.launcher for command in recording.commands}
         whole = {
-            slot: f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
+            (slot, scalar.type): f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
             for command in recording.commands
             for slot, scalar in zip(command.scalars, command.launcher.kernel.scalars, strict=True)
-            if scalar.type is not ir.FLOAT and not recording.formula.is_constant(slot)
+            if scalar.type.kind not in "fc" and not recording.formula.is_constant(slot)
         }
-        self._whole = list(whole.items())
+        self._whole = [slot for slot, _ in whole]
+        self._narrow = [(slot, what) for (slot, type), what in whole.items() if type is ir.INT]
         self._plans: dict[tuple[object, ...], _Plan] = {}
 
     def play(self, device: Device, given: dict[int, Operand], values: list[Any]) -> tuple[Array, ...]:
@@ -67,10 +68,10 @@ class Player:
 
         Its numpy arrays are replaced by their uploads.
         """
-        for slot, what in self._whole:
+        for slot, what in self._narrow:
             host.require_int32(values[slot], values[slot], what)
         placed = dict(zip(given, placements(device, list(given.values())), strict=True))
-        key = (*[place.key for place in placed.values()], *[values[slot] for slot, _ in self._whole])
+        key = (*[place.key for place in placed.values()], *[values[slot] for slot in self._whole])
         key += (device.serial, *[launcher.generation for launcher in self.launchers])
         plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
         remember(self._plans, key, plan, _MOST_PLANS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from glkernel import _ir as ir
@@ -46,6 +46,9 @@ class Interval(NamedTuple):
     def within(self, low: f.Expr | int, high: f.Expr | int) -> f.Expr:
         return f.at_most(low, self.low) * f.at_most(self.high, high)
 
+    def plus(self, other: Interval) -> Interval:
+        return Interval(self.low + other.low, self.high + other.high)
+
     def times(self, other: Interval) -> Interval:
         if self.low.low >= 0 and other.low.low >= 0:
             return Interval(self.low * other.low, self.high * other.high)
@@ -53,6 +56,15 @@ class Interval(NamedTuple):
         return corners[0].widen(corners[1]).widen(corners[2].widen(corners[3]))
 
 
+class Course(NamedTuple):
+    """A value is what a variable held at the head of a loop plus `step`, or else it lies in `restart`."""
+
+    step: Interval
+    restart: Interval | None
+
+
+#: By the number of the value at the head. See `invariants`.
+Courses = dict[int, Course]
 #: Bounds that hold on the current path, by value number.
 Facts = dict[int, Interval]
 
@@ -85,6 +97,7 @@ class Known:
     base: int = -1
     offset: f.Expr = f.ZERO
     implies: tuple[Facts, Facts] = ({}, {})
+    courses: Courses = field(default_factory=dict)
 
     @property
     def constant(self) -> int | None:
@@ -143,6 +156,10 @@ def _compare(a: Known, b: Known, gap: int) -> Implications:
     return Interval(surely, possibly), (_ordered(b, a, 1 - gap), _ordered(a, b, gap))
 
 
+def decide_order(op: str, a: Known, b: Known) -> Implications:
+    return _compare(*((a, b) if op[0] == "l" else (b, a)), gap=int(op[1] == "t"))
+
+
 def decide(op: str, args: tuple[Known, ...]) -> Implications:
     """The bounds of a condition, and what it implies when false and when true."""
     a, b = args[0], args[-1]
@@ -156,7 +173,7 @@ def decide(op: str, args: tuple[Known, ...]) -> Implications:
         return bounds, (both(a.given(False), b.given(False)), either(a.given(True), b.given(True)))
     if a.value.type is ir.INT:
         if op in ("lt", "le", "gt", "ge"):
-            return _compare(*((a, b) if op[0] == "l" else (b, a)), gap=int(op[1] == "t"))
+            return decide_order(op, a, b)
         if op in ("eq", "ne"):
             (below, (_, at_most)), (above, (_, at_least)) = _compare(a, b, 0), _compare(b, a, 0)
             bounds = Interval(below.low * above.low, below.high * above.high)

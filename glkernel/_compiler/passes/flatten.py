@@ -24,6 +24,7 @@ from glkernel._ir.target.program import Site
 
 from . import doubles, floats, rare_paths
 from .host import BEYOND_FLOAT_INTEGERS, Host
+from .saturation import saturate
 
 FAILED = ir.Var("failed", ir.BOOL)
 SITE = ir.Var("fault_site", ir.INT)
@@ -156,6 +157,8 @@ class _Flattener:
             return doubles.apply(g, op, args)
         if op == "to_float" or b.type is ir.FLOAT:
             return (floats.apply_fast if self._kernel.fastmath else floats.apply)(g, op, args)
+        if op == "to_int" and a.type is ir.INT64:
+            return saturate(g, a, self._host.target)
         if op == "in_bounds":
             return g("and", g("lt", a, b), g("ge", a, g("neg", b)))
         return g(op, *args)

@@ -107,9 +107,15 @@ class Host:
     def assume(self, condition: f.Expr) -> bool:
         if condition.low > 0 or condition.high <= 0 or self._values is None:
             return condition.low > 0
-        holds = bool(self._scratch.value(condition, self._values))
+        holds = self.holds(condition)
         (self.assumed if holds else self.missed)[condition] = None
         return holds
+
+    def holds(self, condition: f.Expr) -> bool:
+        """For the example. This is only for choosing what to assume."""
+        if condition.low > 0 or condition.high <= 0 or self._values is None:
+            return condition.low > 0
+        return bool(self._scratch.value(condition, self._values))
 
     def prefer(self, condition: f.Expr) -> bool:
         """Assume a condition that only makes for speed. Small launches do without, and share a variant."""

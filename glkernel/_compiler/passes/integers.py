@@ -50,9 +50,7 @@ class Integers:
         a, b = args[0], args[-1]
         match op:
             case "add":
-                return self._bounded(
-                    op, a, b, Interval(a.range.low + b.range.low, a.range.high + b.range.high)
-                )
+                return self._bounded(op, a, b, a.range.plus(b.range))
             case "sub":
                 return self._bounded(
                     op, a, b, Interval(a.range.low - b.range.high, a.range.high - b.range.low)
@@ -172,10 +170,11 @@ class Integers:
             return self._out.apply("mul" if op == "shl" else "floordiv", a, self._out.const(1 << b.constant))
         if op == "shr":
             return self._emit(op, a, b, bounds=a.range.widen(Interval.of(0, 0)))
-        bounded = 0 <= b.range.high.high < 31
-        return self._bounded(
-            op, a, b, a.range.times(Interval.of(1, 1 << int(b.range.high.high))) if bounded else None
-        )
+        if not 0 <= b.range.high.high < 31:
+            return self._bounded(op, a, b, None)
+        # A count that looks negative may be a large uint32, which shifts every bit out.
+        factors = Interval.of(int(b.range.low.low >= 0), 1 << int(b.range.high.high))
+        return self._bounded(op, a, b, a.range.times(factors))
 
     def _bit_and(self, a: Known, b: Known) -> Known:
         if a.constant is not None:

@@ -1,21 +1,28 @@
 """Each int64 operation as one on ints, where ranges prove that exact, and otherwise on 64 bits.
 
 So the `Known` of an int64 holds a value of either type. That is what keeps indices and counters cheap.
+A wide value is compared with a narrow one through the int nearest to it, so that a test can narrow it too.
 """
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 from glkernel import _ir as ir
-from glkernel._ir.ops import COMPUTE, fold
+from glkernel._ir.ops import COMPARISONS, COMPUTE, fold
 from glkernel._ir.target import formula as f
 
-from .facts import Interval, Known
+from .facts import Interval, Known, decide_order
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Emitter
+from .long_ranges import exact_range, wrapped_range
 
 _BASE = 1 << 16
 _DIGIT = Interval.of(0, _BASE - 1)
 _BIT_OPERATORS = ("bitand", "bitor", "bitxor")
+#: About as many as the library's power takes.
+_MOST_PRODUCTS = 20
 
 
 def concerns_longs(statement: ir.Assign) -> bool:
@@ -30,30 +37,8 @@ def _literal(known: Known) -> int | None:
     return int(known.value.value) if isinstance(known.value, ir.Const) else None
 
 
-def _exact_range(op: str, a: Known, b: Known) -> Interval | None:
-    """Bounds on the true result of an operation that may leave its operands' type, if there are any."""
-    (low, high), size = a.range, f.maximum(-a.range.low, a.range.high)
-    match op:
-        case "add":
-            return Interval(low + b.range.low, high + b.range.high)
-        case "sub":
-            return Interval(low - b.range.high, high - b.range.low)
-        case "mul":
-            return a.range.times(b.range)
-        case "neg":
-            return Interval(-high, -low)
-        case "floordiv" if b.range.low.low >= 0:
-            return a.range
-        case "abs" | "floordiv":
-            return Interval(-size, size)
-        case "shl" if 0 <= b.range.high.high < 64:
-            return a.range.times(Interval.of(1, 1 << int(b.range.high.high)))
-        case "pow" if b.constant is not None and 0 <= b.constant <= 4:
-            power = Interval.of(1, 1)
-            for _ in range(b.constant):
-                power = power.times(a.range)
-            return power
-    return None
+def _within(known: Known, bounds: Interval) -> Known:
+    return known if _is_narrow(known) else replace(known, range=known.range.narrow(bounds))
 
 
 class Longs:
@@ -71,10 +56,33 @@ class Longs:
             return a
         if a.constant is not None:
             return self._out.const(a.constant, ir.INT64)
-        return self._out.emit("to_int64", ir.INT64, (a,))
+        return self._out.emit("to_int64", ir.INT64, (a,), a.range)
+
+    def bounded_by(self, a: Known, nearest: Interval | None) -> Known:
+        """A wide value, given bounds on the int nearest to it."""
+        if nearest is None:
+            return a
+        low, high = a.range
+        if self._assume(f.at_most(self._least + 1, nearest.low)):
+            low = f.maximum(low, nearest.low)
+        if self._assume(f.at_most(nearest.high, self._most - 1)):
+            high = f.minimum(high, nearest.high)
+        return replace(a, range=Interval(low, high))
+
+    def _nearest(self, a: Known) -> Known:
+        if _is_narrow(a):
+            return a
+        bounds = Interval(*(f.minimum(f.maximum(end, self._least), self._most) for end in a.range))
+        return self._out.emit("to_int", ir.INT, (a,), bounds)
+
+    def _narrowed(self, a: Known) -> Known:
+        fits = not _is_narrow(a) and self._assume(a.range.within(self._least, self._most))
+        return self._out.emit("to_int", ir.INT, (a,), a.range) if fits else a
 
     def lower(self, op: str, type: ir.Type, args: tuple[Known, ...]) -> Known:
         """Emit `op`, which takes or gives an int64, and gives `type`."""
+        if not op.startswith("digit"):
+            args = tuple(map(self._narrowed, args))
         out, a, b = self._out, args[0], args[-1]
         if op == "copy" or (op in ("to_int64", "to_int") and a.value.type is ir.INT):
             return a
@@ -86,9 +94,23 @@ class Longs:
             wide = [self.widen(arg).value for arg in args]
             value = fold(op, [(c.value, c.type) for c in wide if isinstance(c, ir.Const)])
             return self.const(value) if type is ir.INT64 else out.const(value, type)
+        if op == "pow" and (power := self._power(a, b)):
+            return power
         if b.value.type is ir.INT and all(map(_is_narrow, args)) and self._stays_narrow(op, type, a, b):
             return out.apply(op, *args)
-        return self._wide(op, type, args)
+        return self._narrowed(self._wide(op, type, args))
+
+    def _power(self, a: Known, b: Known) -> Known | None:
+        if _literal(a) == 2:
+            return self.lower("shl", ir.INT64, (self.const(1), b))
+        exponent = _literal(b)
+        if exponent is None or exponent < 0 or exponent.bit_length() + exponent.bit_count() > _MOST_PRODUCTS:
+            return None
+        power = a if exponent else self.const(1)
+        for bit in f"{exponent:b}"[1:]:
+            power = self.lower("mul", ir.INT64, (power, power))
+            power = self.lower("mul", ir.INT64, (power, a)) if bit == "1" else power
+        return power
 
     def _stays_narrow(self, op: str, type: ir.Type, a: Known, b: Known) -> bool:
         if op == "from_bits":
@@ -99,41 +121,53 @@ class Longs:
             return not self._floats or self._assume(
                 f.at_most(f.maximum(a.range.high, b.range.high) + 1, self._most)
             )
-        exact = _exact_range(op, a, b)
+        exact = exact_range(op, a, b)
         return exact is not None and self._assume(exact.within(self._least, self._most))
 
     def _emit(self, op: str, *args: Known, type: ir.Type = ir.INT64) -> Known:
-        return self._out.emit(op, type, tuple(map(self.widen, args)))
+        bounds = wrapped_range(op, args[op == "select"], args[-1]) if type is ir.INT64 else None
+        return self._out.emit(op, type, tuple(map(self.widen, args)), bounds)
 
     def _wide(self, op: str, type: ir.Type, args: tuple[Known, ...]) -> Known:
         out, a, b = self._out, args[0], args[-1]
         count = _literal(b) if b.value.type.kind == "i" else None
         if op == "to_int":
             return self._to_int(a)
+        if (op in COMPARISONS or op == "in_bounds") and (test := self._compared(op, a, b)):
+            return test
+        if op == "to_float" and a.range.within(0, (1 << 40) - 1) is f.ONE:
+            return self._to_float(a)
         if op == "in_bounds":
             below = self.lower("lt", ir.BOOL, args)
             return out.apply("and", below, self.lower("ge", ir.BOOL, (a, self.lower("neg", ir.INT64, (b,)))))
-        if op == "pow" and count == 2:
-            return self._emit("mul", a, a)
         if count is not None and count > 0 and count.bit_count() == 1:
             if op == "floordiv":
                 return self.lower("shr", type, (a, out.const(count.bit_length() - 1)))
             if op == "mod":
                 return self.lower("bitand", type, (a, self.const(count - 1)))
         if op in ("shl", "shr") and count is not None and 0 <= count < 64 and not self._native:
-            return self._shifted(a, count if op == "shl" else -count)
+            return _within(self._shifted(a, count if op == "shl" else -count), wrapped_range(op, a, b))
         if op in _BIT_OPERATORS and not self._native:
             digits = [out.apply(op, self._digit(a, place), self._digit(b, place)) for place in range(4)]
-            return self._from_digits(digits)
-        result = self._emit(op, *args, type=type)
-        if op == "mod" and _is_narrow(b):
-            bounds = Interval(f.minimum(b.range.low + 1, 0), f.maximum(b.range.high - 1, 0))
-            return out.emit("to_int", ir.INT, (result,), bounds)
-        if op == "bitand" and (
-            tops := [k.range.high for k in args if _is_narrow(k) and k.range.low.low >= 0]
-        ):
-            return out.emit("to_int", ir.INT, (result,), Interval(f.ZERO, tops[0]))
-        return result
+            return _within(self._from_digits(digits), wrapped_range(op, a, b))
+        return self._emit(op, *args, type=type)
+
+    def _compared(self, op: str, a: Known, b: Known) -> Known | None:
+        if op in ("lt", "le", "gt", "ge"):
+            surely, possibly = decide_order(op, a, b)[0]
+            if surely is f.ONE or possibly is f.ZERO:
+                return self._out.const(surely is f.ONE, ir.BOOL)
+        for other in (b,) if op == "in_bounds" else (a, b):
+            if _is_narrow(other) and self._assume(other.range.within(self._least + 1, self._most - 1)):
+                return self._out.apply(op, self._nearest(a), self._nearest(b))
+        return None
+
+    def _to_float(self, a: Known) -> Known:
+        """Of up to 40 bits. The lowest digit and the rest are exact floats, so only their sum rounds."""
+        out, base = self._out, self._out.const(_BASE, ir.FLOAT)
+        low, middle, top = (self._digit(a, place) for place in range(3))
+        high = out.apply("to_float", out.apply("add", out.apply("mul", top, out.const(_BASE)), middle))
+        return out.apply("add", out.apply("mul", high, base), out.apply("to_float", low))
 
     def _to_int(self, a: Known) -> Known:
         out = self._out
@@ -143,7 +177,7 @@ class Longs:
             out.check_range(fits, f"{{0}} is {BEYOND_FLOAT_INTEGERS}", self.lower("to_float", ir.FLOAT, (a,)))
         if (value := _literal(a)) is not None:
             return out.const(min(max(value, self._least), self._most))
-        return out.emit("to_int", ir.INT, (a,))
+        return self._nearest(a)
 
     def _low_level(self, op: str, args: tuple[Known, ...]) -> Known:
         out, a = self._out, args[0]
@@ -154,22 +188,27 @@ class Longs:
         if op.startswith("digit"):
             return self._digit(a, int(op[-1]))
         signed = op == "wrap_int32"
-        if _is_narrow(a) and (signed or self._assume(f.at_most(0, a.range.low))):
+        wrapped = ir.Type.INT32 if signed else ir.Type.UINT32
+        if a.range.within(wrapped.low, wrapped.high) is f.ONE or (
+            _is_narrow(a) and (signed or self._assume(f.at_most(0, a.range.low)))
+        ):
             return a
         low, high = self._digit(a, 0), self._digit(a, 1)
         sign = out.apply("ge", high, out.const(_BASE // 2)) if signed else out.const(False, ir.BOOL)
         if signed and not self._floats:
             return out.apply("add", out.apply("mul", high, out.const(_BASE)), low)
-        return self._from_digits(
-            [low, high, *[out.apply("select", sign, out.const(_BASE - 1), out.const(0))] * 2]
-        )
+        fill = out.apply("select", sign, out.const(_BASE - 1), out.const(0))
+        long = self._from_digits([low, high, fill, fill])
+        return _within(long, Interval.of(wrapped.low, wrapped.high))
 
     def _digit(self, a: Known, place: int) -> Known:
         out = self._out
         if (value := _literal(a)) is not None:
             return out.const(value >> 16 * place & _BASE - 1)
         if not _is_narrow(a):
-            return out.emit(f"digit{place}", ir.INT, (a,), _DIGIT)
+            most = a.range.high.high if a.range.low.low >= 0 else math.inf
+            top = int(min(max(most, 0), (1 << 64) - 1)) >> 16 * place
+            return out.emit(f"digit{place}", ir.INT, (a,), Interval.of(0, min(top, _BASE - 1)))
         if place < 2:
             return out.apply(
                 "mod", out.apply("floordiv", a, out.const(_BASE)) if place else a, out.const(_BASE)
@@ -179,15 +218,16 @@ class Longs:
         return out.apply("select", out.apply("lt", a, out.const(0)), out.const(_BASE - 1), out.const(0))
 
     def _from_digits(self, digits: list[Known]) -> Known:
-        out, (low, high, *upper) = self._out, digits
+        out, (low, high, *_) = self._out, digits
         if all(digit.constant is not None for digit in digits):
             value = sum((digit.constant or 0) << 16 * place for place, digit in enumerate(digits))
             return self.const(value - (value >> 63 << 64))
-        if all(digit.constant == 0 for digit in upper) and high.range.high.high < self._most // _BASE + (
-            not self._floats
-        ):
+        most = sum(int(min(max(d.range.high.high, 0), _BASE - 1)) << 16 * n for n, d in enumerate(digits))
+        if most <= self._most:
             return out.apply("add", out.apply("mul", high, out.const(_BASE)), low)
-        return out.emit("from_digits", ir.INT64, tuple(digits))
+        return out.emit(
+            "from_digits", ir.INT64, tuple(digits), Interval.of(0, most) if most < 1 << 63 else None
+        )
 
     def _shifted(self, a: Known, left: int) -> Known:
         """Digit by digit, so that bit slicing sees through it."""

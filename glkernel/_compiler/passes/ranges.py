@@ -2,7 +2,7 @@
 
 With those it folds constants, drops checks that cannot fail, unrolls short constant loops, bounds
 the other counted ones, and lets `integers` choose each operation's form. An int64 becomes an int wherever
-its bounds allow: see `longs`.
+its bounds allow: see `longs` and `invariants`.
 """
 
 from __future__ import annotations
@@ -20,22 +20,33 @@ from glkernel._ir.target import formula as f
 from .facts import EITHER, Facts, Interval, Known, both, decide, either
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Integers
+from .invariants import Carried, Invariants, follow, joined
 from .liveness import Name
+from .long_ranges import ANY_LONG
 from .longs import Longs, concerns_longs
 from .unroll import has_room_for, inlined_size, worth_unrolling_whole
 
 #: The origin of ints that the host knows exactly.
 _HOST = 0
+#: An unrolled loop may overrun `max_iterations` by fewer steps than this.
+_OVERRUN = 64
 
 
 def analyse(kernel: ir.Kernel, host: Host) -> tuple[ir.Kernel, list[Interval]]:
     """The rewritten kernel, and the range of each result's first value."""
     wide: set[Name] = set()
+    invariants, assumed = Invariants(host), dict(host.assumed)
     while True:  # Each int64 variable is taken to fit an int, until a run shows otherwise.
-        before = len(wide)
-        analysed = _Analysis(kernel, host, wide).run()
-        if len(wide) == before:
+        widened, missed = set(wide), dict(host.missed)
+        invariants.start_run()
+        analysed = _Analysis(kernel, host, widened, invariants).run()
+        if invariants.end_run() and widened == wide:
             return analysed
+        host.assumed = dict(assumed)
+        if invariants.was_loose:
+            host.missed = missed
+        else:
+            wide = widened
 
 
 @dataclass
@@ -48,12 +59,12 @@ class _Path:
 
 
 class _Analysis:
-    def __init__(self, kernel: ir.Kernel, host: Host, wide: set[Name]) -> None:
+    def __init__(self, kernel: ir.Kernel, host: Host, wide: set[Name], invariants: Invariants) -> None:
         self._kernel = kernel
         self._host = host
         self._integers = Integers(self, host)
         self._longs = Longs(self, host)
-        self._wide = wide
+        self._wide, self._invariants = wide, invariants
         self._narrowed: dict[Name, Any] = {}
         self._mutable = walk.mutable_variables(kernel)
         self._locals: dict[ir.Value, Known] = {}
@@ -84,6 +95,7 @@ class _Analysis:
     def _unknown(self, value: ir.Value, number: int | None = None) -> Known:
         value = self._holder(value) if isinstance(value, ir.Var) and value in self._mutable else value
         bounds = self._integers.anything if value.type is ir.INT else EITHER
+        bounds = ANY_LONG if value.type is ir.INT64 else bounds
         return Known(value, number or next(self._fresh), bounds)
 
     def _holder(self, name: Any) -> Any:
@@ -103,7 +115,9 @@ class _Analysis:
 
     def const(self, value: float, type: ir.Type = ir.INT) -> Known:
         constant = ir.Const(type.python(value), type)
-        if type.kind == "f" or type is ir.INT64:
+        if type is ir.INT64:
+            return Known(constant, self._number(type, constant.value), Interval.of(int(value), int(value)))
+        if type.kind == "f":
             return Known(constant, self._number(type, repr(constant.value)))
         return self._exactly(constant, f.lift(int(value)))
 
@@ -116,6 +130,8 @@ class _Analysis:
             known = known or self._literal(0, value.type)
         else:
             known = self._locals.get(value) or self._locals.setdefault(value, self._input(value))
+        if known.value.type is ir.INT64 and (nearest := self._numbers.get(("to_int", known.number))):
+            return self._longs.bounded_by(known, path.facts.get(nearest))
         return known.under(path.facts)
 
     def _literal(self, value: float, type: ir.Type) -> Known:
@@ -136,7 +152,8 @@ class _Analysis:
 
     def _bind(self, var: ir.Var, known: Known, holder: ir.Var | None = None) -> None:
         if not isinstance(known.value, ir.Const):
-            known = Known(holder or var, known.number, known.range, known.base, known.offset, known.implies)
+            found = known.number, known.range, known.base, known.offset, known.implies, known.courses
+            known = Known(holder or var, *found)
         (self._path.variables if var in self._mutable else self._locals)[var] = known
 
     def _assign(self, var: ir.Var, known: Known) -> None:
@@ -195,7 +212,7 @@ class _Analysis:
         a, b = args[0], args[-1]
         if op == "add" and a.base == _HOST:
             a, b = b, a
-        if op in ("add", "sub") and b.base == _HOST:
+        if op in ("add", "sub") and b.base == _HOST and type is ir.INT:
             return Known(
                 var, known.number, bounds, a.origin, a.offset + b.offset * (1 if op == "add" else -1)
             )
@@ -249,7 +266,9 @@ class _Analysis:
         args = tuple(map(self._read, walk.operands(statement)))
         match statement:
             case ir.Assign() if concerns_longs(statement):
-                self._assign(statement.target, self._longs.lower(statement.op, statement.target.type, args))
+                known = self._longs.lower(statement.op, statement.target.type, args)
+                courses = follow(statement.op, args) if known.value.type is ir.INT else {}
+                self._assign(statement.target, replace(known, courses=courses))
             case ir.Assign():
                 self._assign(statement.target, self.apply(statement.op, *args))
             case ir.Load():
@@ -323,36 +342,66 @@ class _Analysis:
             if a.variables.get(var) is not b.variables.get(var):
                 sides = [(self._read(var, path), path) for path in (a, b)]
                 known = self._unknown(var)
-                if known.value.type is ir.INT:
-                    known = replace(known, range=sides[0][0].range.widen(sides[1][0].range))
+                if var.type.kind == "i":
+                    (first, _), (second, _) = sides
+                    known = replace(
+                        known, range=first.range.widen(second.range), courses=joined(first, second)
+                    )
                 elif var.type is ir.BOOL:
                     known = replace(known, implies=(_implied(sides, False), _implied(sides, True)))
             merged.variables[var] = known
         return merged
 
-    def _forget(self, body: ir.Body) -> None:
-        for var in walk.written(body):
+    def _enter(self, loop: ir.Loop | ir.For) -> list[Carried]:
+        """Forget what the loop changes, but for the bounds that `invariants` supposes."""
+        carried = []
+        for var in walk.written(loop.body):
             if isinstance(var, ir.Var) and var in self._mutable:
-                self._path.variables[var] = self._unknown(var)
+                known = self._unknown(var)
+                if known.value.type is not var.type:
+                    carried.append(self._invariants.suppose(loop, var, self._read(var), known))
+                    known = carried[-1].head
+                self._path.variables[var] = known
+        return carried
+
+    def _leave(
+        self, carried: list[Carried], ends: list[_Path], trips: f.Expr | None, ways: list[_Path]
+    ) -> None:
+        """A thread that is still in an open-ended loop after `max_iterations` fails."""
+        for item in carried:
+            most = trips or f.lift(self._kernel.max_iterations + _OVERRUN)
+            self._invariants.prove(item, [self._read(item.var, end) for end in ends], most)
+            for path in ways:
+                path.variables[item.var] = item.leaving(path.variables[item.var])
+
+    def _exit_counts(self) -> dict[ir.Label, int]:
+        return {label: len(paths) for label, paths in self._exits.items()}
+
+    def _exits_since(self, counts: dict[ir.Label, int]) -> list[_Path]:
+        return [path for label, kept in counts.items() for path in self._exits[label][kept:]]
 
     def _loop(self, loop: ir.Loop) -> None:
         """A `while` is read twice if it has counters: once to find their bounds, and once to use them."""
-        before, earlier = self._path.fork({}), {label: len(paths) for label, paths in self._exits.items()}
-        self._forget(loop.body)
+        before, earlier = self._path.fork({}), self._exit_counts()
+        carried = self._enter(loop)
         top = self._path
         body, ends = self._nested(loop.body, top.fork({}))
         trips = None
         if ends and not any(isinstance(s, ir.Loop) for s in walk.statements(loop.body)):
             counters = self._counters(before, top, ends[0])
             for var, (bounds, step) in counters.items():
-                top.variables[var] = replace(top.variables[var], range=bounds)
+                known = top.variables[var]
+                top.variables[var] = replace(
+                    known, range=bounds.narrow(known.range) if known.courses else bounds
+                )
                 length = (bounds.high - bounds.low) // abs(step)
                 if trips is None and not bounds.is_vague and self._within_limit(length):
                     trips = length
             if counters:
                 for label, kept in earlier.items():
                     del self._exits[label][kept:]
-                body, _ = self._nested(loop.body, top)
+                body, ends = self._nested(loop.body, top)
+        self._leave(carried, ends, trips, self._exits_since(earlier))
         self._out.append(replace(loop, body=body, trips=trips))
         self._reachable = False
 
@@ -363,7 +412,7 @@ class _Analysis:
             last = self._read(var, end)
             if (
                 known is not before.variables.get(var)
-                and known.value.type is last.value.type
+                and known.value.type is last.value.type is ir.INT
                 and last.base == known.number
                 and last.offset.is_constant
             ):
@@ -407,11 +456,12 @@ class _Analysis:
                 trips = None
 
         first, last, stride_value = self._operands(start, stop, step)
-        self._forget(loop.body)
+        earlier, carried = self._exit_counts(), self._enter(loop)
         after = self._path
         self._path = after.fork({})
         self._bind(loop.counter, Known(loop.counter, next(self._fresh), bounds))
-        body, _ = self._nested(loop.body, self._path)
+        body, ends = self._nested(loop.body, self._path)
+        self._leave(carried, ends, trips, [after, *self._exits_since(earlier)])
         self._out.append(ir.For(loop.counter, first, last, stride_value, body, loop.span, trips))
         self._path, self._reachable = after, True
 

@@ -16,6 +16,7 @@ from glkernel import _ir as ir
 from glkernel._ir import walk
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 
+from . import state_rows
 from .builder import Builder, renamed, width
 from .liveness import Liveness, Name
 
@@ -30,8 +31,8 @@ class Sliced:
     which starts as zeros. Then it takes the kernel's scalars, the launch's shape, and the iterations
     that a thread may spend. Each of its results is one row of the state, and the first is `place`.
 
-    The state is floats, which one draw can write most of. A large int takes two rows, of 16 bits
-    each. `answers` has the rows of each value of each of the kernel's results.
+    The state is floats, which one draw can write most of. See `state_rows` for how they hold each type.
+    `answers` has the rows of each value of each of the kernel's results.
     """
 
     advance: ir.Kernel
@@ -53,9 +54,9 @@ def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
     rows: dict[tuple[Name, int], range] = {}
     end = 0
     for name in (*rewriter.saved, *(variable for group in answers for variable in group)):
-        halved = name.type is ir.INT and name not in rewriter.small and integer_range[1] > FLOAT_INTEGER_LIMIT
+        count = state_rows.count(name.type, name in rewriter.small or integer_range[1] <= FLOAT_INTEGER_LIMIT)
         for index in range(width(name)):
-            rows[name, index], end = range(end, end + 1 + halved), end + 1 + halved
+            rows[name, index], end = range(end, end + count), end + count
     state, allowance = ir.Buffer("saved", "float32", 2), ir.Scalar("allowance", ir.INT)
     out = Builder(kernel.span)
     for (name, index), held in rows.items():
@@ -92,12 +93,8 @@ def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
     )
 
 
-def _restore(out: Builder, name: Name, index: int, parts: list[ir.Var]) -> None:
-    value = parts[0] if name.type is ir.FLOAT else out.op("to_int", parts[0])
-    if len(parts) == 2:
-        value = out.op("add", out.op("mul", value, 1 << 16), out.op("to_int", parts[1]))
-    elif name.type is ir.BOOL:
-        value = out.op("ne", value, 0)
+def _restore(out: Builder, name: Name, index: int, rows: list[ir.Var]) -> None:
+    value = state_rows.join(out, name.type, rows)
     if isinstance(name, ir.Var):
         out.assign(name, "copy", value)
     else:
@@ -105,9 +102,7 @@ def _restore(out: Builder, name: Name, index: int, parts: list[ir.Var]) -> None:
 
 
 def _save(out: Builder, name: Name, index: int, rows: int) -> list[ir.Var]:
-    value = name if isinstance(name, ir.Var) else out.load(name, index)
-    parts = [out.op("shr", value, 16), out.op("bitand", value, 0xFFFF)] if rows == 2 else [value]
-    return [part if part.type is ir.FLOAT else out.op("to_float", part) for part in parts]
+    return state_rows.split(out, name if isinstance(name, ir.Var) else out.load(name, index), rows)
 
 
 def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:

@@ -74,9 +74,8 @@ class Sized:
                 return self._shift_right(type, a, b)
             case "floordiv" | "mod":
                 return self._divide(op, type, a, b)
-            case (
-                "pow"
-            ):  # An odd base repeats with a period that divides 2**(bits - 2), and an even one is gone.
+            case "pow":
+                # An odd base repeats with a period that divides 2**(bits - 2), and an even one is gone.
                 period = 1 << type.bits - 2
                 return out(
                     op, a, out("select", out("lt", b, 0), out("add", out("mod", b, period), period), b)
@@ -98,13 +97,15 @@ class Sized:
         if isinstance(b, ir.Const) and b.value > 0 and b.value.bit_count() == 1:
             count = ir.Const(b.value.bit_length() - 1, b.type)
             return out(op, a, b) if op == "mod" else self._shift_right(type, a, count)
-        half = out("floordiv", self._shift_right(type, a, ir.Const(1, a.type)), b)
-        quotient = out("select", out("lt", b, 0), 0, out("add", half, half))
-        rest = out("sub", a, out("mul", quotient, b))
-        short = self.apply("ge", type, [rest, b])
+        half, huge = out(op, self._shift_right(type, a, ir.Const(1, a.type)), b), out("lt", b, 0)
         if op == "mod":
-            result = out("select", short, out("sub", rest, b), rest)
+            rest = out("select", huge, a, out("add", out("add", half, half), out("mod", a, 2)))
+            result = out("select", self.apply("ge", type, [rest, b]), out("sub", rest, b), rest)
+            if isinstance(b, ir.Const) and b.value > 0:
+                return out("min", out("max", result, 0), b.value - 1)  # for the range analysis
         else:
+            quotient = out("select", huge, 0, out("add", half, half))
+            short = self.apply("ge", type, [out("sub", a, out("mul", quotient, b)), b])
             result = out("select", short, out("add", quotient, 1), quotient)
         return out("select", out("eq", b, 0), 0, result)
 

@@ -1,0 +1,122 @@
+"""Every operation on numpy's int types, against Python's ints, however its operands arrive."""
+
+import itertools
+import operator
+
+import numpy as np
+import pytest
+from support.ir_kernels import Sketch
+
+from glkernel import _ir as ir
+from glkernel._ir.types import EXACT_TYPES
+
+INTS = [type for type in EXACT_TYPES.values() if type.kind in "iu"]
+BINARY = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul")},
+    **{"bitand": operator.and_, "bitor": operator.or_, "bitxor": operator.xor, "min": min, "max": max},
+    "floordiv": lambda a, b: b and a // b,
+    "mod": lambda a, b: b and a % b,
+    "shl": lambda a, n: a << n if 0 <= n < 64 else 0,
+    "shr": lambda a, n: a >> (n if 0 <= n < 64 else 64),
+    "pow": lambda a, n: pow(a, n, 2**64) if n >= 0 else a ** (n % 2) * (abs(a) == 1),
+    **{name: getattr(operator, name) for name in ("lt", "le", "gt", "ge", "eq", "ne")},
+}
+ALL_BUT_POWER = [op for op in BINARY if op != "pow"]
+
+
+def wrapped(numbers, type):
+    return np.array([int(n) % 2**64 for n in numbers], np.uint64).astype(type.dtype)
+
+
+def edges(type):
+    near = [2**k + step for k in (7, 8, 15, 16, 24, 31, 32, 63) for step in (-1, 0, 1)]
+    plain = [0, 1, 2, 3, 7, 8, 15, 16, 31, 32, 63, 64, 1_000_003, 0x9E3779B97F4A7C15, *near]
+    return np.unique(wrapped([*plain, *(-n for n in plain)], type))
+
+
+def pairs(left, right):
+    return [np.array(column) for column in zip(*itertools.product(left, right), strict=True)]
+
+
+def check(device, k, cases):
+    """A case is an operation, and for each operand its value in `k` and its numbers."""
+    type = cases[0][1][0].type
+    threads = max(np.size(numbers) for _, *operands in cases for _, numbers in operands)
+    values = [k.to(type, k.op(op, *(value for value, _ in operands))) for op, *operands in cases]
+    [found] = k.run(device, threads, values)
+    assert found.dtype == type.dtype
+    for column, (op, *operands) in zip(found.T, cases, strict=True):
+        rows = list(zip(*(np.broadcast_to(n, threads).tolist() for _, n in operands), strict=True))
+        expected = wrapped(itertools.starmap(BINARY.get(op) or getattr(operator, op), rows), type)
+        wrong = [(rows[i], column[i], expected[i]) for i in np.flatnonzero(column != expected)[:3]]
+        assert not wrong, op
+
+
+def by_name(type):
+    return type.value
+
+
+@pytest.mark.parametrize("type", INTS, ids=by_name)
+def test_loaded_operands(wide_device, type):
+    k = Sketch()
+    a, b = ((k.element(numbers), numbers) for numbers in pairs(edges(type), edges(type)))
+    check(wide_device, k, [*((op, a, b) for op in BINARY), ("neg", a), ("abs", a)])
+
+
+@pytest.mark.parametrize("type", INTS, ids=by_name)
+def test_constant_operands(wide_device, type):
+    k, numbers = Sketch(), edges(type)
+    a, cases = (k.element(numbers), numbers), []
+    chosen = {
+        "floordiv mod": [0, 1, 8, 1_000_003, -3],
+        "shl shr": [0, 5, type.bits // 2, type.bits - 1, type.bits, -1],
+        "bitand bitxor lt ge": [0xFF0, type.high, type.low, -1],
+        "pow": [0, 3],
+        "mul min max": [-7],
+    }
+    for ops, constants in chosen.items():
+        cases += [(op, a, (k.constant(n), n)) for op in ops.split() for n in wrapped(constants, type)]
+    [two] = wrapped([2], type)
+    check(wide_device, k, cases + [(op, (k.constant(two), two), a) for op in ("pow", "shr", "mod", "le")])
+
+
+@pytest.mark.parametrize("type", INTS, ids=by_name)
+def test_scalar_arguments(wide_device, type):
+    numbers = edges(type)
+    for first, second in ((3, -2), (type.high, 2**24 + 1), (type.low, type.high // 2 + 1)):
+        k = Sketch()
+        a, s, t = (k.element(numbers), numbers), *((k.scalar(n), n) for n in wrapped([first, second], type))
+        cases = [(op, s, t) for op in ("add", "mul", "shr", "lt", "bitxor")]
+        check(wide_device, k, [*cases, ("mod", a, s), ("ge", a, t), ("sub", t, a)])
+
+
+@pytest.mark.parametrize("type", INTS[-1:] + INTS[:1] + INTS[3:4] + INTS[-2:-1], ids=by_name)
+@pytest.mark.parametrize("sources", ["int8 uint8", "uint16 int8", "int32 int16", "uint32 uint32"])
+def test_operands_with_known_ranges(wide_device, type, sources):
+    k = Sketch()
+    columns = pairs(*(edges(EXACT_TYPES[name]) for name in sources.split()))
+    a, b = ((k.to(type, k.element(numbers)), numbers.astype(type.dtype)) for numbers in columns)
+    check(wide_device, k, [*((op, a, b) for op in ALL_BUT_POWER), ("neg", a), ("abs", a)])
+
+
+@pytest.mark.parametrize("type", INTS, ids=by_name)
+def test_conversions_from_ints(wide_device, type):
+    k, numbers = Sketch(), edges(type)
+    a = k.element(numbers)
+    whole = [k.to(ir.INT64, k.to(wanted, a)) for wanted in INTS]
+    floats = [k.to(ir.FLOAT, k.to(wanted, a)) for wanted in (ir.FLOAT, ir.Type.FLOAT16)]
+    found = k.run(wide_device, len(numbers), whole, floats)
+    np.testing.assert_array_equal(found[0].T, [numbers.astype(t.dtype).astype(np.int64) for t in INTS])
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_equal(found[1].T, [numbers.astype(t) for t in (np.float32, np.float16)])
+
+
+def test_floats_truncate_and_saturate(wide_device):
+    whole = np.concatenate([edges(ir.INT64), edges(ir.Type.UINT64)]).astype(np.float32)
+    x = np.concatenate([whole, whole / 3, np.float32([np.nan, np.inf, -np.inf, -0.9, 2**31 - 128, 2e19])])
+    k = Sketch()
+    a = k.element(x)
+    [found] = k.run(wide_device, len(x), [k.to(ir.INT64, k.to(type, a)) for type in INTS])
+    for column, type in zip(found.T, INTS, strict=True):
+        expected = [min(max(v, type.low), type.high) if v == v else 0 for v in x.tolist()]
+        np.testing.assert_array_equal(column, wrapped(expected, ir.INT64), type.value)
