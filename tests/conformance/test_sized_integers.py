@@ -1,5 +1,6 @@
 """Every operation on numpy's int types, against Python's ints, however its operands arrive."""
 
+import functools
 import itertools
 import operator
 
@@ -38,8 +39,11 @@ def pairs(left, right):
     return [np.array(column) for column in zip(*itertools.product(left, right), strict=True)]
 
 
-def check(device, k, cases):
-    """A case is an operation, and for each operand its value in `k` and its numbers."""
+def check(device, k, cases, four_lanes=False):
+    """A case is an operation, and for each operand its value in `k` and its numbers.
+
+    A list of results takes one lane, and a bool four.
+    """
     type = cases[0][1][0].type
     threads = max(np.size(numbers) for _, *operands in cases for _, numbers in operands)
     values = [k.to(type, k.op(op, *(value for value, _ in operands))) for op, *operands in cases]
@@ -50,6 +54,9 @@ def check(device, k, cases):
         expected = wrapped(itertools.starmap(BINARY.get(op) or getattr(operator, op), rows), type)
         wrong = [(rows[i], column[i], expected[i]) for i in np.flatnonzero(column != expected)[:3]]
         assert not wrong, op
+    if four_lanes:
+        total = functools.reduce(functools.partial(k.op, "add"), values)
+        assert k.run(device, threads, k.op("eq", total, k.element(found.sum(axis=1, dtype=type.dtype))))[0].all()
 
 
 def by_name(type):
@@ -77,7 +84,8 @@ def test_constant_operands(wide_device, type):
     for ops, constants in chosen.items():
         cases += [(op, a, (k.constant(n), n)) for op in ops.split() for n in wrapped(constants, type)]
     [two] = wrapped([2], type)
-    check(wide_device, k, cases + [(op, (k.constant(two), two), a) for op in ("pow", "shr", "mod", "le")])
+    cases += [(op, (k.constant(two), two), a) for op in ("pow", "shr", "mod", "le")]
+    check(wide_device, k, cases, four_lanes=type.bits >= 32)
 
 
 @pytest.mark.parametrize("type", INTS, ids=by_name)

@@ -20,7 +20,7 @@ A literal that a browser would change becomes a variable of its function: see li
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -51,12 +51,12 @@ class _Function:
     def callees(self) -> list[str]:
         return re.findall(r"\bgk_(\w+)\(", self.text)[1:]
 
-    def lanewise(self) -> str:
+    def lanewise(self, matrices: Container[str]) -> str:
         """The overload for four lanes."""
         result = _VECTORS[self.result]
         parameters = ", ".join(f"{_VECTORS[type_]} {name}" for type_, name in self.parameters)
         lanes = ", ".join(
-            f"gk_{self.name}({', '.join(_lane(*parameter, lane) for parameter in self.parameters)})"
+            f"gk_{self.name}({', '.join(_lane(name, lane, type_ in matrices) for type_, name in self.parameters)})"
             for lane in range(4)
         )
         return f"{result} gk_{self.name}({parameters}) {{\n    return {result}({lanes});\n}}"
@@ -71,8 +71,9 @@ class _Function:
         return _operand(_substitute(expression, words))
 
 
-def _lane(type_: str, name: str, lane: int) -> str:
-    return f"{name}[{lane}]" if type_ in _NATIVE else f"{name}.{'xyzw'[lane]}"
+def _lane(name: str, lane: int, of_matrix: bool) -> str:
+    """Mesa 22 folds a subscript of a constant `i64vec4` to 0."""
+    return f"{name}[{lane}]" if of_matrix else f"{name}.{'xyzw'[lane]}"
 
 
 class Library:
@@ -89,6 +90,7 @@ class Library:
             for type in WIDE
             for name, emulated in ((type.glsl, "vec4"), (f"{type.glsl}4", "mat4"))
         }
+        self._emulated = {type.glsl for type in WIDE if type.dtype not in target.native}
         self._linked: dict[tuple[str, int], str] = {}
 
     def type(self, type: Type, width: int) -> str:
@@ -106,7 +108,7 @@ class Library:
             return _substitute(function.expand(width, args), self._types)
         self._link(function)
         if width == 4 and function.result in _VECTORS:
-            self._linked.setdefault((name, 4), function.lanewise())
+            self._linked.setdefault((name, 4), function.lanewise(self._emulated))
         return f"gk_{name}({', '.join(args)})"
 
     def source(self) -> str:

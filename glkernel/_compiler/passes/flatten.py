@@ -107,6 +107,8 @@ class _Flattener:
         self._sites: dict[Site, int] = {}
         self._region: LoopRegion | None = None
         self._list_selects = 0
+        #: A check of `p or q` before one of `q` only picks the message. By `FAILED` between them, and q.
+        self._before_check: dict[tuple[Node, Node], Node] = {}
         self._may_speculate, self._speculative = rare_paths.worth_leaving_out(kernel, host.target), False
         self._end = ir.Label()
         #: Paths that have jumped, and whose block has not ended yet.
@@ -255,7 +257,12 @@ class _Flattener:
             shown[var] = self._g("to_int", value) if value.type is ir.BOOL else value
             fields[str(position)] = field
         message = messages.rename(check.message, fields)
-        self._fail(self._g("not", ok), self._site(check.kind, message, check.span), shown, path)
+        g, failed = self._g, self._get(FAILED, path)
+        self._fail(g("not", ok), self._site(check.kind, message, check.span), shown, path)
+        if ok.op == "or":
+            self._before_check[self._get(FAILED, path), ok.args[1]] = failed
+        while earlier := self._before_check.pop((failed, ok), None):
+            self._set(FAILED, g("or", failed := earlier, g("not", ok)), path)
 
     def _speculate(self, node: Node, path: _Path) -> Node:
         """The failure has no site, since a speculative program is never diagnosed."""

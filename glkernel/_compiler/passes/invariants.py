@@ -1,4 +1,4 @@
-"""Bounds that hold at the head of a loop, for the int64 variables that it changes.
+"""Bounds that hold at the head of a loop, for the ints that it changes and that may meet an int64.
 
 Without them, a counter's `count += 1` might pass 32 bits. The range analysis runs several times. Each run
 supposes some bounds, and proves them by induction or leaves better guesses for the next. A bound is proved

@@ -358,7 +358,7 @@ class _Analysis:
         for var in walk.written(loop.body):
             if isinstance(var, ir.Var) and var in self._mutable:
                 known = self._unknown(var)
-                if known.value.type is not var.type:
+                if known.value.type is ir.INT and (var.type is ir.INT64 or self._kernel.precision == "full"):
                     carried.append(self._invariants.suppose(loop, var, self._read(var), known))
                     known = carried[-1].head
                 self._path.variables[var] = known
