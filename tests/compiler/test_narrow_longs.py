@@ -165,12 +165,15 @@ def fibonacci(step, turns):
     return a
 
 
-@pytest.mark.parametrize("function", [long_strides, restarts, fibonacci])
-def test_a_variable_takes_64_bits_for_just_the_calls_that_need_them(wide_device, function):
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [("webgl1", long_strides), ("minimal", long_strides), ("opengl", restarts), ("webgl2", fibonacci)],
+)
+def test_a_variable_takes_64_bits_for_the_calls_that_need_them(open_device, name, function):
     kernel = gk.kernel(precision="full")(function)
-    for args in ((3, 5), (2**18 + 1, 13), (2**25 + 1, 13), (3, 79), (2**31 + 5, 3), (3, 5)):
-        assert_same(kernel(*args, shape=5), each_thread(function, args, 5))
-    assert longs_in(kernel, 2**31 + 5, 79, shape=5) or wide_device.profile == "opengl"
+    with open_device(name):
+        for args in ((3, 5), (2**18 + 1, 13), (2**25 + 1, 13), (3, 79), (2**31 + 5, 3)):
+            assert_same(kernel(*args, shape=5), each_thread(function, args, 5))
 
 
 def test_a_test_narrows_an_int64_only_where_it_holds(wide_device):

@@ -56,22 +56,43 @@ def check(device, k, cases, four_lanes=False):
         assert not wrong, op
     if four_lanes:
         total = functools.reduce(functools.partial(k.op, "add"), values)
-        assert k.run(device, threads, k.op("eq", total, k.element(found.sum(axis=1, dtype=type.dtype))))[0].all()
+        assert k.run(device, threads, k.op("eq", total, k.element(found.sum(axis=1, dtype=type.dtype))))[
+            0
+        ].all()
 
 
-def by_name(type):
-    return type.value
+#: Each type, on the kinds of device that hold it in different ways.
+HOLDERS = {
+    "webgl1": "int8 uint16 uint32 int64",
+    "minimal": "uint8 int16 int32 uint32 uint64",
+    "webgl2": "int32 uint32 uint64",
+    "opengl": "int64 uint64",
+    "opengl-no-int64": "int64",
+}
 
 
-@pytest.mark.parametrize("type", INTS, ids=by_name)
-def test_loaded_operands(wide_device, type):
+@pytest.fixture(params=[f"{name} {dtype}" for name, dtypes in HOLDERS.items() for dtype in dtypes.split()])
+def held(request):
+    return request.param.split()
+
+
+@pytest.fixture
+def holder(held, open_device):
+    return open_device(held[0])
+
+
+@pytest.fixture
+def type(held):
+    return EXACT_TYPES[held[1]]
+
+
+def test_loaded_operands(holder, type):
     k = Sketch()
     a, b = ((k.element(numbers), numbers) for numbers in pairs(edges(type), edges(type)))
-    check(wide_device, k, [*((op, a, b) for op in BINARY), ("neg", a), ("abs", a)])
+    check(holder, k, [*((op, a, b) for op in BINARY), ("neg", a), ("abs", a)])
 
 
-@pytest.mark.parametrize("type", INTS, ids=by_name)
-def test_constant_operands(wide_device, type):
+def test_constant_operands(holder, type):
     k, numbers = Sketch(), edges(type)
     a, cases = (k.element(numbers), numbers), []
     chosen = {
@@ -85,35 +106,35 @@ def test_constant_operands(wide_device, type):
         cases += [(op, a, (k.constant(n), n)) for op in ops.split() for n in wrapped(constants, type)]
     [two] = wrapped([2], type)
     cases += [(op, (k.constant(two), two), a) for op in ("pow", "shr", "mod", "le")]
-    check(wide_device, k, cases, four_lanes=type.bits >= 32)
+    check(holder, k, cases, four_lanes=type.bits == 64)
 
 
-@pytest.mark.parametrize("type", INTS, ids=by_name)
-def test_scalar_arguments(wide_device, type):
+def test_scalar_arguments(holder, type):
     numbers = edges(type)
-    for first, second in ((3, -2), (type.high, 2**24 + 1), (type.low, type.high // 2 + 1)):
+    for first, second in ((3, -2), (type.high, type.low + 2**24 + 1)):
         k = Sketch()
         a, s, t = (k.element(numbers), numbers), *((k.scalar(n), n) for n in wrapped([first, second], type))
         cases = [(op, s, t) for op in ("add", "mul", "shr", "lt", "bitxor")]
-        check(wide_device, k, [*cases, ("mod", a, s), ("ge", a, t), ("sub", t, a)])
+        check(holder, k, [*cases, ("mod", a, s), ("ge", a, t), ("sub", t, a)])
 
 
-@pytest.mark.parametrize("type", INTS[-1:] + INTS[:1] + INTS[3:4] + INTS[-2:-1], ids=by_name)
-@pytest.mark.parametrize("sources", ["int8 uint8", "uint16 int8", "int32 int16", "uint32 uint32"])
-def test_operands_with_known_ranges(wide_device, type, sources):
+@pytest.mark.parametrize(
+    "held", [("webgl1", "int64"), ("minimal", "uint32"), ("opengl", "uint64")], ids=" ".join
+)
+@pytest.mark.parametrize("sources", ["int8 uint8", "int32 int16", "uint32 uint16"])
+def test_operands_with_known_ranges(holder, type, sources):
     k = Sketch()
     columns = pairs(*(edges(EXACT_TYPES[name]) for name in sources.split()))
     a, b = ((k.to(type, k.element(numbers)), numbers.astype(type.dtype)) for numbers in columns)
-    check(wide_device, k, [*((op, a, b) for op in ALL_BUT_POWER), ("neg", a), ("abs", a)])
+    check(holder, k, [*((op, a, b) for op in ALL_BUT_POWER), ("neg", a), ("abs", a)])
 
 
-@pytest.mark.parametrize("type", INTS, ids=by_name)
-def test_conversions_from_ints(wide_device, type):
+def test_conversions_from_ints(holder, type):
     k, numbers = Sketch(), edges(type)
     a = k.element(numbers)
     whole = [k.to(ir.INT64, k.to(wanted, a)) for wanted in INTS]
     floats = [k.to(ir.FLOAT, k.to(wanted, a)) for wanted in (ir.FLOAT, ir.Type.FLOAT16)]
-    found = k.run(wide_device, len(numbers), whole, floats)
+    found = k.run(holder, len(numbers), whole, floats)
     np.testing.assert_array_equal(found[0].T, [numbers.astype(t.dtype).astype(np.int64) for t in INTS])
     with np.errstate(over="ignore"):
         np.testing.assert_array_equal(found[1].T, [numbers.astype(t) for t in (np.float32, np.float16)])

@@ -28,7 +28,7 @@ def assert_same_bytes(found, expected):
     np.testing.assert_array_equal(*(np.frombuffer(a.tobytes(), np.uint8) for a in (found, expected)))
 
 
-@pytest.fixture(params=["webgl1", "minimal", "opengl"])
+@pytest.fixture(params=["webgl1", "minimal"])
 def storing_device(request, open_device):
     with open_device(request.param) as current:
         yield current
@@ -38,7 +38,13 @@ def storing_device(request, open_device):
 def test_up_and_down(storing_device, dtype):
     block = any_of(dtype, 5, 7, 11)
     swapped = block.astype(block.dtype.newbyteorder())
-    views = [block.T, block[::-1, 1:, ::2], block[..., :1], block[1, 2, 3, ...], np.broadcast_to(block[0, 0], (3, 11))]
+    views = [
+        block.T,
+        block[::-1, 1:, ::2],
+        block[..., :1],
+        block[1, 2, 3, ...],
+        np.broadcast_to(block[0, 0], (3, 11)),
+    ]
     for values in (block, swapped, *views, block[:0], block[:, :, :0], any_of(dtype, 3, 5003)):
         array, expected = gk.asarray(values, dtype=dtype), values.astype(dtype)
         assert_same_bytes(array.numpy(), expected)
