@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from fuzz.generator import generate
+from fuzz.judge import judge
 from support.scripts import run_python
+from support.shader_library import Rig
 
 import glkernel as gk
 from glkernel._runtime.device import has_opengl_profile
@@ -13,7 +16,7 @@ import glkernel as gk
 from glkernel._runtime.device import has_opengl_profile
 print(has_opengl_profile())
 try:
-    with gk.Device("opengl", backend="gl", adapter="llvmpipe") as device:
+    with gk.Device("opengl", backend="gl") as device:
         cubes = gk.kernel(lambda n: (n + gk.thread.x) ** 3 / 2, precision="full")(2**17, shape=2)
         print(sorted(device._runtime.target.native), cubes.tolist())
 except gk.DeviceError as error:
@@ -33,7 +36,7 @@ def test_a_type_that_the_driver_gets_wrong_is_emulated(open_device, monkeypatch)
     monkeypatch.setattr(
         executor,
         "create_shader",
-        lambda v, f: create_shader(v, f.replace("(a * b)", "(NUMBER(float(a * b)))")),
+        lambda v, f: create_shader(v, f.replace("(a * b)", "(a * b + b)")),
     )
     with executor.active():
         assert not probe(executor, "gl400").native
@@ -47,14 +50,32 @@ def test_a_type_that_the_driver_gets_wrong_is_emulated(open_device, monkeypatch)
             "-GL_ARB_gpu_shader_int64",
             f"True\n['float64'] {[2**50 / 1, (2**17 + 1) ** 3 / 2]}",
         ),
-        ("MESA_GL_VERSION_OVERRIDE", "3.3", "False\nthe profile 'opengl' needs OpenGL 4, but llvmpipe"),
+        ("MESA_GL_VERSION_OVERRIDE", "3.3", "False\nthe profile 'opengl' needs OpenGL 4, but "),
     ],
     ids=["no int64", "no GL 4"],
 )
 def test_a_lesser_driver(monkeypatch, variable, value, expected):
     monkeypatch.setenv(variable, value)
-    monkeypatch.setenv("GLKERNEL_ADAPTER", "llvmpipe")
-    assert run_python("-c", REPORT).stdout.startswith(expected)
+    is_mesa = "Mesa" in gk.adapters()[0].version  # No other driver heeds these variables.
+    assert run_python("-c", REPORT).stdout.startswith(expected if is_mesa else "True\n['float64'")
+
+
+@pytest.mark.parametrize(("theme", "programs"), [("mixed", 10), ("faults", 3), ("bits", 1), ("lists", 1)])
+def test_random_kernels_agree_with_python(open_device, theme, programs):
+    for seed in range(400, 400 + programs):
+        case = generate(seed, theme=theme)
+        assert judge(case, open_device("opengl")) is None, f"seed {seed}\n{case}"
+
+
+def test_the_whole_library_is_valid_there(open_device):
+    """GLSL 4.00 reserves more words than ES 3.00, and converts between more types."""
+    for name in ("opengl", "opengl-no-int64"):
+        rig = Rig(open_device(name))
+        library = rig.library()
+        for function in library._functions.values():
+            library._link(function)
+        assert rig.run(library, "colour = in0;", [[2.5]]) == [2.5]
+        rig.close()
 
 
 def test_it_is_not_for_the_web(tmp_path):

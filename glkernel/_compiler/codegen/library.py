@@ -56,7 +56,7 @@ class _Function:
         result = _VECTORS[self.result]
         parameters = ", ".join(f"{_VECTORS[type_]} {name}" for type_, name in self.parameters)
         lanes = ", ".join(
-            f"gk_{self.name}({', '.join(_lane(name, lane, type_ in matrices) for type_, name in self.parameters)})"
+            f"gk_{self.name}({', '.join(_lane(name, lane, t in matrices) for t, name in self.parameters)})"
             for lane in range(4)
         )
         return f"{result} gk_{self.name}({parameters}) {{\n    return {result}({lanes});\n}}"
