@@ -101,4 +101,6 @@ def kernel_error(
 ) -> KernelError:
     """The error for a fault of `kind` in `thread`, worded alike for devices and the reference."""
     text = f'{message}\n  File "{filename}", line {lineno}, thread {thread}\n    {source.strip()}'
+    if kind == "overflow" and message.endswith("a 32-bit int"):  # A check's own text is part of stored keys.
+        text = f'{text.rstrip()}\nWith precision="full", ints have 64 bits.'
     return _FAULTS[kind](text.rstrip(), filename, lineno, thread)

@@ -31,6 +31,7 @@ from . import (
 )
 from .arithmetic import binary, compare, require_int, require_number, require_real
 from .captures import MISSING
+from .composed import on_ints, round_to, use
 from .context import Context
 from .conversions import to_int
 from .values import (
@@ -55,11 +56,6 @@ from .values import (
 Handler = Callable[..., Value]
 
 
-def use(t: Context, function: Callable[..., Any], *args: Value) -> Value:
-    """Compile a function of `library`."""
-    return t.invoke(Foreign(function), list(args), {})
-
-
 def absolute(t: Context, x: Value) -> Value:
     if method := operators.overload(x, "abs"):
         return t.invoke(method, [x], {})
@@ -82,32 +78,12 @@ def _round(t: Context, number: Value, ndigits: Value = None) -> Value:
     return to_int(t, number if is_integral(number) else arithmetic.apply(t, "rint", t.kind(number), number))
 
 
-def round_to(t: Context, number: Value, digits: Value) -> Value:
-    require_int(t, digits, "the number of digits")
-    if is_constant(number) and is_constant(digits) and abs(digits) < 400:
-        return round(number, digits)
-    if not t.promotion.has_widths:
-        return use(t, library.round_int if is_integral(number) else library.round_float, number, digits)
-    kind, digits = t.kind(number), to_int(t, digits)
-    if kind.type is ir.BOOL:
-        return to_int(t, number) if kind.weak else number
-    if is_integral(number):
-        rounded = use(t, library.round_int, to_int(t, number), digits)
-        return rounded if kind.weak else conversions.wrap(t, rounded, kind)
-    return t.promote(use(t, library.round_float, t.promote(number, kind), digits), kind)
-
-
 def _pow(t: Context, base: Value, exp: Value, mod: Value = None) -> Value:
     if mod is None:
         return operators.binary(t, "**", base, exp)
     for value in (base, exp, mod):
         require_int(t, value, "pow() with a modulus")
-    return use(t, library.modular_power, *python_ints(t, base, exp, mod))
-
-
-def python_ints(t: Context, *numbers: Value) -> list[Value]:
-    """Ints for a function that takes them by value, whatever their types."""
-    return [to_int(t, number) if t.promotion.has_widths else number for number in numbers]
+    return on_ints(t, library.modular_power, base, exp, mod)
 
 
 def divide_with_remainder(t: Context, x: Value, y: Value) -> Value:
@@ -182,7 +158,7 @@ def _iterator(t: Context, function: str, sources: tuple[Value, ...], start: Valu
 
 def _enumerate(t: Context, iterable: Value, start: Value = 0) -> Value:
     require_int(t, start, "enumerate()")
-    return _iterator(t, "enumerate", (iterable,), *python_ints(t, start))
+    return _iterator(t, "enumerate", (iterable,), to_int(t, start) if t.promotion.has_widths else start)
 
 
 def _zip(t: Context, *iterables: Value, strict: Value = False) -> Value:
@@ -332,17 +308,20 @@ def _get(t: Context, mapping: Value, key: Value, default: Value = None) -> Value
 def _int_method(function: Callable[..., Any]) -> Handler:
     def handler(t: Context, number: Value) -> Value:
         require_int(t, number, f"{function.__name__}()")
-        return (
-            getattr(number, function.__name__)()
-            if is_constant(number)
-            else use(t, function, *python_ints(t, number))
-        )
+        return getattr(number, function.__name__)() if is_constant(number) else on_ints(t, function, number)
 
     return handler
 
 
 def _item(t: Context, number: Value) -> Value:
     return _FUNCTIONS[type_of(number).python](t, number) if t.promotion.has_widths else number
+
+
+def _astype(t: Context, number: Value, dtype: Value) -> Value:
+    """Python's own types name no width."""
+    if isinstance(dtype, Foreign) and any(dtype.obj is cls for cls in (int, float, complex)):
+        return conversions.cast(t, number, t.promotion.python(dtype.obj).type.dtype)
+    return conversions.cast(t, number, dtype_name(t, dtype))
 
 
 METHODS: dict[str, Handler] = {
@@ -361,7 +340,7 @@ METHODS: dict[str, Handler] = {
     "item": _item,
     "conjugate": conversions.conjugate,
     "conj": conversions.conjugate,
-    "astype": lambda t, number, dtype: conversions.cast(t, number, dtype_name(t, dtype)),
+    "astype": _astype,
     "bit_length": _int_method(library.bit_length),
     "bit_count": _int_method(library.bit_count),
     "is_integer": lambda t, number: conversions.to_bool(t, compare(t, "==", binary(t, "%", number, 1), 0)),

@@ -14,7 +14,7 @@ from glkernel import _ir as ir
 from glkernel._common import intrinsics
 from glkernel._common.errors import CompileError
 
-from . import attributes, builtins, control, library, limits, maths, names, refusals, special
+from . import attributes, builtins, control, library, limits, maths, names, refusals, special, special64
 from .context import Context
 from .diagnostics import closest
 from .frames import Edge, Frame
@@ -164,7 +164,7 @@ def bind_function(
 def frame_for(function: FunctionType, caller: ir.Span | None) -> Frame:
     source = source_of(function)
     hidden = caller is not None and any(
-        function.__globals__ is vars(m) for m in (library, special, intrinsics)
+        function.__globals__ is vars(m) for m in (library, special, special64, intrinsics)
     )
     return Frame(function.__code__.co_name, source, function, _local_names(source.node), None, caller, hidden)
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 from glkernel import _ir as ir
 from glkernel._ir.semantics import NUMPY_TYPE
 
@@ -35,7 +33,8 @@ def may_overflow(found: ir.Type, wanted: ir.Type) -> bool:
 def overflow(number: int, type: ir.Type) -> tuple[str, str]:
     """The message and the fix for a constant that `type` does not hold."""
     shown = number if abs(number) < 10**30 else "this constant"
-    roomy = [np.dtype(t.dtype) for t in (ir.Type.UINT32, ir.INT64, ir.Type.UINT64) if t.holds(number)]
+    first = ir.Type.UINT32 if type is ir.INT else ir.INT64
+    roomy = [t.dtype for t in (first, ir.INT64, ir.Type.UINT64) if t.holds(number)]
     fix = (
         f"name a width that holds it, as in np.{roomy[0]}({number}), or use a float."
         if roomy

@@ -118,6 +118,7 @@ class Context(ABC):
         self.kinds: dict[ir.Value, Kind] = {}  # Where the type does not say all.
         self.names_width = False
         self.spare: set[Value] = set()  # Results whose assignments are removed if nothing reads them.
+        self.guards: dict[ir.Check, ir.Var] = {}  # Checks that are removed if nothing reads the variable.
         self.positions: set[ir.Var] = set()  # See `arithmetic.is_position`.
         self.lists: dict[Hashable, ListValue] = {}
         self.cache: dict[Hashable, Any] = {}
@@ -347,7 +348,15 @@ class Context(ABC):
 
     def copy(self, target: ir.Var, number: Value) -> None:
         """Emit `target = number`, widening it."""
-        self.emit(ir.Assign(target, "copy", (self.operand(number, target.type),), self.span))
+        start = len(self.draft)
+        value = self.operand(number, target.type)
+        if self.promotion.has_widths:  # A number need not fit in a variable that nothing reads.
+            for step in self.draft[start:]:
+                if isinstance(step, ir.Check):
+                    self.guards[step] = target
+                elif isinstance(step, ir.Assign):
+                    self.spare.add(step.target)
+        self.emit(ir.Assign(target, "copy", (value,), self.span))
 
     def widened(self, before: Kind, after: Kind) -> None:
         """Note that something already emitted as one kind of number should have been another."""

@@ -130,6 +130,23 @@ def repeating(t: Context, head: ir.Loop | ir.For, carried: Carried) -> Iterator[
         t.loops.pop()
 
 
+def _bound(t: Context, bound: Value) -> ir.Value:
+    """A loop counts in the device's own int."""
+    if not t.promotion.has_widths or t.kind(bound).type is ir.INT:
+        return t.operand(bound, ir.INT)
+    problem, fix = (
+        "a loop's range() must have bounds that fit in 32 bits",
+        "count with 'while', or from 0 with an offset.",
+    )
+    if is_constant(bound):
+        return t.operand(bound, ir.INT) if ir.INT.holds(bound) else t.fail(f"{problem}, unlike {bound}", fix)
+    if t.checks:
+        above = arithmetic.compare(t, ">=", bound, ir.INT.low)
+        fits = arithmetic.both(t, above, arithmetic.compare(t, "<=", bound, ir.INT.high))
+        t.check(fits, "overflow", f"{problem}, unlike {{0}}; {fix[:-1]}", bound)
+    return t.index(bound)
+
+
 def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[Value], None]) -> Value:
     """A run-time loop over a range, whose `body` may assign the variables `names`.
 
@@ -140,7 +157,7 @@ def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[
     if runs is False:
         return False
     carried, counter = Carried(t, names), t.variable("", t.promotion.index)
-    operands = [t.operand(bound, ir.INT) for bound in (start, stop, step)]
+    operands = [_bound(t, bound) for bound in (start, stop, step)]
     if arithmetic.is_position(t, start) and arithmetic.is_position(t, stop):
         arithmetic.note_position(t, counter)
     counters: set[str] = set()

@@ -104,6 +104,8 @@ def cast(t: Context, value: Value, dtype_name: str) -> ir.Value:
     """Convert as numpy's scalar types do. Where the promotion lacks a width, 32 bits stand in for it."""
     dtype = np.dtype(dtype_name)
     (require_number if dtype.kind in "cb" else require_real)(t, value, f"{dtype.name}()")
+    if dtype.kind == "f" and dtype.name not in EXACT_TYPES and not t.promotion.keeps_scalars:
+        dtype = np.dtype(np.float32)  # No device has a long double, so it names no width.
     if dtype.name not in EXACT_TYPES:
         t.fail(
             f"a kernel has no {dtype.name} numbers", "use a float, an int or a complex type of up to 64 bits."

@@ -6,7 +6,7 @@ every path to the same place is known.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Union
 
@@ -36,14 +36,22 @@ def flatten(draft: Draft) -> Iterator[ir.Statement | Nested]:
             yield entry
 
 
-def finish(draft: Draft, results: Sequence[ir.Value], spare: Container[ir.Value]) -> ir.Body:
+def finish(
+    draft: Draft, results: Sequence[ir.Value], spare: Container[ir.Value], guards: Mapping[ir.Check, ir.Var]
+) -> ir.Body:
     """The IR for `draft`, without the copies, jumps and blocks that turned out to be needless."""
-    return _Finisher(draft, results, spare).body(draft, frozenset())
+    return _Finisher(draft, results, spare, guards).body(draft, frozenset())
 
 
 class _Finisher:
-    def __init__(self, draft: Draft, results: Sequence[ir.Value], spare: Container[ir.Value]) -> None:
-        self.spare = spare
+    def __init__(
+        self,
+        draft: Draft,
+        results: Sequence[ir.Value],
+        spare: Container[ir.Value],
+        guards: Mapping[ir.Check, ir.Var],
+    ) -> None:
+        self.spare, self.guards = spare, guards
         self.copies: dict[ir.Value, list[ir.Value]] = {}
         self.open_counters: set[ir.Value] = set()
         self.exited: set[ir.Label] = set()
@@ -65,6 +73,8 @@ class _Finisher:
                     self._find_reads(body, reads)
             elif isinstance(entry, ir.Assign) and self._is_optional(entry):
                 self.copies.setdefault(entry.target, []).extend(entry.args)
+            elif isinstance(entry, ir.Check) and entry in self.guards:
+                self.copies.setdefault(self.guards[entry], []).extend(walk.operands(entry))
             else:
                 reads.extend(walk.operands(entry))
 
@@ -72,6 +82,8 @@ class _Finisher:
         return statement.op in _BOOKKEEPING or statement.target in self.spare
 
     def _is_dead(self, entry: object) -> bool:
+        if isinstance(entry, ir.Check):
+            return entry in self.guards and self.guards[entry] not in self.live
         return isinstance(entry, ir.Assign) and self._is_optional(entry) and entry.target not in self.live
 
     def _find_escapes(self, draft: Draft) -> None:

@@ -7,6 +7,14 @@ from typing import Any
 
 import numpy as np
 
+#: Its square fits in an int64.
+_LARGEST_SQUARED = 3_037_000_499
+
+
+def in_32_bits(*numbers: Any) -> bool:
+    """Compiles to whether `math` would take these real numbers as float32s."""
+    return False
+
 
 def total(items: Any, start: Any) -> Any:
     for item in items:
@@ -145,20 +153,20 @@ def precedes(a: Any, b: Any, reverse: bool) -> Any:
     return b < a if reverse else a < b
 
 
-def round_float(x: float, digits: int) -> Any:
+def round_float(x: float, digits: int, most: int) -> Any:
     if digits == 0:
         return np.rint(x)
-    if digits < -38:  # The scale would be infinite.
+    if digits < -most:  # The scale would be infinite.
         return math.copysign(0.0, x) if math.isfinite(x) else x
     scale = 10.0 ** abs(digits)
     rounded = np.rint(x * scale) / scale if digits > 0 else np.rint(x / scale) * scale
     return rounded if math.isfinite(rounded) else x if digits > 0 else rounded
 
 
-def round_int(x: int, digits: int) -> int:
+def round_int(x: int, digits: int, most: int) -> int:
     if digits >= 0:
         return x
-    if digits < -9:
+    if digits < -most:
         return 0
     unit: int = 10**-digits
     quotient, left = divmod(x, unit)
@@ -187,7 +195,7 @@ def modular_power(base: int, exponent: int, modulus: int) -> int:
 
 def _modular_product(a: int, b: int, size: int) -> int:
     """By doubling and adding, so that no step is larger than `size`."""
-    if size <= 4096:
+    if size <= (4096 if in_32_bits(size) else _LARGEST_SQUARED):
         return a * b % size
     result = 0
     while b > 0:
@@ -216,6 +224,18 @@ def bit_count(x: int) -> int:
     return bits
 
 
+def _bit_length_of_uint64(x: int) -> int:
+    return bit_length(x >> 1) + (x != 0)
+
+
+def _bit_count_of_uint64(x: int) -> int:
+    return bit_count(x >> 1) + (x & 1)
+
+
+#: For the functions that negate their argument.
+ON_UINT64: dict[Any, Any] = {bit_length: _bit_length_of_uint64, bit_count: _bit_count_of_uint64}
+
+
 def gcd(a: int, b: int) -> int:
     while b != 0:
         a, b = b, a % b
@@ -224,6 +244,10 @@ def gcd(a: int, b: int) -> int:
 
 def lcm(a: int, b: int) -> int:
     return 0 if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
+
+
+def wrapping_lcm(a: int, b: int) -> int:
+    return 0 if a == 0 or b == 0 else abs(a // gcd(a, b)) * abs(b)
 
 
 def isqrt(n: int) -> int:
@@ -237,7 +261,10 @@ def isqrt(n: int) -> int:
 
 def _times(a: int, b: int) -> int:
     """The product of two positive ints, where Python would not wrap it."""
-    if a * 1.0 * b > 16777216.0 and a > (2**30 // b) * 2 + ((2**30 % b) * 2 - 1) // b:
+    if not in_32_bits(a, b):
+        if a > (2**63 - 1) // b:
+            raise OverflowError("the result does not fit in int64")
+    elif a * 1.0 * b > 16777216.0 and a > (2**30 // b) * 2 + ((2**30 % b) * 2 - 1) // b:
         raise OverflowError("the result does not fit in a 32-bit int")
     return a * b
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._ir.ops import COMPARISONS, OPS
 
-from . import arithmetic, builtins, conversions, library, operators, special
+from . import arithmetic, builtins, composed, conversions, library, operators, special
 from .arithmetic import apply, require_int, require_number, require_real
 from .context import Context
-from .promotion import SINGLE, promote_types
+from .promotion import promote_types
 from .values import Foreign, Kind, Value, is_complex, is_constant, is_integral, type_of
 
 Handler = Callable[..., Value]
@@ -31,8 +31,7 @@ _ABSTRACT_TYPES = (
     np.floating,
     np.complexfloating,
 )
-#: It takes the smallest float64 beyond the largest.
-_ANY_EXPONENT = 2200
+_LARGEST_FOLDED = 1000
 
 
 def handler_for(obj: object) -> Handler | None:
@@ -79,8 +78,6 @@ def _define(
             folded = _fold(function, numbers) if fold and all(map(is_constant, numbers)) else None
             if folded is not None:
                 return folded
-            if is_maths and require is require_int:
-                return handler(t, *builtins.python_ints(t, *numbers))
             return handler(t, *(_for_maths(t, *numbers) if is_maths and floats else numbers))
 
         _HANDLERS.setdefault(id(function), _with_arity(checked, arity))
@@ -153,45 +150,28 @@ def _on_parts(op: str, combine: str) -> Handler:
     return handler
 
 
-def _in_floats(t: Context, function: Any, kind: Kind, numbers: Sequence[Value], *others: Value) -> Value:
-    """Compile a function of `special` for floats of this kind. Its own `math` keeps to their width."""
-    if not t.promotion.has_widths:
-        return builtins.use(t, function, *[t.operand(number, ir.FLOAT) for number in numbers], *others)
-    working = Kind(ir.FLOAT64 if kind.type is ir.FLOAT64 else ir.FLOAT)
-    given = [t.promote(t.operand(number, kind.type), working) for number in numbers]
-    with t.promoting(SINGLE):
-        result = builtins.use(t, function, *given, *others)
-
-    def finished(value: Value) -> Value:
-        if type_of(value) is ir.BOOL:
-            return t.promote(value, t.promotion.boolean(kind))
-        if is_integral(value):
-            return t.promote(value, t.promotion.index if kind.weak else t.promotion.element("int32"))
-        return t.promote(value, kind)
-
-    return tuple(map(finished, result)) if isinstance(result, tuple) else finished(result)
+def _classifying(op: str) -> Handler:
+    """`math.isnan` and its like, which need no float64 to tell."""
+    return lambda t, x: conversions.to_bool(t, _on_floats(op)(t, x))
 
 
 def _from_special(function: Any) -> Handler:
-    return lambda t, *numbers: _in_floats(t, function, _floating(t, *numbers), numbers)
+    return lambda t, *numbers: composed.on_floats(t, function, _floating(t, *numbers), numbers)
 
 
-def _from_library(function: Any, op: str = "bitand") -> Handler:
-    """The function computes in the type that the operation `op` would on ints."""
-
-    def handler(t: Context, *numbers: Value) -> Value:
-        if not t.promotion.has_widths:
-            return builtins.use(t, function, *numbers)
-        kind = arithmetic.kind_for(t, op if all(map(is_integral, numbers)) else "add", *numbers)
-        if kind.type.kind == "f":
-            return _in_floats(t, function, kind, numbers)
-        return t.promote(builtins.use(t, function, *[t.promote(number, kind) for number in numbers]), kind)
-
-    return handler
+def _as_ufunc(function: Any) -> Handler:
+    return lambda t, *numbers: composed.as_ufunc(t, function, *numbers)
 
 
 def _on_ints(function: Any) -> Handler:
-    return lambda t, *numbers: builtins.use(t, function, *numbers)
+    """Small constants are folded, so that `x / math.factorial(25)` needs no int to hold it."""
+
+    def handler(t: Context, *numbers: Value) -> Value:
+        folds = t.promotion.has_widths and all(is_constant(n) and abs(n) <= _LARGEST_FOLDED for n in numbers)
+        folded = _fold(getattr(math, function.__name__), numbers) if folds else None
+        return composed.on_ints(t, function, *numbers) if folded is None else folded
+
+    return handler
 
 
 def _rounding(op: str, *, to_int: bool) -> Handler:
@@ -249,7 +229,7 @@ def _square(t: Context, x: Value) -> Value:
 
 def _sign(t: Context, x: Value) -> Value:
     if is_complex(x):
-        return builtins.use(t, special.direction, x)
+        return composed.direction(t, x)
     kind = arithmetic.kind_for(t, "mod", x)
     if not is_integral(x):
         return apply(t, "sign", kind, x)
@@ -263,14 +243,14 @@ def _invert(t: Context, x: Value) -> Value:
 def _reciprocal(t: Context, x: Value) -> Value:
     if is_complex(x):
         return arithmetic.binary(t, "/", 1, x)
-    return _from_library(special.reciprocal, "mod")(t, x)
+    return composed.as_ufunc(t, special.reciprocal, x)
 
 
 def _fmod(t: Context, x: Value, y: Value) -> Value:
     kind = arithmetic.kind_for(t, "mod", x, y)
     if kind.type.kind == "f":
         return apply(t, "fmod", kind, x, y)
-    return _from_library(library.truncated_remainder, "mod")(t, x, y)
+    return composed.as_ufunc(t, library.truncated_remainder, x, y)
 
 
 def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> Handler:
@@ -279,40 +259,37 @@ def _exact_on_ints(on_ints: Callable[[int, int], float], on_floats: Handler) -> 
     def handler(t: Context, x: Value, y: Value) -> Value:
         fit = all(not is_constant(number) or ir.INT.holds(number) for number in (x, y))
         if fit and type_of(x) is type_of(y) is ir.INT and t.promotion.python(float).type is ir.FLOAT:
-            return conversions.to_float(t, builtins.use(t, on_ints, x, y))
+            return conversions.to_float(t, composed.use(t, on_ints, x, y))
         return on_floats(t, *_for_maths(t, x, y))
 
     return handler
 
 
-def _ldexp(is_numpys: bool) -> Handler:
-    def handler(t: Context, x: Value, exponent: Value) -> Value:
-        if not t.promotion.has_widths:
-            return builtins.use(t, special.ldexp, x, exponent)
-        require_int(t, exponent, "the exponent of ldexp()")
-        (x,) = _for_numpy(t, x) if is_numpys else _for_maths(t, x)
-        exponent = conversions.to_int(t, exponent)
-        for which, end in (("max", -_ANY_EXPONENT), ("min", _ANY_EXPONENT)):
-            exponent = arithmetic.extreme(t, which, exponent, end)
-        return _in_floats(
-            t, special.ldexp, _floating(t, x), [x], exponent if is_constant(exponent) else t.index(exponent)
-        )
+def _ignoring_nan(function: Any, op: str) -> Handler:
+    def handler(t: Context, x: Value, y: Value) -> Value:
+        if t.promotion.has_widths and is_integral(x) and is_integral(y):
+            return _extreme(op)(t, x, y)
+        return composed.as_ufunc(t, function, x, y)
 
     return handler
 
 
-def _nextafter(t: Context, x: Value, y: Value) -> Value:
-    kind = _floating(t, x, y)
-    return _in_floats(t, special.nextafter, kind, [x, y])
-
-
 def _sinc(t: Context, x: Value) -> Value:
-    return _in_floats(t, special.sinc, arithmetic.kind_for(t, "mul", x, 1.0), [x])
+    return composed.on_floats(t, special.sinc, arithmetic.kind_for(t, "mul", x, 1.0), [x])
 
 
 def _bitwise_count(t: Context, x: Value) -> Value:
-    count = builtins.use(t, library.bit_count, *builtins.python_ints(t, x))
+    count = composed.on_ints(t, library.bit_count, x)
     return conversions.cast(t, count, "uint8") if t.promotion.is_numpys(t.kind(x)) else count
+
+
+def _nan_to_num(t: Context, x: Value, *args: Value, **kwargs: Value) -> Value:
+    require_number(t, x, "np.nan_to_num()")
+    (x,) = _for_numpy(t, x)
+    kind = t.kind(x)
+    with composed.in_width_of(t, kind):
+        result = _named(special.nan_to_num)(t, x, *args, **kwargs)
+    return t.promote(result, kind) if t.promotion.is_numpys(kind) or is_complex(x) else result
 
 
 def _call(t: Context, function: object, *args: Value) -> Value:
@@ -330,7 +307,7 @@ def _log(t: Context, x: Value, base: Value = None) -> Value:
 def _permutations(t: Context, n: Value, k: Value = None) -> Value:
     for number in (n, n if k is None else k):
         require_int(t, number, "math.perm()")
-    return builtins.use(t, library.perm, *builtins.python_ints(t, n, n if k is None else k))
+    return _on_ints(library.perm)(t, n, n if k is None else k)
 
 
 def _variadic(pairwise: Handler, start: Value) -> Handler:
@@ -362,11 +339,11 @@ def _round(t: Context, a: Value, decimals: Value = 0) -> Value:
     (a,) = _for_numpy(t, a)
     if is_complex(a):
         a = t.promote(a, t.kind(a))
-        parts = [builtins.round_to(t, conversions.part(t, a, which), decimals) for which in ("real", "imag")]
+        parts = [composed.round_to(t, conversions.part(t, a, which), decimals) for which in ("real", "imag")]
         return t.compute("complex", t.kind(a), *parts)
     if type_of(a) is ir.BOOL and t.promotion.is_numpys(t.kind(a)):
         return t.promote(a, _floating(t, a))
-    return builtins.round_to(t, t.operand(a) if is_constant(a) and decimals != 0 else a, decimals)
+    return composed.round_to(t, t.operand(a) if is_constant(a) and decimals != 0 else a, decimals)
 
 
 def _where(t: Context, condition: Value, x: Value, y: Value) -> Value:
@@ -395,7 +372,7 @@ def _numpy_part(which: str) -> Handler:
 def _angle(t: Context, z: Value, deg: Value = False) -> Value:
     require_number(t, z, "np.angle()")
     parts = [conversions.part(t, z, "imag") if is_complex(z) else 0, conversions.part(t, z, "real")]
-    return builtins.use(t, special.in_unit, _call(t, np.arctan2, *parts), deg)
+    return composed.use(t, special.in_unit, _call(t, np.arctan2, *parts), deg)
 
 
 def _numpy_isclose(t: Context, *args: Value, **kwargs: Value) -> Value:
@@ -414,6 +391,8 @@ _any("np.multiply", 2, _keeping_bools("*", "&"), fold=False)
 _any("np.float_power", 2, _float_power)
 for _name, _combine in {"isnan": "or", "isinf": "or", "isfinite": "and", "rint": "complex"}.items():
     _any(f"np.{_name}", 1, _on_parts(_name, _combine))
+for _name in ("isnan", "isinf", "isfinite"):
+    _define(f"math.{_name}", 1, _classifying(_name), floats=False)
 for _op in OPS.values():
     if _op.spellings:
         (_any if "z" in _op.types else _define)(_op.spellings, _op.arity, _on_floats(_op.name))
@@ -447,9 +426,9 @@ _define(
     floats=False,
 )
 _define("np.divmod", 2, lambda t, x, y: builtins.divide_with_remainder(t, x, y), fold=False)
-_define("np.nextafter math.nextafter", 2, _nextafter, fold=False)
-_define("np.ldexp", 2, _ldexp(True))
-_define("math.ldexp", 2, _ldexp(False), floats=False)
+_define("np.nextafter math.nextafter", 2, composed.nextafter, fold=False)
+_define("np.ldexp", 2, lambda t, x, n: composed.ldexp(t, _for_numpy(t, x)[0], n))
+_define("math.ldexp", 2, lambda t, x, n: composed.ldexp(t, _for_maths(t, x)[0], n), floats=False)
 _define("np.sinc", 1, _sinc)
 _define("np.bitwise_count", 1, _bitwise_count, fold=False, require=require_int)
 
@@ -467,10 +446,10 @@ for _names, _function in {
     "np.heaviside": special.heaviside,
 }.items():
     _define(_names, _function.__code__.co_argcount, _from_special(_function))
-for _names, _function in {"np.fmin": special.fmin, "np.fmax": special.fmax}.items():
-    _define(_names, 2, _from_library(_function))
+_define("np.fmin", 2, _ignoring_nan(special.fmin, "min"))
+_define("np.fmax", 2, _ignoring_nan(special.fmax, "max"))
 for _names, _function in {"np.gcd": library.gcd, "np.lcm": library.lcm}.items():
-    _define(_names, 2, _from_library(_function, "mod"), fold=False, require=require_int)
+    _define(_names, 2, _as_ufunc(_function), fold=False, require=require_int)
 for _names, _function in {
     "math.isqrt": library.isqrt,
     "math.factorial": library.factorial,
@@ -478,7 +457,14 @@ for _names, _function in {
     "math.gcd": library.gcd,
     "math.lcm": library.lcm,
 }.items():
-    _define(_names, _function.__code__.co_argcount, _on_ints(_function), fold=False, require=require_int)
+    _define(
+        _names,
+        _function.__code__.co_argcount,
+        _on_ints(_function),
+        fold=False,
+        floats=False,
+        require=require_int,
+    )
 # These are the cases of one or two arguments, which the handlers below build on.
 _define("math.log", 1, _on_floats("log"))
 _define("math.hypot", 2, _on_floats("hypot"))
@@ -500,10 +486,11 @@ _HANDLERS.update(
         id(np.where): _where,
         id(math.isclose): _named(special.isclose),
         id(np.isclose): _numpy_isclose,
-        id(np.nan_to_num): _named(special.nan_to_num),
+        id(np.nan_to_num): _nan_to_num,
         id(math.fsum): _named(special.fsum),
         id(math.prod): _named(library.prod),
         id(math.dist): _named(special.dist),
         id(functools.reduce): _named(library.reduce),
+        **{id(function): handler for function, handler in composed.PRIMITIVES.items()},
     }
 )

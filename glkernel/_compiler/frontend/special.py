@@ -7,8 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from .library import in_32_bits
+
 _LARGEST = float(np.finfo(np.float32).max)
 _SMALLEST = 2.0**-126
+
+
+def largest(x: Any) -> float:
+    """Compiles to the largest float of this one's type."""
+    return float(np.finfo(x).max)
 
 
 def degrees(x: float) -> float:
@@ -36,8 +43,8 @@ def direction(z: Any) -> Any:
     size = abs(z)
     if math.isinf(z.real) != math.isinf(z.imag):
         across = math.isinf(z.real)
-        return z.dtype.type(complex(np.sign(z.real) if across else 0, 0 if across else np.sign(z.imag)))
-    return z.dtype.type(0 if size == 0 else complex(z.real / size, z.imag / size))
+        return complex(np.sign(z.real) if across else 0, 0 if across else np.sign(z.imag))
+    return 0 if size == 0 else complex(z.real / size, z.imag / size)
 
 
 def in_unit(angle: Any, in_degrees: bool) -> Any:
@@ -136,6 +143,17 @@ def nextafter(x: float, y: float) -> float:
     return ldexp(fraction + (step if y > x else -step), exponent)
 
 
+def next_float16(x: float, y: float) -> float:
+    if x == y or math.isnan(x) or math.isnan(y):
+        return x if math.isnan(x) else y
+    if x == 0.0 or math.isinf(x):
+        return math.copysign(2.0**-24, y) if x == 0.0 else math.copysign(65504.0, x)
+    fraction, exponent = frexp(x)
+    exponent -= abs(fraction) == 0.5 and (y < x) == (x > 0.0)
+    step = _power_of_two(max(exponent, -13) - 11)
+    return math.copysign(x + (step if y > x else -step), x)
+
+
 def _sin_pi(x: float) -> Any:
     """sin(pi x), exact at whole numbers and accurate beside them."""
     whole = np.rint(x)
@@ -146,7 +164,7 @@ def sinc(x: float) -> Any:
     return 1.0 if abs(x) < 1e-5 else _sin_pi(x) / (math.pi * x)
 
 
-def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
+def polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     result = coefficients[0]
     for coefficient in coefficients[1:]:
         result = result * x + coefficient
@@ -179,7 +197,7 @@ def gamma(x: float) -> float:
     if x < -40.0:
         return math.copysign(0.0, _sin_pi(x))
     z = x - whole
-    result = 1.0 + z * _polynomial(z, _GAMMA_NEAR_2)
+    result = 1.0 + z * polynomial(z, _GAMMA_NEAR_2)
     product = 1.0
     for step in range(min(int(whole), 2), max(int(whole), 2)):
         product *= x if step == whole else z + step
@@ -190,16 +208,16 @@ def lgamma(x: float) -> float:
     size = abs(x)
     if size >= 7.5:
         inverse = 1.0 / size
-        series = inverse * _polynomial(inverse * inverse, (1 / 1260, -1 / 360, 1 / 12))
+        series = inverse * polynomial(inverse * inverse, (1 / 1260, -1 / 360, 1 / 12))
         result = (size - 0.5) * (math.log(size) - 1.0) + (series + 0.5 * math.log(2.0 * math.pi) - 0.5)
     elif size < 1.5:
         z = size if size < 0.5 else size - 1.0
-        result = z * _polynomial(z, _LGAMMA_NEAR_1) - (math.log(size) if size < 0.5 else 0.0)
+        result = z * polynomial(z, _LGAMMA_NEAR_1) - (math.log(size) if size < 0.5 else 0.0)
     else:
         z, product = size - np.rint(size), 1.0
         for step in (2.0, 3.0, 4.0, 5.0, 6.0):
             product *= z + step if z + step < size else 1.0
-        result = z * _polynomial(z, _LGAMMA_NEAR_2) + math.log(product)
+        result = z * polynomial(z, _LGAMMA_NEAR_2) + math.log(product)
     if math.isinf(x):
         return math.inf
     if x == 1.0:
@@ -210,31 +228,39 @@ def lgamma(x: float) -> float:
 def fsum(items: Any) -> float:
     """A sum that keeps each addition's rounding error, and adds them in at the end."""
     total = error = 0.0
-    for item in items:
+    for number in items:
+        item = number if in_32_bits(number) else float(number)
         following = total + item
         error += (total - following) + item if abs(total) >= abs(item) else (item - following) + total
         total = following
     return total + error if math.isfinite(total) else total
 
 
-def _gap(a: float, b: float) -> float:
-    return _gap_of_ints(a, b) if isinstance(a, int) and isinstance(b, int) else float(a) - b
+def _gap(a: float, b: float) -> Any:
+    if isinstance(a, int) and isinstance(b, int) and in_32_bits(a, b):
+        return _gap_of_ints(a, b)
+    return float(a) - float(b)
 
 
-def _gap_of_ints(a: float, b: float) -> float:
+def _gap_of_ints(a: Any, b: Any) -> Any:
     """`a - b`, with neither rounded beforehand, and the difference not wrapped."""
+    a, b = a.item(), b.item()
     unlike = (a < 0) != (b < 0)
     return float(a - (0 if unlike else b)) - (b if unlike else 0)
 
 
 def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    if not in_32_bits(a, b):
+        a, b, rel_tol, abs_tol = float(a), float(b), float(rel_tol), float(abs_tol)
     gap = abs(_gap(a, b))
     return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(float(a)), abs(float(b))), abs_tol))
 
 
-def numpy_isclose(
-    a: float, b: float, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
-) -> bool:
+def numpy_isclose(a: float, b: float, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    if not in_32_bits(a, b):
+        b = b + 0.0
+        within = np.isfinite(b) and abs(a - b) <= atol + rtol * abs(b)
+        return a == b or within or (equal_nan and np.isnan(a) and np.isnan(b))
     ints = isinstance(a, int) and isinstance(b, int)
     close = a == b or (
         math.isfinite(b) and abs(_gap_of_ints(a, b) if ints else float(a) - b) <= atol + rtol * abs(float(b))
@@ -242,10 +268,14 @@ def numpy_isclose(
     return close or (equal_nan and math.isnan(a) and math.isnan(b))
 
 
-def nan_to_num(x: float, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if isinstance(x, complex):
+        return complex(
+            nan_to_num(x.real, copy, nan, posinf, neginf), nan_to_num(x.imag, copy, nan, posinf, neginf)
+        )
     if not isinstance(x, float):
         return x
-    high, low = _LARGEST if posinf is None else posinf, -_LARGEST if neginf is None else neginf
+    high, low = largest(x) if posinf is None else posinf, -largest(x) if neginf is None else neginf
     return nan if math.isnan(x) else (high if x > 0.0 else low) if math.isinf(x) else x
 
 

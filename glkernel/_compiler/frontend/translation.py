@@ -181,7 +181,9 @@ class _Job:
             rank=self.rank,
             buffers=tuple(item for item in inputs if isinstance(item, ir.Buffer)),
             scalars=tuple(item for item in inputs if isinstance(item, ir.Scalar)),
-            body=draft.finish(t.draft, [value for output in outputs for value in output.values], t.spare),
+            body=draft.finish(
+                t.draft, [value for output in outputs for value in output.values], t.spare, t.guards
+            ),
             results=outputs,
             span=span,
             returns_tuple=isinstance(value, tuple),

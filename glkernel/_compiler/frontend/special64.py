@@ -1,0 +1,147 @@
+"""The functions of `special` that float64 needs other forms of, written in the kernel language.
+
+A device's float64 arithmetic may have only 46 bits. Bit casts, comparisons, `rint` and products with a power
+of two are exact, and a function sees all 53 bits of its argument, so arguments go to those unrounded.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from .special import polynomial
+
+_SMALLEST_NORMAL = sys.float_info.min
+_EXPONENT_UNIT = 1 << 52
+#: From here on, Stirling's series is used.
+_LARGE = 10.0
+
+
+def to_bits(x: float) -> int:
+    """Compiles to one operation, as does `from_bits`."""
+    return int(np.float64(x).view(np.int64))
+
+
+def from_bits(bits: int) -> float:
+    return float(np.int64(bits).view(np.float64))
+
+
+def frexp(x: float) -> Any:
+    is_subnormal = abs(x) < _SMALLEST_NORMAL
+    bits = to_bits(x * 2.0**64 if is_subnormal else x)
+    exponent = (bits >> 52 & 2047) - 1022
+    if x == 0.0 or not math.isfinite(x):
+        return x, 0
+    return from_bits(bits - exponent * _EXPONENT_UNIT), exponent - (64 if is_subnormal else 0)
+
+
+def ldexp(x: float, exponent: int) -> float:
+    fraction, own = frexp(abs(x))
+    exponent += own
+    # A subnormal's bits count multiples of 2**-1074, so there the scaled number is rounded to that count.
+    is_subnormal = exponent < -1021
+    bits = to_bits(fraction) + (max(exponent + 1074, -2) if is_subnormal else exponent) * _EXPONENT_UNIT
+    size = math.inf if exponent > 1024 else from_bits(round(from_bits(bits)) if is_subnormal else bits)
+    return x if x == 0.0 or not math.isfinite(x) else math.copysign(size, x)
+
+
+def nextafter(x: float, y: float) -> float:
+    if x == y or math.isnan(x) or math.isnan(y):
+        return x if math.isnan(x) else y
+    if x == 0.0:
+        return math.copysign(5e-324, y)
+    return from_bits(to_bits(x) + (1 if (y > x) == (x > 0.0) else -1))
+
+
+def remainder(x: float, y: float) -> float:
+    """At most one difference is rounded, so a small remainder keeps its accuracy."""
+    size, twice = abs(y), 2.0 * abs(y)
+    left = math.fmod(abs(x), twice)
+    if 2.0 * left > size:
+        if 2.0 * (left - size) < size:
+            left -= size
+        else:
+            left = 2.0 * (0.5 * left - size) if math.isinf(twice) else left - twice
+    return -left if np.signbit(x) else left
+
+
+def _sin_pi(x: float) -> Any:
+    whole = np.rint(x)
+    sine = math.sin(math.pi * (x - whole))
+    return sine if np.floor(0.5 * whole) == 0.5 * whole else -sine
+
+
+def sinc(x: float) -> Any:
+    return 1.0 if abs(x) < 1e-9 else _sin_pi(x) / (math.pi * x)
+
+
+# Chebyshev fits, highest power first: of (1 / gamma(2 + z) - 1) / z for z from -1/2 to 1/2; of
+# lgamma(2 + z) / z for z from -3/4 to 1/2; of gamma(x) e**x / x**(x - 1/2) in 1 / x; and of x times what
+# lgamma(x) has beyond Stirling's formula, in 1 / x**2.
+_RECIPROCAL_NEAR_2 = (
+    -1.2682581353935384e-09, -1.9994104549517798e-07, 1.3388820307344644e-06, -2.5909017662760386e-06,
+    -1.7545924554264767e-05, 0.00014559646753133229, -0.00036083781058715277, -0.0008043298040942826,
+    0.008023273022031254, -0.017645244548956805, -0.02455249000539633, 0.19109110138767293,
+    -0.23309373642178674, -0.4227843350984671,
+)  # fmt: skip
+_LGAMMA_NEAR_2 = (
+    -1.4427747303509595e-07, -7.727327530285385e-08, -1.736660316326268e-08, 3.66529171043464e-07,
+    -4.5172517222650804e-07, 8.781963368636073e-07, -2.0532766649484134e-06, 4.395623759794621e-06,
+    -9.433730911910839e-06, 2.0503882702645786e-05, -4.4927323253898135e-05, 9.945783913330653e-05,
+    -0.00022315464669130103, 0.0005096695054915424, -0.0011927539179523957, 0.002890510331383695,
+    -0.007385551028502159, 0.02058080842777418, -0.06735230105319989, 0.32246703342411326,
+    0.42278433509846713,
+)  # fmt: skip
+_STIRLING = (
+    0.0007323980891797517, -0.0016377436289363007, 0.0001898062961025116, 0.0019644277434866615,
+    -0.0005751716374250228, -0.0067210910442476925, 0.008703570403545538, 0.20888568955256273,
+    2.5066282746310007,
+)  # fmt: skip
+_LOG_STIRLING = (
+    -0.0017404560390011845, 0.0008398119452648516, -0.0005952281678273074, 0.0007936507705360397,
+    -0.002777777777758028, 0.08333333333333333,
+)  # fmt: skip
+
+
+def gamma(x: float) -> Any:
+    """By steps from the nearest point around 2, which is exact for small factorials, or else by Stirling."""
+    whole, size = np.rint(x), abs(x)
+    if x > 172.0:
+        return math.inf
+    if math.isnan(x) or (x < 0.0 and x == whole):
+        return math.nan
+    if size < _LARGE or (x == whole and x < 24.0):
+        z, product = x - whole, 1.0
+        for step in range(min(int(whole), 2), max(int(whole), 2)):
+            product *= x if step == 0 and whole == 0.0 else z + step
+        reciprocal = 1.0 + z * polynomial(z, _RECIPROCAL_NEAR_2)
+        return product / reciprocal if whole >= 2.0 else 1.0 / reciprocal / product
+    size = min(size, 200.0)
+    root = size ** (0.5 * size)  # The whole power would overflow before gamma does.
+    rest = root * math.exp(-size) * polynomial(1.0 / size, _STIRLING)
+    if x > 0.0:
+        return rest / math.sqrt(size) * root
+    return math.pi / (_sin_pi(x) * rest * math.sqrt(size)) / root
+
+
+def lgamma(x: float) -> Any:
+    size = abs(x)
+    z = size if size < 0.5 else size - (1.0 if size < 1.25 else max(np.rint(size), 2.0))
+    product = size * (1.0 + size) if size < 0.5 else size if size < 1.25 or size >= _LARGE else 1.0
+    for step in range(2, int(np.rint(size)) if size < _LARGE else 2):
+        product *= z + step
+    logarithm = math.log(product)
+    if size >= _LARGE:
+        inverse = 1.0 / size
+        series = inverse * polynomial(inverse * inverse, _LOG_STIRLING)
+        result = (size - 0.5) * (logarithm - 1.0) + (series + (0.5 * math.log(2.0 * math.pi) - 0.5))
+    else:
+        result = z * polynomial(z, _LGAMMA_NEAR_2) + (-logarithm if size < 1.25 else logarithm)
+    if math.isinf(x):
+        return math.inf
+    if x >= 0.0 or size < 1e-18:
+        return result
+    return -math.log(abs(_sin_pi(x)) / math.pi * size) - result
