@@ -57,4 +57,28 @@ Long gk_lfloordiv(Long a, Long b) { return gk_ldivide(a, b, false); }
 
 Long gk_lmod(Long a, Long b) { return gk_ldivide(a, b, true); }
 
+#if INT32
+
+// The same by a positive int, where each remainder fits an int, so that what it comes from may wrap.
+// This gives a digit of the quotient and the next remainder.
+ivec2 gk_lshort_step(int rest, float digit, int b) {
+    float size = float(b), inverse = 1.0 / size;
+    int q = int(floor((float(rest) * DIGIT + digit) * inverse + 0.5));
+    return ivec2(q, rest * 65536 + int(digit) - q * b);
+}
+
+Long gk_lfloordiv_int(Long a, int b) {
+    ivec2 w = gk_lshort_step(0, gk_signed_digit(a.w), b), z = gk_lshort_step(w.y, a.z, b);
+    ivec2 y = gk_lshort_step(z.y, a.y, b), x = gk_lshort_step(y.y, a.x, b);
+    return gk_lcarry(vec4(float(x.x - int(x.y < 0)), float(y.x), float(z.x), float(w.x)));
+}
+
+int gk_lmod_int(Long a, int b) {
+    int rest = gk_lshort_step(gk_lshort_step(0, gk_signed_digit(a.w), b).y, a.z, b).y;
+    rest = gk_lshort_step(gk_lshort_step(rest, a.y, b).y, a.x, b).y;
+    return rest + (rest < 0 ? b : 0);
+}
+
+#endif
+
 #endif

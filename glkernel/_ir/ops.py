@@ -271,6 +271,9 @@ _LOW_LEVEL = (
     # By a positive divisor, of operands within +-2**20 (small), or from 0 to 2**24 (narrow); or by a literal.
     *(Op(f"{name}_{size}", "ii->i", form_of=name)
       for name in ("floordiv", "mod") for size in ("small", "narrow", "literal")),
+    # Of an emulated int64, by a positive int that is no float.
+    Op("floordiv_int", "lk->l", form_of="floordiv"),
+    Op("mod_int", "lk->k", form_of="mod"),
     # The first operand, which is known to be a natural number of so many bits.
     Op("natural", "ii->i", cost=0),
     _Cheap("fract", "f->f"),

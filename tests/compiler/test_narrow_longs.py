@@ -100,6 +100,13 @@ def lookup(a):
     return a[i + 1, 0] + (a[i, j + 1] if 0 <= j < 4 else a[i, j])
 
 
+def interpolation(a):
+    place = a[thread.y, thread.x]
+    left = math.floor(place)
+    right, share = min(max(left + 1, 0), a.shape[1] - 1), place - left
+    return a[0, left - 1] * (1 - share) + a[0, right] * share
+
+
 def unbounded_counter(a):
     x, steps = abs(a[thread.y, thread.x]) + 1, 0
     while x < 1000:
@@ -120,6 +127,7 @@ ORDINARY = {
     bisection: (LINE,),
     doubling: (LINE,),
     lookup: (GRID,),
+    interpolation: (GRID,),
     unbounded_counter: (GRID,),
 }
 

@@ -140,6 +140,25 @@ def test_conversions_from_ints(holder, type):
         np.testing.assert_array_equal(found[1].T, [numbers.astype(t) for t in (np.float32, np.float16)])
 
 
+@pytest.mark.parametrize("name", ["webgl1", "minimal"])
+def test_an_int64_from_a_float_is_converted_again_as_if_it_had_been_made(open_device, name):
+    device, k = open_device(name), Sketch()
+    ends = np.float32([2**24, 2**31, 2**63])
+    x = np.float32(
+        [0, 0.5, 1, 7.5, np.inf, np.nan, *ends, *np.nextafter(ends, 0), *np.nextafter(ends, np.inf)]
+    )
+    x, offsets = np.concatenate([x, -x]), np.array([0, 1, -1, 127, -127, 128])
+    long, (least, most) = k.to(ir.INT64, k.element(x)), device._runtime.target.integer_range
+    moved = [k.op("add", long, k.constant(offset)) for offset in offsets]
+    clamped = [
+        k.op("min", k.op("max", n, ir.Const(least, ir.INT64)), ir.Const(most, ir.INT64)) for n in moved
+    ]
+    nearest, again = k.run(device, len(x), clamped, k.to(ir.FLOAT, long))
+    whole = np.array([int(min(max(v, -(2**63)), 2**63 - 1)) if v == v else 0 for v in x.tolist()])
+    np.testing.assert_array_equal(nearest, np.clip(whole[:, None] + offsets, least, most))
+    assert again.tobytes() == whole.astype(np.float32).tobytes()
+
+
 def test_floats_truncate_and_saturate(wide_device):
     whole = np.concatenate([edges(ir.INT64), edges(ir.Type.UINT64)]).astype(np.float32)
     x = np.concatenate([whole, whole / 3, np.float32([np.nan, np.inf, -np.inf, -0.9, 2**31 - 128, 2e19])])

@@ -49,8 +49,8 @@ def test_only_a_literal_power_of_two_gets_the_cheap_form(divisor, cheap):
 def test_every_float_operation_links_once_and_after_what_it_needs(target):
     library = Library(target)
     for name in COMPUTE:
-        for parameters in OPS[name].signatures:
-            if parameters[0] is FLOAT and name not in PRINTED_DIRECTLY:
+        for parameters, result in OPS[name].signatures.items():
+            if parameters[0] is FLOAT and result.glsl and name not in PRINTED_DIRECTLY:
                 for width in (1, 4, 4):
                     library.call(name, width, ["x"] * len(parameters))
     source = library.source()

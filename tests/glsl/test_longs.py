@@ -91,6 +91,17 @@ def test_arithmetic(rig, name):
     assert_same(found, wrapped(map(BINARY[name], a.tolist(), b.tolist())), a, b)
 
 
+@pytest.mark.parametrize("rig", ["webgl1", "webgl2", "browser-webgl2"], indirect=True)
+def test_division_by_a_positive_int(rig):
+    b = np.clip(abs(RIGHT >> 1), 1, 2**31 - 1)
+    b[1::2] = np.maximum(abs(any_size(6, b.size) >> 33), 1)[1::2]
+    a = np.where(np.arange(b.size) % 3, LEFT, LEFT // b * b + np.arange(b.size) % 4 * b // 2 - 1)
+    quotient = run_long(rig, lambda call: call("lfloordiv_int", "a", call("lto_int", "b")), a, b)
+    rest = run_long(rig, lambda call: call("ito_int64", call("lmod_int", "a", call("lto_int", "b"))), a, b)
+    assert_same(quotient, a // b, a, b)
+    assert_same(rest, a % b, a, b)
+
+
 def test_comparisons(rig):
     for names in (("lt", "le", "gt", "ge"), ("eq", "ne", "eq", "ne")):
 

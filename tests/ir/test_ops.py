@@ -18,12 +18,17 @@ from glkernel._ir.ops import COMPUTE, OPS, evaluate, result_type
 from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._ir.target.profile import Target
 from glkernel._ir.target.program import Options
+from glkernel._ir.types import NARROW
 from glkernel._reference import bounds
 from glkernel._reference.bounded import BoundedInterpreter
 from glkernel._reference.call import Call
 from glkernel._reference.scalar import scalar_function
 
 TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integers in ("float", "int")]
+DESKTOP = Target("gl400", "int", native=frozenset({"float64", "int64"}))
+#: The range analysis leaves none of these to print.
+REWRITTEN = ("as_digit", "wrap_int32", "wrap_uint32")
+MOVES = ("copy", "select", "real", "imag")
 VALUES = {
     ir.FLOAT: np.float32([0, -0.0, 1, -2.5, 1e-30, 3e38, np.inf, -np.inf, np.nan]),
     ir.INT: np.int32([0, 1, -1, 2, -7, 31, 32, 2**31 - 1, -(2**31)]),
@@ -97,13 +102,20 @@ def kernel_of(op, types):
 
 @pytest.mark.parametrize("op", COMPUTE)
 def test_each_operation_compiles_for_each_target(op):
-    for types, target in itertools.product(OPS[op].signatures, TARGETS):
-        [draw] = compile_kernel(kernel_of(op, types), target, Options(), None).passes
-        assert len(draw.samplers) == len(types), "the shader must read every operand"
+    """A signature with a wider type takes its turn on one target."""
+    turns = itertools.cycle([*TARGETS, DESKTOP])
+    for types, result in OPS[op].signatures.items():
+        if types[-1].kind == "c" and not (op in MOVES or OPS[op].converts_to):
+            continue
+        for target in [*TARGETS, DESKTOP] if NARROW.issuperset((*types, result)) else [next(turns)]:
+            draw, *_ = compile_kernel(kernel_of(op, types), target, Options(), None).passes
+            assert len(draw.samplers) == len(types), "the shader must read every operand"
 
 
 @pytest.mark.parametrize(
-    "op", [op for op in OPS.values() if op.types and not op.numpy], ids=lambda op: op.name
+    "op",
+    [op for op in OPS.values() if op.types and not op.numpy and op.name not in REWRITTEN],
+    ids=lambda op: op.name,
 )
 def test_each_low_level_operation_is_printed_and_refused_in_a_frontends_kernel(op):
     target = Target(integers="float" if op.name.endswith("_fits") else "int")

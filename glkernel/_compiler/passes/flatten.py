@@ -22,9 +22,8 @@ from glkernel._ir.ops import OPS
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.target.program import Site
 
-from . import doubles, floats, rare_paths
+from . import doubles, floats, long_shortcuts, rare_paths
 from .host import BEYOND_FLOAT_INTEGERS, Host
-from .saturation import saturate
 
 FAILED = ir.Var("failed", ir.BOOL)
 SITE = ir.Var("fault_site", ir.INT)
@@ -157,10 +156,12 @@ class _Flattener:
         g, a, b = self._g, args[0], args[-1]
         if ir.FLOAT64 in (b.type, OPS[op].converts_to):
             return doubles.apply(g, op, args)
+        if op == "to_int" and a.type is ir.INT64:
+            return long_shortcuts.to_int(g, a, self._host.target)
+        if op == "to_float" and a.type is ir.INT64:
+            return long_shortcuts.to_float(g, a)
         if op == "to_float" or b.type is ir.FLOAT:
             return (floats.apply_fast if self._kernel.fastmath else floats.apply)(g, op, args)
-        if op == "to_int" and a.type is ir.INT64:
-            return saturate(g, a, self._host.target)
         if op == "in_bounds":
             return g("and", g("lt", a, b), g("ge", a, g("neg", b)))
         return g(op, *args)

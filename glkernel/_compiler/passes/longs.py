@@ -145,12 +145,21 @@ class Longs:
                 return self.lower("shr", type, (a, out.const(count.bit_length() - 1)))
             if op == "mod":
                 return self.lower("bitand", type, (a, self.const(count - 1)))
+        if op in ("floordiv", "mod") and self._is_short_divisor(b):
+            return out.emit(
+                f"{op}_int", ir.INT if op == "mod" else type, (self.widen(a), b), wrapped_range(op, a, b)
+            )
         if op in ("shl", "shr") and count is not None and 0 <= count < 64 and not self._native:
             return _within(self._shifted(a, count if op == "shl" else -count), wrapped_range(op, a, b))
         if op in _BIT_OPERATORS and not self._native:
             digits = [out.apply(op, self._digit(a, place), self._digit(b, place)) for place in range(4)]
             return _within(self._from_digits(digits), wrapped_range(op, a, b))
         return self._emit(op, *args, type=type)
+
+    def _is_short_divisor(self, b: Known) -> bool:
+        return (
+            not (self._native or self._floats) and _is_narrow(b) and self._assume(f.at_most(1, b.range.low))
+        )
 
     def _compared(self, op: str, a: Known, b: Known) -> Known | None:
         if op in ("lt", "le", "gt", "ge"):

@@ -24,6 +24,7 @@ from .invariants import Carried, Invariants, follow, joined
 from .liveness import Name
 from .long_ranges import ANY_LONG
 from .longs import Longs, concerns_longs
+from .trips import distance, of_counter, of_range
 from .unroll import has_room_for, inlined_size, worth_unrolling_whole
 
 #: The origin of ints that the host knows exactly.
@@ -388,13 +389,17 @@ class _Analysis:
         body, ends = self._nested(loop.body, top.fork({}))
         trips = None
         if ends and not any(isinstance(s, ir.Loop) for s in walk.statements(loop.body)):
-            counters = self._counters(before, top, ends[0])
-            for var, (bounds, step) in counters.items():
-                known = top.variables[var]
+            counters = {
+                var: found
+                for var, head in top.variables.items()
+                if head is not before.variables.get(var)
+                and (found := of_counter(self._read(var, before), head, self._read(var, ends[0])))
+            }
+            for var, (bounds, length) in counters.items():
+                head = top.variables[var]
                 top.variables[var] = replace(
-                    known, range=bounds.narrow(known.range) if known.courses else bounds
+                    head, range=bounds.narrow(head.range) if head.courses else bounds
                 )
-                length = (bounds.high - bounds.low) // abs(step)
                 if trips is None and not bounds.is_vague and self._within_limit(length):
                     trips = length
             if counters:
@@ -405,34 +410,13 @@ class _Analysis:
         self._out.append(replace(loop, body=body, trips=trips))
         self._reachable = False
 
-    def _counters(self, before: _Path, top: _Path, end: _Path) -> dict[ir.Var, tuple[Interval, int]]:
-        """The ints that every iteration moves by a fixed step, with their bounds and that step."""
-        found = {}
-        for var, known in top.variables.items():
-            last = self._read(var, end)
-            if (
-                known is not before.variables.get(var)
-                and known.value.type is last.value.type is ir.INT
-                and last.base == known.number
-                and last.offset.is_constant
-            ):
-                first, step = self._read(var, before).range, last.offset.constant
-                widest = first.widen(last.range)
-                if step:
-                    found[var] = (
-                        Interval(first.low, widest.high) if step > 0 else Interval(widest.low, first.high),
-                        step,
-                    )
-        return found
-
     def _within_limit(self, trips: f.Expr) -> bool:
         return self._host.assume(f.at_most(trips, self._kernel.max_iterations))
 
     def _for(self, loop: ir.For, start: Known, stop: Known, step: Known) -> None:
-        distance = stop.offset - start.offset if start.origin == stop.origin else None
-        if distance is not None and distance.is_constant and step.constant:
-            offsets = range(0, distance.constant, step.constant)
-            fits = abs(distance.constant) <= self._host.target.integer_range[1]
+        if (apart := distance(start, stop)) and apart.is_constant and step.constant:
+            offsets = range(0, apart.constant, step.constant)
+            fits = abs(apart.constant) <= self._host.target.integer_range[1]
             if (
                 fits
                 and worth_unrolling_whole(
@@ -442,19 +426,8 @@ class _Analysis:
             ):
                 return self._unroll(loop, start, offsets)
 
-        rising = self._host.assume(f.at_most(1, step.range.low))
-        falling = not rising and self._host.assume(f.at_most(step.range.high, -1))
-        bounds, trips = start.range.widen(stop.range), None
-        if rising or falling:
-            bounds = Interval(start.range.low, stop.range.high - 1)
-            stride = step.range.low
-            if falling:
-                bounds, stride = Interval(stop.range.low + 1, start.range.high), -step.range.high
-            length = bounds.high - bounds.low + 1 if distance is None else distance * (1 if rising else -1)
-            trips = f.ceil_div(f.maximum(length, 0), stride)
-            if (distance is None and bounds.is_vague) or not self._within_limit(trips):
-                trips = None
-
+        bounds, trips = of_range(start, stop, step, self._host)
+        trips = trips if trips and self._within_limit(trips) else None
         first, last, stride_value = self._operands(start, stop, step)
         earlier, carried = self._exit_counts(), self._enter(loop)
         after = self._path
