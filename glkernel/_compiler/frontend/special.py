@@ -229,7 +229,7 @@ def fsum(items: Any) -> float:
     """A sum that keeps each addition's rounding error, and adds them in at the end."""
     total = error = 0.0
     for number in items:
-        item = number if in_32_bits(number) else float(number)
+        item = number.item() if in_32_bits(number) else float(number)
         following = total + item
         error += (total - following) + item if abs(total) >= abs(item) else (item - following) + total
         total = following
