@@ -53,21 +53,26 @@ class Builder:
     def store(self, items: ir.LocalList, index: int, value: ir.Value) -> None:
         self.add(ir.Store(items, (as_value(index),), value, self.span))
 
-    def when(self, condition: ir.Value) -> _Branch:
+    def when(self, condition: ir.Value) -> _Nested:
         """`with writer.when(c):` puts what is written inside it under `if c`."""
-        return _Branch(self, condition)
+        return _Nested(self, lambda body: ir.If(condition, body))
+
+    def repeat(self, times: int) -> _Nested:
+        """The same for a counted loop."""
+        start, stop, step = map(as_value, (0, times, 1))
+        return _Nested(self, lambda body: ir.For(ir.Var("", ir.INT), start, stop, step, body, self.span))
 
 
-class _Branch:
-    def __init__(self, builder: Builder, condition: ir.Value) -> None:
-        self.builder, self.condition = builder, condition
+class _Nested:
+    def __init__(self, builder: Builder, around: Callable[[ir.Body], ir.Statement]) -> None:
+        self.builder, self.around = builder, around
 
     def __enter__(self) -> None:
         self.outer, self.builder.statements = self.builder.statements, []
 
     def __exit__(self, *_: object) -> None:
         if self.builder.statements:
-            self.outer.append(ir.If(self.condition, self.builder.body))
+            self.outer.append(self.around(self.builder.body))
         self.builder.statements = self.outer
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.errors import Error, KernelError, LoopLimitError
+from glkernel._compiler.passes.wide import expand_complex
 from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._ir.target.formula import Number
 from glkernel._reference import bounds
@@ -63,7 +64,7 @@ def examine(
     allowance = _Allowance(records_of(device), began)
     inputs: list[Any] = [Elements(array) for array in arrays]
     largest = device.target.integer_range[1] if device.target.integers == "float" else None
-    call = Call(kernel, inputs, scalars, shape, trust_ranges=True)
+    call = Call(expand_complex(kernel), inputs, scalars, shape, trust_ranges=True)
     reference = BoundedInterpreter(call, largest, "float64" in device.target.native)
     if error is not None:
         return _contest(reference, kernel, error, shape, allowance.processor_seconds())

@@ -4,6 +4,7 @@ A complex number becomes two floats, a float16 a float that is rounded, and any 
 int64 that is wrapped. Loads, scalar arguments and results become pieces that fit in 32 bits.
 """
 
+from .complexes import expand_complex
 from .lowering import lower
 
-__all__ = ["lower"]
+__all__ = ["expand_complex", "lower"]

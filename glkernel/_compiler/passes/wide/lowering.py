@@ -11,6 +11,7 @@ from glkernel._ir import walk
 from glkernel._ir.ops import OPS
 from glkernel._ir.types import NARROW
 
+from .complexes import expand_complex
 from .float16 import to_float16
 from .sized import Sized
 from .writer import Writer
@@ -20,7 +21,7 @@ Parts = list[ir.Value]
 
 
 def lower(kernel: ir.Kernel, host: Host) -> ir.Kernel:
-    """Complex numbers must only be moved, joined and taken apart by now."""
+    kernel = expand_complex(kernel)
     values = [*kernel.scalars, *(value for result in kernel.results for value in result.values)]
     for statement in walk.statements(kernel.body):
         values += filter(None, (*walk.operands(statement), walk.target(statement)))
