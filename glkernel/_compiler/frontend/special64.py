@@ -7,15 +7,13 @@ of two are exact, and a function sees all 53 bits of its argument, so arguments 
 from __future__ import annotations
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 
 from .special import polynomial
 
-_SMALLEST_NORMAL = sys.float_info.min
-_EXPONENT_UNIT = 1 << 52
+_EXPONENT_UNIT, _INFINITY, _MAGNITUDE = 1 << 52, 2047 << 52, (1 << 63) - 1
 #: From here on, Stirling's series is used.
 _LARGE = 10.0
 
@@ -30,30 +28,42 @@ def from_bits(bits: int) -> float:
 
 
 def frexp(x: float) -> Any:
-    is_subnormal = abs(x) < _SMALLEST_NORMAL
-    bits = to_bits(x * 2.0**64 if is_subnormal else x)
-    exponent = (bits >> 52 & 2047) - 1022
-    if x == 0.0 or not math.isfinite(x):
+    """This and the next two go by the bits, since a device's arithmetic may take a subnormal for zero."""
+    size = to_bits(x) & _MAGNITUDE
+    if size == 0 or size >= _INFINITY:
         return x, 0
-    return from_bits(bits - exponent * _EXPONENT_UNIT), exponent - (64 if is_subnormal else 0)
+    # A subnormal's bits count multiples of 2**-1074.
+    is_subnormal = size < _EXPONENT_UNIT
+    bits = to_bits(float(size)) if is_subnormal else size
+    exponent = (bits >> 52) - 1022
+    return _signed(bits - exponent * _EXPONENT_UNIT, x), exponent - (1074 if is_subnormal else 0)
 
 
 def ldexp(x: float, exponent: int) -> float:
-    fraction, own = frexp(abs(x))
-    exponent += own
-    # A subnormal's bits count multiples of 2**-1074, so there the scaled number is rounded to that count.
+    fraction, own = frexp(x)
+    size, exponent = to_bits(fraction) & _MAGNITUDE, exponent + own
+    if size == 0 or size >= _INFINITY:
+        return x
     is_subnormal = exponent < -1021
-    bits = to_bits(fraction) + (max(exponent + 1074, -2) if is_subnormal else exponent) * _EXPONENT_UNIT
-    size = math.inf if exponent > 1024 else from_bits(round(from_bits(bits)) if is_subnormal else bits)
-    return x if x == 0.0 or not math.isfinite(x) else math.copysign(size, x)
+    size += (max(exponent + 1074, -2) if is_subnormal else exponent) * _EXPONENT_UNIT
+    return _signed(_INFINITY if exponent > 1024 else round(from_bits(size)) if is_subnormal else size, x)
 
 
 def nextafter(x: float, y: float) -> float:
-    if x == y or math.isnan(x) or math.isnan(y):
+    place, goal = _place(x), _place(y)
+    if place == goal or math.isnan(x) or math.isnan(y):
         return x if math.isnan(x) else y
-    if x == 0.0:
-        return math.copysign(5e-324, y)
-    return from_bits(to_bits(x) + (1 if (y > x) == (x > 0.0) else -1))
+    return _signed(abs(place + (1 if goal > place else -1)), x if place else y)
+
+
+def _signed(size: int, model: float) -> float:
+    return from_bits(size | to_bits(model) & ~_MAGNITUDE)
+
+
+def _place(x: float) -> int:
+    """How many floats it is above zero."""
+    bits = to_bits(x)
+    return -(bits & _MAGNITUDE) if bits < 0 else bits
 
 
 def remainder(x: float, y: float) -> float:
