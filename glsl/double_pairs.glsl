@@ -1,8 +1,6 @@
 // Sums and products of floats without error: each gives the rounded result and what that left out.
 // Every step stands behind a barrier of exact.glsl, and no sum has two terms behind the same one.
 
-#if !NATIVE_FLOAT64
-
 // A third barrier for sums, beside gk_pin and gk_seal.
 float gk_brace(float x) { return x * floor(ONE); }
 
@@ -76,5 +74,3 @@ vec2 gk_long_root(vec3 a, float root) {
     float small = left.y + a.z - next * (2.0 * parts.y + next);
     return vec2(root, next + (gk_pin(left.x - 2.0 * next * parts.x) + gk_seal(small)) * inverse);
 }
-
-#endif

@@ -285,8 +285,8 @@ _LOW_LEVEL = (
     *(Op(f"{name}_fast", "f->f", form_of=name, cost=4) for name in ("sqrt", "rsqrt")),
     *(Op(f"{name}_fast", "ff->f", form_of=name, cost=4) for name in ("div", "min", "max")),
     # Without the code for huge arguments: see passes/rare_paths.py.
-    *(Op(f"{name}_near", "f->f", form_of=name, size=30) for name in ("sin", "cos", "tan")),
-    *(Op(f"{name}_near", "ff->f", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),
+    *(Op(f"{name}_near", "f->f d->d", form_of=name, size=30) for name in ("sin", "cos", "tan")),
+    *(Op(f"{name}_near", "ff->f dd->d", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),
     # A product with a constant power of two that is at least 1 in size, or less than 1.
     *(_Cheap(f"scale_{direction}", "dd->d", form_of="mul") for direction in ("up", "down")),
     # A change of type, of a whole number that both types hold exactly.

@@ -7,9 +7,10 @@ all resolved here:
     #if A && !B    with #elif, #else and #endif. The flags are ES300 (GLSL ES 3.00 or later), INT32
                    (kernel ints are GLSL ints), TRUST_<NAME> for each name in `Target.trusted`, and
                    NATIVE_FLOAT64 and NATIVE_INT64.
-    #define        a constant, for all files
+    #define        a constant or a type, for all files
     Int            the type of a kernel int: `int` or `float`
     Double, Long   a float64 and an int64: the driver's own, or else a `vec4`, with a `mat4` for four lanes
+    0.1LF, 0.1lf   where float64 is emulated, a `vec2` of two floats with this sum, and a float
     inline         before a function of one expression that is also valid on vectors. The caller
                    gets that expression instead of a call.
     gk_<name>_pow2 stands in for gk_<name> where the second argument is a literal power of two
@@ -29,13 +30,13 @@ from glkernel._ir import Type
 from glkernel._ir.target.profile import Target
 from glkernel._ir.types import NARROW, WIDE
 
-from . import literals
+from . import literals, wide_literals
 
 _VECTORS = {type.glsl: type.spelled(4) for type in NARROW} | {type.glsl: f"{type.glsl}4" for type in WIDE}
 _NATIVE = {"Double": "double", "Double4": "dvec4", "Long": "int64_t", "Long4": "i64vec4"}
 _FUNCTION = re.compile(r"^(inline )?((\w+) gk_(\w+)\(([^)]*)\) \{(?:[^\n]*\}|\n.*?^\}))$", re.M | re.S)
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
-_FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?")
+_FLOAT = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?(?![\w.])")
 _LITERAL = re.compile(r"(?:i?vec4\()?(\d+\.?\d*(?:e[+-]?\d+)?)\)?")
 
 
@@ -133,8 +134,12 @@ def _load(flags: frozenset[str]) -> dict[str, _Function]:
             words[name] = value
         else:
             code.append(line)
+    words = {name: _substitute(value, words) for name, value in words.items()}
+    source = _substitute("\n".join(code), words)
+    if "NATIVE_FLOAT64" not in flags:
+        source = wide_literals.as_floats(source)
     functions = {}
-    for inline, text, result, name, listed in _FUNCTION.findall(_substitute("\n".join(code), words)):
+    for inline, text, result, name, listed in _FUNCTION.findall(source):
         parameters = tuple(re.findall(r"(\w+) (\w+)(?:,|$)", listed))
         guarded = _guard_literals(text)
         functions[name] = _Function(name, result, parameters, guarded, bool(inline) and guarded == text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -12,6 +13,7 @@ from glkernel import _ir as ir
 
 #: The exponent that marks an infinity or a NaN, and negated a zero: see glsl/double_format.glsl.
 _EDGE = 64
+_SUFFIXED = re.compile(r"(?<![\w.])(\d[\d.]*(?:e[+-]?\d+)?)(LF|lf)")
 
 
 def spell(value: Any, type: ir.Type, native: Container[str], spell_float: Callable[[float], str]) -> str:
@@ -22,7 +24,17 @@ def spell(value: Any, type: ir.Type, native: Container[str], spell_float: Callab
     return f"vec4({', '.join(f'{value >> shift & 0xFFFF}.0' for shift in range(0, 64, 16))})"
 
 
-def floats_of(value: float, count: int) -> list[float]:
+def as_floats(source: str) -> str:
+    """The library's source for a driver without doubles."""
+
+    def replaced(literal: re.Match[str]) -> str:
+        high, low = (str(np.float32(part)) for part in _floats_of(float(literal[1]), 2))
+        return f"vec2({high}, {low})" if literal[2] == "LF" else high
+
+    return _SUFFIXED.sub(replaced, source)
+
+
+def _floats_of(value: float, count: int) -> list[float]:
     """The float32 nearest to `value`, then the one nearest to the rest, and so on."""
     parts = []
     for _ in range(count):
@@ -31,13 +43,13 @@ def floats_of(value: float, count: int) -> list[float]:
     return parts
 
 
-def emulated_parts(value: float) -> list[float]:
+def _emulated_parts(value: float) -> list[float]:
     if value == 0 or not math.isfinite(value):
         return [value, 0.0, 0.0, _EDGE if value else -_EDGE]
     mantissa, exponent = math.frexp(value)
     rounds_up = abs(np.float32(mantissa)) == 1
     coarse = (exponent + int(rounds_up) + 31) // 64
-    return [*floats_of(math.ldexp(value, -64 * coarse), 3), coarse]
+    return [*_floats_of(math.ldexp(value, -64 * coarse), 3), coarse]
 
 
 def _native_double(value: float, spell_float: Callable[[float], str]) -> str:
@@ -47,5 +59,5 @@ def _native_double(value: float, spell_float: Callable[[float], str]) -> str:
 
 
 def _emulated(value: float, spell_float: Callable[[float], str]) -> str:
-    first, *rest = emulated_parts(value)
+    first, *rest = _emulated_parts(value)
     return f"vec4({spell_float(first)}, {', '.join(spell_float(part) if part else '0.0' for part in rest)})"
