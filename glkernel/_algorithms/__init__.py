@@ -11,4 +11,7 @@
 
 Most work along one axis of a *view*, which `views` defines. They take arrays that are not empty, and
 validate nothing. All but `Nonzeros` only launch and reshape, so they can be recorded.
+
+They take every dtype, and complex numbers where no order is needed. The kernels have single precision, so
+indices keep 32 bits and a wide array's elements their own type.
 """

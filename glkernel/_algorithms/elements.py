@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from glkernel import Array, kernel, thread
+from glkernel import Array, Kernel, kernel, thread
+from glkernel._runtime.host import SINGLE_DTYPES
 
 from .views import element, position, resized
 
 #: Float32 holds every whole number up to this.
 FLOAT_EXACT = 1 << 24
+
+
+def is_wide(dtype: DTypeLike) -> bool:
+    """Whether single precision lacks it, as it does int8 and float16 too. Such ints wrap on every device."""
+    return np.dtype(dtype).name not in SINGLE_DTYPES
 
 
 def counting_zero(largest: int) -> float:
@@ -46,8 +53,21 @@ def _to_bool(a: Any) -> bool:
 _CONVERSIONS = {"float32": _to_float32, "int32": _to_int32, "uint8": _to_uint8, "bool": _to_bool}
 
 
+@cache
+def _conversion(dtype: str) -> Kernel:
+    cast = np.dtype(dtype).type
+
+    @kernel(precision="full")
+    def convert(a: Any) -> Any:
+        return cast(a[thread.index])
+
+    return convert
+
+
 def copy_as(a: Array, dtype: DTypeLike) -> Array:
-    result: Array = _CONVERSIONS[np.dtype(dtype).name].launch(a, shape=a.shape)
+    name = np.dtype(dtype).name
+    convert = _conversion(name) if is_wide(a.dtype) or is_wide(name) else _CONVERSIONS[name]
+    result: Array = convert.launch(a, shape=a.shape)
     return result
 
 
@@ -60,7 +80,13 @@ def _fill(value: Any) -> Any:
     return value
 
 
+_fill_wide = kernel(_fill, precision="full")
+
+
 def full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Array:
+    if is_wide(dtype):
+        filled: Array = _fill_wide.launch(np.array(value, dtype)[()], shape=shape)
+        return filled
     return as_dtype(_fill.launch(float(value), shape=shape), dtype)
 
 

@@ -10,20 +10,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .elements import is_wide
+
 #: A function of two values, which kernels inline.
 Combine = Callable[[Any, Any], Any]
 
 
 class Operator(NamedTuple):
-    """`combine` for values of one type, which is that of its `identity`: a Python float or int.
+    """`combine` for values of `dtype`, and its `identity` as a Python float or int.
 
-    `checked` is the same function, but fails where `combine` would let an integer wrap.
+    `checked` is the same function, but fails where `combine` would let the device's own int wrap.
     """
 
     name: str
     combine: Combine
     checked: Combine
     identity: float
+    dtype: np.dtype[Any]
+
+    @property
+    def argument(self) -> float:
+        """What to pass to a kernel, in which `identity_reader` makes the identity of it."""
+        return 0 if is_wide(self.dtype) else self.identity
+
+
+def identity_reader(op: Operator) -> Callable[[Any], Any]:
+    """A kernel's scalar arguments have 32 bits, so a wide identity is a literal in its source."""
+    cast, literal, wide = op.dtype.type, op.identity, is_wide(op.dtype)
+
+    def identity(argument: Any) -> Any:
+        return cast(literal) if wide else argument
+
+    return identity
 
 
 def require_fit(fits: bool) -> None:
@@ -33,7 +51,7 @@ def require_fit(fits: bool) -> None:
 
 
 def checked_add(a: Any, b: Any) -> Any:
-    """In a kernel: `a + b`, failing where integers would wrap."""
+    """In a kernel: `a + b`, failing where the device's own ints would wrap."""
     total = a + b
     if isinstance(total, int):
         require_fit(abs(float(a) + float(b) - float(total)) < 2.0**31)
@@ -55,11 +73,17 @@ def _larger(best: Any, value: Any) -> Any:
 
 
 def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31), 2**31 - 1)) -> Operator:
-    """Look up "add", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints."""
-    zero, low, high = (0.0, -math.inf, math.inf) if np.dtype(dtype).kind == "f" else (0, *integers)
+    """Look up "add", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints.
+
+    That range plays no part for a wide dtype, which has its own.
+    """
+    dtype = np.dtype(dtype)
+    if dtype.kind in "iu" and is_wide(dtype):
+        integers = np.iinfo(dtype.name).min, np.iinfo(dtype.name).max
+    zero, low, high = (0.0, -math.inf, math.inf) if dtype.kind in "fc" else (0, *integers)
     rows: dict[str, tuple[Combine, Combine, float]] = {
         "add": (add, checked_add, zero),
         "min": (_smaller, _smaller, high),
         "max": (_larger, _larger, low),
     }
-    return Operator(name, *rows[name])
+    return Operator(name, *rows[name], dtype)

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from glkernel import Array, Kernel, kernel
 
-from .elements import FLOAT_EXACT
+from .elements import FLOAT_EXACT, is_wide
 from .operators import Combine, Operator
 from .views import Shape, blocks_of, element, position, resized, view_shape
 
@@ -25,15 +27,20 @@ _LONG_ROW, _SIDE_BY_SIDE = FAN_IN**4, 32
 def reduce(op: Operator, a: Array, axes: Shape) -> Array:
     """`a` combined over the ascending `axes`. The caller reshapes the result, which is in C order.
 
-    Sums are pairwise, and ints wrap. Of equal extremes along an axis, the first is kept.
+    Sums are pairwise, and ints wrap. Of equal extremes along an axis, the first is kept. A sum in a wide
+    dtype takes an array of any other, and converts it as it reads.
     """
-    if op.name == "add" and a.ndim - 1 in axes:
-        while a.shape[-1] > _LONG_ROW:
-            rows = a.reshape(view_shape(a.shape, a.ndim - 1, a.ndim))
-            length = -(-a.shape[-1] // (FAN_IN * _SIDE_BY_SIDE)) * _SIDE_BY_SIDE
-            a = _add_interleaved.launch(rows, shape=resized(rows, length)).reshape((*a.shape[:-1], length))
-    step = _add_block if op.name == "add" else _combine_block(op.combine)
-    return reduce_with(step, step, a, axes)[0]
+    if op.name != "add":
+        return reduce_with(_combine_block(op.combine), _combine_block(op.combine), a, axes)[0]
+    add_block, add_interleaved = (
+        _adders(op.dtype.name) if is_wide(op.dtype) and a.dtype != op.dtype else _adders()
+    )
+    while a.ndim - 1 in axes and a.shape[-1] > _LONG_ROW:
+        rows = a.reshape(view_shape(a.shape, a.ndim - 1, a.ndim))
+        length = -(-a.shape[-1] // (FAN_IN * _SIDE_BY_SIDE)) * _SIDE_BY_SIDE
+        a = add_interleaved.launch(rows, shape=resized(rows, length)).reshape((*a.shape[:-1], length))
+        add_block, add_interleaved = _adders()
+    return reduce_with(add_block, _adders()[0], a, axes)[0]
 
 
 def reduce_with(first: Kernel, then: Kernel, a: Array, axes: Shape) -> tuple[Array, ...]:
@@ -73,26 +80,33 @@ def term(view: Any, i: int) -> Any:
     return element(view, i) if i < view.shape[1] else 0
 
 
-def _pairwise(view: Any, start: int, stride: int) -> Any:
-    """The sum of `FAN_IN` terms."""
+@cache
+def _adders(dtype: str | None = None) -> tuple[Kernel, Kernel]:
+    """Kernels that add `FAN_IN` neighbours, and as many terms that lie `_SIDE_BY_SIDE` apart.
 
-    def four(i: int) -> Any:
-        left = term(view, i) + term(view, i + stride)
-        return left + (term(view, i + 2 * stride) + term(view, i + 3 * stride))
+    With a `dtype` they convert each term, at full precision so that every device reads all of an int32.
+    """
+    make, cast = kernel(precision="full" if dtype else "single"), np.dtype(dtype).type
 
-    left = four(start) + four(start + 4 * stride)
-    return left + (four(start + 8 * stride) + four(start + 12 * stride))
+    def pairwise(view: Any, start: int, stride: int) -> Any:
+        def one(i: int) -> Any:
+            return cast(term(view, i)) if dtype else term(view, i)
 
+        def four(i: int) -> Any:
+            left = one(i) + one(i + stride)
+            return left + (one(i + 2 * stride) + one(i + 3 * stride))
 
-@kernel
-def _add_block(view: Any) -> Any:
-    return _pairwise(view, FAN_IN * position(), 1)
+        left = four(start) + four(start + 4 * stride)
+        return left + (four(start + 8 * stride) + four(start + 12 * stride))
 
+    def add_block(view: Any) -> Any:
+        return pairwise(view, FAN_IN * position(), 1)
 
-@kernel
-def _add_interleaved(view: Any) -> Any:
-    group, place = divmod(position(), _SIDE_BY_SIDE)
-    return _pairwise(view, group * (FAN_IN * _SIDE_BY_SIDE) + place, _SIDE_BY_SIDE)
+    def add_interleaved(view: Any) -> Any:
+        group, place = divmod(position(), _SIDE_BY_SIDE)
+        return pairwise(view, group * (FAN_IN * _SIDE_BY_SIDE) + place, _SIDE_BY_SIDE)
+
+    return make(add_block), make(add_interleaved)
 
 
 @cache

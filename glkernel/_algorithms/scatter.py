@@ -9,17 +9,18 @@ All arrays are 1-d. Targets are int32 from 0 to `size`, and a target of `size` d
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from glkernel import Array, Device, DriverError, kernel, thread
+from glkernel import Array, Device, DriverError, Kernel, kernel, thread
 from glkernel._api.array import launch
 from glkernel._api.device import unwrap_device
 from glkernel._launch import scatter as points
 
 from .elements import as_dtype, take
-from .operators import Operator
+from .operators import Operator, identity_reader
 from .segments import segment_ends, segmented_scan
 from .sort import stable_sort
 from .views import first_where, flat
@@ -28,7 +29,7 @@ from .views import first_where, flat
 def scatter(op: Operator, targets: Array, values: Array, size: int) -> Array:
     """For each of `size` elements, the values that target it combined, or else the identity.
 
-    Only floats can be drawn as points, which blending combines. It may lose a NaN in "min" and "max".
+    Only float32 can be drawn as points, which blending combines. It may lose a NaN in "min" and "max".
     """
     if values.dtype == np.float32 and (drawn := _as_points(op.name, size, targets, values)) is not None:
         return drawn
@@ -40,7 +41,7 @@ def scatter_fetch(op: Operator, targets: Array, values: Array, size: int) -> tup
     """What `scatter` gives, and for each value, the earlier ones that have its target combined."""
     keys, order, running = _sort_and_scan(op, targets, values)
     steps = targets.size.bit_length()
-    before = _preceding.launch(keys, order, running, targets, op.identity, steps, shape=targets.shape)
+    before = _preceding(op).launch(keys, order, running, targets, op.argument, steps, shape=targets.shape)
     return segment_ends(keys, running, size, op.identity), before
 
 
@@ -66,13 +67,19 @@ def _sort_and_scan(op: Operator, targets: Array, values: Array) -> tuple[Array, 
     return keys, order, segmented_scan(op, keys, take(flat(values), order.reshape(targets.shape)))
 
 
-@kernel
-def _preceding(keys: Any, order: Any, running: Any, targets: Any, identity: Any, steps: int) -> Any:
-    """The sort is stable, so a value finds its own place by its target and then by its index."""
-    target = targets[thread.x]
+@cache
+def _preceding(op: Operator) -> Kernel:
+    identity = identity_reader(op)
 
-    def reached(i: int) -> Any:
-        return keys[0, i] > target or (keys[0, i] == target and int(order[0, i]) >= thread.x)
+    @kernel
+    def preceding(keys: Any, order: Any, running: Any, targets: Any, zero: Any, steps: int) -> Any:
+        """The sort is stable, so a value finds its own place by its target and then by its index."""
+        target = targets[thread.x]
 
-    previous = first_where(reached, keys.shape[1], steps) - 1
-    return running[0, previous] if previous >= 0 and keys[0, previous] == target else identity
+        def reached(i: int) -> Any:
+            return keys[0, i] > target or (keys[0, i] == target and int(order[0, i]) >= thread.x)
+
+        previous = first_where(reached, keys.shape[1], steps) - 1
+        return running[0, previous] if previous >= 0 and keys[0, previous] == target else identity(zero)
+
+    return preceding

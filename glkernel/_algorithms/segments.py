@@ -18,7 +18,7 @@ from .views import first_where, position
 def segmented_scan(op: Operator, keys: Array, values: Array, checked: bool = False) -> Array:
     """The inclusive scan of each segment, by Hillis and Steele's doubling.
 
-    An int that does not fit wraps. With `checked` it raises, also in a partial result.
+    Ints wrap. With `checked` the device's own raise, also in a partial result.
     """
     extend = _extend(op.checked if checked else op.combine)
     for step in range((keys.shape[1] - 1).bit_length()):

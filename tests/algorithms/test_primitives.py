@@ -58,6 +58,28 @@ def test_scatter(case):
         assert_same(found, expected)
 
 
+@pytest.mark.parametrize(
+    ("profile", "name", "dtype"),
+    [
+        *(("minimal", *pair) for pair in [("add", "u8"), ("min", "i8"), ("min", "u4"), ("max", "f8")]),
+        *(("webgl1", *pair) for pair in [("add", "f8"), ("add", "u4"), ("min", "u8"), ("max", "i8")]),
+        *(("webgl1", *pair) for pair in [("add", "i1"), ("min", "u2"), ("max", "f2")]),
+    ],
+)
+def test_wide_dtypes(open_device, profile, name, dtype):
+    rng, op, ufunc = np.random.default_rng(2), operator(name, dtype), UFUNCS[name]
+    values = np.frombuffer(rng.bytes(70 * op.dtype.itemsize), dtype)
+    if op.dtype.kind == "f":  # Sums of 40 bits are exact in any order.
+        values = np.ldexp(rng.integers(-(2**39), 2**39, 70), 900 if dtype == "f8" else -30).astype(dtype)
+    totals, before = scattered(op, ufunc, values)
+    with open_device(profile):
+        view, arrays = gk.asarray(values[None], dtype), (gk.asarray(TARGETS), gk.asarray(values, dtype))
+        assert_same(reduce(op, view, (1,)), ufunc.reduce(values[None], 1, dtype, keepdims=True))
+        assert_same(scan(op, view, checked=True), ufunc.accumulate(values[None], 1, dtype))
+        assert_same(scatter(op, *arrays, SIZE), totals)
+        assert_same(scatter_fetch(op, *arrays, SIZE)[1], before)
+
+
 def test_last_writers(device):
     expected = np.int32([np.flatnonzero(TARGETS == n).max(initial=-1) for n in range(SIZE)])
     assert_same(last_writers(gk.asarray(TARGETS), SIZE), expected)
