@@ -16,8 +16,12 @@ out vec4 colour;
 #define THIRD floor(a)
 #endif
 
+#if defined(INT64) && !defined(GL_ARB_gpu_shader_int64)
+void main() { colour = vec4(0.0); }
+#else
 void main() {
     NUMBER a = FROM_WORDS(gk_ints[0].xy), b = FROM_WORDS(gk_ints[0].zw);
     bool right = ivec4(TO_WORDS(a + b), TO_WORDS(a * b)) == gk_ints[1] && TO_WORDS(THIRD) == gk_ints[2].xy;
     colour = vec4(right && b < a);
 }
+#endif

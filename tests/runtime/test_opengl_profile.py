@@ -56,6 +56,7 @@ def test_a_type_that_the_driver_gets_wrong_is_emulated(open_device, monkeypatch)
 )
 def test_a_lesser_driver(monkeypatch, variable, value, expected):
     monkeypatch.setenv(variable, value)
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")  # Its keys leave the overrides out.
     is_mesa = "Mesa" in gk.adapters()[0].version  # No other driver heeds these variables.
     assert run_python("-c", REPORT).stdout.startswith(expected if is_mesa else "True\n['float64'")
 

@@ -39,6 +39,8 @@ TYPES(2) TYPES(3) TYPES(4)
     template <class T, int N, class U> void operator op##=(V &a, U b) { a = a op b; }
 OPERATOR(+) OPERATOR(-) OPERATOR(*) OPERATOR(/) OPERATOR(&) OPERATOR(|) OPERATOR(^) OPERATOR(>>)
 GENERIC V operator-(V a) LANES(V, -a[i])
+GENERIC bool operator==(V a, V b) { EACH(N) if (a[i] != b[i]) return false; return true; }
+GENERIC bool operator!=(V a, V b) { return !(a == b); }
 
 #define UNARY(name, value) \
     static float name(float x) { return value; } \
@@ -63,6 +65,8 @@ template <class T> T max(T a, T b) { return a > b ? a : b; }
 GENERIC V min(V a, V b) LANES(V, min(a[i], b[i]))
 GENERIC V max(V a, V b) LANES(V, max(a[i], b[i]))
 static float clamp(float x, float low, float high) { return min(max(x, low), high); }
+GENERIC V min(V a, T b) { return min(a, V(b)); }
+GENERIC V clamp(V x, T low, T high) LANES(V, clamp(x[i], low, high))
 static float step(float edge, float x) { return x < edge ? 0.0f : 1.0f; }
 GENERIC V step(T edge, V x) LANES(V, step(edge, x[i]))
 GENERIC V mix(V a, V b, vec<bool, N> c) LANES(V, c[i] ? b[i] : a[i])
