@@ -10,7 +10,7 @@ from . import nodes as ir
 from .messages import fill
 from .ops import result_type
 from .semantics import NUMPY_TYPE
-from .types import BOOL, ELEMENTS, INT, DType, Type
+from .types import BOOL, ELEMENTS, FLOAT, INT, DType, Type
 from .walk import operands, statements, target
 
 
@@ -54,7 +54,12 @@ class _Verifier:
         for result in kernel.results:
             for value in result.values:
                 self.value(value)
-            if not self.lowered:
+            if self.lowered:
+                element = ELEMENTS[result.dtype]
+                piece = FLOAT if element.dtype == "complex64" else ELEMENTS[element.stored].type
+                fits = all(value.type is piece for value in result.values)
+                self.require(fits, f"the pieces of a {result.dtype} result must be of type {piece.value}")
+            else:
                 self.require(result.trailing or len(result.values) == 1, "a plain result has one value")
                 for value in result.values:
                     self.held(value, result.dtype, f"a {result.dtype} result")

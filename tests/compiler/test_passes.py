@@ -35,6 +35,7 @@ def _mistype(node, made):
 DAMAGE = {
     "frontend": _mistype_result,
     "lookups": _mistype_result,
+    "wide": _mistype_result,
     "ranges": _mistype_result,
     "unroll": _mistype_result,
     "flatten": lambda made: _mistype(made.results[0][0], made),
@@ -72,7 +73,7 @@ def test_users_pay_for_no_verifier_and_no_unread_text(tmp_path):
 def test_explain_shows_every_stage(default_device):
     report = gk.kernel(prefix_sum).explain(VALUES, shape=37)
     stages = report.stages
-    assert list(stages) == "frontend lookups ranges unroll flatten bits draws lanes glsl".split()
+    assert list(stages) == "frontend lookups wide ranges unroll flatten bits draws lanes glsl".split()
     assert "check " in stages["frontend"] and "check " not in stages["ranges"]
     assert [stages[name].count("= a[") for name in ("ranges", "unroll")] == [1, 5]
     assert "load[a]" in stages["flatten"] and "load[a]" in stages["draws"]

@@ -67,7 +67,7 @@ class _Guess:
 
 
 @dataclass
-class Carried:
+class LoopVariable:
     """A variable of one loop: before it, at its head, and `whole` from the one to the other."""
 
     var: ir.Var
@@ -109,7 +109,7 @@ class Invariants:
                 guess.reach = f.lift(self._most + 1)
         return not (self._changed or self._hopeless)
 
-    def suppose(self, loop: ir.Statement, var: ir.Var, first: Known, unknown: Known) -> Carried:
+    def suppose(self, loop: ir.Statement, var: ir.Var, first: Known, unknown: Known) -> LoopVariable:
         self._visits[loop, var] += 1
         guesses = self._guesses.setdefault((loop, var, self._visits[loop, var]), (_Guess(), _Guess()))
         down, up = (
@@ -119,12 +119,12 @@ class Invariants:
             )
         )
         head = replace(unknown, range=Interval(-down, up), courses={unknown.number: Course(_STILL, None)})
-        return Carried(var, first, head, guesses)
+        return LoopVariable(var, first, head, guesses)
 
     def _is_given_up(self, guess: _Guess) -> bool:
         return self._runs > _MOST_RUNS or guess.reach is f.lift(self._most + 1)
 
-    def prove(self, carried: Carried, ends: Iterable[Known], trips: f.Expr) -> None:
+    def prove(self, carried: LoopVariable, ends: Iterable[Known], trips: f.Expr) -> None:
         """`ends` has the value after an iteration, if one can end. At most `trips` of them do."""
         first, last = carried.first.range, next(iter(ends), carried.head)
         course = last.courses.get(carried.head.number) or Course(_STILL, last.range)

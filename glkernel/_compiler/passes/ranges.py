@@ -20,7 +20,7 @@ from glkernel._ir.target import formula as f
 from .facts import EITHER, Facts, Interval, Known, both, decide, either
 from .host import BEYOND_FLOAT_INTEGERS, Host
 from .integers import Integers
-from .invariants import Carried, Invariants, follow, joined
+from .invariants import Invariants, LoopVariable, follow, joined
 from .liveness import Name
 from .long_ranges import ANY_LONG
 from .longs import Longs, concerns_longs
@@ -353,7 +353,7 @@ class _Analysis:
             merged.variables[var] = known
         return merged
 
-    def _enter(self, loop: ir.Loop | ir.For) -> list[Carried]:
+    def _enter(self, loop: ir.Loop | ir.For) -> list[LoopVariable]:
         """Forget what the loop changes, but for the bounds that `invariants` supposes."""
         carried = []
         for var in walk.written(loop.body):
@@ -366,7 +366,7 @@ class _Analysis:
         return carried
 
     def _leave(
-        self, carried: list[Carried], ends: list[_Path], trips: f.Expr | None, ways: list[_Path]
+        self, carried: list[LoopVariable], ends: list[_Path], trips: f.Expr | None, ways: list[_Path]
     ) -> None:
         """A thread that is still in an open-ended loop after `max_iterations` fails."""
         for item in carried:
