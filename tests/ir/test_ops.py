@@ -28,7 +28,6 @@ TARGETS = [Target(dialect, integers) for dialect in ("es100", "es300") for integ
 DESKTOP = Target("gl400", "int", native=frozenset({"float64", "int64"}))
 #: The range analysis leaves none of these to print.
 REWRITTEN = ("as_digit", "wrap_int32", "wrap_uint32")
-MOVES = ("copy", "select", "real", "imag")
 VALUES = {
     ir.FLOAT: np.float32([0, -0.0, 1, -2.5, 1e-30, 3e38, np.inf, -np.inf, np.nan]),
     ir.INT: np.int32([0, 1, -1, 2, -7, 31, 32, 2**31 - 1, -(2**31)]),
@@ -105,8 +104,6 @@ def test_each_operation_compiles_for_each_target(op):
     """A signature with a wider type takes its turn on one target."""
     turns = itertools.cycle([*TARGETS, DESKTOP])
     for types, result in OPS[op].signatures.items():
-        if types[-1].kind == "c" and not (op in MOVES or OPS[op].converts_to):
-            continue
         for target in [*TARGETS, DESKTOP] if NARROW.issuperset((*types, result)) else [next(turns)]:
             draw, *_ = compile_kernel(kernel_of(op, types), target, Options(), None).passes
             assert len(draw.samplers) == len(types), "the shader must read every operand"
