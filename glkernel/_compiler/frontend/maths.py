@@ -1,4 +1,4 @@
-"""The table of the scalar functions of `math`, `operator` and numpy."""
+"""The table of the scalar functions of `math`, `cmath`, `operator` and numpy."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from glkernel._ir.ops import OPS
 
-from . import arithmetic, builtins, composed, conversions, library, special, ufuncs
+from . import arithmetic, builtins, complex_maths, composed, conversions, library, special, ufuncs
 from .arithmetic import require_int, require_number, require_real
 from .context import Context
 from .values import Value, is_complex, is_constant, is_number, type_of
@@ -163,6 +163,12 @@ def _angle(t: Context, z: Value, deg: Value = False) -> Value:
     return composed.use(t, special.in_unit, _call(t, np.arctan2, *parts), deg)
 
 
+def _compare_imaginary(t: Context, symbol: str, x: Value) -> Value:
+    require_number(t, x, "np.isreal()" if symbol == "==" else "np.iscomplex()")
+    (x,) = ufuncs.for_numpy(t, x)
+    return arithmetic.compare(t, symbol, conversions.part(t, x, "imag"), 0)
+
+
 # The first definition of a function stands.
 _any = functools.partial(_define, require=require_number)
 _any("np.add", 2, ufuncs.keeping_bools("+", "|"), fold=False)
@@ -259,6 +265,8 @@ _HANDLERS.update(
         id(np.angle): _angle,
         id(np.clip): _clip,
         id(np.imag): ufuncs.numpy_part("imag"),
+        id(np.iscomplex): lambda t, x: _compare_imaginary(t, "!=", x),
+        id(np.isreal): lambda t, x: _compare_imaginary(t, "==", x),
         id(np.real): ufuncs.numpy_part("real"),
         id(np.round): ufuncs.around,
         id(np.around): ufuncs.around,
@@ -270,6 +278,7 @@ _HANDLERS.update(
         id(math.prod): ufuncs.named(library.prod),
         id(math.dist): ufuncs.named(special.dist),
         id(functools.reduce): ufuncs.named(library.reduce),
+        **{id(function): handler for function, handler in complex_maths.HANDLERS.items()},
         **{id(function): handler for function, handler in composed.PRIMITIVES.items()},
     }
 )

@@ -25,6 +25,7 @@ _IMPORTS = {
     "np": "import numpy as np",
     "numpy": "import numpy",
     "math": "import math",
+    "cmath": "import cmath",
     "cuda": "from glkernel import cuda",
 }
 _PLAIN: tuple[tuple[Any, type], ...] = (

@@ -22,7 +22,7 @@ from glkernel._ir.ops import OPS
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.target.program import Site
 
-from . import doubles, floats, long_shortcuts, rare_paths
+from . import doubles, floats, long_shortcuts, moduli, rare_paths
 from .host import BEYOND_FLOAT_INTEGERS, Host
 
 FAILED = ir.Var("failed", ir.BOOL)
@@ -154,6 +154,8 @@ class _Flattener:
 
     def _apply(self, op: str, args: tuple[Node, ...]) -> Node:
         g, a, b = self._g, args[0], args[-1]
+        if compared := moduli.compare_squares(g, self._apply, op, args, self._kernel.fastmath):
+            return compared
         if ir.FLOAT64 in (b.type, OPS[op].converts_to):
             return doubles.apply(g, op, args)
         if op == "to_int" and a.type is ir.INT64:

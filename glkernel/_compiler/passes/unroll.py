@@ -12,7 +12,7 @@ from glkernel._ir.ops import OPS, wide_size
 from glkernel._ir.target import formula as f
 from glkernel._ir.target.profile import Target
 
-from . import cost
+from . import cost, moduli
 
 _MOST_TRIPS = 32
 _MOST_STATEMENTS = 2500
@@ -48,12 +48,14 @@ def _operations(statement: ir.Statement, target: Target) -> int:
 
 def _in_functions(body: ir.Body, varying: set[ir.Value]) -> int:
     """The instructions of the maths functions that unrolling will not fold, with inner loops unrolled."""
-    total = 0
+    has_moduli = any(isinstance(s, ir.Assign) and s.op == "hypot" for s in body)
+    total, compared = 0, moduli.only_compared(body) if has_moduli else set()
     for s in body:
         inner = sum(_in_functions(child, varying) for child in walk.children(s))
         total += inner * (_likely_trips(s) if isinstance(s, ir.For) else 1)
         if isinstance(s, ir.Assign) and s.target.type is ir.FLOAT and varying.intersection(s.args):
             is_product = s.op == "pow" and isinstance(s.args[1], ir.Const) and s.args[1].value in (2, 3, 4)
+            is_product = is_product or (s.op == "hypot" and s.target in compared)
             total += 0 if is_product else OPS.get(f"{s.op}_near", OPS[s.op]).size - 1
     return total
 

@@ -25,6 +25,11 @@ def has_infinity(z: Complex) -> Term:
     return call("isinf", z.real) | call("isinf", z.imag)
 
 
+def scaled_if(condition: Term, factor: float, z: Complex) -> Complex:
+    """Otherwise `z` keeps every bit, which an emulated product with 1 would not."""
+    return choose(condition, (z.real * factor, z.imag * factor), z)
+
+
 def _rescaling(z: Complex) -> tuple[Complex, Term, Term]:
     """`z` with a modulus that is neither subnormal nor near overflow, and whether it was huge or tiny.
 
@@ -32,8 +37,7 @@ def _rescaling(z: Complex) -> tuple[Complex, Term, Term]:
     """
     size, limits = larger_part(z), z.real.floats.limits
     huge, tiny = size > 2.0 ** (limits.maxexp - 4), size < 2.0 ** (limits.minexp + 32)
-    scale = where(huge, 2.0**-4, where(tiny, 2.0**64, 1.0))
-    return Complex(z.real * scale, z.imag * scale), huge, tiny
+    return choose(tiny, (z.real * 2.0**64, z.imag * 2.0**64), scaled_if(huge, 2.0**-4, z)), huge, tiny
 
 
 def larger_root(z: Complex) -> Term:

@@ -7,7 +7,15 @@ from __future__ import annotations
 
 import math
 
-from .exponentials import direction, has_infinity, larger_part, larger_root, largest_exponent, root_from
+from .exponentials import (
+    direction,
+    has_infinity,
+    larger_part,
+    larger_root,
+    largest_exponent,
+    root_from,
+    scaled_if,
+)
 from .terms import Complex, Term, call, choose, where
 
 
@@ -71,8 +79,7 @@ def tan(z: Complex) -> Complex:
 def _arc(z: Complex) -> tuple[Term, Term, Term]:
     """In proportion, the sine and cosine of the real part of asin(z); and the size of its imaginary part."""
     huge = larger_part(z) > 2.0**100  # Beside that, 1 counts for nothing.
-    scale = where(huge, 2.0**-4, 1.0)
-    x, y = z.real * scale, abs(z.imag) * scale
+    x, y = scaled_if(huge, 2.0**-4, Complex(z.real, abs(z.imag)))
     (p, q), (u, v) = (root_from(w, larger_root(w)) for w in (Complex(1 + x, y), Complex(1 - x, y)))
     height = call("asinh", u * q + v * p) + where(huge, 4 * math.log(2), 0.0)
     cosine, height = choose(has_infinity(z), (y, math.inf), Complex(p * u + q * v, height))
@@ -102,8 +109,8 @@ def atanh(z: Complex) -> Complex:
     """Its real part is log1p(4x / |1 - z|**2) / 4. Both ends of the range need squares kept in bounds."""
     limits = z.real.floats.limits
     reach = limits.maxexp // 2 - 4
-    one = where(larger_part(z) > 2.0**reach, 2.0 ** -(reach + 6), 1.0)
-    x, y = abs(z.real) * one, abs(z.imag) * one
+    huge, factor = larger_part(z) > 2.0**reach, 2.0 ** -(reach + 6)
+    one, (x, y) = where(huge, factor, 1.0), scaled_if(huge, factor, Complex(abs(z.real), abs(z.imag)))
     gap = one - x
     # Beside the pole it is log(2 / y) / 2, and that quotient is made smaller by 2**shift.
     at_pole, shift = abs(z.real).equals(1) & (abs(z.imag) < 2.0**-reach), limits.nmant + 2
