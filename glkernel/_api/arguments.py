@@ -18,7 +18,7 @@ from glkernel._compiler.frontend import ArrayType, ScalarType, signature
 from glkernel._compiler.frontend.names import is_record
 from glkernel._runtime import host, narrowing
 
-from .array import Array, unwrap
+from .array import Array, is_uploaded, unwrap
 from .device import Device, current_device
 from .pickling.unpickling import RECORDS
 from .symbols import Symbol
@@ -82,14 +82,15 @@ class Arguments:
 
     The key of a tuple is its class and then those of its items. `subclassed` has, by position in
     `scalars`, the numbers that were given as instances of a subclass, such as an enum's members.
+    A pipeline has no `precision`, and so no `types()`: it leaves each value to the kernels that get it.
     """
 
-    __slots__ = ("_is_full", "_records", "arrays", "key", "scalars", "subclassed")
+    __slots__ = ("_is_full", "_is_open", "_records", "arrays", "key", "scalars", "subclassed")
 
     def __init__(
-        self, parameters: Parameters, values: Sequence[Any], precision: ir.Precision = "single"
+        self, parameters: Parameters, values: Sequence[Any], precision: ir.Precision | None = "single"
     ) -> None:
-        self._is_full = precision == "full"
+        self._is_full, self._is_open = precision == "full", precision is None
         self.arrays: list[Array | NDArray[Any]] = []
         self.scalars: list[Any] = []
         self.subclassed: dict[int, Any] = {}
@@ -112,16 +113,24 @@ class Arguments:
             if type(value) is Array:  # and not a pipeline's stand-in
                 placement = unwrap(value).placement
                 return placement.dtype, len(placement.shape)
-            return value.dtype.name, value.ndim
+            return value.dtype.name if is_uploaded(value) else self._dtype(value, label), value.ndim
         if type(value) is not np.ndarray:
             if isinstance(value, Symbol):
                 self.scalars.append(value)
-                return value.type
+                if self._is_full and value.numpy is not None:
+                    return value.numpy.type
+                return (
+                    self._int_key(value.example, label) if self._is_full and value.type is int else value.type
+                )
             if isinstance(value, tuple):
                 if type(value) is not tuple and (loss := subclasses.loss(value)):
                     raise TypeError(f"{label} {loss[0]}: {loss[1]}")
                 return self._add_tuple(value, label, depth)
-            if self._is_full and isinstance(value, np.generic) and value.dtype.kind in "biufc":
+            if isinstance(value, np.generic) and (
+                value.dtype.kind in "biufc"
+                if self._is_full
+                else self._is_open and value.dtype in _HELD_IN_FULL
+            ):
                 dtype = host.exact_dtype(value.dtype, label)
                 self.scalars.append(value)
                 return host.NUMPY_DTYPES[dtype].type
@@ -130,16 +139,23 @@ class Arguments:
                     self.subclassed[len(self.scalars)] = value
                 self.scalars.append(scalar)
                 if type(scalar) is int and not host.INT_MIN <= scalar <= host.INT_MAX:
-                    if not self._is_full:
-                        host.require_int32(scalar, scalar, label)
-                    if host.int_type(scalar, scalar, label) is ir.Type.UINT64:
-                        return ir.Type.UINT64
+                    return self._int_key(scalar, label)
                 return type(scalar)
         array = host.as_host(value, label)
         self.arrays.append(array)
-        return host.exact_dtype(array.dtype, label) if self._is_full else host.device_dtype(
-            array.dtype
-        ), array.ndim
+        return self._dtype(array, label), array.ndim
+
+    def _dtype(self, array: Array | NDArray[Any], label: str) -> str:
+        """For an array of the host. A pipeline tells it from a device's by numpy's short name."""
+        if self._is_open and array.dtype.name not in host.SINGLE_DTYPES:
+            return array.dtype.str
+        return host.exact_dtype(array.dtype, label) if self._is_full else host.device_dtype(array.dtype)
+
+    def _int_key(self, number: int, label: str) -> object:
+        if not (self._is_full or self._is_open):
+            host.require_int32(number, number, label)
+        is_unsigned = self._is_full and host.int_type(number, number, label) is ir.Type.UINT64
+        return ir.Type.UINT64 if is_unsigned else int
 
     def _add_tuple(self, items: tuple[Any, ...], label: str, depth: int) -> tuple[Any, ...]:
         count = len(self.arrays) + len(self.scalars) + len(items)
@@ -213,7 +229,10 @@ def _as_scalar(value: object) -> complex | None:
 
 
 def _is_subclassed(number: object) -> bool:
-    return isinstance(number, int | float | complex) and not isinstance(number, np.generic)
+    """A long double counts, so that a pipeline hands it on as it is."""
+    if isinstance(number, np.generic):
+        return isinstance(number, np.longdouble | np.clongdouble)
+    return isinstance(number, int | float | complex)
 
 
 def _is_tuple(key: Any) -> bool:

@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -35,6 +35,7 @@ class Array:
     __slots__ = ("__weakref__", "_data", "_device")
     _data: runtime.Array
     _device: Device
+    _is_uploaded = True
 
     def __init__(self) -> None:
         raise TypeError("make an Array with gk.asarray(data) or kernel.launch(...)")
@@ -176,18 +177,24 @@ def asarray(data: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     The result has `dtype`, and a number outside its range is an OverflowError. Without one, an `Array` keeps
     its own; floats become float32, complex numbers complex64, and integers other than uint8 int32.
     """
-    own = host.exact_dtype(data.dtype, "the data") if isinstance(data, Array) else None
+    own = host.exact_dtype(data.dtype, "the data") if is_uploaded(data) else None
     wanted = own if dtype is None else host.exact_dtype(np.dtype(dtype), "dtype")
-    if wanted and wanted != own:
-        data = host.converted(data, wanted, "the data")
+    converts = wanted if wanted != own else None
     if (recording := recorder.get()) is not None:
-        recorded: Array = recording.array(data, wanted)
+        recorded: Array = recording.convert(data, converts) if converts else recording.array(data)
         return recorded
+    if converts:
+        data = host.converted(data, converts, "the data")
     if isinstance(data, Array) and current_device(data._device) is data._device:
         return data
     device = current_device()
     values = host.as_host(data, "the data")
     return wrap(runtime.upload(unwrap_device(device), values, "the data", wanted), device)
+
+
+def is_uploaded(value: object) -> TypeGuard[Array]:
+    """Whether it is an `Array` that keeps its dtype. A pipeline's stand-in for a numpy array may not be."""
+    return isinstance(value, Array) and value._is_uploaded
 
 
 def wrap(data: runtime.Array, device: Device | None = None) -> Array:

@@ -37,8 +37,19 @@ class Trace:
     def __init__(self, inputs: int, refuse: Callable[[str, str], NoReturn], real_bools: bool) -> None:
         self.formula, self.refuse, self.real_bools = FormulaBuilder(inputs), refuse, real_bools
 
+    def argument(self, slot: int, value: Any, label: str) -> Symbol:
+        """An exported module is given doubles, so a narrower float is rounded as it comes in."""
+        symbol = Symbol(self, slot, value.item() if isinstance(value, np.generic) else value, label)
+        if not isinstance(value, np.generic):
+            return symbol
+        rounded = self._python(value.dtype.name, symbol) if value.dtype.char in "ef" else symbol
+        return Symbol(self, rounded.slot, symbol.example, label, value.dtype)
+
     def slot(self, number: Any) -> int:
         if not isinstance(number, Symbol):
+            number = number.item() if isinstance(number, np.generic) else number
+            if isinstance(number, complex):
+                return self.step("complex", number.real, number.imag)
             return self.formula.const(number)
         if number.trace is not self:
             self.refuse("use a number kept from another recording", "Pass it as an argument.")
@@ -47,27 +58,40 @@ class Trace:
     def step(self, op: str, *operands: Any) -> int:
         return self.formula.step(op, self.slot(operands[0]), self.slot(operands[-1]))
 
+    def look(self, op: str, *operands: Any) -> Any:
+        """Python's result. The recording then holds only for calls that give the same."""
+        return self._python(op, *operands).fix()
+
     def apply(self, op: str, *given: Any, ufunc: bool = False) -> Any:
         """`op` as Python does it, or as numpy does if it is a `ufunc` or an operand is numpy's."""
         operands = [_plain(operand) for operand in given]
         if any(operand is None for operand in operands):
             return NotImplemented
         if not ufunc and all(_dtype(operand) is None for operand in given):
+            if any(type(_example(operand)) is complex for operand in operands):
+                op += "_complex"
+            if op not in OPERATIONS:
+                return NotImplemented
             result = self._python(op, *operands)
             return result.fix() if self.real_bools and result.argument and result.type is bool else result
         dtype = _numpy_dtype(op, given)
         if dtype.kind == "b":
             op = {"add": "or", "max": "or", "mul": "and", "min": "and"}.get(op, op)
         # numpy computes in the operands' common type, or in the result's where that is a float.
-        working = dtype if dtype.kind == "f" else np.result_type(*map(_numpy_example, given))
-        if working == np.float16:
-            seen = [x._look("in float16 arithmetic") if isinstance(x, Symbol) else x for x in given]
+        common = np.result_type(*map(_numpy_example, given))
+        working = dtype if dtype.kind == "f" and common.kind != "c" else common
+        if working.char in "gG" or (working.kind == "c" and f"{op}_{working}" not in OPERATIONS):
+            seen = [x._look(f"in this {working} arithmetic") if isinstance(x, Symbol) else x for x in given]
             return getattr(np, _UFUNC_NAMES[op])(*seen)
-        if working == np.float32:
-            operands = [self._python("float32", operand) for operand in operands]
+        if working.kind == "c":
+            op += f"_{working}"
+        elif working.char in "ef":
+            operands = [self._python(working.name, operand) for operand in operands]
+        elif working.kind == "f" and (dtype.kind == "f" or float in map(type, map(_example, operands))):
+            operands = [x if type(_example(x)) is float else self._python("float", x) for x in operands]
         result = operands[0] if (op, dtype.kind) == ("abs", "b") else self._python(op, *operands)
-        if dtype == np.float32:
-            result = self._python("float32", result)
+        for rounding in {"f": ["float32"], "e": ["float32", "float16"]}.get(dtype.char, []):
+            result = self._python(rounding, result)
         if dtype.kind == "f" and result.type is not float:
             result = self._python("float", result)
         if dtype.kind in "iu":
@@ -137,7 +161,7 @@ def _plain(operand: Any) -> Any:
         return operand
     if isinstance(operand, numbers.Real):
         return int(operand) if isinstance(operand, numbers.Integral) else float(operand)
-    return None
+    return complex(operand) if isinstance(operand, complex) else None
 
 
 def _operator(op: str, reflected: bool = False) -> Callable[..., Any]:
@@ -154,8 +178,8 @@ def _operator(op: str, reflected: bool = False) -> Callable[..., Any]:
 
 def _rounding(function: Callable[..., Any]) -> Callable[..., Any]:
     def method(self: Symbol, *digits: Any) -> Any:
-        if self.type is not float and self.numpy is None and not digits:
-            return +self
+        if self.type in (int, bool) and not digits:
+            return +self._as_python()
         return function(self._look(f"in {function.__name__}()"), *digits)
 
     return method
@@ -197,14 +221,32 @@ class Symbol:
 
     def fix(self) -> Any:
         """The number. The recording then holds only for calls that give the same."""
-        self.trace.step("guard", self, self.example)
+        for part in (self._part("real"), self._part("imag")) if self.type is complex else (self,):
+            self.trace.step("guard", part, part.example)
         return self.example if self.numpy is None else self.numpy.type(self.example)
+
+    def _part(self, name: str) -> Symbol:
+        dtype = None if self.numpy is None else np.finfo(self.numpy).dtype
+        return Symbol(
+            self.trace, self.trace.step(name, self), getattr(self.example, name), self.argument, dtype
+        )
+
+    def _as_python(self) -> Symbol:
+        return Symbol(self.trace, self.slot, self.example, self.argument)
+
+    def _conjugate(self) -> Symbol:
+        slot = self.trace.step("complex", self._part("real"), -self._part("imag"))
+        return Symbol(self.trace, slot, self.example.conjugate(), self.argument, self.numpy)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(self.__class__, name):
             raise AttributeError(f"{self.__class__.__name__!r} object has no attribute {name!r}")
+        if self.type is complex and name in ("real", "imag", "conjugate", "conj"):
+            return self._part(name) if name in ("real", "imag") else self._conjugate
+        if name == "item":
+            return self._as_python
         if name in ("real", "numerator"):
-            return +self
+            return +self if self.numpy is None else self
         if name in ("imag", "denominator", "shape", "ndim", "size", "dtype"):
             return getattr(self.__class__(0), name)
         if callable(getattr(self.__class__, name)):
@@ -224,6 +266,9 @@ class Symbol:
 
     def __float__(self) -> float:
         return float(self._look("as a Python float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._look("as a Python complex number"))
 
     def __hash__(self) -> int:
         return hash(self._look("as a key"))
@@ -253,14 +298,13 @@ class Symbol:
         return other // self, other % self
 
     def __pos__(self) -> Any:
-        return self * 1
+        return self if self.type is complex else self * 1
 
     def __invert__(self) -> Any:
-        if self.type is float:
-            raise TypeError("bad operand type for unary ~: 'float'")
-        if self.type is bool and self.numpy is not None:
-            return self ^ True
-        # An argument may have been one of numpy's bools, for which ~ means "not".
+        if self.type in (float, complex):
+            raise TypeError(f"bad operand type for unary ~: {self.type.__name__!r}")
+        if self.numpy is not None and self.numpy.kind in "bu":
+            return self ^ ~self.numpy.type(0)
         return ~self._look("with ~, which makes -2 of True") if self.type is bool else -1 - self
 
     def __deepcopy__(self, memo: object = None) -> Symbol:

@@ -99,7 +99,7 @@ def _describe_pipeline(
     images = tuple(image_form(array.shape, None) for array in arguments.arrays)
     signature = CallSignature(
         function,
-        arguments.types(),
+        steps.types,
         steps.results,
         recording.returns_tuple,
         None,

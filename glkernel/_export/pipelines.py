@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import base64
 import heapq
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments
 from glkernel._compiler.frontend import ArrayType
+from glkernel._ir.types import PYTHON_TYPES
+from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher, result_shape
-from glkernel._launch.recording import Recording
+from glkernel._launch.recording import Command, Recording
 from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host
 
@@ -27,16 +32,15 @@ class ExportedPipeline:
     """
 
     def __init__(self, recording: Recording, arguments: Arguments) -> None:
+        recording, dtypes = _with_one_dtype_each(recording, arguments.arrays)
         self._recording = recording
-        self._constants = {
-            number: host.canonical(np.asarray(array), "a constant")
-            for number, array in recording.constants.items()
-        }
-        self._given = dict(enumerate(arguments.arrays)) | self._constants
+        self._constants = {number: np.asarray(array) for number, array in recording.constants.items()}
+        self._given = dict(zip(dtypes, arguments.arrays, strict=True)) | self._constants
+        arrays = [ArrayType(dtype, self._given[number].ndim) for number, dtype in dtypes.items()]
         values = recording.values([array.shape for array in arguments.arrays], arguments.scalars)
         assert values is not None
         shapes: dict[int, Shape] = {number: array.shape for number, array in self._given.items()}
-        dtypes = {number: host.device_dtype(array.dtype) for number, array in self._given.items()}
+        dtypes |= {number: host.exact_dtype(a.dtype, "a constant") for number, a in self._constants.items()}
         self._usages: dict[Launcher, Usage] = {}
         for command in recording.commands:
             assert not isinstance(command.launcher, Scatter), "_js/replay.js draws no points"
@@ -47,8 +51,12 @@ class ExportedPipeline:
             for number, result in zip(command.results, kernel.results, strict=True):
                 shapes[number], dtypes[number] = result_shape(result, shape), result.dtype
         self.usages = list(self._usages.values())
+        self.types = arguments.nested(arrays, list(map(self._scalar_type, arguments.scalars)))
         self.results = tuple(ArrayType(dtypes[number], len(shapes[number])) for number in recording.results)
         self.result_shapes = tuple(shapes[number] for number in recording.results)
+
+    def _scalar_type(self, example: Any) -> ir.Type:
+        return PYTHON_TYPES[type(example.item() if isinstance(example, np.generic) else example)]
 
     def to_json(self) -> Json:
         recording = self._recording
@@ -85,6 +93,32 @@ class ExportedPipeline:
         }
 
 
+def _with_one_dtype_each(
+    recording: Recording, arrays: Sequence[Any]
+) -> tuple[Recording, dict[int, ir.DType]]:
+    """The recording, and the number and dtype of each argument in turn.
+
+    One that is needed in several dtypes comes in its example's, and is converted on the device.
+    """
+    dtypes: dict[int, ir.DType] = {}
+    conversions, first_slot = [], 0
+    for position, array in enumerate(arrays):
+        wanted = {n: given.dtype for n, given in recording.inputs.items() if given.argument == position}
+        if len(wanted) > 1:
+            dtype = host.exact_dtype(array.dtype, "an example")
+        else:
+            dtype = next(iter(wanted.values()), host.device_dtype(array.dtype))
+        number = next((n for n in wanted if wanted[n] == dtype), -1 - position)
+        dtypes[number] = dtype
+        shape = tuple(range(first_slot, first_slot := first_slot + array.ndim))
+        conversions += [
+            Command(converter(dtype, other, array.ndim), (number,), (), shape, (n,))
+            for n, other in wanted.items()
+            if n != number
+        ]
+    return replace(recording, commands=(*conversions, *recording.commands)), dtypes
+
+
 def _constant(array: np.ndarray[Any, Any]) -> Json:
     data = base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
-    return {"dtype": host.device_dtype(array.dtype), "shape": array.shape, "base64": data}
+    return {"dtype": array.dtype.name, "shape": array.shape, "base64": data}

@@ -57,8 +57,8 @@ class Launcher:
         self.kernel, self.is_current = kernel, is_current
         self.generation = 0  # how often `forget` has been called, for those who keep launches of their own
         self._whole = [index for index, scalar in enumerate(kernel.scalars) if scalar.type.kind not in "fc"]
-        # Where the kernel takes a dtype that single precision lacks, a numpy array is not narrowed.
-        self._dtypes = [None if b.dtype in host.SINGLE_DTYPES else b.dtype for b in kernel.buffers]
+        #: Where the kernel takes a dtype that single precision lacks, a numpy array is not narrowed.
+        self.dtypes = [None if b.dtype in host.SINGLE_DTYPES else b.dtype for b in kernel.buffers]
         self._names = [f"argument {buffer.name!r}" for buffer in kernel.buffers]
         self._variants: dict[_Form, Variants] = {}
         self._launches: dict[tuple[object, ...], Launch] = {}
@@ -256,7 +256,7 @@ class Launcher:
         return launch
 
     def placements(self, device: Device, arrays: Sequence[Operand]) -> list[Placement]:
-        return placements(device, arrays, self._dtypes)
+        return placements(device, arrays, self.dtypes)
 
     def upload(self, device: Device, arrays: Sequence[Operand]) -> list[Array]:
         """`arrays`, with the numpy ones copied to the device."""

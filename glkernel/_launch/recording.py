@@ -7,12 +7,13 @@ depends on data is decided between plays.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from glkernel._compiler.frontend.captures import same
+from glkernel._ir import DType
 from glkernel._ir.target.formula import Formula
 
 from .launcher import Launcher
@@ -26,6 +27,14 @@ class Constant(Protocol):
 
     @property
     def dtype(self) -> np.dtype[Any]: ...
+
+
+class Input(NamedTuple):
+    """An array argument, by its position, in one dtype. A `named` one is that of `gk.asarray(x, dtype)`."""
+
+    argument: int
+    dtype: DType
+    named: bool
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,9 @@ class Command:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Arrays are numbered from 0: the arguments first, then constants and results as they appear.
+    """Arrays are numbered from 0: arguments, constants and results as they appear.
+
+    A pipeline's `inputs` say which numbers its arguments have, since one may be needed in several dtypes.
 
     Slots are those of `formula`, which has a guard for each value that the recording depends on. A pipeline
     gives it each array argument's shape and then the scalars; a CUDA launch gives it its floats.
@@ -56,19 +67,21 @@ class Recording:
     commands: tuple[Command, ...]
     results: tuple[int, ...]
     returns_tuple: bool
+    inputs: dict[int, Input] = field(default_factory=dict)
 
     def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
         """The value of every slot. None where Python may go another way: a guard fails or a step raises."""
+        plain = [scalar.item() if isinstance(scalar, np.generic) else scalar for scalar in scalars]
         try:
-            return self.formula.evaluate([*(extent for shape in shapes for extent in shape), *scalars])
+            return self.formula.evaluate([*(extent for shape in shapes for extent in shape), *plain])
         except (ArithmeticError, ValueError):
             return None
 
     def is_like(self, other: Recording) -> bool:
         """Whether replaying either does the same."""
         return (
-            (self.commands, self.results, self.returns_tuple)
-            == (other.commands, other.results, other.returns_tuple)
+            (self.commands, self.results, self.returns_tuple, self.inputs)
+            == (other.commands, other.results, other.returns_tuple, other.inputs)
             and same(self.formula.steps, other.formula.steps)
             and self.constants.keys() == other.constants.keys()
             and all(map(identical, self.constants.values(), other.constants.values()))

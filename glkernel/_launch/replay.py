@@ -12,7 +12,7 @@ from glkernel._common.errors import DeviceError
 from glkernel._ir.target.launch import Launch, Placement
 from glkernel._ir.target.layout import Size
 from glkernel._runtime import host
-from glkernel._runtime.array import Array, reshaped, unsettled, upload
+from glkernel._runtime.array import Array, reshaped, unsettled, upload_to
 from glkernel._runtime.device import Device
 from glkernel._runtime.executor import Draw
 from glkernel._runtime.pacing import SLICE_SECONDS
@@ -53,14 +53,18 @@ class Player:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.launchers = {command.launcher for command in recording.commands}
-        whole = {
+        #: What each scalar that may change is, by its slot and type.
+        self.scalars = {
             (slot, scalar.type): f"the value for {scalar.name!r} of kernel {command.launcher.kernel.name!r}"
             for command in recording.commands
             for slot, scalar in zip(command.scalars, command.launcher.kernel.scalars, strict=True)
-            if scalar.type.kind not in "fc" and not recording.formula.is_constant(slot)
+            if not recording.formula.is_constant(slot)
         }
-        self._whole = [slot for slot, _ in whole]
-        self._narrow = [(slot, what) for (slot, type), what in whole.items() if type is ir.INT]
+        self._whole = [slot for slot, type in self.scalars if type.kind not in "fc"]
+        self._narrow = [(slot, what) for (slot, type), what in self.scalars.items() if type is ir.INT]
+        self._dtypes = {number: given.dtype for number, given in recording.inputs.items()}
+        for number, constant in recording.constants.items():
+            self._dtypes[number] = host.exact_dtype(constant.dtype, "a constant")
         self._plans: dict[tuple[object, ...], _Plan] = {}
 
     def play(self, device: Device, given: dict[int, Operand], values: list[Any]) -> tuple[Array, ...]:
@@ -70,13 +74,16 @@ class Player:
         """
         for slot, what in self._narrow:
             host.require_int32(values[slot], values[slot], what)
-        placed = dict(zip(given, placements(device, list(given.values())), strict=True))
+        dtypes = [self._dtypes.get(number) for number in given]
+        placed = dict(zip(given, placements(device, list(given.values()), dtypes), strict=True))
         key = (*[place.key for place in placed.values()], *[values[slot] for slot in self._whole])
         key += (device.serial, *[launcher.generation for launcher in self.launchers])
         plan = self._plans.get(key) or _Plan(self.recording, device, placed, values)
         remember(self._plans, key, plan, _MOST_PLANS)
         resident = {
-            number: data if isinstance(data, Array) else upload(device, data, "an argument")
+            number: data
+            if isinstance(data, Array)
+            else upload_to(device, placed[number], data, "an argument")
             for number, data in given.items()
         }
         given.update(resident)

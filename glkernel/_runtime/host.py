@@ -183,11 +183,15 @@ def converted(data: object, dtype: DType, what: str) -> NDArray[Any]:
     return values if values.dtype == dtype else values.astype(dtype)
 
 
+def require_kind(found: np.dtype[Any], dtype: DType, what: str) -> None:
+    if found.kind == "c" and ELEMENTS[dtype].kind not in "cb":
+        raise TypeError(f"{what} is complex, and {dtype} has no imaginary part. Pass its .real.")
+
+
 def require_fit(values: NDArray[Any], dtype: DType, what: str) -> None:
     """Raise unless `dtype` has a number near each of the values."""
     element = ELEMENTS[dtype]
-    if values.dtype.kind == "c" and element.kind not in "cb":
-        raise TypeError(f"{what} is complex, and {dtype} has no imaginary part. Pass its .real.")
+    require_kind(values.dtype, dtype, what)
     if element.kind in "iu" and values.size and not np.can_cast(values.dtype, dtype):
         low, high = values.min(), values.max()
         if not (np.isfinite(low) and np.isfinite(high)):

@@ -40,6 +40,8 @@ def watch(values: NDArray[Any], what: str, narrow: Callable[[], _T]) -> _T:
 
 
 def check_scalar(number: complex, what: str) -> None:
+    if type(number) is float and (not number or VANISHES < abs(number) < OVERFLOWS):
+        return
     sizes = abs(number.real), abs(number.imag)
     if any(OVERFLOWS <= size < np.inf for size in sizes):
         _overflowed(f"{what} is {number}, which becomes inf")

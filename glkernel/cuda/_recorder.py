@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from glkernel._api import array as api
+from glkernel._ir import DType
 from glkernel._ir.target.formula import FormulaBuilder
+from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.recording import Command, Recording
 from glkernel._launch.reshape import reshape, reshaper
@@ -84,6 +86,13 @@ class EagerRecorder:
         if isinstance(data, api.Array):
             return data
         return api.wrap(upload(self._device, host.as_host(data, "the data"), "the data", dtype))
+
+    def convert(self, data: Any, dtype: DType) -> api.Array:
+        if not isinstance(data, api.Array):
+            return self.array(host.converted(data, dtype, "the data"), dtype)
+        return self.launch(
+            converter(api.unwrap(data).placement.dtype, dtype, data.ndim), [data], (), data.shape
+        )[0]
 
     def refuse(self, *_: str) -> None:
         self.abandon()

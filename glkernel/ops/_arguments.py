@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from glkernel import Array, Device, asarray
 from glkernel._algorithms.elements import as_dtype
+from glkernel._api.array import is_uploaded
 from glkernel._api.device import context_on, unwrap_device
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,7 +22,7 @@ def operation(function: Function) -> Function:
 
     @wraps(function)
     def on_one_device(*args: Any, **kwargs: Any) -> Any:
-        held = next((value for value in (*args, *kwargs.values()) if isinstance(value, Array)), None)
+        held = next((value for value in (*args, *kwargs.values()) if is_uploaded(value)), None)
         if held is None:
             return function(*args, **kwargs)
         moved = asarray(held)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import glkernel as gk
 from glkernel import ops, thread
 from glkernel._api.pipeline.decorator import record_for_any_size
-from glkernel._ir.target.arithmetic import OPERATIONS
+from glkernel._ir.target.arithmetic import OPERATIONS, WIDE_OPERATIONS
 
 RNG = np.random.default_rng(6)
 
@@ -106,7 +106,7 @@ def test_arithmetic_on_arguments_means_what_it_does_in_python(visit):
 
     compilers = {"floordiv_or_zero", "truediv_or_zero", "root2"}
     _, recording, _ = record_for_any_size(everything, (1, 1, 1.0, 1.0))
-    assert {*OPERATIONS} - {op for op, _, _ in recording.formula.steps} == compilers
+    assert {*OPERATIONS} - {*WIDE_OPERATIONS} - {op for op, _, _ in recording.formula.steps} == compilers
     visit.export(everything, 1, 1, 1.0, 1.0)
     calls = [(-7, 2, -7.5, 2.0), (7, -2, 0.3, -0.1), (3, 3, 3.0, 3.0)]
     *results, error = visit.run(

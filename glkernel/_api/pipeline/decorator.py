@@ -12,9 +12,10 @@ from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.pickling.format import dumps, loads
 from glkernel._common.caches import remember
+from glkernel._ir import FLOAT, Type
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
-from glkernel._runtime import progress
+from glkernel._runtime import host, narrowing, progress
 
 from .captures import Watch
 from .recorder import Recorder
@@ -54,9 +55,9 @@ class Pipeline(Decorated):
         """Start it, and return a `gk.Array` or a tuple of them, which stay on the device."""
         if self._is_unbound:
             self, args = self._bind(args)
-        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs))
+        arguments = Arguments(self._parameters, self._parameters.match(args, kwargs), None)
         if (recording := recorder.get()) is not None:
-            arrays = [recording.array(array) for array in arguments.arrays]
+            arrays = [recording.argument(array) for array in arguments.arrays]
             scalars = [arguments.subclassed.get(at, value) for at, value in enumerate(arguments.scalars)]
             returned = self._parameters.call(self._source, arguments.nested(arrays, scalars))
             return tuple(returned) if isinstance(returned, list) else returned
@@ -123,7 +124,7 @@ def record_for_any_size(
     if pipeline._is_unbound:
         pipeline._bind(())
     parameters = pipeline._parameters
-    arguments = Arguments(parameters, parameters.match(args, {}))
+    arguments = Arguments(parameters, parameters.match(args, {}), None)
     taking = Recorder(pipeline.__name__, None, pipeline._watch(arguments).singles_out_bools)
     recording = taking.record(pipeline._source, parameters, arguments, arguments.subclassed)
     return pipeline._body, recording, arguments
@@ -150,12 +151,23 @@ class _Recorded:
         self.signature, self.recording = signature, recording
         self._player = Player(recording)
         self._constants: dict[int, Any] = recording.constants
+        self._singles = [
+            (slot, what)
+            for (slot, type), what in self._player.scalars.items()
+            if type in (FLOAT, Type.COMPLEX64)
+        ]
 
     def is_current(self) -> bool:
         return all(launcher.is_current() for launcher in self._player.launchers)
 
     def run(self, device: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
-        sources = dict(enumerate(arrays)) | self._constants
+        for slot, what in self._singles:
+            narrowing.check_scalar(values[slot], what)
+        sources: dict[int, Any] = {
+            number: host.converted(arrays[at], dtype, "the data") if named else arrays[at]
+            for number, (at, dtype, named) in self.recording.inputs.items()
+        }
+        sources |= self._constants
         given: dict[int, Any] = dict(zip(sources, operands(device, list(sources.values())), strict=True))
         with unwrap_device(device).hold():
             results = self._player.play(unwrap_device(device), given, values)

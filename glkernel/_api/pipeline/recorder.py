@@ -9,52 +9,27 @@ import operator
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
-
-import numpy as np
 
 from glkernel._api.arguments import Arguments, Parameters, launch_shape
 from glkernel._api.array import Array, extents, recorder, resolve_shape
 from glkernel._api.device import Device
 from glkernel._api.symbols import Symbol, Trace
 from glkernel._common.errors import CompileError, LimitError
-from glkernel._ir import DType
+from glkernel._ir import INT, DType, Scalar, Type
+from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher, result_shape
-from glkernel._launch.recording import Command, Constant, Recording, identical
+from glkernel._launch.recording import Command, Constant, Input, Recording, identical
 from glkernel._launch.reshape import reshaper
 from glkernel._runtime import host
 
+from .stand_ins import HostArray, Placeholder, StandIn
+
 MAX_COMMANDS = 1_000_000
 _PACKAGE = str(Path(__file__).parents[2]) + os.sep
-
-
-class Placeholder(Array):
-    """An array of a recording: it has a shape and a dtype, but no contents yet."""
-
-    __slots__ = ("_dtype", "_shape", "number", "owner")
-
-    def __init__(self, owner: Recorder, number: int, shape: tuple[Any, ...], dtype: DType) -> None:
-        self.owner, self.number, self._shape, self._dtype = owner, number, shape, dtype
-
-    @property
-    def shape(self) -> tuple[Any, ...]:
-        return self._shape
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return host.NUMPY_DTYPES[self._dtype]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in Array.__slots__:
-            raise AttributeError(f"'Array' object has no attribute {name!r}")
-        if name == "_device" and recorder.get() is self.owner:
-            return self.owner.device
-        raise CompileError(
-            f"this array was kept from the recording of pipeline {self.owner.name!r}, and has no contents. "
-            "Return it from the pipeline instead."
-        )
 
 
 class Recorder:
@@ -69,9 +44,10 @@ class Recorder:
         self._any_size = device is None
         self._real_bools = real_bools
         self._numbers = itertools.count()
+        self._inputs: dict[int, Input] = {}
         self._constants: dict[int, Constant] = {}
         self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
-        self._host_arrays: dict[int, Placeholder] = {}
+        self._host_arrays: dict[tuple[int, DType], Placeholder] = {}
         self._commands: list[Command] = []
 
     def record(
@@ -85,12 +61,17 @@ class Recorder:
         positions = itertools.count()
         inputs = sum(len(array.shape) for array in arguments.arrays) + len(arguments.scalars)
         self._trace = Trace(inputs, self.refuse, self._real_bools)
-        arrays = []
-        for array in arguments.arrays:
+        arrays: list[StandIn] = []
+        for position, array in enumerate(arguments.arrays):
             sizes = tuple(Symbol(self._trace, next(positions), extent, None) for extent in array.shape)
-            arrays.append(self._new(sizes if self._any_size else array.shape, host.device_dtype(array.dtype)))
+            shape = sizes if self._any_size else array.shape
+            upload = partial(self._input, position, shape)
+            if isinstance(array, Array) or array.dtype.name in host.SINGLE_DTYPES:
+                arrays.append(upload(host.exact_dtype(array.dtype, "an argument"), False))
+            else:
+                arrays.append(HostArray(self, shape, array.dtype, upload))
         scalars = [
-            Symbol(self._trace, next(positions), value, label)
+            self._trace.argument(next(positions), value, label)
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
         ]
         bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._real_bools}
@@ -112,12 +93,12 @@ class Recorder:
                     f"pipeline {self.name!r} must return an array from a launch, or a tuple of them, "
                     f"not {returned!r:.80}"
                 )
+            results = [one.as_result() if isinstance(one, HostArray) else one for one in results]
             numbers = tuple(self.array(result).number for result in results)
         finally:
             recorder.set(outer)
-        return Recording(
-            self._trace.formula.build(), self._constants, tuple(self._commands), numbers, several
-        )
+        formula = self._trace.formula.build()
+        return Recording(formula, self._constants, tuple(self._commands), numbers, several, self._inputs)
 
     def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
         frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
@@ -131,21 +112,56 @@ class Recorder:
     def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
         return Placeholder(self, next(self._numbers), shape, dtype)
 
-    def array(self, data: Any, dtype: DType | None = None) -> Placeholder:
-        """`data` as an array of this recording. Anything from outside becomes a constant."""
-        if isinstance(data, Placeholder):
-            if data.owner is not self:
-                self.refuse("use an array kept from another recording", "Pass it as an argument.")
+    def _input(self, position: int, shape: tuple[Any, ...], dtype: DType, named: bool) -> Placeholder:
+        placeholder = self._new(shape, dtype)
+        self._inputs[placeholder.number] = Input(position, dtype, named)
+        return placeholder
+
+    def argument(self, data: Any) -> StandIn:
+        """What another pipeline's function gets for `data`, when this one calls it."""
+        if isinstance(data, HostArray):
             return data
+        if isinstance(data, Array) or data.dtype.name in host.SINGLE_DTYPES:
+            return self.array(data)
+        values = data.copy()
+        return HostArray(
+            self,
+            data.shape,
+            data.dtype,
+            lambda dtype, named: (self.convert if named else self.array)(values, dtype),
+        )
+
+    def convert(self, data: Any, dtype: DType) -> Placeholder:
+        """`gk.asarray(data, dtype)`. What is on the device already is converted there."""
+        if not isinstance(data, Array):
+            return self.array(host.converted(data, dtype, "the data"), dtype)
+        host.require_kind(data.dtype, dtype, "the data")
+        source = self.array(data, dtype, named=True)
+        if source.held == dtype:
+            return source
+        return self.launch(converter(source.held, dtype, source.ndim), [source], [], source.shape)[0]
+
+    def array(self, data: Any, dtype: DType | None = None, named: bool = False) -> Placeholder:
+        """`data` as an array of this recording. Anything from outside becomes a constant.
+
+        What is not on a device yet goes there as `dtype`, or else in single precision.
+        """
+        if isinstance(data, StandIn) and data.owner is not self:
+            self.refuse("use an array kept from another recording", "Pass it as an argument.")
+        if isinstance(data, Placeholder):
+            return data
+        if isinstance(data, HostArray):
+            return data.on_device(dtype, named)
         if isinstance(data, Array):  # read at each replay, so its `write` is seen
             if id(data) not in self._device_arrays:
                 self._device_arrays[id(data)] = self._constant(data)
             return self._device_arrays[id(data)]
         values = host.canonical(host.as_host(data, "the data"), "the data", dtype)
         # A step that is given the same numpy array each time uploads it once, unless it has changed.
-        earlier = self._host_arrays.get(id(data))
+        key = id(data), host.exact_dtype(values.dtype, "the data")
+        earlier = self._host_arrays.get(key)
         if earlier is None or not identical(self._constants[earlier.number], values):
-            earlier = self._host_arrays[id(data)] = self._constant(values.copy())
+            earlier = self._host_arrays[key] = self._constant(values.copy())
         return earlier
 
     def _constant(self, data: Constant) -> Placeholder:
@@ -160,18 +176,28 @@ class Recorder:
         scalars: Sequence[Any],
         shape: tuple[Any, ...],
         reshape: bool = False,
-    ) -> tuple[Array, ...]:
+    ) -> tuple[Placeholder, ...]:
         if len(self._commands) >= MAX_COMMANDS:
             raise LimitError(
                 f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
                 "Record fewer steps, and call it in a loop."
             )
         shape = launch_shape([self._length(extent) for extent in shape])
-        inputs = tuple(self.array(array).number for array in arrays)
+        inputs = tuple(self.array(*pair).number for pair in itertools.zip_longest(arrays, launcher.dtypes))
+        for value, scalar in zip(scalars, launcher.kernel.scalars, strict=True):
+            self._keep_type(value, scalar)
         results = tuple(self._new(result_shape(one, shape), one.dtype) for one in launcher.kernel.results)
         slots = tuple(map(self._trace.slot, scalars)), tuple(map(self._trace.slot, shape))
         self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
         return results
+
+    def _keep_type(self, value: Any, scalar: Scalar) -> None:
+        """A Python int is an int64 or a uint64 by its value, so another value may need another kernel."""
+        is_wide = scalar.type.kind in "iu" and scalar.type is not INT
+        if is_wide and isinstance(value, Symbol) and value.numpy is None and not self._any_size:
+            low = Type.INT64.high + 1 if scalar.type is Type.UINT64 else scalar.type.low
+            for op, bound in (("ge", low), ("le", scalar.type.high)):
+                self._trace.look(op, value, bound)
 
     def _length(self, extent: Any) -> Any:
         """A scalar argument that sets a size is a size from there on, which Python may look at."""
@@ -181,7 +207,7 @@ class Recorder:
         return size if self._any_size else operator.index(size)
 
     def reshape(self, array: Array, arguments: tuple[Any, ...]) -> Array:
-        source = self.array(array)
+        source = self.argument(array)
         wanted = [self._length(extent) for extent in extents(arguments)]
         examples = [_example(extent) for extent in wanted]
         resolve_shape(tuple(map(_example, source.shape)), examples)
@@ -191,8 +217,15 @@ class Recorder:
         if list(map(self._trace.slot, wanted)) == list(map(self._trace.slot, source.shape)):
             return source
         bool(math.prod(wanted) == source.size)  # for other sizes, a guard
-        launcher = reshaper(source._dtype, source.ndim, len(wanted))
-        return self.launch(launcher, [source], [], tuple(wanted), reshape=True)[0]
+
+        def reshaped(dtype: DType | None, named: bool) -> Placeholder:
+            held = self.array(source, dtype, named)
+            launcher = reshaper(held.held, held.ndim, len(wanted))
+            return self.launch(launcher, [held], [], tuple(wanted), reshape=True)[0]
+
+        if isinstance(source, HostArray):
+            return HostArray(self, tuple(wanted), source.dtype, reshaped)
+        return reshaped(None, False)
 
 
 class _SymbolicType(type):
@@ -209,7 +242,7 @@ def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
         return MethodType(_with_symbolic_builtins(function.__func__), function.__self__)
 
     def length(value: Any) -> Any:
-        return value.shape[0] if isinstance(value, Placeholder) and value.ndim else len(value)
+        return value.shape[0] if isinstance(value, StandIn) and value.ndim else len(value)
 
     def moved(original: FunctionType) -> FunctionType:
         twin = FunctionType(original.__code__, namespace, None, original.__defaults__, original.__closure__)

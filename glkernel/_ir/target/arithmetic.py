@@ -1,6 +1,7 @@
 """The operations of a `Formula`, the one language in which the host computes sizes, uniforms and guards.
 
-Each means what it does in Python, on ints of any size and on doubles. `_js/formula.js` has them too.
+Each means what it does in Python, on ints of any size and on doubles. `_js/formula.js` has them too,
+but for those of `WIDE_OPERATIONS`.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 _OPERATORS = "add sub mul truediv floordiv mod and or xor lshift rshift lt le gt ge eq ne".split()
+_FUNCTIONS = "sqrt exp log sin cos tan".split()
 
 
 class GuardError(ValueError):
@@ -30,7 +32,9 @@ def _guard(found: Any, expected: Any) -> Any:
 def _power(base: float, exponent: float) -> float:
     result = float(base) ** exponent
     if isinstance(result, complex):
-        raise ValueError(f"({base}) ** {exponent} is a complex number, which a kernel cannot take")
+        raise ValueError(
+            f"({base}) ** {exponent} is a complex number. Make the base complex if that is meant"
+        )
     return float(result)
 
 
@@ -44,10 +48,38 @@ def _total(function: Callable[[float], Any]) -> Callable[[Any, Any], float]:
     return apply
 
 
+def _in_complex(op: str, dtype: type[Any]) -> Callable[[Any, Any], Any]:
+    """`op` on Python's complex numbers, or on numpy's, which round otherwise and never raise."""
+    function = getattr(operator, op, None) or getattr(np, op)
+    arity = 1 if op in ("neg", "abs", *_FUNCTIONS) else 2
+
+    def apply(*operands: Any) -> Any:
+        if dtype is complex:
+            return function(*operands[:arity])
+        with np.errstate(all="ignore"):
+            return function(*map(dtype, operands[:arity])).item()
+
+    return apply
+
+
+#: Only a pipeline's wide scalars need these. `_js/wide_formula.js` has most of them.
+WIDE_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "float16": _total(np.float16),
+    "complex": complex,
+    "real": lambda a, _: a.real,
+    "imag": lambda a, _: a.imag,
+    **{
+        f"{op}_{dtype.__name__}": _in_complex(op, dtype)
+        for dtype in (complex, np.complex64, np.complex128)
+        for op in ("add", "sub", "mul", "truediv", "pow", "neg", "abs", "eq", "ne", *_FUNCTIONS)
+    },
+}
+
 #: Each takes two operands. A unary one ignores the second.
 OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    **WIDE_OPERATIONS,
     **{name: getattr(operator, f"__{name}__") for name in _OPERATORS},
-    **{name: _total(getattr(np, name)) for name in "sqrt exp log sin cos tan".split()},
+    **{name: _total(getattr(np, name)) for name in _FUNCTIONS},
     "neg": lambda a, _: -a,
     "abs": lambda a, _: abs(a),
     "float": lambda a, _: float(a),

@@ -67,6 +67,7 @@ FORMULAS = {
     "numpy's maximum": lambda n, x, flag: np.maximum(flag, x > 0),
     "maximum of both": lambda n, x, flag: np.maximum(flag, n),
     "numpy's power": lambda n, x, flag: np.power(2, n),
+    "equal to a complex number": lambda n, x, flag: n == 17 + 0j,
     "numpy's float": lambda n, x, flag: np.float32(2) * n,
 }
 
@@ -114,7 +115,7 @@ def quietly(n, x, flag):
         (lambda n, x, flag: ~x, TypeError, "unary ~"),
         (lambda n, x, flag: ~flag, gk.CompileError, "argument 'flag' with ~"),
         (lambda n, x, flag: pow(n, 2, 5), gk.CompileError, "argument 'n'"),
-        (lambda n, x, flag: n == 100 + 0j, gk.CompileError, "argument 'n'"),
+        (lambda n, x, flag: complex(n, 1), gk.CompileError, "argument 'n'"),
         (lambda n, x, flag: math.trunc(x), gk.CompileError, r"argument 'x' in trunc\(\)"),
         (lambda n, x, flag: x.is_integer(), gk.CompileError, r"argument 'x' in .is_integer\(\)"),
         (lambda n, x, flag: np.array_equal(n, 100), gk.CompileError, "argument 'n'"),

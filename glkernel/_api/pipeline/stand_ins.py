@@ -1,0 +1,82 @@
+"""What a pipeline's function gets in place of arrays while it is recorded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from glkernel._api.array import Array, recorder
+from glkernel._common.errors import CompileError
+from glkernel._ir import DType
+from glkernel._runtime import host
+
+
+class StandIn(Array):
+    """An array of the recorder `owner`: it has a shape and a dtype, but no contents yet."""
+
+    __slots__ = ("_dtype", "_shape", "owner")
+
+    def __init__(self, owner: Any, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> None:
+        self.owner, self._shape, self._dtype = owner, shape, dtype
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Array.__slots__:
+            raise AttributeError(f"'Array' object has no attribute {name!r}")
+        if name == "_device" and recorder.get() is self.owner:
+            return self.owner.device
+        raise CompileError(
+            f"this array was kept from the recording of pipeline {self.owner.name!r}, and has no contents. "
+            "Return it from the pipeline instead."
+        )
+
+
+class Placeholder(StandIn):
+    """An array on the device, which the recording knows by its `number`."""
+
+    __slots__ = ("held", "number")
+
+    def __init__(self, owner: Any, number: int, shape: tuple[Any, ...], dtype: DType) -> None:
+        super().__init__(owner, shape, host.NUMPY_DTYPES[dtype])
+        self.number, self.held = number, dtype
+
+
+class HostArray(StandIn):
+    """A numpy array that single precision would convert. Each kernel takes it in a dtype of its own choice.
+
+    `upload(dtype, named)` gives it in that dtype, which is `named` if the user asked for it.
+    """
+
+    __slots__ = ("upload", "uploads")
+    _is_uploaded = False
+
+    def __init__(
+        self,
+        owner: Any,
+        shape: tuple[Any, ...],
+        dtype: np.dtype[Any],
+        upload: Callable[[DType, bool], Placeholder],
+    ) -> None:
+        super().__init__(owner, shape, dtype)
+        self.upload = upload
+        self.uploads: dict[tuple[DType, bool], Placeholder] = {}
+
+    def on_device(self, dtype: DType | None, named: bool) -> Placeholder:
+        dtype = dtype or host.device_dtype(self.dtype)
+        key = dtype, named and dtype != self.dtype.name
+        if key not in self.uploads:
+            self.uploads[key] = self.upload(*key)
+        return self.uploads[key]
+
+    def as_result(self) -> Placeholder:
+        """Returned as it came, it keeps its dtype if any kernel was given it so."""
+        return self.on_device(next((d for d, _ in self.uploads if d == self.dtype.name), None), False)
