@@ -4,7 +4,8 @@
     reduce       `reduce(op, a, axes)`
     scan         `scan(op, view)`
     segments     `segmented_scan(op, keys, values)`, and what each run of sorted keys comes to
-    sort         `sort(keys)`, `stable_sort(keys)`, by `merge` or `bitonic`
+    sort         `sort(keys)`, `stable_sort(keys)`, `stable_order(keys)`, by `merge` or `bitonic`
+    ordinals     `ordinals(a)`: int64s in the order of float64s
     buckets      `bucket_totals(keys, bins, weights)`
     scatter      `scatter(op, targets, values, size)`, `scatter_fetch(...)`, `last_writers(targets, size)`
     compaction   `Nonzeros(a)`

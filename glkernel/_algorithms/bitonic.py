@@ -79,7 +79,7 @@ def _network(view: Array) -> Iterator[tuple[int, bool, bool]]:
 
 
 def sort(keys: Array) -> Array:
-    """Sort a float32 or int32 view along axis 1, with NaN last."""
+    """Sort a view along axis 1, with NaN last."""
     for span, mirrored, by_texel in _network(keys):
         if by_texel:
             keys = _exchange_texels.launch(keys, span // 4, shape=keys.shape)

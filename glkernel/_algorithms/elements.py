@@ -22,6 +22,11 @@ def is_wide(dtype: DTypeLike) -> bool:
     return np.dtype(dtype).name not in SINGLE_DTYPES
 
 
+def zero_for(view: Any, zero: Any) -> Any:
+    """In a kernel: the zero of the view's dtype if that is wide, and else `zero`, a scalar argument."""
+    return zero if view.dtype.name in SINGLE_DTYPES else view.dtype.type(0)
+
+
 def counting_zero(largest: int) -> float:
     """The zero to count up to `largest` in: a float where that is exact, as floats pack four to a texel.
 

@@ -45,7 +45,9 @@ def block_for(a: Array, words: int) -> BlockForm | None:
     if not (isinstance(a.device, Device) and a.device.limits.float_textures and a.size >= _FEWEST):
         return None
     planes = min(a.device.limits.draw_buffers, _MOST_PLANES)
-    return BlockForm(words, 1 << (4 * planes // words).bit_length() - 1) if planes >= 4 else None
+    if planes < max(words, 4):
+        return None
+    return BlockForm(words, 1 << (4 * planes // words).bit_length() - 1)
 
 
 def sort_runs(

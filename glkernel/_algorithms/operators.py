@@ -47,7 +47,7 @@ def identity_reader(op: Operator) -> Callable[[Any], Any]:
 def require_fit(fits: bool) -> None:
     """In a kernel: fail unless `fits`."""
     if not fits:
-        raise OverflowError("the result does not fit in int32; convert the input to float32")
+        raise OverflowError("the result does not fit in int32; convert the input to int64 or float32")
 
 
 def checked_add(a: Any, b: Any) -> Any:

@@ -69,10 +69,10 @@ def _sort_and_scan(op: Operator, targets: Array, values: Array) -> tuple[Array, 
 
 @cache
 def _preceding(op: Operator) -> Kernel:
-    identity = identity_reader(op)
+    read = identity_reader(op)
 
     @kernel
-    def preceding(keys: Any, order: Any, running: Any, targets: Any, zero: Any, steps: int) -> Any:
+    def preceding(keys: Any, order: Any, running: Any, targets: Any, identity: Any, steps: int) -> Any:
         """The sort is stable, so a value finds its own place by its target and then by its index."""
         target = targets[thread.x]
 
@@ -80,6 +80,6 @@ def _preceding(op: Operator) -> Kernel:
             return keys[0, i] > target or (keys[0, i] == target and int(order[0, i]) >= thread.x)
 
         previous = first_where(reached, keys.shape[1], steps) - 1
-        return running[0, previous] if previous >= 0 and keys[0, previous] == target else identity(zero)
+        return running[0, previous] if previous >= 0 and keys[0, previous] == target else read(identity)
 
     return preceding

@@ -197,6 +197,16 @@ def is_uploaded(value: object) -> TypeGuard[Array]:
     return isinstance(value, Array) and value._is_uploaded
 
 
+def as_passed(data: ArrayLike) -> Array | NDArray[Any]:
+    """`data` as some array in its own dtype. It raises what `asarray` does for anything but numbers."""
+    return data if isinstance(data, Array) else host.as_host(data, "the data")
+
+
+def named_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    """What a `dtype` argument means. Raises TypeError if no array can have it."""
+    return host.NUMPY_DTYPES[host.exact_dtype(np.dtype(dtype), "dtype")]
+
+
 def wrap(data: runtime.Array, device: Device | None = None) -> Array:
     """The user's handle on `data`. Giving its `device` saves looking that up."""
     array = Array.__new__(Array)

@@ -1,7 +1,9 @@
 """Whole-array operations on the device, with numpy's signatures and results.
 
-Each takes numpy arrays or `glkernel.Array` and returns `glkernel.Array`. As in any kernel, floats are
-float32 and integers are int32. An integer result that does not fit raises OverflowError.
+Each takes numpy arrays or `glkernel.Array` and returns `glkernel.Array`. As in any kernel, numpy input
+becomes float32 or int32, and an integer result that does not fit raises OverflowError. With `dtype=`, or a
+`glkernel.Array` of another dtype such as float64, nothing is narrowed and results have numpy's dtypes.
+Indices and counts are always int32.
 """
 
 from ._compaction import compress, flatnonzero

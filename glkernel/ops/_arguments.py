@@ -1,4 +1,4 @@
-"""The arguments that the operations share: the operands' device, `dtype` and `out`."""
+"""The arguments that the operations share: the operands' device, and `out`."""
 
 from __future__ import annotations
 
@@ -6,11 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-import numpy as np
-from numpy.typing import DTypeLike
-
 from glkernel import Array, Device, asarray
-from glkernel._algorithms.elements import as_dtype
 from glkernel._api.array import is_uploaded
 from glkernel._api.device import context_on, unwrap_device
 
@@ -30,18 +26,6 @@ def operation(function: Function) -> Function:
         return context_on(moved.device).run(function, *operands, **kwargs)
 
     return cast(Function, on_one_device)
-
-
-def summands(a: Array, dtype: DTypeLike | None) -> Array:
-    """`a`, converted if the `dtype` argument of a sum asks for the other kind of number."""
-    if dtype is None:
-        return a
-    wanted = np.dtype(dtype)
-    if wanted.kind == "f":
-        return as_dtype(a, np.float32)
-    if wanted.kind == "i" and wanted.itemsize >= 4:
-        return as_dtype(a, np.int32) if a.dtype == np.float32 else a
-    raise TypeError(f"cannot add up in {wanted}: use a float dtype, int32 or int64")
 
 
 def require_room(beside: Array, shape: tuple[int, ...]) -> None:

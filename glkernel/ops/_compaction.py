@@ -11,6 +11,7 @@ from glkernel._algorithms.elements import as_dtype, full, take
 
 from ._arguments import operation, refuse_out
 from ._axes import along, replaced_axis
+from ._dtypes import names_width, upload
 
 
 @operation
@@ -29,7 +30,8 @@ def compress(condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: N
     It reads their count back from the device, so it cannot be recorded in a pipeline.
     """
     refuse_out(out)
-    flags, array = asarray(condition), asarray(a)
+    wide = names_width(condition, a)
+    flags, array = upload(condition, wide), upload(a, wide)
     if flags.ndim != 1:
         raise ValueError(f"condition must be a 1-d array, not one of shape {flags.shape}")
     view = along(array, axis)

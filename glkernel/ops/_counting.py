@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glkernel import Array, asarray, kernel, thread
+from glkernel import Array, kernel, thread
 from glkernel._algorithms.buckets import bucket_totals
-from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype, counting_zero, full
+from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype, counting_zero, full, is_wide
 from glkernel._algorithms.operators import operator
 from glkernel._algorithms.segments import segment_ends, segment_lengths, segmented_scan
 from glkernel._algorithms.sort import sort, stable_sort
 
-from ._arguments import operation
+from ._arguments import operation, require_room
+from ._dtypes import names_width, require_real, summands, upload
 from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sums import sum as add_up
@@ -53,10 +54,13 @@ def _in_order(weights: Any, order: Any) -> Any:
 
 
 def count_keys(keys: Array, bins: int, weights: Array | None) -> Array:
-    """How many of the 1-d `keys` equal each of `range(bins)`, or the sum of their weights."""
+    """How many of the 1-d `keys` equal each of `range(bins)`, or the sum of their weights.
+
+    Keys are of a single-precision dtype. Wide weights are of one that `accumulator` gives.
+    """
     floating = weights is not None and weights.dtype == np.float32
     if keys.size == 0 or bins == 0:
-        return full((bins,), 0, np.float32 if floating else np.int32)
+        return full((bins,), 0, np.int32 if weights is None else summands(weights, None).result)
     suits_buckets = bins > _FEW_BINS if weights is None else floating
     if suits_buckets and (rows := bucket_totals(keys, bins, weights)) is not None:
         totals = add_up(rows, axis=0, dtype=np.float32 if floating or keys.size <= FLOAT_EXACT else np.int32)
@@ -79,21 +83,29 @@ def count_keys(keys: Array, bins: int, weights: Array | None) -> Array:
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
     """How often each non-negative integer occurs, as int32, like `numpy.bincount`.
 
-    With `weights` it gives their float32 sums. The largest value sets the result's size and is read
-    back from the device, so it cannot be recorded in a pipeline; `histogram` with a `range` can.
+    With `weights` it gives their sums: as float32, or as float64 if either argument is a `gk.Array` of a
+    wide dtype. The largest value sets the result's size and is read back from the device, so it cannot be
+    recorded in a pipeline; `histogram` with a `range` can.
     """
-    keys, bins = asarray(x), index(minlength)
+    wide = names_width(x, weights)
+    keys, bins = upload(x, wide), index(minlength)
     if keys.ndim != 1:
         raise ValueError(f"bincount needs a 1-d array, not one of shape {keys.shape}")
-    if keys.dtype == np.float32 and keys.size:
-        raise TypeError("bincount needs integers, not floats: convert them, or use histogram")
+    if keys.dtype.kind in "fc" and keys.size:
+        raise TypeError(f"bincount needs integers, not {keys.dtype}: convert them, or use histogram")
     if bins < 0:
         raise ValueError("'minlength' must not be negative")
-    amounts = None if weights is None else as_dtype(asarray(weights), np.float32)
-    if amounts is not None and amounts.shape != keys.shape:
-        raise ValueError(f"weights have shape {amounts.shape}, but the values have shape {keys.shape}")
+    amounts = None if weights is None else upload(weights, wide)
+    if amounts is not None:
+        if amounts.shape != keys.shape:
+            raise ValueError(f"weights have shape {amounts.shape}, but the values have shape {keys.shape}")
+        require_real(amounts, "bincount")
+        amounts = as_dtype(amounts, np.float64 if wide else np.float32)
     if keys.size:
-        if keys.dtype == np.int32 and int(smallest(keys)) < 0:
+        if keys.dtype.kind == "i" and int(smallest(keys)) < 0:
             raise ValueError("bincount needs values that are not negative")
         bins = max(bins, int(largest(keys)) + 1)
+        if is_wide(keys.dtype):
+            require_room(keys, (bins,))
+            keys = as_dtype(keys, np.int32)
     return count_keys(keys, bins, amounts)

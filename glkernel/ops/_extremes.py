@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glkernel import Array, asarray, kernel
+from glkernel import Array, kernel
 from glkernel._algorithms.elements import as_dtype, full
 from glkernel._algorithms.operators import beats, operator
 from glkernel._algorithms.reduce import FAN_IN, reduce
@@ -15,6 +15,7 @@ from glkernel._algorithms.views import blocks_of, element, position
 
 from ._arguments import operation, refuse_out
 from ._axes import Axes, along, check_as_numpy, normalised, reduced_shape
+from ._dtypes import ordered
 
 
 @kernel
@@ -67,7 +68,7 @@ def _extreme_index(array: Array, axis: int | None, keepdims: bool, largest: bool
 def min(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = False) -> Array:
     """The smallest value over `axis`, or NaN if there is one, like `numpy.min`."""
     refuse_out(out)
-    array = asarray(a)
+    array = ordered(a, "min")
     check_as_numpy(np.min, array.shape, axis)
     return _extreme(array, axis, keepdims, "min")
 
@@ -76,7 +77,7 @@ def min(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = Fals
 def max(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = False) -> Array:
     """The largest value over `axis`, or NaN if there is one, like `numpy.max`."""
     refuse_out(out)
-    array = asarray(a)
+    array = ordered(a, "max")
     check_as_numpy(np.max, array.shape, axis)
     return _extreme(array, axis, keepdims, "max")
 
@@ -85,7 +86,7 @@ def max(a: ArrayLike, axis: Axes = None, out: None = None, keepdims: bool = Fals
 def argmin(a: ArrayLike, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
     """The int32 index of the first NaN, or else of the first smallest value, like `numpy.argmin`."""
     refuse_out(out)
-    array = asarray(a)
+    array = ordered(a, "argmin")
     check_as_numpy(np.argmin, array.shape, axis)
     return _extreme_index(array, axis, keepdims, largest=False)
 
@@ -94,6 +95,6 @@ def argmin(a: ArrayLike, axis: int | None = None, out: None = None, *, keepdims:
 def argmax(a: ArrayLike, axis: int | None = None, out: None = None, *, keepdims: bool = False) -> Array:
     """The int32 index of the first NaN, or else of the first largest value, like `numpy.argmax`."""
     refuse_out(out)
-    array = asarray(a)
+    array = ordered(a, "argmax")
     check_as_numpy(np.argmax, array.shape, axis)
     return _extreme_index(array, axis, keepdims, largest=True)

@@ -16,9 +16,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, Kernel, asarray, kernel, thread
 from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
+from glkernel._algorithms.ordinals import ordinals, split_words
 
 from ._arguments import operation, require_room
 from ._counting import count_keys
+from ._dtypes import accumulator, names_width, require_real, upload
 from ._extremes import max as largest
 from ._extremes import min as smallest
 from ._sums import sum as add_up
@@ -32,6 +34,8 @@ def _words(values: Any) -> Any:
     value = values[0][thread.x]
     if isinstance(value, float):
         return (value,)
+    if not isinstance(value, int):
+        return split_words(value)
     return float(value // _WORD), float(value % _WORD)
 
 
@@ -52,7 +56,8 @@ def _search(steps: int) -> Kernel:
     def bin_numbers(values: Any, thresholds: Any, bracket: tuple[float, float, float, int]) -> float:
         """-1 below the first edge and for NaN; the number of bins above the last."""
         words, (origin, scale, margin, width) = _words(values), bracket
-        estimate = np.ceil((values[0][thread.x] - origin) * scale - margin)
+        value = words[0] if len(words) == 3 else values[0][thread.x]
+        estimate = np.ceil((value - origin) * scale - margin)
         low = int(min(estimate, thresholds.shape[0])) if estimate > 0 else 0
         high = min(low + width, thresholds.shape[0])
         for _ in range(steps):
@@ -65,6 +70,11 @@ def _search(steps: int) -> Kernel:
         return float(low - 1)
 
     return bin_numbers
+
+
+@kernel(precision="full")
+def _float64_within(a: Any, low: Any, high: Any) -> Any:
+    return np.float64(a[thread.x]) if low <= a[thread.x] <= high else np.float64(np.nan)
 
 
 @kernel
@@ -113,14 +123,31 @@ def _ordinals(values: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
 
 
-def _ordinal_words(ordinals: NDArray[np.int64]) -> NDArray[np.float32]:
-    return np.array([ordinals >> 44, (ordinals >> 22) % _WORD, ordinals % _WORD], dtype=np.float32)
+def _word_thresholds(edges: NDArray[Any]) -> NDArray[np.float32]:
+    """For edges that are 64-bit ints."""
+    thresholds: NDArray[np.float32] = np.stack(split_words(edges), axis=1)
+    thresholds[-1, -1] += 1
+    return thresholds
 
 
-def _float64_thresholds(edges: NDArray[np.float64]) -> NDArray[np.float32]:
-    ordinals = _ordinals(edges)
-    ordinals[-1] += 1
-    return _ordinal_words(ordinals).T
+def _comparands(
+    data: Array | NDArray[np.float64], edges: NDArray[Any], range: Any
+) -> tuple[tuple[Any, ...], NDArray[np.float32]]:
+    """The values for `_search`, from 1-d `data`, and its thresholds. `range` is the one that numpy uses."""
+    floats = edges.astype(np.float64)
+    if not isinstance(data, Array):
+        return split_words(_ordinals(data)), _word_thresholds(_ordinals(floats))
+    if data.dtype in (np.int32, np.uint8, np.bool_):
+        return (data,), _integer_thresholds(floats)
+    if data.dtype == np.float32 or data.dtype.itemsize < 4:
+        return (as_dtype(data, np.float32),), _float32_thresholds(floats)
+    if (promoted := np.result_type(data.dtype, edges.dtype)).kind in "iu":
+        common = accumulator(promoted)
+        return (as_dtype(data, common),), _word_thresholds(edges.astype(common))
+    if data.dtype.kind != "f" and range is not None and range[0] < range[1]:
+        # numpy drops the ints outside the range before it rounds them, which may be onto an edge.
+        data = _float64_within.launch(data, *(np.asarray(end).item() for end in range), shape=data.shape)
+    return (ordinals(as_dtype(data, np.float64)),), _word_thresholds(_ordinals(floats))
 
 
 def _as_float64(a: ArrayLike) -> NDArray[np.float64] | None:
@@ -145,7 +172,6 @@ def _bin_count(bins: Any) -> int:
 def _edges(data: Array | NDArray[np.float64], bins: Any, range: Any) -> NDArray[Any]:
     if isinstance(bins, str):
         raise TypeError(f"bins={bins!r} is not supported: pass numpy.histogram_bin_edges(a, {bins!r})")
-    bins = np.asarray(bins) if isinstance(bins, Array) else bins
     if (count := _bin_count(bins)) >= FLOAT_EXACT:
         raise ValueError(f"histogram takes fewer than {FLOAT_EXACT} bins, not {count}")
     extremes: Any = []
@@ -169,30 +195,39 @@ def histogram(
     density: bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """Counts and float32 edges, like `numpy.histogram`. `bins` is a number of bins, or their edges.
+    """Counts and edges, like `numpy.histogram`. `bins` is a number of bins, or their edges.
 
     The counts equal numpy's, also for float64 input and for values on an edge. Without edges or a
     `range`, the extremes are read back from the device, so that form cannot be recorded in a pipeline.
+    Edges, weighted counts and densities have 32 bits, or numpy's dtypes beside a wide `gk.Array`.
     """
-    wide = _as_float64(a)
-    data = asarray(a) if wide is None else wide
-    amounts = None if weights is None else asarray(weights)
+    wide = names_width(a, bins, weights)
+    doubles = None if wide else _as_float64(a)
+    data = upload(a, wide) if doubles is None else doubles
+    if isinstance(data, Array):
+        require_real(data, "histogram")
+    amounts = None if weights is None else upload(weights, wide)
     if amounts is not None and amounts.shape != data.shape:
         raise ValueError(f"weights have shape {amounts.shape}, but the values have shape {data.shape}")
-    edges = _edges(data, bins, range).astype(np.float64)
-    rounded_edges = asarray(edges)
-    require_room(rounded_edges, (data.size,))
+    bins = np.asarray(bins) if isinstance(bins, Array) else bins
+    edges = _edges(data, bins, range)
+    returned_edges = upload(edges, wide) if wide else asarray(edges.astype(np.float64))
+    require_room(returned_edges, (data.size,))
 
-    values: tuple[Any, ...]
-    if wide is None:
-        values = (data.reshape((data.size,)),)
-        thresholds = (_float32_thresholds if data.dtype == np.float32 else _integer_thresholds)(edges)
-    else:
-        values, thresholds = tuple(_ordinal_words(_ordinals(wide.ravel()))), _float64_thresholds(edges)
-    bracket = _bracket(edges, exact=wide is not None)
+    values, thresholds = _comparands(data.reshape((data.size,)), edges, None if np.ndim(bins) else range)
+    bracket = _bracket(edges.astype(np.float64), exact=thresholds.shape[1] == 3)
     keys = _search(bracket[-1].bit_length()).launch(values, thresholds, bracket, shape=data.size)
-    counts = count_keys(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
+    if amounts is None or not wide:
+        counts = count_keys(keys, edges.size - 1, None if amounts is None else amounts.reshape((data.size,)))
+    else:
+        terms = as_dtype(amounts, accumulator(amounts.dtype)).reshape((data.size,))
+        counts = as_dtype(count_keys(keys, edges.size - 1, terms), amounts.dtype)
     if density:
-        counts = as_dtype(counts, np.float32)
-        counts = _density.launch(counts, np.diff(edges), add_up(counts, keepdims=True), shape=counts.shape)
-    return counts, rounded_edges
+        widths = np.diff(edges).astype(np.float64) if wide else np.diff(edges.astype(np.float64))
+        counts = as_dtype(
+            counts, np.result_type(np.float64 if wide else np.float32, 1j if counts.dtype.kind == "c" else 1)
+        )
+        counts = _density.launch(
+            counts, upload(widths, wide), add_up(counts, keepdims=True), shape=counts.shape
+        )
+    return counts, returned_edges

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glkernel import Array, asarray, kernel, thread
-from glkernel._algorithms.elements import as_dtype, full
+from glkernel._algorithms.elements import as_dtype, full, is_wide, zero_for
 from glkernel._algorithms.operators import checked_add, require_fit
 from glkernel._algorithms.views import Shape
 
 from ._arguments import operation, refuse_out, require_room
+from ._dtypes import accumulator, names_width, upload
 from ._sums import sum as add_up
 
 # Parts are counted in units. One unit of products of bytes adds up to less than 2**24.
@@ -27,13 +28,18 @@ _ENOUGH_THREADS = 1 << 16
 
 
 def _dot(row: Any, b: Any, part: int, units: int, zero: Any) -> Any:
-    """One part of `row` times the vector `b`, or times the thread's column of the matrix `b`."""
+    """One part of `row` times the vector `b`, or times the thread's column of the matrix `b`.
+
+    It is added up in the type of `zero`, or in the operands' if they are wide.
+    """
+    zero = zero_for(row, zero)
     total, estimate, magnitude = zero, 0.0, 0.0
     for k in range(_UNIT * (part * units), min(_UNIT * (part * units + units), len(row))):
         left, right = row[k], b[k] if b.ndim == 1 else b[k, thread.x]
         total += (float(left) if isinstance(zero, float) else left) * right
-        estimate += float(left) * float(right)
-        magnitude += abs(float(left) * float(right))
+        if isinstance(zero, int):
+            estimate += float(left) * float(right)
+            magnitude += abs(float(left) * float(right))
     if isinstance(zero, int):
         # Below this magnitude the estimate is within 2**30, and a total that wrapped is 2**32 away.
         require_fit(magnitude < 2.0**42 and abs(estimate - float(total)) < 2.0**31)
@@ -92,9 +98,11 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None) -> Array:
 
     The result is float32 if either operand is. An int32 result that does not fit raises
     OverflowError, at the latest when it is read. A uint8 result wraps, as numpy's does.
+    Beside a `gk.Array` of another dtype nothing is narrowed, and the result's dtype is numpy's.
     """
     refuse_out(out)
-    a, b = asarray(x1), asarray(x2)
+    wide = names_width(x1, x2)
+    a, b = upload(x1, wide), upload(x2, wide)
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul needs operands with at least one axis; multiply by a scalar in a kernel")
     rows, inner = a.shape[-2:-1], a.shape[-1]
@@ -107,7 +115,8 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None) -> Array:
     a_batch, b_batch = a.shape[:-2], b.shape[:-2]
     shape = (*np.broadcast_shapes(a_batch, b_batch), *rows, *columns)
     dtype = np.result_type(a.dtype, b.dtype)
-    dtype = np.dtype(np.float32) if dtype.kind == "f" else dtype
+    if dtype.kind in "fc" and not wide:
+        dtype = np.dtype(np.float32 if dtype.kind == "f" else np.complex64)
     if inner == 0 or 0 in shape:
         return full(shape, 0, dtype)
     if not b_batch:  # one tall matrix
@@ -115,4 +124,8 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None) -> Array:
     a = a.reshape((math.prod(a_batch), math.prod(rows), inner))
     b = b.reshape((math.prod(b_batch), inner, *(columns if columns != (1,) else ())))
     require_room(a, (math.prod(shape),))
-    return _products(a, b, _pairs(a_batch, b_batch), dtype).reshape(shape)
+    working = dtype
+    if is_wide(a.dtype) or is_wide(b.dtype):
+        working = accumulator(dtype)
+        a, b = as_dtype(a, working), as_dtype(b, working)
+    return as_dtype(_products(a, b, _pairs(a_batch, b_batch), working), dtype).reshape(shape)

@@ -7,18 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glkernel import Array, asarray
+from glkernel import Array
 from glkernel._algorithms.elements import as_dtype, copy_as, full
 from glkernel._algorithms.sort import sort as sort_view
-from glkernel._algorithms.sort import stable_sort
+from glkernel._algorithms.sort import stable_order, stable_sort
 
 from ._arguments import operation
 from ._axes import along, check_as_numpy, replaced_axis
-
-
-def _keys(view: Array) -> Array:
-    convert = as_dtype if view.shape[1] > 1 else copy_as  # which a sort with nothing to do gives back
-    return convert(view, np.int32 if view.dtype == np.int32 else np.float32)
+from ._dtypes import ordered
 
 
 def _check_options(kind: Any, order: Any) -> None:
@@ -39,15 +35,17 @@ def sort(
     -0.0 and 0.0 are equal. They keep their order only with `stable=True` or `kind="stable"`.
     """
     _check_options(kind, order)
-    array = asarray(a)
+    array = ordered(a, "sort")
     check_as_numpy(np.sort, array.shape, axis)
     view = along(array, axis)
     shape = replaced_axis(array.shape, axis, view.shape[1])
     if array.size == 0:
         return full(shape, 0, array.dtype)
-    if array.dtype == np.float32 and (stable or kind in ("stable", "mergesort")):
-        return stable_sort(_keys(view))[0].reshape(shape)
-    return as_dtype(sort_view(_keys(view)), array.dtype).reshape(shape)
+    if view.shape[1] == 1:  # A sort with nothing to do would give back the caller's own array.
+        return copy_as(view, array.dtype).reshape(shape)
+    if array.dtype.kind == "f" and (stable or kind in ("stable", "mergesort")):
+        return stable_sort(view)[0].reshape(shape)
+    return sort_view(view).reshape(shape)
 
 
 @operation
@@ -61,9 +59,9 @@ def argsort(
 ) -> Array:
     """The int32 indices that sort `a` along `axis`, like `numpy.argsort`. It is always stable."""
     _check_options(kind, order)
-    array = asarray(a)
+    array = ordered(a, "argsort")
     view = along(array, axis)
     shape = replaced_axis(array.shape, axis, view.shape[1])
     if array.size == 0:
         return full(shape, 0, np.int32)
-    return as_dtype(stable_sort(_keys(view))[1], np.int32).reshape(shape)
+    return as_dtype(stable_order(view), np.int32).reshape(shape)

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from glkernel import Array, asarray, kernel, thread
-from glkernel._algorithms.elements import full
+from glkernel import Array, kernel, thread
+from glkernel._algorithms.elements import as_dtype, full, is_wide
 from glkernel._algorithms.operators import operator, require_fit
 from glkernel._algorithms.reduce import FAN_IN, reduce, reduce_with, term
 from glkernel._algorithms.views import position
 
-from ._arguments import operation, refuse_out, summands
+from ._arguments import operation, refuse_out
 from ._axes import Axes, check_as_numpy, normalised, reduced_shape
+from ._dtypes import summands, upload
 
-# An integer total is three digits, `(top * _BASE + middle) * _BASE + low`. FAN_IN digits add up to
+# An int32 total is three digits, `(top * _BASE + middle) * _BASE + low`. FAN_IN digits add up to
 # less than 2**24, so no partial sum overflows, even with float integers.
 _BASE = 1 << 19
 
@@ -65,6 +66,9 @@ def _divide(totals: Any, count: float) -> Any:
     return totals[thread.index] / count
 
 
+_divide_wide = kernel(_divide, precision="full")
+
+
 @operation
 def sum(
     a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False
@@ -72,32 +76,37 @@ def sum(
     """The sum over `axis` (an int, a tuple, or None for all), like `numpy.sum`.
 
     Floats are added pairwise. Integers and bools are added exactly and give int32; a total that does
-    not fit raises OverflowError, at the latest when it is read.
+    not fit raises OverflowError, at the latest when it is read. With a wider `dtype`, or a `gk.Array`
+    of one, the result has numpy's dtype, and integers wrap as numpy's do.
     """
     refuse_out(out)
-    array = summands(asarray(a), dtype)
+    array, accumulator, result = summands(a, dtype)
     axes = normalised(axis, array.ndim)
     shape = reduced_shape(array.shape, axes, keepdims)
-    floating = array.dtype == np.float32
     if array.size == 0:
-        return full(shape, 0, np.float32 if floating else np.int32)
-    if floating:
-        totals = reduce(operator("add", array.dtype), array, axes)
-    else:
+        return full(shape, 0, result)
+    if accumulator == np.int32:
         digits = reduce_with(_add_integers, _add_digits, array, axes)
         totals = _join_digits.launch(*digits, shape=digits[0].shape)
-    return totals.reshape(shape)
+    else:
+        totals = reduce(operator("add", accumulator), array, axes)
+    return as_dtype(totals, result).reshape(shape)
 
 
 @operation
 def mean(
     a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False
 ) -> Array:
-    """The mean over `axis` as float32, like `numpy.mean`. Integers are added exactly, and never overflow."""
+    """The mean over `axis`, like `numpy.mean`. Integers never overflow.
+
+    It is float32, unless `dtype` or a `gk.Array` names another width.
+    """
     refuse_out(out)
-    if dtype is not None and np.dtype(dtype).kind != "f":
-        raise TypeError(f"mean gives float32, so dtype must be a float type, not {np.dtype(dtype)}")
-    array = asarray(a)
+    if dtype is not None and np.dtype(dtype).kind not in "fc":
+        raise TypeError(f"a mean is a fraction, so dtype must be a float type, not {np.dtype(dtype)}")
+    array = upload(a, keep_dtype=dtype is not None and is_wide(dtype))
+    if dtype is None:
+        dtype = np.result_type(array.dtype, 1.0) if is_wide(array.dtype) else np.float32
     check_as_numpy(np.mean, (1,) * array.ndim, axis)
     axes = normalised(axis, array.ndim)
     shape = reduced_shape(array.shape, axes, keepdims)
@@ -105,11 +114,12 @@ def mean(
     if count == 0:
         warnings.warn("Mean of empty slice.", RuntimeWarning, stacklevel=3)
     if array.size == 0:
-        return full(shape, math.nan, np.float32)
+        return full(shape, math.nan, dtype)
     totals: tuple[Array, ...]
-    if array.dtype == np.float32:
-        totals, divide = (reduce(operator("add", array.dtype), array, axes),), _divide
-    else:
+    if array.dtype.kind != "f" and not (is_wide(array.dtype) or is_wide(dtype)):
         totals, divide = reduce_with(_add_integers, _add_digits, array, axes), _divide_digits
-    means: Array = divide.launch(*totals, count, shape=totals[0].shape)
-    return means.reshape(shape)
+    else:
+        array, accumulator, _ = summands(array, dtype)
+        totals = (reduce(operator("add", accumulator), array, axes),)
+        divide = _divide_wide if is_wide(accumulator) else _divide
+    return as_dtype(divide.launch(*totals, count, shape=totals[0].shape), dtype).reshape(shape)

@@ -109,9 +109,9 @@ def test_wide_integers_are_exact_or_raise(unlike_device, name):
 
 def test_dtype_and_out(default_device):
     assert_like_numpy("sum", np.full(4, 2**30), dtype=np.float32)
-    assert_like_numpy("cumsum", [1.5, -2.5, 3.5], dtype=np.int64)
-    with pytest.raises(TypeError, match="uint8"):
-        ops.sum([1], dtype=np.uint8)
+    assert_like_numpy("cumsum", [1.5, -2.5, 3.5], dtype=np.int32)
+    with pytest.raises(TypeError, match="only numbers"):
+        ops.sum([1], dtype=object)
     with pytest.raises(TypeError, match="float"):
         ops.mean([1], dtype=int)
     with pytest.raises(TypeError, match="out="):

@@ -14,6 +14,8 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
     if op == "to_float" and a.op == "to_float64":
         [narrow] = a.args
         return narrow if narrow.type is FLOAT else g(op, narrow)
+    if op == "to_bits" and a.op == "from_bits":
+        return a.args[0]
     if op == "pow" and a.op != "const" and b.equals(2):
         return g("mul", a, a)
     if op == "mul" and (a.op == "const") != (b.op == "const"):
