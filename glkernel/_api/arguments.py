@@ -216,6 +216,27 @@ class Arguments:
         return current_device()
 
 
+def unnarrowed(value: Any) -> Any:
+    """Arguments with every bit that single precision drops, and every bit that it adds.
+
+    At full precision they then give another result only for want of bits: a sum of bytes does not wrap.
+    """
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value) if is_record(type(value)) else tuple, map(unnarrowed, value))
+    if isinstance(value, Array) and value.dtype.name not in host.SINGLE_DTYPES:
+        return value
+    if not isinstance(value, np.generic) and _as_scalar(value) is not None:
+        return value
+    given = host.as_host(value, "an argument")
+    dtype = given.dtype
+    if dtype.kind in "iuf" and dtype.itemsize < 4:
+        dtype = np.dtype(np.float32 if dtype.kind == "f" else np.int32)
+    elif dtype.char in "gG":
+        dtype = np.dtype(complex if dtype.kind == "c" else float)
+    given = given.astype(dtype, copy=False)
+    return given[()] if isinstance(value, np.generic) else given
+
+
 def _as_scalar(value: object) -> complex | None:
     if isinstance(value, bool | np.bool_):
         return bool(value)

@@ -21,10 +21,11 @@ from glkernel._launch.launcher import Launcher, result_shape
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._launch.tuning import TuningReport, tune
 from glkernel._reference import compare, interpret, run_thread
-from glkernel._runtime import host, progress
+from glkernel._reference.call import Call
+from glkernel._runtime import host, narrowing, progress
 
 from . import outputs
-from .arguments import Arguments, Parameters, iteration_limit, known_precision, launch_shape
+from .arguments import Arguments, Parameters, iteration_limit, known_precision, launch_shape, unnarrowed
 from .array import Array, launch, operands, recorder
 from .decorated import Decorated
 from .device import unwrap_device
@@ -118,7 +119,10 @@ class Kernel(Decorated):
 
         Raises MismatchError if they differ. Ints and bools must be equal; floats must be within
         `atol + rtol * abs(reference)`, and by default may also differ by what the rounding of a
-        thread's own operations explains.
+        thread's own operations explains. `rtol` is 1e-5 for float32 and 1e-11 for float64 unless given.
+
+        At single precision it gives a PrecisionWarning if the function, on the data as it was passed,
+        has another result.
         """
         if self._is_unbound:
             self, args = self._bind(args)
@@ -128,7 +132,7 @@ class Kernel(Decorated):
             for array in launch(launcher, arguments.device, arguments.arrays, arguments.scalars, extents)
         )
         arrays = _host_arrays(launcher, arguments)
-        compare(
+        changed = compare(
             launcher.kernel,
             arrays,
             arguments.scalars,
@@ -138,7 +142,10 @@ class Kernel(Decorated):
             arguments=arguments.nested(arrays, arguments.scalars),
             rtol=rtol,
             atol=atol,
+            as_passed=self._as_passed(args, kwargs, extents),
         )
+        if changed:
+            narrowing.warn(changed)
         return results if launcher.kernel.returns_tuple else results[0]
 
     def debug(self, /, *args: Any, shape: Shape, at: Shape, **kwargs: Any) -> Any:
@@ -155,7 +162,14 @@ class Kernel(Decorated):
         ]
         values = arguments.nested(arrays, arguments.scalars)
         index: Any = at
-        return run_thread(self._function, values, launch_shape(shape), index, checks=self._checks)
+        return run_thread(
+            self._function,
+            values,
+            launch_shape(shape),
+            index,
+            checks=self._checks,
+            full=self._precision == "full",
+        )
 
     def explain(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Explanation:
         """Compile for this call without running it, and return a printable report with the shaders."""
@@ -195,6 +209,24 @@ class Kernel(Decorated):
         for launcher in self._translations.get(key, ()):
             if launcher.is_current():
                 return launcher, arguments, extents
+        return self._translate(key, arguments, self._precision), arguments, extents
+
+    def _as_passed(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: tuple[int, ...]
+    ) -> Call | None:
+        """The call at full precision, if it has less and can have that."""
+        if self._precision == "full":
+            return None
+        try:
+            full = Arguments(self._parameters, unnarrowed(self._parameters.match(args, kwargs)), "full")
+            key = ("full", full.key), len(shape)
+            known = (launcher for launcher in self._translations.get(key, ()) if launcher.is_current())
+            launcher = next(known, None) or self._translate(key, full, "full")
+        except (CompileError, LimitError):
+            return None
+        return Call(launcher.kernel, _host_arrays(launcher, full), full.scalars, shape)
+
+    def _translate(self, key: tuple[object, int], arguments: Arguments, precision: ir.Precision) -> Launcher:
         function, types = self._function, arguments.types()
         if isinstance(self._source, MethodType) and not isinstance(
             self._source.__self__, tuple | int | float
@@ -206,10 +238,10 @@ class Kernel(Decorated):
                 translation = frontend.translate(
                     function,
                     types,
-                    len(extents),
+                    key[1],
                     checks=self._checks,
                     max_iterations=self._max_iterations,
-                    precision=self._precision,
+                    precision=precision,
                 )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
@@ -217,7 +249,7 @@ class Kernel(Decorated):
         launcher = ResumingLauncher(translated, translation.captures.unchanged)
         earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
         remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
-        return launcher, arguments, extents
+        return launcher
 
     def _options(self) -> dict[str, Any]:
         return {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import time
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,9 @@ from glkernel import _ir as ir
 from glkernel._ir.ops import OPS
 
 from . import bounds
-from .call import Call, Fault
+from .call import Call, Deadline, Fault, OutOfTime
 from .scalar import PythonPrinter, ThreadFailed, wrapping
-from .typed_bounds import BoundedComplex, Rules
-
-#: The clock is read once in so many loop iterations.
-_STRIDE = 64
+from .typed_bounds import BoundedComplex, BoundRules
 
 
 class Inconclusive(enum.Enum):
@@ -27,10 +23,6 @@ class Inconclusive(enum.Enum):
     TOO_SLOW = "it did not finish in time"
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 class BoundedInterpreter:
     """`largest` is the largest int that the device holds, if it cannot wrap as int32 does.
 
@@ -38,10 +30,12 @@ class BoundedInterpreter:
     """
 
     def __init__(self, call: Call, largest: int | None, native_float64: bool = False) -> None:
-        self._deadline = 0.0
+        self._deadline = Deadline()
         self.may_fail = False
-        printer = _BoundedPrinter(call, largest, Rules(native_float64, call.kernel.fastmath))
-        printer.namespace |= {"tick": self._tick, "doubt": self._doubt}
+        printer = _BoundedPrinter(
+            call, self._deadline, largest, BoundRules(native_float64, call.kernel.fastmath)
+        )
+        printer.namespace["doubt"] = self._doubt
         self._run = printer.compiled()
         self._large_uniforms = printer.has_large_uniforms
 
@@ -54,7 +48,8 @@ class BoundedInterpreter:
         """
         if self._run is None:
             return Inconclusive.TOO_SLOW
-        self._deadline, self.may_fail = time.thread_time() + seconds, self._large_uniforms
+        self._deadline.restart(seconds)
+        self.may_fail = self._large_uniforms
         try:
             with np.errstate(all="ignore"):
                 return self._run(*position)
@@ -62,13 +57,8 @@ class BoundedInterpreter:
             return Inconclusive.UNDECIDED if failure.fault.kind == "loop" else failure.fault
         except bounds.Undecided:
             return Inconclusive.UNDECIDED
-        except _OutOfTime:
+        except OutOfTime:
             return Inconclusive.TOO_SLOW
-
-    def _tick(self) -> int:
-        if time.thread_time() > self._deadline:
-            raise _OutOfTime
-        return _STRIDE
 
     def _doubt(self) -> Any:
         self.may_fail = True
@@ -103,8 +93,8 @@ class _BoundedPrinter(PythonPrinter):
         for type, zero in PythonPrinter.zeros.items()
     }
 
-    def __init__(self, call: Call, largest: int | None, rules: Rules) -> None:
-        super().__init__(call)
+    def __init__(self, call: Call, deadline: Deadline, largest: int | None, rules: BoundRules) -> None:
+        super().__init__(call, deadline)
         self.largest, self.rules, self.has_large_uniforms = largest, rules, False
         self.namespace |= {
             "UNKNOWN": bounds.UNKNOWN,
@@ -112,7 +102,6 @@ class _BoundedPrinter(PythonPrinter):
             "BoundedComplex": BoundedComplex,
         }
         self.namespace |= {"shift_left": _shift_left, "power": _power, "ThreadFailed": ThreadFailed}
-        self.initial.append("fuel = 1")
 
     def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
         number = super().uniform(value)
@@ -120,9 +109,6 @@ class _BoundedPrinter(PythonPrinter):
             self.has_large_uniforms = True
             return bounds.UNKNOWN
         return self.rules.given(value.type)(number) if value.type.kind in "fc" else number
-
-    def iteration(self) -> list[str]:
-        return ["fuel = fuel - 1 or tick()"]
 
     def statement(self, s: ir.Statement, depth: int) -> set[ir.Label]:
         match s:

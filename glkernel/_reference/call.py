@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,6 +61,30 @@ class Call:
 
     def position(self, thread: int) -> tuple[int, ...]:
         return tuple(int(n) for n in np.unravel_index(thread, self.shape))
+
+    def place(self, number: int, thread: int, column: int) -> str:
+        """Names one value of result `number`."""
+        text = f"thread {self.position(thread)}"
+        text += f", result {number}" if self.kernel.returns_tuple else ""
+        return text + (f", item {column}" if self.kernel.results[number].trailing else "")
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Deadline:
+    """A limit on this thread's own time on the processor."""
+
+    def __init__(self, seconds: float = 0.0) -> None:
+        self.restart(seconds)
+
+    def restart(self, seconds: float) -> None:
+        self._end = time.thread_time() + seconds
+
+    def check(self) -> None:
+        if time.thread_time() > self._end:
+            raise OutOfTime
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import math
 import numbers
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,17 +18,18 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError, MismatchError
+from glkernel._ir.types import EXACT_TYPES
 
 from .call import Call
 from .cpython import ThreadRunner
 from .interpreter import Interpreter
-from .numbers import Interpretation
-from .rounding import distance, spread
+from .narrowing import narrowing_error
+from .rounding import distance, magnitude, spread
+from .rules import Interpretation
 
-DEFAULT_RTOL = 1e-5
-
-#: Devices may flush anything smaller to zero.
-_SMALLEST_NORMAL = 2.0**-126
+#: By the bytes of a real float: the default `rtol`, and the size below which devices may flush it to zero.
+_DEFAULT_RTOL = {2: 1e-3, 4: 1e-5, 8: 1e-11}
+_SMALLEST_NORMAL = {2: 2.0**-126, 4: 2.0**-126, 8: 2.0**-1022}
 #: Random trials understate the worst case, so a difference may be this many times their spread.
 _SPREAD_FACTOR = 2
 #: Rounding is measured for this many threads at a time, the worst first.
@@ -40,7 +41,7 @@ _SAMPLE_SIZE, _SAMPLE_SECONDS = 64, 0.25
 def compare(
     kernel: ir.Kernel,
     arrays: Sequence[NDArray[Any]],
-    scalars: Sequence[float | int | bool],
+    scalars: Sequence[complex],
     shape: tuple[int, ...],
     results: Sequence[NDArray[Any]],
     *,
@@ -48,11 +49,15 @@ def compare(
     arguments: Sequence[Any],
     rtol: float | None = None,
     atol: float | None = None,
-) -> None:
+    as_passed: Call | None = None,
+) -> str | None:
     """Raise MismatchError unless the device's `results` agree with the interpreter and with CPython.
 
     Ints and bools must be equal. Floats must be within `atol + rtol * abs(expected)`. Unless `atol`
     or a tighter `rtol` is given, a float may also be off by as much as rounding can move it.
+
+    `as_passed` is the same call at full precision: if that gives another
+    result, the answer says how.
     """
     for name, tolerance in (("rtol", rtol), ("atol", atol)):
         if tolerance is not None and not isinstance(tolerance, numbers.Real):
@@ -60,11 +65,26 @@ def compare(
         if tolerance is not None and not tolerance >= 0:
             raise ValueError(f"{name} must be zero or more, not {tolerance!r}")
     comparison = _Comparison(Call(kernel, arrays, scalars, tuple(shape), trust_ranges=True))
-    relative = DEFAULT_RTOL if rtol is None else rtol
-    allow_rounding = atol is None and relative >= DEFAULT_RTOL
-    comparison.with_device(results, _Tolerance(relative, atol or 0.0), allow_rounding)
-    runner = ThreadRunner(function, arguments, shape, checks=kernel.checks, quiet=True)
-    comparison.with_cpython(runner, _Tolerance(max(relative, DEFAULT_RTOL), atol or 0.0))
+    comparison.with_device(results, rtol, atol)
+    runner = ThreadRunner(
+        function, arguments, shape, checks=kernel.checks, quiet=True, full=kernel.precision == "full"
+    )
+    comparison.with_cpython(runner, rtol, atol)
+    tables = [comparison.table(number, result) for number, result in enumerate(results)]
+    return narrowing_error(as_passed, tables, comparison.seconds) if as_passed else None
+
+
+def _width(dtype: np.dtype[Any]) -> int:
+    """The bytes of a float, or of a complex number's part."""
+    return dtype.itemsize // (1 + (dtype.kind == "c")) if dtype.kind in "fc" else 4
+
+
+def _row(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """What CPython returned for a result of this dtype, with every bit of its ints."""
+    items = [np.asarray(item).item() for item in (values if isinstance(values, list) else [values])]
+    if dtype.kind in "iu" and all(isinstance(n, int) and EXACT_TYPES[dtype.name].holds(n) for n in items):
+        return np.array(items, dtype)
+    return np.array(items, complex if complex in map(type, items) else float).ravel()
 
 
 @dataclass(frozen=True)
@@ -75,11 +95,11 @@ class _Tolerance:
     def excess(self, actual: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
         """How far beyond the tolerance each value is. Zero or less is within it."""
         gap = distance(actual, expected)
-        if expected.dtype.kind != "f":
+        if expected.dtype.kind not in "fc":
             return gap
-        size = np.where(np.isfinite(expected), np.abs(expected), 0).astype(np.float64)
-        with np.errstate(invalid="ignore"):
-            excess: NDArray[np.float64] = gap - (max(self.atol, _SMALLEST_NORMAL) + self.rtol * size)
+        least = max(self.atol, _SMALLEST_NORMAL[_width(expected.dtype)])
+        with np.errstate(all="ignore"):
+            excess: NDArray[np.float64] = gap - (least + self.rtol * magnitude(expected))
         return excess
 
 
@@ -101,13 +121,14 @@ class _Comparison:
 
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.name = call.kernel.name
+        self.name, began = call.kernel.name, time.thread_time()
         try:
             self.outputs = Interpreter(call).launch()
         except KernelError as error:
             raise MismatchError(
                 f"{self.name}: the device gave a result, but the reference fails: {error}"
             ) from error
+        self.seconds = time.thread_time() - began
         self.expected = [self.table(n, output) for n, output in enumerate(self.outputs)]
 
     def table(self, number: int, output: NDArray[Any]) -> NDArray[Any]:
@@ -117,20 +138,14 @@ class _Comparison:
         moved = spread(self.call, np.asarray(threads))
         return [_SPREAD_FACTOR * table for table in moved]
 
-    def place(self, number: int, thread: int, column: int) -> str:
-        kernel = self.call.kernel
-        text = f"thread {self.call.position(thread)}"
-        text += f", result {number}" if kernel.returns_tuple else ""
-        return text + (f", item {column}" if kernel.results[number].trailing else "")
-
-    def with_device(
-        self, results: Sequence[NDArray[Any]], tolerance: _Tolerance, allow_rounding: bool
-    ) -> None:
+    def with_device(self, results: Sequence[NDArray[Any]], rtol: float | None, atol: float | None) -> None:
         got, wanted = ([f"{a.dtype}{list(a.shape)}" for a in arrays] for arrays in (results, self.outputs))
         if got != wanted:
             raise MismatchError(f"{self.name}: the device gave {got}, but the reference gives {wanted}")
         for number, (result, expected) in enumerate(zip(results, self.expected, strict=True)):
-            actual, floats = self.table(number, result), expected.dtype.kind == "f"
+            actual, floats = self.table(number, result), expected.dtype.kind in "fc"
+            usual = _DEFAULT_RTOL[_width(expected.dtype)]
+            tolerance = _Tolerance(usual if rtol is None else rtol, atol or 0.0)
             threads = np.flatnonzero((actual != expected).any(axis=1))
             excess = tolerance.excess(actual[threads], expected[threads])
             order = np.argsort(-excess.max(axis=1, initial=0), kind="stable")[
@@ -138,7 +153,7 @@ class _Comparison:
             ]
             threads, excess = threads[order], excess[order]
             examined = len(threads)
-            if floats and allow_rounding:
+            if floats and atol is None and tolerance.rtol >= usual:
                 examined = self.excuse_rounding(number, threads, excess)
             if (excess > 0).any():
                 row, column = map(
@@ -149,7 +164,7 @@ class _Comparison:
                 raise MismatchError(
                     f"{self.name}: {(excess > 0).sum()} of {expected.size} values differ from the reference "
                     f"{rule}".rstrip()
-                    + f"\n  The worst is at {self.place(number, thread, column)}: "
+                    + f"\n  The worst is at {self.call.place(number, thread, column)}: "
                     f"the device gives {actual[thread, column]!s}, the reference {expected[thread, column]!s}"
                     + self.rounding_hint(number, thread, column, excess[row, column])
                 )
@@ -166,9 +181,10 @@ class _Comparison:
     def rounding_hint(self, number: int, thread: int, column: int, excess: float) -> str:
         if excess > self.rounding([thread])[number][0, column]:
             return ""
-        return "\n  That value is sensitive to the last bits of float32 arithmetic, in which devices differ."
+        return "\n  That value is sensitive to the last bits of float arithmetic, in which devices differ."
 
-    def with_cpython(self, runner: ThreadRunner, tolerance: _Tolerance) -> None:
+    def with_cpython(self, runner: ThreadRunner, rtol: float | None, atol: float | None) -> None:
+        tolerance = _Tolerance(rtol or 0.0, atol or 0.0)
         deadline = time.thread_time() + _SAMPLE_SECONDS
         differences: list[tuple[float, str]] = []
         sampled = 0
@@ -200,17 +216,20 @@ class _Comparison:
             if not self.call.kernel.checks or any(np.isinf(t).any() for t in self.rounding([thread])):
                 return None
             return math.inf, f"thread {position}: the kernel gives a value, but CPython fails: {error}"
-        rows = [
-            np.array(v, np.float64).ravel() for v in (returned if isinstance(returned, tuple) else [returned])
-        ]
-        if [len(row) for row in rows] != [table.shape[1] for table in self.expected]:
+        parts = returned if isinstance(returned, tuple) else [returned]
+        if [np.size(part) for part in parts] != [table.shape[1] for table in self.expected]:
             return math.inf, f"thread {position}: CPython returns {returned!r}, which has another form"
-        for number, (row, table) in enumerate(zip(rows, self.expected, strict=True)):
-            excess = tolerance.excess(row, table[thread])
+        for number, (part, table) in enumerate(zip(parts, self.expected, strict=True)):
+            # A variable that is given two widths has the wider in the kernel, and either in CPython.
+            row, usual = (
+                _row(part, table.dtype),
+                _DEFAULT_RTOL[min(_width(table.dtype), runner.precision.narrowest)],
+            )
+            excess = replace(tolerance, rtol=max(tolerance.rtol, usual)).excess(row, table[thread])
             if (excess > 0).any():
                 excess[excess <= self.rounding([thread])[number][0]] = 0
             if (excess > 0).any():
                 column = int(np.argmax(excess))
-                values = f"the kernel gives {table[thread, column]!s}, CPython {row[column]:.10g}"
-                return float(excess[column]), f"{self.place(number, thread, column)}: {values}"
+                values = f"the kernel gives {table[thread, column]!s}, CPython {row[column]!s}"
+                return float(excess[column]), f"{self.call.place(number, thread, column)}: {values}"
         return None

@@ -18,8 +18,9 @@ import numpy as np
 
 from glkernel._common import intrinsics
 
+from .arrays import CheckedArray
 from .library import BUILTINS, plain, stand_in
-from .numbers import CheckedArray, Number, literal, variable
+from .numbers import literal
 
 #: Marks the globals of a copied function.
 COPIED = "__glkernel_reference__"
@@ -58,11 +59,12 @@ class Copier:
 
     def copy(self, value: Any) -> Any:
         if isinstance(value, np.number | np.bool_):
-            return Number(int(value), byte=True) if isinstance(value, np.uint8) else variable(value)
+            return literal(value)
         if value is None or isinstance(value, bool | str | bytes) or value is intrinsics.thread:
             return value
-        if isinstance(value, int | float):
-            return literal(int(value) if isinstance(value, int) else float(value))
+        for cls in (int, float, complex):
+            if isinstance(value, cls):
+                return literal(cls(cast(Any, value)))
         if id(value) not in self.copies:
             self.copies[id(value)] = value, _Captured(value, self)  # what a container sees of itself
             self.copies[id(value)] = value, self.copy_object(value)

@@ -7,7 +7,9 @@ import linecache
 import operator
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,10 @@ import numpy as np
 from glkernel._common import intrinsics
 from glkernel._common.errors import KernelError, kernel_error
 
+from .arrays import CheckedArray
 from .copies import COPIED, Copier
-from .numbers import CheckedArray, Interpretation, Number, Rules, literal, rules, variable
+from .numbers import Number, argument, literal
+from .rules import Interpretation, Precision, Rules, rules
 
 _FAULT_KINDS: dict[type[Exception], str] = {
     IndexError: "index",
@@ -38,12 +42,13 @@ def run_thread(
     index: int | Sequence[int],
     *,
     checks: bool = True,
+    full: bool = False,
 ) -> Any:
     """What `function` returns in the thread at `index`: a numpy scalar, or a tuple or list of them.
 
     `arguments` has one entry for each parameter. Raises KernelError if the thread fails.
     """
-    return ThreadRunner(function, arguments, shape, checks=checks).run(_position(index, shape))
+    return ThreadRunner(function, arguments, shape, checks=checks, full=full).run(_position(index, shape))
 
 
 def _position(index: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -57,7 +62,10 @@ def _position(index: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 class ThreadRunner:
-    """One call, ready to run any of its threads. If `quiet`, print and breakpoint do nothing."""
+    """One call, ready to run any of its threads. If `quiet`, print and breakpoint do nothing.
+
+    `full` is the kernel's precision.
+    """
 
     def __init__(
         self,
@@ -67,18 +75,23 @@ class ThreadRunner:
         *,
         checks: bool = True,
         quiet: bool = False,
+        full: bool = False,
     ) -> None:
-        copier = Copier(quiet)
-        self.function = copier.copy(function)
+        self.precision = Precision(full, named=full, narrowest=8 if full else 4)
         self.shape = tuple(map(Number, shape))
         self.positional: list[Any] = []
         self.keywords: dict[str, Any] = {}
+        with self._computing(Interpretation.USUAL):
+            copier = Copier(quiet)
+            self.function = copier.copy(function)
+            self._bind(function, [_argument(given, checks, copier) for given in arguments])
+
+    def _bind(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
         # A decorator's wrapper that passes `*args` on has the parameters of what it wraps.
         signature = inspect.signature(
             function, follow_wrapped=bool(function.__code__.co_flags & inspect.CO_VARARGS)
         )
-        for parameter, given in zip(signature.parameters.values(), arguments, strict=True):
-            value = _argument(given, checks, copier)
+        for parameter, value in zip(signature.parameters.values(), arguments, strict=True):
             if parameter.kind is parameter.KEYWORD_ONLY:
                 self.keywords[parameter.name] = value
             else:
@@ -86,15 +99,22 @@ class ThreadRunner:
 
     def run(self, position: tuple[int, ...], interpretation: Interpretation = Interpretation.USUAL) -> Any:
         outer_thread = intrinsics.current_thread.set((tuple(map(Number, position)), self.shape))
-        outer_rules = rules.set(Rules(sys._getframe(), interpretation))
+        with self._computing(interpretation, sys._getframe()):
+            try:
+                return _result(self.function(*self.positional, **self.keywords))
+            except tuple(_FAULT_KINDS) as error:
+                raise _as_kernel_error(error, position) from error
+            finally:
+                intrinsics.current_thread.reset(outer_thread)
+
+    @contextmanager
+    def _computing(self, interpretation: Interpretation, caller: FrameType | None = None) -> Iterator[None]:
+        outer = rules.set(Rules(caller, interpretation, self.precision))
         try:
             with np.errstate(all="ignore"):
-                return _result(self.function(*self.positional, **self.keywords))
-        except tuple(_FAULT_KINDS) as error:
-            raise _as_kernel_error(error, position) from error
+                yield
         finally:
-            rules.reset(outer_rules)
-            intrinsics.current_thread.reset(outer_thread)
+            rules.reset(outer)
 
 
 def _argument(value: Any, checks: bool, copier: Copier) -> Any:
@@ -103,7 +123,7 @@ def _argument(value: Any, checks: bool, copier: Copier) -> Any:
         return tuple.__new__(cls, [_argument(item, checks, copier) for item in value])
     if isinstance(value, np.ndarray):
         return CheckedArray(value, checks)
-    return variable(value)
+    return argument(value)
 
 
 def _result(value: Any) -> Any:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.errors import kernel_error
 
-from .call import Call, Fault
+from .call import Call, Deadline, Fault
 from .masked import Batch, Machine, Mask, narrow
 from .scalar import ThreadFailed, scalar_function
 
@@ -44,8 +44,8 @@ def _blocks(shape: tuple[int, ...], size: int) -> Iterator[NDArray[Any]]:
 class Interpreter(Machine):
     """Stops at the first thread that fails, and hands slow threads to `scalar_function`."""
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
+    def __init__(self, call: Call, deadline: Deadline | None = None) -> None:
+        super().__init__(call, deadline)
         self.fault: tuple[int, Fault] | None = None
         self.finished_alone: dict[int, list[list[Any]]] = {}
         self.next_scout = 0
@@ -55,21 +55,32 @@ class Interpreter(Machine):
         outputs = [np.empty((*shape, len(r.values)) if r.trailing else shape, r.dtype) for r in results]
         tables = [o.reshape(math.prod(shape), len(r.values)) for o, r in zip(outputs, results, strict=True)]
         for threads in _blocks(shape, self.batch_size()):
-            self.finished_alone, self.next_scout = {}, 2 * _PATIENCE
-            computed = self.run(Batch(threads))
-            if self.fault is not None:
-                thread, fault = self.fault
-                span, position = fault.span, self.call.position(thread)
-                raise kernel_error(fault.kind, fault.message, span.file, span.line, span.text, position)
-            first = int(threads[0, 0])
-            for table, values in zip(tables, computed, strict=True):
-                block = table[first : first + threads.size].reshape(*threads.shape, len(values))
-                for channel, value in enumerate(values):
-                    block[..., channel] = value
-            for thread, alone in self.finished_alone.items():
-                for table, result, values in zip(tables, results, alone, strict=True):
-                    table[thread] = np.array(values, result.values[0].type.dtype)
+            self.fill([table[threads[0, 0] :][: threads.size] for table in tables], threads)
         return tuple(outputs)
+
+    def tables(self, threads: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each result, with a row for each of these flat thread numbers, which must be in order."""
+        tables = [np.empty((len(threads), len(r.values)), r.dtype) for r in self.call.kernel.results]
+        size = self.batch_size()
+        for first in range(0, len(threads), size):
+            self.fill([table[first : first + size] for table in tables], threads[first : first + size])
+        return tables
+
+    def fill(self, tables: Sequence[NDArray[Any]], threads: NDArray[Any]) -> None:
+        self.finished_alone, self.next_scout = {}, 2 * _PATIENCE
+        computed = self.run(Batch(threads))
+        if self.fault is not None:
+            thread, fault = self.fault
+            span, position = fault.span, self.call.position(thread)
+            raise kernel_error(fault.kind, fault.message, span.file, span.line, span.text, position)
+        for table, values in zip(tables, computed, strict=True):
+            block = table.reshape(*threads.shape, len(values))
+            for channel, value in enumerate(values):
+                block[..., channel] = value
+        for thread, alone in self.finished_alone.items():
+            row = np.searchsorted(threads.ravel(), thread)
+            for table, result, values in zip(tables, self.call.kernel.results, alone, strict=True):
+                table[row] = np.array(values, result.values[0].type.dtype)
 
     def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
         lane = np.unravel_index(np.argmax(batch.spread(lanes)), batch.shape)
@@ -100,7 +111,7 @@ class Interpreter(Machine):
 
     @cached_property
     def scalar(self) -> Callable[..., list[list[Any]]] | None:
-        return scalar_function(self.call)
+        return scalar_function(self.call, self.deadline)
 
     def run_alone(self, scalar: Callable[..., list[list[Any]]], thread: int) -> None:
         if thread not in self.finished_alone and (self.fault is None or thread < self.fault[0]):

@@ -1,8 +1,9 @@
-"""Stand-ins for the builtins and for `math` and numpy functions, which take and give `Number`s."""
+"""Stand-ins for the builtins and for `math`, `cmath` and numpy functions, which take and give `Number`s."""
 
 from __future__ import annotations
 
 import builtins
+import cmath
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -12,7 +13,10 @@ import numpy as np
 
 from glkernel._common import random as _random
 
-from .numbers import CheckedArray, Number, cast, compute, literal, variable
+from . import widths
+from .arrays import CheckedArray
+from .numbers import ON_INTS, Number, Owner, cast, compute, from_numpy, literal, variable, wide
+from .rules import rules
 
 Function = Callable[..., Any]
 
@@ -56,13 +60,16 @@ class _Conversion:
     def __init__(self, original: type) -> None:
         self.__wrapped__ = original
         self.dtype = (
-            np.dtype(original) if original in (int, float) or original in np.sctypeDict.values() else None
+            np.dtype(original)
+            if original in (int, float, complex) or original in np.sctypeDict.values()
+            else None
         )
 
-    def __call__(self, value: Any = 0) -> Any:
-        value = literal(float(value)) if isinstance(value, str) else value
-        if self.__wrapped__ is float:
-            return compute(float, value, floats=True)
+    def __call__(self, value: Any = 0, *imaginary: Any) -> Any:
+        if isinstance(value, str):
+            value = literal(complex(value) if "complex" in self.__wrapped__.__name__ else float(value))
+        if self.__wrapped__ in (float, complex):
+            return compute(self.__wrapped__, value, *imaginary, floats=True, owner="python")
         if self.__wrapped__ is int:
             return math.trunc(value) if isinstance(value, Number) else Number(int(value))
         return cast(value, self.__wrapped__)
@@ -85,20 +92,28 @@ def original(thing: Any) -> Any:
 
 
 def _isinstance(value: Any, classes: Any) -> bool:
-    """A variable counts both as Python's kind of number and as numpy's."""
+    """At single precision, a variable of 32 bits counts both as Python's kind of number and as numpy's."""
     forms = [value]
-    if isinstance(value, Number):
-        forms = [value.value] if value.constant else [value.value, value.numpy()]
+    if _is_numpys(value):
+        forms = [value.numpy()]
+    elif isinstance(value, Number):
+        forms = [value.value] + [value.numpy()] * (not value.constant and not rules.get().precision.full)
     elif isinstance(value, CheckedArray):
         forms = [np.empty(0)]
     return any(isinstance(form, original(classes)) for form in forms)
 
 
+def _is_numpys(value: Any) -> bool:
+    return isinstance(value, Number) and value.width.named and not value.width.weak
+
+
 def _type(value: Any) -> Any:
+    if _is_numpys(value):
+        return _Conversion(value.width.type)
     return BUILTINS[type(value.value).__name__] if isinstance(value, Number) else type(value)
 
 
-def _log(value: float, base: float | None = None) -> Any:
+def _log(value: complex, base: complex | None = None) -> Any:
     return np.log(value) if base is None else np.log(value) / np.log(base)
 
 
@@ -118,12 +133,29 @@ def _math(function: Function) -> Function:
     name = function.__name__
     if name in ("floor", "ceil", "trunc", "prod"):
         return function
-    if name in ("factorial", "comb", "perm", "isqrt"):
-        return lambda *args: compute(function, *args)
+    if name in ("factorial", "comb", "perm", "isqrt", "gcd", "lcm"):
+        return lambda *args: compute(function, *args, owner="python")
     if name == "log" or name in _NUMPY_NAMES:
         replacement = _log if name == "log" else getattr(np, _NUMPY_NAMES[name])
-        return lambda *args: compute(replacement, *args, floats=True)
-    return _foreign(function if name in ("isclose", "dist") else partial(_without_raising, function))
+        return lambda *args: compute(replacement, *args, floats=True, owner="python")
+    return _foreign(
+        function if name in ("isclose", "dist") else partial(_without_raising, function), "python"
+    )
+
+
+def _cmath(function: Function) -> Function:
+    def call(*args: Any, **keywords: Any) -> Any:
+        try:
+            return function(*args, **keywords)
+        except (ValueError, OverflowError):
+            if function is cmath.rect:
+                return complex(args[0] * np.cos(args[1]), args[0] * np.sin(args[1]))
+            if function is cmath.polar:
+                return np.abs(args[0]), np.angle(args[0])
+            name = function.__name__
+            return (_log if name == "log" else getattr(np, _NUMPY_NAMES[name]))(*map(complex, args))
+
+    return _foreign(call, "python")
 
 
 def _ufunc(ufunc: np.ufunc) -> Function:
@@ -131,31 +163,62 @@ def _ufunc(ufunc: np.ufunc) -> Function:
         kinds = {type(value) for value in values}
         if kinds == {bool} and any(signature.startswith("?") for signature in ufunc.types):
             return ufunc(*values)
-        if float in kinds:
+        if any(issubclass(kind, float | complex | np.inexact) for kind in kinds):
             return ufunc(*values)
-        if ufunc in (np.floor_divide, np.remainder, np.fmod, np.divmod) and not values[1]:
-            raise ZeroDivisionError("integer division or modulo by zero")
         if ufunc in (np.floor, np.ceil, np.trunc):
             return values[0]
-        return ufunc(*map(np.int64, values))
+        if kinds <= {int, bool}:
+            values = tuple(map(np.uint64 if max(values) >= widths.INT64.stop else np.int64, values))
+        return ON_INTS.get(ufunc, ufunc)(*values)
 
-    return lambda *args: compute(on_values, *args)
+    return lambda *args: compute(on_values, *args, owner="numpy")
 
 
-def _foreign(function: Function) -> Function:
+def _foreign(function: Function, owner: Owner = "numpy", narrow: Function | None = None) -> Function:
+    """`narrow` takes the function's place on float32s, if its float64 result, rounded, would not do."""
+
     def call(*args: Any, **keywords: Any) -> Any:
+        given, full = list(_widths((args, tuple(keywords.values())))), rules.get().precision.full
+        is_weak = owner == "python" or all(width.weak for width in given)
+        if (owner == "numpy" and full) or (not is_weak and any(width.named for width in given)):
+            return from_numpy(function(*_typed(args), **{name: _typed(x) for name, x in keywords.items()}))
         options = {name: plain(value) for name, value in keywords.items()}
+        on_values = function if full else narrow or function
         if args and not options and all(isinstance(arg, Number) and arg.constant for arg in args):
-            return compute(lambda *_: function(*plain(args)), *args)
-        return variable(function(*plain(args, rounded=True), **options))
+            return compute(lambda *_: on_values(*plain(args)), *args, owner=owner)
+        if full or any(width.is_wide for width in given):
+            return wide(function(*plain(args), **options))
+        result = on_values(*plain(args, rounded=True), **options)
+        return variable(result, widths.PYTHON if is_weak else widths.PLAIN)
 
     return call
+
+
+def _widths(value: Any) -> Iterator[widths.Width]:
+    if isinstance(value, Number):
+        yield value.width
+    elif isinstance(value, tuple | list):
+        for item in value:
+            yield from _widths(item)
+    elif isinstance(value, CheckedArray):
+        yield widths.of_numpy(value.dtype.type, rules.get().precision.full)
+
+
+def _typed(value: Any) -> Any:
+    """`value` with numpy's scalars in it, but for the weak numbers."""
+    if isinstance(value, tuple | list | CheckedArray):
+        return (tuple if isinstance(value, tuple) else list)(map(_typed, value))
+    return value.numpy() if isinstance(value, Number) and not value.width.weak else plain(value)
+
+
+def _random_number(seed: Any, counter: Any) -> Any:
+    return from_numpy(_random.random(plain(seed), plain(counter)))
 
 
 def plain(value: Any, rounded: bool = False) -> Any:
     """`value` with Python's own numbers in it."""
     if isinstance(value, Number):
-        return (variable(value.value) if rounded else value).value
+        return variable(value.value).value if rounded and type(value.value) is not bool else value.value
     if isinstance(value, tuple | list | CheckedArray):
         return (tuple if isinstance(value, tuple) else list)(plain(item, rounded) for item in value)
     return value.__wrapped__ if isinstance(value, _Conversion) else value
@@ -163,7 +226,8 @@ def plain(value: Any, rounded: bool = False) -> Any:
 
 BUILTINS: dict[str, Any] = {
     **vars(builtins), "range": _Range, "enumerate": _enumerate, "len": _len,
-    "int": _Conversion(int), "float": _Conversion(float), "isinstance": _isinstance, "type": _type,
+    "int": _Conversion(int), "float": _Conversion(float), "complex": _Conversion(complex),
+    "isinstance": _isinstance, "type": _type,
 }  # fmt: skip
 
 
@@ -185,7 +249,9 @@ def stand_in(function: Any) -> Function | None:
     """What takes the place of a builtin, `math` or numpy function. None for anything else."""
     name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
     if id(function) in _ON_FLOAT32:
-        return _foreign(_ON_FLOAT32[id(function)])
+        return _foreign(function, "python" if module == "math" else "numpy", _ON_FLOAT32[id(function)])
+    if function is np.where:  # The condition's type plays no part.
+        return lambda condition, *sides: _foreign(function)(bool(condition), *sides)
     if isinstance(function, np.ufunc):
         return _ufunc(function)
     if isinstance(function, type) and issubclass(function, np.generic):
@@ -195,9 +261,13 @@ def stand_in(function: Any) -> Function | None:
         return builtin
     if module == "math":
         return _math(function)
+    if module == "cmath":
+        return _cmath(function)
+    if function is _random.random:
+        return _random_number
     if module in ("operator", "_operator", "_functools", "itertools"):
         unchanged: Function = function
         return unchanged
-    if module.partition(".")[0] == "numpy" or function is _random.random:
+    if module.partition(".")[0] == "numpy":
         return _foreign(function)
     return None

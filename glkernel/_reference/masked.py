@@ -20,7 +20,7 @@ from glkernel._ir import walk
 from glkernel._ir.ops import COMPUTE
 from glkernel._ir.semantics import NUMPY_TYPE
 
-from .call import Call
+from .call import Call, Deadline
 
 Mask = Any
 EVERYONE = np.True_
@@ -100,10 +100,13 @@ def _merged_variables(kernel: ir.Kernel) -> set[ir.Var]:
 
 
 class Machine(ABC):
-    """Runs one call's threads, a batch at a time. Subclasses decide what a fault does."""
+    """Runs one call's threads, a batch at a time. Subclasses decide what a fault does.
 
-    def __init__(self, call: Call) -> None:
-        self.call = call
+    A loop that is still running at the `deadline` raises OutOfTime.
+    """
+
+    def __init__(self, call: Call, deadline: Deadline | None = None) -> None:
+        self.call, self.deadline = call, deadline
         self.merged = _merged_variables(call.kernel)
         self.lists: dict[ir.LocalList, NDArray[Any]] = {}
         self.capacity = 0
@@ -222,6 +225,8 @@ class Machine(ABC):
                 return join(finished, self.loop_apart(loop, batch, active, bounds, done, began))
             done += 1
             self.iterations += 1
+            if self.deadline:
+                self.deadline.check()
             if (active := self.body(loop.body, batch, active)) is None:
                 break
         return finished

@@ -1,143 +1,242 @@
-"""Numbers and arrays that behave in CPython as they do in a kernel."""
+"""Numbers that behave in CPython as they do in a kernel."""
 
 from __future__ import annotations
 
 import array
-import enum
 import math
 import operator
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from functools import partial
-from types import FrameType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from . import widths
+from .rules import Interpretation, rules
+from .widths import INT32, INT64, PLAIN, PYTHON, UINT64, Width
 
-class Interpretation(enum.Enum):
-    """Guesses at which values a kernel takes as constant, or as float. Running it does not show that.
+#: Whose function it is. Python's take any number as their own, and numpy's do the opposite.
+Owner = Literal["operator", "python", "numpy"]
 
-    USUAL takes an expression for a constant until its operands change, and wraps ints. NO_CONSTANTS
-    suits `(0.1 if c else 0.2) * 3`, and ALL_CONSTANTS a loop over a tuple of literals. NO_WRAPPING turns
-    an int that outgrows int32 into a float, which suits a variable that is given both.
-    """
-
-    USUAL = enum.auto()
-    NO_CONSTANTS = enum.auto()
-    ALL_CONSTANTS = enum.auto()
-    NO_WRAPPING = enum.auto()
-
-
-@dataclass
-class Rules:
-    """How the running thread computes. `seen` holds the operands of its constant expressions."""
-
-    caller: FrameType
-    interpretation: Interpretation
-    seen: dict[object, tuple[float, ...]] = field(default_factory=dict)
-
-
-rules: ContextVar[Rules] = ContextVar("rules")
+_CLASSES = (int, float, complex)
+#: An int that is left to grow is wrapped all the same once it has this many bits.
+_MOST_BITS = 4096
 
 
 def float32(value: float) -> float:
     return array.array("f", (value,))[0]
 
 
-def _int32(value: int) -> Any:
-    if -(1 << 31) <= value < 1 << 31:
-        return value
-    if rules.get().interpretation is Interpretation.NO_WRAPPING:
-        return float32(value)
-    return (value + (1 << 31)) % (1 << 32) - (1 << 31)
-
-
-def variable(value: Any) -> Any:
-    """A Python or numpy number, as a value that is known only when the kernel runs."""
+def variable(value: Any, width: Width = PYTHON) -> Any:
+    """A Python or numpy number in 32 bits, as a value that is known only when the kernel runs."""
     if isinstance(value, tuple | list):
-        return (tuple if isinstance(value, tuple) else list)(map(variable, value))
+        return (tuple if isinstance(value, tuple) else list)(variable(item, width) for item in value)
     if isinstance(value, np.generic | np.ndarray):
         value = value.item()
     if isinstance(value, float):
-        return Number(float32(value))
-    return Number(_int32(value)) if isinstance(value, int) and not isinstance(value, bool) else value
+        return Number(float32(value), width=width)
+    if isinstance(value, complex):
+        return Number(complex(float32(value.real), float32(value.imag)), width=width)
+    if not isinstance(value, int) or isinstance(value, bool):
+        return value
+    if value in INT32 or rules.get().interpretation is not Interpretation.NO_WRAPPING:
+        return Number(value if value in INT32 else widths.wrapped(value, INT32), width=width)
+    return wide(value) if rules.get().precision.named else Number(float32(value), width=width)
+
+
+def wide(value: Any, unsigned: bool = False) -> Any:
+    """The same with 64 bits, as one of Python's numbers."""
+    if isinstance(value, tuple | list):
+        return (tuple if isinstance(value, tuple) else list)(wide(item, unsigned) for item in value)
+    value = value.item() if isinstance(value, np.generic | np.ndarray) else value
+    if type(value) not in _CLASSES:
+        return value
+    if type(value) is int and (
+        rules.get().interpretation is not Interpretation.NO_WRAPPING or value.bit_length() > _MOST_BITS
+    ):
+        value = widths.wrapped(value, UINT64 if unsigned else INT64)
+    return Number(value, width=widths.weak(value, unsigned))
+
+
+def from_numpy(value: Any) -> Any:
+    """A numpy scalar that keeps its type."""
+    if isinstance(value, tuple | list):
+        return (tuple if isinstance(value, tuple) else list)(map(from_numpy, value))
+    if not isinstance(value, np.generic | np.ndarray):
+        return wide(value)
+    precision, dtype = rules.get().precision, value.dtype
+    if dtype.kind == "b" and not precision.full:
+        return bool(value)
+    width = widths.of_numpy(np.dtype(dtype.name).type, precision.full)
+    if width.named:
+        precision.named = True
+        if dtype.kind in "fc":
+            precision.narrowest = min(precision.narrowest, dtype.itemsize // (1 + (dtype.kind == "c")))
+    return Number(value.item(), width=width)
+
+
+def argument(value: Any) -> Any:
+    """A number that the kernel is passed."""
+    if not rules.get().precision.full:
+        return variable(value)
+    if isinstance(value, np.generic):
+        return from_numpy(value)
+    return wide(value, isinstance(value, int) and value >= INT64.stop)
 
 
 def literal(value: Any) -> Any:
-    """A constant from the source. It keeps Python's precision until it meets a variable."""
+    """A literal or a captured number. It keeps Python's precision until it meets a variable."""
     if type(value) in (tuple, frozenset):
         return type(value)(map(literal, value))
-    return Number(value, constant=True) if type(value) in (int, float) else value
+    if isinstance(value, np.number | np.bool_):
+        if rules.get().precision.full or isinstance(value, np.uint8):
+            return from_numpy(value)
+        return variable(value, PLAIN) if isinstance(value, np.float32 | np.float16) else literal(value.item())
+    return Number(value, constant=True) if type(value) in _CLASSES else value
 
 
-def _is_constant(operands: Sequence[Any]) -> bool:
-    """Whether the operands are literal, and the only ones that this place in this chain of calls has had.
+def width_of(number: Any) -> Width:
+    """A literal that int32 cannot hold has 64 bits."""
+    if not isinstance(number, Number):
+        return PYTHON
+    if number.constant and type(number.value) is int and number.value not in INT32:
+        return widths.weak(0, number.value >= INT64.stop)
+    return number.width
 
-    That tells `1.0 - DECAY`, which a kernel works out once in Python, from `t = t + 0.1` in a loop.
+
+def compute(
+    function: Callable[..., Any], *operands: Any, floats: bool = False, owner: Owner = "operator"
+) -> Any:
+    """`function` of the operands' plain values, which are all floats if one is or if `floats` is set.
+
+    Beside a width that is named, or at full precision, it may be given numpy's scalars instead.
     """
-    if not all(x.constant if isinstance(x, Number) else type(x) in (int, float) for x in operands):
-        return False
-    values = tuple(getattr(x, "value", x) for x in operands)
-    if rules.get().interpretation is Interpretation.NO_CONSTANTS:
-        return False
-    if rules.get().interpretation is Interpretation.ALL_CONSTANTS:
-        return all(isinstance(value, float) or value.bit_length() <= 256 for value in values)
-    chain = []
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and frame is not rules.get().caller:
-        chain.append((id(frame.f_code), frame.f_lasti))
-        frame = frame.f_back
-    seen, place = rules.get().seen, tuple(chain)
-    if seen.setdefault(place, values) != values:
-        seen[place] = ()
-    return seen[place] == values
-
-
-def compute(function: Callable[..., Any], *operands: Any, floats: bool = False) -> Any:
-    """`function` of the operands' plain values, which are all floats if one is or if `floats` is set."""
-    values = [x.value if isinstance(x, Number) else x for x in operands]
-    floats = floats or any(isinstance(x, float) for x in values)
-    if _is_constant(operands):
-        result = function(*map(float, values)) if floats else function(*values)
+    running, values = rules.get(), []
+    is_constant = is_weak = True
+    is_narrow = not running.precision.full
+    for x in operands:
+        if isinstance(x, Number):
+            is_constant &= x.constant
+            is_weak &= x.width.weak
+            is_narrow &= not x.width.named
+            x = x.value
+        elif isinstance(x, np.generic):
+            return compute(function, *map(literal, operands), floats=floats, owner=owner)
+        else:
+            is_constant &= type(x) in _CLASSES
+        values.append(x)
+    kinds = set(map(type, values))
+    floats = floats or float in kinds
+    if is_constant and not (owner == "numpy" and running.precision.full) and running.folds(tuple(values)):
+        result = function(*map(complex if complex in kinds else float, values) if floats else values)
         return literal(result.item() if isinstance(result, np.generic | np.ndarray) else result)
-    return variable(function(*map(float32, values)) if floats else function(*values))
+    if is_narrow and complex not in kinds:
+        width = PYTHON if is_weak or owner == "python" else PLAIN
+        if floats:
+            return variable(function(*map(float32, values)), width)
+        # Only a kernel that names a width can use a large literal, but in `% 2**31`.
+        if all(value in INT32 for value in values if type(value) is int) or (
+            values[-1] == INT32.stop and not running.precision.named
+        ):
+            return variable(function(*values), width)
+    return _in_widths(function, operands, values, floats, owner)
 
 
-def _or_numpy(python: Callable[[Any, Any], Any], ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda a, b: ufunc(a, b) if isinstance(a, float) else python(a, b)
+def _in_widths(
+    function: Callable[..., Any], operands: Sequence[Any], values: list[Any], floats: bool, owner: Owner
+) -> Any:
+    full, is_complex = rules.get().precision.full, complex in map(type, values)
+    given = [getattr(x, "width", PYTHON) if floats or is_complex else width_of(x) for x in operands]
+    if owner == "numpy" and full and all(width.weak for width in given):
+        given = [
+            Width(widths.holder(x, width, True), False, True) for x, width in zip(values, given, strict=True)
+        ]
+    if owner != "python" and not all(width.weak for width in given):
+        return from_numpy(function(*widths.operands(values, given, full)))
+    is_wide = full or any(width.is_wide for width in given)
+    if floats or is_complex:
+        holder = np.dtype(f"{'c' if is_complex else 'f'}{4 << is_wide + is_complex}").type
+        values = [holder(value).item() for value in values]
+    result = function(*values)
+    if not is_wide:
+        return variable(result)
+    unsigned = any(width.type is np.uint64 for width in given)
+    # A literal bounds these, so that they fit an int64 again.
+    if function in (_MOD, operator.and_, _SHIFT_RIGHT) and getattr(operands[-1], "constant", False):
+        unsigned = unsigned and not 0 < values[-1] < INT64.stop
+    return wide(result, unsigned and function is not operator.neg)
+
+
+def _are_whole(*values: Any) -> bool:
+    if not any(isinstance(value, np.generic) for value in values):
+        return all(isinstance(value, int) for value in values)
+    return np.result_type(*(value.dtype for value in values if isinstance(value, np.generic))).kind in "iub"
+
+
+def _dividing(python: Callable[[Any, Any], Any], ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+    def divide(a: Any, b: Any) -> Any:
+        if not _are_whole(a, b):
+            return ufunc(a, b)
+        return python(a, b) if b else python(0, 0)
+
+    return divide
+
+
+def _shifting(python: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def shift(value: Any, count: Any) -> Any:
+        if count < 0:
+            raise ValueError("negative shift count")
+        return python(value, min(count, 256) if python is operator.lshift and type(value) is int else count)
+
+    return shift
+
+
+def _comparing(holds: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Older numpy compares a uint64 with a signed int as floats."""
+    return lambda a, b: (
+        np.bool_(holds(int(a), int(b)))
+        if isinstance(a, np.integer) and isinstance(b, np.integer)
+        else holds(a, b)
+    )
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(base, float):
+    if not _are_whole(base, exponent):
         return np.power(base, exponent)
     if exponent < 0:
         raise ValueError(f"an int cannot be raised to the negative power {exponent}")
-    return base**exponent if exponent < 256 else _int32(pow(base, exponent, 1 << 32))
+    if exponent < 256 or isinstance(base, np.generic) or isinstance(exponent, np.generic):
+        return base**exponent
+    return widths.wrapped(pow(base, exponent, 1 << 64), INT64)
 
 
-def _shift_left(value: int, count: int) -> int:
-    return value << min(count, 256)
+_FLOOR_DIVIDE, _MOD = _dividing(operator.floordiv, np.floor_divide), _dividing(operator.mod, np.remainder)
+_SHIFT_LEFT, _SHIFT_RIGHT = _shifting(operator.lshift), _shifting(operator.rshift)
+#: What takes the place of these ufuncs, since they do not raise.
+ON_INTS: dict[np.ufunc, Callable[..., Any]] = {
+    np.floor_divide: _FLOOR_DIVIDE,
+    np.remainder: _MOD,
+    np.fmod: lambda a, b: np.fmod(a, b) if b else _MOD(a, b),
+    np.divmod: lambda a, b: (_FLOOR_DIVIDE(a, b), _MOD(a, b)),
+    np.left_shift: _SHIFT_LEFT,
+    np.right_shift: _SHIFT_RIGHT,
+}
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[Number], Any]:
     def convert(number: Number, value: float) -> int:
-        whole = rounding(value)
-        if not number.constant and not -(1 << 31) <= whole < 1 << 31:
-            raise OverflowError(f"{value} does not fit in int32")
+        whole, is_wide = rounding(value), rules.get().precision.full or number.width.is_wide
+        if not number.constant and type(value) is float and whole not in (INT64 if is_wide else INT32):
+            raise OverflowError(f"{value} does not fit in int{64 if is_wide else 32}")
         return whole
 
-    return lambda number: compute(partial(convert, number), number)
+    return lambda number: compute(partial(convert, number), number, owner="python")
 
 
 def _binary(function: Callable[[Any, Any], Any], floats: bool = False) -> tuple[Any, Any]:
     def forward(left: Any, right: Any) -> Any:
         if type(left) is not Number or type(right) is not Number:
-            left, right = (variable(x) if isinstance(x, np.generic) else x for x in (left, right))
-            if not isinstance(left, Number | int | float) or not isinstance(right, Number | int | float):
+            if not isinstance(left, _OPERANDS) or not isinstance(right, _OPERANDS):
                 return NotImplemented
         return compute(function, left, right, floats=floats)
 
@@ -145,34 +244,34 @@ def _binary(function: Callable[[Any, Any], Any], floats: bool = False) -> tuple[
 
 
 class Number:
-    """A float32 or an int32, or a `constant` of Python's own precision. A `byte` is a uint8 result."""
+    """A Python number that its `width` holds, or a `constant` of Python's own precision."""
 
-    __slots__ = ("value", "constant", "byte")
+    __slots__ = ("value", "constant", "width")
     __array_ufunc__ = None  # so that a numpy scalar leaves arithmetic to the methods below
 
-    def __init__(self, value: Any, constant: bool = False, byte: bool = False) -> None:
-        self.value, self.constant, self.byte = value, constant, byte
+    def __init__(self, value: Any, constant: bool = False, width: Width = PYTHON) -> None:
+        self.value, self.constant, self.width = value, constant, width
 
     __add__, __radd__ = _binary(operator.add)
     __sub__, __rsub__ = _binary(operator.sub)
     __mul__, __rmul__ = _binary(operator.mul)
     __truediv__, __rtruediv__ = _binary(lambda a, b: a / b if b else np.divide(a, b), floats=True)
-    __floordiv__, __rfloordiv__ = _binary(_or_numpy(operator.floordiv, np.floor_divide))
-    __mod__, __rmod__ = _binary(_or_numpy(operator.mod, np.remainder))
+    __floordiv__, __rfloordiv__ = _binary(_FLOOR_DIVIDE)
+    __mod__, __rmod__ = _binary(_MOD)
     __and__, __rand__ = _binary(operator.and_)
     __or__, __ror__ = _binary(operator.or_)
     __xor__, __rxor__ = _binary(operator.xor)
-    __lshift__, __rlshift__ = _binary(_shift_left)
-    __rshift__, __rrshift__ = _binary(operator.rshift)
-    __lt__, __gt__ = _binary(operator.lt)
-    __le__, __ge__ = _binary(operator.le)
-    __eq__ = _binary(operator.eq)[0]
+    __lshift__, __rlshift__ = _binary(_SHIFT_LEFT)
+    __rshift__, __rrshift__ = _binary(_SHIFT_RIGHT)
+    __lt__, __gt__ = _binary(_comparing(operator.lt))
+    __le__, __ge__ = _binary(_comparing(operator.le))
+    __eq__, __ne__ = _binary(_comparing(operator.eq))[0], _binary(_comparing(operator.ne))[0]
     __floor__, __ceil__, __trunc__ = _whole(math.floor), _whole(math.ceil), _whole(math.trunc)
 
     def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
         if modulus is not None:
-            return compute(pow, self, exponent, modulus)
-        negative_literal = isinstance(exponent, Number) and exponent.constant and exponent.value < 0
+            return compute(pow, self, exponent, modulus, owner="python")
+        negative_literal = isinstance(exponent, Number) and exponent.constant and exponent.value.real < 0
         return compute(_power, self, exponent, floats=negative_literal)
 
     def __rpow__(self, base: Any) -> Any:
@@ -200,7 +299,7 @@ class Number:
         if digits is None:
             return _whole(round)(self)
         if isinstance(self.value, float) and not self.constant:
-            return variable(np.round(np.float32(self.value), operator.index(digits)))
+            return compute(lambda _: np.round(self.numpy(), operator.index(digits)), self)
         return compute(lambda value: round(value, operator.index(digits)), self)
 
     def __bool__(self) -> bool:
@@ -215,11 +314,14 @@ class Number:
     def __float__(self) -> float:
         return float(self.value)
 
+    def __complex__(self) -> complex:
+        return complex(self.value)
+
     def __hash__(self) -> int:
         return hash(self.value)
 
     def __repr__(self) -> str:
-        return str(self.value if self.constant else self.numpy())
+        return str(self.value if self.constant or not rules.get(None) else self.numpy())
 
     def __format__(self, specification: str) -> str:
         return format(self.value, specification) if specification else repr(self)
@@ -228,8 +330,21 @@ class Number:
     def dtype(self) -> Any:
         return self.numpy().dtype
 
-    def item(self) -> Number:
-        return self
+    @property
+    def real(self) -> Any:
+        return compute(lambda z: z.real, self) if type(self.value) is complex else self
+
+    @property
+    def imag(self) -> Any:
+        return compute(lambda z: z.imag, self)
+
+    def conjugate(self) -> Any:
+        return compute(lambda z: z.conjugate(), self) if type(self.value) is complex else self
+
+    conj = conjugate
+
+    def item(self) -> Any:
+        return compute(lambda value: value, self, owner="python")
 
     def astype(self, dtype: Any) -> Any:
         return cast(self, np.dtype(getattr(dtype, "__wrapped__", dtype)).type)
@@ -238,79 +353,48 @@ class Number:
         return float(self).is_integer()
 
     def bit_length(self) -> Any:
-        return compute(int.bit_length, self)
+        return compute(int.bit_length, self, owner="python")
 
     def bit_count(self) -> Any:
-        return compute(int.bit_count, self)
+        return compute(int.bit_count, self, owner="python")
 
     def numpy(self) -> Any:
-        if isinstance(self.value, float):
-            return np.float32(float32(self.value))
-        if -(1 << 31) <= self.value < 1 << 31:
-            return np.uint8(self.value) if self.byte else np.int32(self.value)
-        return np.float32(float32(self.value))
+        precision, value, width = rules.get().precision, self.value, width_of(self)
+        if type(value) is int and width.weak and value not in INT32:
+            if not precision.named or not INT64.start <= value < UINT64.stop:
+                return np.float64(value) if precision.named else np.float32(float32(value))
+            return np.int64(value) if value in INT64 and width.type is not np.uint64 else np.uint64(value)
+        if (
+            not width.named
+            and width.type is not np.uint8
+            or (width.weak and type(value) is int and value < 0)
+        ):
+            width = widths.weak(value) if width.named else PYTHON
+        return widths.holder(value, width, precision.full)(value)
+
+
+_OPERANDS = (Number, np.number, np.bool_, *_CLASSES)
 
 
 def cast(value: Any, kind: type[np.generic]) -> Any:
-    """`kind(value)`, with 32 bits standing in for 64. Narrower ints wrap."""
-    if kind is np.bool_:
-        return bool(value)
-    if issubclass(kind, np.floating):
-        return Number(float32(float(value)))
-    whole = operator.index(math.trunc(value))
-    if np.dtype(kind).itemsize >= 4:
-        return variable(whole)
-    return Number(np.array(whole).astype(kind).item(), byte=kind is np.uint8)
-
-
-class CheckedArray:
-    """A read-only view whose elements are `Number`s. Without `checks`, stray indices clamp."""
-
-    def __init__(self, data: NDArray[Any], checks: bool) -> None:
-        self._data, self._checks = data, checks
-
-    @property
-    def shape(self) -> tuple[Number, ...]:
-        return tuple(map(Number, self._data.shape))
-
-    @property
-    def size(self) -> Number:
-        return Number(self._data.size)
-
-    @property
-    def ndim(self) -> Number:
-        return Number(self._data.ndim, constant=True)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._data.dtype
-
-    @property
-    def T(self) -> CheckedArray:
-        return CheckedArray(self._data.T, self._checks)
-
-    def __len__(self) -> int:
-        return len(self._data)
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self._wrapped, self._data)
-
-    def __reversed__(self) -> Iterator[Any]:
-        return map(self._wrapped, self._data[::-1])
-
-    def __getitem__(self, key: Any) -> Any:
-        parts = key if isinstance(key, tuple) else (key,)
-        indices = [part if isinstance(part, slice) or part is ... else operator.index(part) for part in parts]
-        if not self._checks:
-            for axis, (index, extent) in enumerate(zip(indices, self._data.shape, strict=False)):
-                if isinstance(index, int):
-                    indices[axis] = min(max(index, -extent), extent - 1)
-        return self._wrapped(self._data[tuple(indices)])
-
-    def _wrapped(self, part: Any) -> Any:
-        if part.ndim:
-            return CheckedArray(part, self._checks)
-        return bool(part) if part.dtype == np.bool_ else Number(part.item(), byte=part.dtype == np.uint8)
-
-    def __repr__(self) -> str:
-        return repr(self._data)
+    """`kind(value)`. numpy's ints wrap, and so do Python's in a type that single precision has."""
+    dtype, value = np.dtype(kind), literal(value)
+    value = Number(int(value)) if type(value) is bool else value
+    if dtype.kind == "b":
+        return from_numpy(np.bool_(bool(value)))
+    is_exact = rules.get().precision.full or widths.is_named(kind)
+    if dtype.kind in "fc":
+        source = value.value if value.width.weak and value.constant else value.numpy()
+        return from_numpy(dtype.type(source))
+    if type(value.value) is not float:
+        whole, must_fit = int(value.value), value.width.weak
+    else:
+        whole, must_fit = math.trunc(value.value), dtype.itemsize >= 4
+        if not (is_exact and must_fit):
+            widths.as_numpy(whole, np.int32)
+    if is_exact and must_fit:
+        return from_numpy(widths.as_numpy(whole, kind))
+    if not is_exact and dtype.itemsize == 4:
+        return variable(whole, PLAIN)
+    low = np.uint64(whole % UINT64.stop).astype(kind)
+    return from_numpy(low) if is_exact else Number(low.item(), width=Width(dtype.type, False, False))

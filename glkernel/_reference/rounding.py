@@ -17,7 +17,7 @@ from glkernel import _ir as ir
 from glkernel._ir.ops import COMPUTE, OPS
 
 from . import fastmath
-from .call import Call
+from .call import Call, Deadline
 from .masked import Batch, Machine, Mask
 
 _TRIALS = 32
@@ -26,13 +26,13 @@ _MOST_ITERATIONS = 1 << 17
 _FLOAT64_ULP = 2.0**-46
 
 
-def spread(call: Call, threads: NDArray[Any]) -> list[NDArray[np.float64]]:
+def spread(call: Call, threads: NDArray[Any], deadline: Deadline | None = None) -> list[NDArray[np.float64]]:
     """For each result, how far rounding moved it: one row for each of `threads`, a column per value.
 
     The distance is infinite where rounding decides whether a value is finite, or whether the thread
     fails. It is zero for threads that loop too long to be measured.
     """
-    machine = _Nudged(call)
+    machine = _Nudged(call, deadline)
     size = max(1, machine.batch_size() // (_TRIALS + 1))
     parts = [machine.spread(threads[first : first + size]) for first in range(0, len(threads), size)]
     return [np.concatenate(tables) for tables in zip(*parts, strict=True)]
@@ -53,11 +53,18 @@ def distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(same, 0.0, np.where(np.isnan(gap), np.inf, gap))
 
 
+def magnitude(values: NDArray[Any]) -> NDArray[np.float64]:
+    """The absolute value, or zero where that is not finite."""
+    with np.errstate(all="ignore"):
+        size = np.abs(values.astype(np.result_type(values, np.float64)))
+    return np.where(np.isfinite(size), size, 0.0)
+
+
 class _Nudged(Machine):
     """Runs each thread once as it is, in the slot that is a multiple of `_TRIALS + 1`, then nudged."""
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
+    def __init__(self, call: Call, deadline: Deadline | None) -> None:
+        super().__init__(call, deadline)
         self.random = np.random.default_rng(0)
         self.failed: NDArray[np.bool_] = np.zeros(0, bool)
         self.iterations_unnudged = 0
@@ -89,6 +96,8 @@ class _Nudged(Machine):
 
     def apply(self, batch: Batch, op: str, operands: list[Any]) -> Any:
         result, entry = COMPUTE[op](*operands), OPS[op]
+        if op == "to_float64" and operands[0].dtype == np.float32:  # A subnormal may have been flushed.
+            return np.where((batch.slots % (_TRIALS + 1) != 0) & (np.abs(result) < 2.0**-126), 0.0, result)
         if not entry.ulps or result.dtype.kind not in "fc":
             return result
         nudged = (batch.slots % (_TRIALS + 1) != 0) & np.isfinite(result)

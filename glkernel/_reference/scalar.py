@@ -17,7 +17,10 @@ from glkernel._ir import walk
 from glkernel._ir.ops import OPS, evaluate
 from glkernel._ir.semantics import NUMPY_TYPE
 
-from .call import Call, Fault
+from .call import Call, Deadline, Fault
+
+#: The clock is read once in so many loop iterations.
+_STRIDE = 64
 
 
 class ThreadFailed(Exception):
@@ -25,12 +28,12 @@ class ThreadFailed(Exception):
         self.fault = fault
 
 
-def scalar_function(call: Call) -> Callable[..., list[list[Any]]] | None:
+def scalar_function(call: Call, deadline: Deadline | None = None) -> Callable[..., list[list[Any]]] | None:
     """A function from a thread's indices to its results' values, which may raise ThreadFailed.
 
     None if the kernel is nested more deeply than Python allows.
     """
-    return PythonPrinter(call).compiled()
+    return PythonPrinter(call, deadline).compiled()
 
 
 def wrapping(name: str, type: ir.Type) -> str:
@@ -79,8 +82,8 @@ class PythonPrinter:
 
     zeros: dict[ir.Type, object] = {type: type.python(0) for type in ir.Type}
 
-    def __init__(self, call: Call) -> None:
-        self.call = call
+    def __init__(self, call: Call, deadline: Deadline | None = None) -> None:
+        self.call, self.deadline = call, deadline
         self.namespace: dict[str, Any] = {"math": math, "array": array.array, "evaluate": evaluate}
         self.namespace |= {f"as_{type.value}": NUMPY_TYPE[type] for type in ir.Type}
         self.names: dict[object, str] = {}
@@ -102,7 +105,7 @@ class PythonPrinter:
         self.body(kernel.body, 1)
         results = ", ".join(f"[{', '.join(map(self.name, r.values))}]" for r in kernel.results)
         header = f"def run({', '.join(f'index{axis}' for axis in range(kernel.rank))}):"
-        initial = [f" {line}" for line in ("jump = 0", "single = array('f', [0])", *self.initial)]
+        initial = [f" {line}" for line in ("jump = 0", "fuel = 1", "single = array('f', [0])", *self.initial)]
         return "\n".join((header, *initial, *self.lines, f" return [{results}]"))
 
     def constant(self, value: object) -> str:
@@ -126,10 +129,6 @@ class PythonPrinter:
 
     def uniform(self, value: ir.Const | ir.Scalar | ir.Extent) -> Any:
         return self.call.uniform(value).item()
-
-    def iteration(self) -> list[str]:
-        """Lines that start each iteration of every loop."""
-        return []
 
     def emit(self, depth: int, *lines: str) -> None:
         self.lines.extend(" " * depth + line for line in lines)
@@ -205,7 +204,8 @@ class PythonPrinter:
                 f"before{n} = state",
             )
             otherwise = give_up
-        self.emit(depth + 1, *self.iteration())
+        if self.deadline:
+            self.emit(depth + 1, f"fuel = fuel - 1 or {self.constant(self.deadline.check)}() or {_STRIDE}")
         exits = self.body(loop.body, depth + 1)
         self.emit(depth, " if jump: break", "else:", f" {otherwise}")
         return exits

@@ -105,7 +105,7 @@ def _unknown(*_: Any) -> Any:
     raise Undecided
 
 
-class Rules:
+class BoundRules:
     """The rules for one kernel on one device."""
 
     def __init__(self, native_float64: bool, fastmath: bool) -> None:

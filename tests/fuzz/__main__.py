@@ -21,6 +21,7 @@ _DEVICES = {
     "webgl1-minimal": {"profile": "webgl1-minimal"},
     "webgl1-cramped": {"profile": "webgl1", "max_texture_size": 181},
     "webgl2": {"profile": "webgl2"},
+    "opengl": {"profile": "opengl"},
 }
 _MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large", "runs", "lists"]
 

@@ -83,6 +83,6 @@ class Case:
 
     def __str__(self):
         """Text that can be pasted into the list of regressions."""
-        blank = Case("", ())
+        blank = type(self)("", ())
         settings = [f"{k}={v!r}" for k, v in vars(self).items() if k != "source" and v != getattr(blank, k)]
-        return f'Case(\n"""\n{self.source.strip()}\n""",\n{", ".join(settings)})'
+        return f'{type(self).__name__}(\n"""\n{self.source.strip()}\n""",\n{", ".join(settings)})'

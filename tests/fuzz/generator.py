@@ -7,6 +7,7 @@ import re
 from .case import PARAMETERS, Case
 from .expressions import BOOL, FLOAT, INT, Expressions, Helper, Scope
 from .themes import bit_chain, long_lists, loop_faults, loop_run
+from .wide import wide_numbers
 
 _LARGE_SHAPES = {
     1: [(16384,), (16411,)],
@@ -40,6 +41,8 @@ THEMES = {
     "mixed": _mixed,
     "large": lambda choose, size: _mixed(choose, 2 * size, least=size),
     "bits": bit_chain,
+    "wide": wide_numbers,
+    "complex": lambda choose, size: wide_numbers(choose, size, complex_arithmetic=True),
     "faults": loop_faults,
     "runs": loop_run,
     "lists": long_lists,

@@ -6,7 +6,6 @@ import random
 import re
 import traceback
 from contextlib import nullcontext
-from dataclasses import dataclass
 from unittest import mock
 
 import numpy as np
@@ -19,13 +18,16 @@ from glkernel._launch import variants
 from glkernel._launch.verification import examine
 from glkernel._reference.call import Call
 from glkernel._reference.cpython import ThreadRunner
-from glkernel._reference.numbers import Interpretation
 from glkernel._reference.rounding import distance, spread
+from glkernel._reference.rules import Interpretation
 from glkernel._runtime import pacing
 
 from .audit import Audit
+from .findings import Disagreement, Finding, fault_of
+from .wide import WideCase
+from .wide_judge import WideTrial
 
-PRELUDE = "import math; import numpy as np; from glkernel import thread\n"
+PRELUDE = "import cmath, math; import numpy as np; from glkernel import thread\n"
 _CPYTHON_THREADS = 10
 _ROUNDING_THREADS = 300
 _VARIANTS = {
@@ -33,30 +35,6 @@ _VARIANTS = {
     "general": mock.patch.object(variants, "_MOST_VARIANTS", 0),
     "large": mock.patch.object(host, "_LARGE", 1),
 }
-_KINDS = {
-    IndexError: "index",
-    ZeroDivisionError: "zero_division",
-    OverflowError: "overflow",
-    AssertionError: "assertion",
-    ValueError: "value",
-    gk.LoopLimitError: "loop",
-    gk.KernelError: "other",
-}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`kind` stays the same while a case is shrunk."""
-
-    kind: str
-    detail: str
-
-    def __str__(self):
-        return f"{self.kind}: {self.detail}"
-
-
-class _Disagreement(Exception):
-    pass
 
 
 def judge(case, device=None, tally=None):
@@ -69,14 +47,14 @@ def judge(case, device=None, tally=None):
     try:
         kernel = gk.from_source(PRELUDE + case.source, checks=case.checks, max_iterations=1000)
         for shape, seed in case.calls:
-            trial = _Trial(case, kernel, shape, seed, tally)
+            trial = (WideTrial if isinstance(case, WideCase) else _Trial)(case, kernel, shape, seed, tally)
             trial.against_reference()
             trial.against_cpython()
             if device is not None:
                 with _VARIANTS[case.variant]:
                     trial.against_device(device)
                 trial.against_verification()
-    except _Disagreement as disagreement:
+    except Disagreement as disagreement:
         return Finding(*disagreement.args)
     except gk.LimitError as error:
         if not re.search("uniform vectors|texture units|largest texture", str(error)):
@@ -91,10 +69,6 @@ def judge(case, device=None, tally=None):
         place = traceback.extract_tb(error.__traceback__)[-1]
         return Finding(f"{type(error).__name__} in {place.name}", traceback.format_exc(-3)[-1500:])
     return None
-
-
-def _fault(error):
-    return next(kind for exception, kind in _KINDS.items() if isinstance(error, exception)), error.lineno
 
 
 class _Trial:
@@ -120,7 +94,7 @@ class _Trial:
         self.finding = None
 
     def disagree(self, kind, detail):
-        raise _Disagreement(kind, f"shape {self.shape}: {detail}")
+        raise Disagreement(kind, f"shape {self.shape}: {detail}")
 
     def flat(self, position):
         return int(np.ravel_multi_index(position, self.shape))
@@ -159,7 +133,7 @@ class _Trial:
         try:
             results = self.kernel.reference(*self.arguments, shape=self.shape)
         except gk.KernelError as error:
-            if (self.flat(error.thread), _fault(error)) != first:
+            if (self.flat(error.thread), fault_of(error)) != first:
                 self.disagree("reference fails wrongly", f"{error}\nexpected {first}")
             if isinstance(error, gk.LoopLimitError):
                 self.disagree("endless", str(error))
@@ -183,7 +157,7 @@ class _Trial:
         for interpretation in Interpretation:
             try:
                 return self.one_thread(runner, thread, interpretation)
-            except _Disagreement as disagreement:
+            except Disagreement as disagreement:
                 first = first or disagreement
         raise first
 
@@ -192,7 +166,7 @@ class _Trial:
         try:
             returned = runner.run(position, interpretation)
         except gk.KernelError as error:
-            fault = _fault(error)
+            fault = fault_of(error)
         if fault != self.audit.faults.get(thread):
             if self.case.checks and not self.unstable(thread):
                 self.disagree(
@@ -257,7 +231,7 @@ class _Trial:
         """A device may name any thread that fails, but it must name that thread's first fault."""
         thread = self.flat(error.thread)
         if (
-            _fault(error) != self.audit.faults.get(thread)
+            fault_of(error) != self.audit.faults.get(thread)
             and not self.unstable(thread)
             and self.defined.all()
         ):

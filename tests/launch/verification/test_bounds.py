@@ -16,7 +16,7 @@ from glkernel._launch.verification import sampling
 from glkernel._reference import bounds
 from glkernel._reference.bounded import BoundedInterpreter, Inconclusive
 from glkernel._reference.call import Call
-from glkernel._reference.typed_bounds import EMULATED, NATIVE, SINGLES, Rules
+from glkernel._reference.typed_bounds import EMULATED, NATIVE, SINGLES, BoundRules
 
 ON_FLOATS = sorted([*SINGLES.rules, "to_int"])
 CENTRES = [0.0, 1e-39, 1e-20, 0.3, 0.5, 1.0, math.pi / 2, 2.0, 3.0, 88.7, 1e4, 2e19, 3e38, math.inf, math.nan]
@@ -26,7 +26,7 @@ def test_every_operation_has_a_rule():
     for op in COMPUTE.keys() - {"copy", "select"}:
         for given, made in OPS[op].signatures.items():
             if {given[0].kind, made.kind} & set("fc"):
-                assert callable(Rules(False, False).of(op, given[0], made))
+                assert callable(BoundRules(False, False).of(op, given[0], made))
 
 
 FLOATS = {
@@ -45,7 +45,7 @@ def test_whatever_operands_give_is_within_the_bound(op, name):
     kind, floats, centres = FLOATS[name]
     held, rule = (
         NUMPY_TYPE[kind],
-        Rules(floats is NATIVE, False).of(op, kind, result_type(op, *[kind] * arity)),
+        BoundRules(floats is NATIVE, False).of(op, kind, result_type(op, *[kind] * arity)),
     )
     centres = [float(held(sign * x)) for x in centres for sign in (1, -1)]
     for chosen in itertools.product(*[centres] * arity):
