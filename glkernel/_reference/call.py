@@ -35,7 +35,8 @@ class Call:
         number = (
             value.value if isinstance(value, ir.Const) else self.scalars[self.kernel.scalars.index(value)]
         )
-        return NUMPY_TYPE[value.type](number)
+        with np.errstate(over="ignore"):  # The call has given a PrecisionWarning.
+            return NUMPY_TYPE[value.type](number)
 
     def iteration_limit(self, loop: ir.Loop | ir.For) -> int:
         """As on a device, `max_iterations` spares a range whose length follows from shapes and scalars."""
