@@ -334,6 +334,11 @@ OPS = {op.name: op for op in (*_HIGH_LEVEL, *_LOW_LEVEL)}
 #: `Op.numpy` of each high-level operation.
 COMPUTE: dict[str, Function] = {op.name: op.numpy for op in _HIGH_LEVEL if op.numpy}
 COMPARISONS = frozenset(op.name for op in _HIGH_LEVEL if op.symbol and op.glsl_vector)
+#: The instructions of emulated float64 operations, where they do not follow from `Op.size`.
+_EMULATED_FLOAT64 = {"select": 4, "neg": 3, "scale_up": 30, "div": 200, "sqrt": 180}
+_EMULATED_FLOAT64 |= dict.fromkeys(("add", "sub", "mul", "scale_down", "to_bits", "from_bits"), 110)
+_EMULATED_FLOAT64 |= dict.fromkeys(("floor", "ceil", "trunc", "rint", "to_int64"), 90)
+_EMULATED_FLOAT64 |= dict.fromkeys(("sin_near", "cos_near", "asin", "acos", "fmod_near", "mod_near"), 900)
 
 
 def result_type(op: str, *operands: Type, low_level: bool = False) -> Type:
@@ -357,8 +362,11 @@ def wide_size(op: str, types: Iterable[Type], native: Container[str] = ()) -> in
     entry, wide = OPS[op], WIDE.intersection(types)
     if not wide or not entry.cost or op in ("copy", "phi", "result"):
         return 0
+    is_native = all(type.dtype in native for type in wide)
+    if FLOAT64 in wide and not is_native:
+        return _EMULATED_FLOAT64.get(op) or (16 * entry.size if entry.size > 1 else 15)
     steps = 1 if entry.cost == 1 else max(entry.size, 4) if FLOAT64 in wide else 10
-    return steps * (2 if op == "select" or all(type.dtype in native for type in wide) else 30)
+    return steps * (2 if op == "select" or is_native else 30)
 
 
 def fold(op: str, operands: Iterable[tuple[Any, Type]]) -> Any:

@@ -12,32 +12,37 @@ from glkernel._ir.graph import Graph, Node
 from glkernel._ir.ops import OPS
 from glkernel._ir.target.profile import Target
 
-from . import floats
+from . import doubles, floats
 
 #: What the `_near` functions of `glsl/` can take: an angle, and a quotient.
-_LARGEST_ANGLE, _LARGEST_QUOTIENT = 6400.0, 2.0**22
+_LARGEST_ANGLE = {ir.FLOAT: 6400.0, ir.FLOAT64: 2.0**20}
+_LARGEST_QUOTIENT = {ir.FLOAT: 2.0**22, ir.FLOAT64: 2.0**50}
 #: Where a driver skips the code, it costs only the time to compile it. So many calls are not worth the wait
 #: for each draw's outcome.
 _FEW_CALLS = 4
+#: How many of those one call counts as.
+_WEIGHT = {ir.FLOAT: 1, ir.FLOAT64: 4}
 
 
 def worth_leaving_out(kernel: ir.Kernel, target: Target) -> bool:
     calls = sum(
-        isinstance(s, ir.Assign) and s.target.type is ir.FLOAT and f"{s.op}_near" in OPS
+        _WEIGHT.get(s.target.type, 0)
         for s in walk.statements(kernel.body)
+        if isinstance(s, ir.Assign) and f"{s.op}_near" in OPS
     )
     return target.can_redraw and (calls > _FEW_CALLS or not target.skips_branches)
 
 
 def shorten(g: Graph, node: Node) -> tuple[Node, Node]:
     """`node` without its rare path, if it has one, and the condition under which that is wrong."""
-    if node.type is not ir.FLOAT or f"{node.op}_near" not in OPS:
+    if node.type not in _WEIGHT or f"{node.op}_near" not in OPS:
         return node, g.false
     first, last = node.args[0], node.args[-1]
+    apply = floats.apply if node.type is ir.FLOAT else doubles.apply
     if OPS[node.op].periodic:
-        limit = g.const(_LARGEST_ANGLE, ir.FLOAT)
-    elif last.op == "const" and last.data in {2.0**exponent for exponent in range(31)}:
+        limit = g.const(_LARGEST_ANGLE[node.type], node.type)
+    elif node.type is ir.FLOAT and last.op == "const" and last.data in {2.0**exponent for exponent in range(31)}:
         return node, g.false  # The library has a shorter form still.
     else:
-        limit = floats.apply(g, "mul", (g("abs", last), g.const(_LARGEST_QUOTIENT, ir.FLOAT)))
-    return g(f"{node.op}_near", *node.args), floats.apply(g, "gt", (g("abs", first), limit))
+        limit = apply(g, "mul", (g("abs", last), g.const(_LARGEST_QUOTIENT[node.type], node.type)))
+    return g(f"{node.op}_near", *node.args), apply(g, "gt", (g("abs", first), limit))
