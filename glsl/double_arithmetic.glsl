@@ -20,18 +20,16 @@ Double gk_dscale_down(Double a, Double b) { return gk_dmul(a, b); }
 
 #else
 
-// The difference of two numbers that are within a sixteenth of each other is exact.
+// The difference of two numbers that are within 1% of each other is exact.
 Double gk_dadd(Double a, Double b) {
     bool swap = b.w > a.w || b.w == a.w && abs(b.x) > abs(a.x);
     vec4 large = swap ? b : a, small = swap ? a : b;
     float gap = large.w - small.w;
     small *= gk_pick(gap > 1.5, ZERO, gap > 0.5 ? TWO_MINUS_64 : 1.0);
-    vec2 high = gk_quick_sum(large.x, small.x), low = gk_exact_sum(large.y, small.y);
-    vec2 m = gk_quick_sum(high.x, gk_seal(high.y) + low.x);
-    m.y = gk_pin(m.y) + gk_seal(low.y + large.z + small.z);
-    vec4 sum = gk_dlimit(vec4(gk_quick_sum(m.x, gk_to_grid(m.y, gk_grid_of(m))), 0.0, large.w), m.x);
+    vec3 m = gk_ordered_sum(large.xyz, small.xyz);
+    vec4 sum = gk_dlimit(vec4(gk_snapped(m.xy), 0.0, large.w), m.x);
     // A term too small to count leaves all 53 bits of the other. Zeros, infinities and NaNs go this way too.
-    return gk_pick4(abs(small.x) > abs(large.x) * 5.551115123125783e-17, sum, vec4(high.x, large.yzw));
+    return gk_pick4(abs(small.x) > gk_negligible(large.x), sum, vec4(m.z, large.yzw));
 }
 
 Double gk_dsub(Double a, Double b) { return gk_dadd(a, gk_dneg(b)); }
@@ -53,7 +51,7 @@ Double gk_ddiv(Double a, Double b) {
 Double gk_dsqrt(Double a) {
     float root = gk_sqrt(a.x), e = floor(a.w * 0.5);
     vec2 m = gk_long_root(a.xyz, root);
-    m = gk_quick_sum(m.x, gk_to_grid(m.y, gk_grid_of(m))) * gk_pick(a.w == e + e, 1.0, TWO_32);
+    m = gk_snapped(m) * gk_pick(a.w == e + e, 1.0, TWO_32);
     return gk_pick4(abs(a.w) < 32.0 && a.x > 0.0, gk_dnormalize(vec4(m, 0.0, e)), gk_dedge(root));
 }
 

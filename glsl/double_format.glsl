@@ -55,6 +55,12 @@ float gk_grid_of(vec2 m) {
     return abs(gk_seal(m.x + gk_pick(m.y < 0.0, -nudge, nudge)) - m.x) * 0.015625;
 }
 
+// A pair can hold bits far below float64's last, which must go, or equal numbers would differ.
+vec2 gk_snapped(vec2 m) { return gk_quick_sum(m.x, gk_to_grid(m.y, gk_grid_of(m))); }
+
+// A float64 near x is at least twice this far from the next.
+float gk_negligible(float x) { return abs(x) * 5.551115123125783e-17; }
+
 // `a` normalised, or what it overflows or vanishes to. `lead` has the sign of the result, and is the
 // result where that is a zero, an infinity or a NaN because an operand was one.
 Double gk_dlimit(vec4 a, float lead) {
@@ -66,7 +72,6 @@ Double gk_dlimit(vec4 a, float lead) {
 }
 
 // (m.x + m.y) * 2^(64 e) as a float64, for 2^-64 <= |m.x| <= 2^64 and a much smaller m.y.
-// A pair can hold bits far below float64's last, which must go, or equal numbers would differ.
 Double gk_dround(vec2 m, float e, float lead) {
     // The last place of this is the smallest subnormal.
     float least = gk_pick(e < -16.0, e == -17.0 ? 137438953472.0 : 2.535301200456459e30, 7.450580596923828e-9);

@@ -20,6 +20,13 @@ vec2 gk_exact_sum(float a, float b) {
     return vec2(sum, gk_pin(a - gk_pin(sum - share)) + gk_seal(b - share));
 }
 
+// The sum of two numbers in three floats each, the larger first: as a pair, and then of their first floats alone.
+vec3 gk_ordered_sum(vec3 large, vec3 small) {
+    vec2 high = gk_quick_sum(large.x, small.x), low = gk_exact_sum(large.y, small.y);
+    vec2 m = gk_quick_sum(high.x, gk_seal(high.y) + low.x);
+    return vec3(m.x, gk_pin(m.y) + gk_seal(low.y + large.z + small.z), high.x);
+}
+
 // The 12-bit float nearest to x. Unlike gk_head it never leaves a rest of more than half a unit,
 // so two products of a head and a rest have an exact sum.
 float gk_nearest_head(float x) {
@@ -31,11 +38,13 @@ float gk_nearest_head(float x) {
 #endif
 }
 
-vec2 gk_halves(float x) {
-    x = x * abs(ONE);
+// The head and the rest of an x that is already behind a barrier.
+vec2 gk_held_halves(float x) {
     float head = gk_nearest_head(x);
     return vec2(head, gk_seal(x - head));
 }
+
+vec2 gk_halves(float x) { return gk_held_halves(x * abs(ONE)); }
 
 // Every product here is exact, so fusing changes nothing. The rest may reach a whole unit.
 vec2 gk_exact_product(float a, float b) {

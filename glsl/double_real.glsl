@@ -152,7 +152,7 @@ Real gk_real_rint(Real a) {
     return gk_quick_sum(whole, floor(gk_pin(a.x - whole) + a.y + 0.5));
 }
 
-Double gk_dof(Real a) { return gk_dfinite(vec4(gk_quick_sum(a.x, gk_to_grid(a.y, gk_grid_of(a))), 0.0, 0.0)); }
+Double gk_dof(Real a) { return gk_dfinite(vec4(gk_snapped(a), 0.0, 0.0)); }
 
 // A float with the sign of `a`, which is a zero, an infinity or a NaN just where `a` is.
 float gk_dproxy(Double a) { return a.x; }

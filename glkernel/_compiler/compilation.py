@@ -19,7 +19,7 @@ from glkernel._ir.verify import InvalidIR
 
 from . import forms
 from .assembly import assemble
-from .passes import fragment, ranges, wide
+from .passes import fragment, ranges, unscaled, wide
 from .passes.draws import DrawPlan, plan_draws
 from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
@@ -75,6 +75,11 @@ def _unroll(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
     return unroll(kernel, c.options.unroll, c.host.target)
 
 
+def _unscaled(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
+    """Leave the exponent out of the emulated float64 arithmetic of loops, in a speculative program."""
+    return unscaled.lower(kernel, c.host.target)
+
+
 def _flatten(kernel: ir.Kernel, c: Compilation) -> Thread:
     """Turn statements into a graph, and branches into selects."""
     return flatten(kernel, c.host)
@@ -106,6 +111,7 @@ PASSES: tuple[Stage[Any], ...] = (
     Stage("wide", _wide, forms.LOWERED),
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),
+    Stage("unscaled", _unscaled, forms.LOWERED),
     Stage("flatten", _flatten, forms.THREAD),
     Stage("bits", _bits, forms.THREAD),
     Stage("draws", _draws, forms.DRAWS),

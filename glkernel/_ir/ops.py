@@ -289,6 +289,12 @@ _LOW_LEVEL = (
     *(Op(f"{name}_near", "ff->f dd->d", form_of=name, size=110) for name in ("fmod", "mod", "floordiv")),
     # A product with a constant power of two that is at least 1 in size, or less than 1.
     *(_Cheap(f"scale_{direction}", "dd->d", form_of="mul") for direction in ("up", "down")),
+    # On float64s that are held without their exponent: see passes/unscaled.py.
+    *(Op(f"{name}_unscaled", "d->d") for name in ("to", "from", "sqrt")),
+    *(Op(f"{name}_unscaled", "dd->d")
+      for name in ("add", "add_rounded", "mul", "div", "scale_up", "scale_down")),
+    *(Op(f"{name}_unscaled", "dd->b") for name in ("lt", "le", "eq")),
+    Op("is_lost", "d->b"),
     # A change of type, of a whole number that both types hold exactly.
     _Cheap("as_int", "f->i"),
     _Cheap("as_float", "i->f"),
@@ -339,6 +345,8 @@ _EMULATED_FLOAT64 = {"select": 4, "neg": 3, "scale_up": 30, "div": 200, "sqrt": 
 _EMULATED_FLOAT64 |= dict.fromkeys(("add", "sub", "mul", "scale_down", "to_bits", "from_bits"), 110)
 _EMULATED_FLOAT64 |= dict.fromkeys(("floor", "ceil", "trunc", "rint", "to_int64"), 90)
 _EMULATED_FLOAT64 |= dict.fromkeys(("sin_near", "cos_near", "asin", "acos", "fmod_near", "mod_near"), 900)
+_EMULATED_FLOAT64 |= {"add_unscaled": 70, "add_rounded_unscaled": 25, "mul_unscaled": 50, "is_lost": 3}
+_EMULATED_FLOAT64 |= {"div_unscaled": 150, "sqrt_unscaled": 130, "from_unscaled": 50}
 
 
 def result_type(op: str, *operands: Type, low_level: bool = False) -> Type:

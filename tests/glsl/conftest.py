@@ -49,8 +49,3 @@ def maths_rig(request, open_rig):
 @pytest.fixture(params=["portable", "rough", "browser-portable", "browser-fast-math"])
 def float_integer_rig(request, open_rig):
     return open_rig(request.param)
-
-
-@pytest.fixture(scope="module", params=[name for name in FORMS | DESKTOP_FORMS if name != "browser-webgl1"])
-def double_rig(request, open_rig):
-    return open_rig(request.param)

@@ -89,9 +89,9 @@ def cases(name):
     return args, reference(op, *args)
 
 
-@pytest.fixture(scope="module")
-def run(double_rig):
-    groups = [Functions(double_rig, group) for group in GROUPS]
+@pytest.fixture(scope="module", params=["rough", "opengl", "browser-webgl2", "browser-fast-math"])
+def run(request, open_rig):
+    groups = [Functions(open_rig(request.param), group) for group in GROUPS]
 
     def running(name, *args):
         [functions] = (functions for functions, group in zip(groups, GROUPS, strict=True) if name in group)

@@ -41,9 +41,13 @@ LEFT, RIGHT = np.concatenate(
 )
 
 
-@pytest.fixture(scope="module")
-def run(double_rig):
-    return Functions(double_rig, NAMES)
+FORMS = ["portable", "rough", "webgl1", "webgl2", "opengl", "opengl-no-int64"]
+FORMS += ["browser-portable", "browser-webgl2", "browser-fast-math"]
+
+
+@pytest.fixture(scope="module", params=FORMS)
+def run(request, open_rig):
+    return Functions(open_rig(request.param), NAMES)
 
 
 def cases(run, op, *args):
@@ -137,9 +141,9 @@ def test_to_and_from_float32(run):
     assert_same_doubles(run(("to_float64", FLOAT), narrow), np.float64(narrow), narrow)
 
 
-def test_to_and_from_integers(run, double_rig):
+def test_to_and_from_integers(run):
     assert_same(run("to_int64", VALUES), evaluate("to_int64", VALUES), VALUES)
-    x = VALUES if double_rig.native_integers else VALUES[~(abs(VALUES) > 2**24)]
+    x = VALUES if run.rig.native_integers else VALUES[~(abs(VALUES) > 2**24)]
     whole = evaluate("to_int", x)
     assert_same(run("to_int", x), whole, x)
     assert_same_doubles(run(("to_float64", INT), whole), np.float64(whole), whole)

@@ -52,11 +52,12 @@ def is_subnormal(x):
 class Functions:
     """Several operations in one shader, since each shader takes long to compile.
 
-    A name is an operation on float64s, or a pair of an operation and the type of its operand.
+    A name is an operation on float64s, or a pair of an operation and the type of its operand. An unscaled
+    result that is lost comes back as NaN.
     """
 
     def __init__(self, rig, names):
-        self._rig, self._library = rig, rig.library()
+        self.rig, self._library = rig, rig.library()
         self._names = [(name, FLOAT64) if isinstance(name, str) else name for name in names]
         self.native = "float64" in rig.target.native
         self._whole = "int" if rig.native_integers else "float"
@@ -71,7 +72,7 @@ class Functions:
     def __call__(self, name, *args):
         op, type = name = (name, FLOAT64) if isinstance(name, str) else name
         texels = [self._texels(arg, type) for arg in (args[0], args[-1])]
-        out = self._rig.run(self._library, self._body, texels, control=self._names.index(name))
+        out = self.rig.run(self._library, self._body, texels, control=self._names.index(name))
         result = _result(op, type)
         if result in (FLOAT, BOOL):
             return out[::4].astype(result.dtype)
@@ -91,8 +92,14 @@ class Functions:
     def _case(self, op, type):
         operands = {FLOAT64: ["d0", "d1"], INT64: ["n0"], FLOAT: ["in0.x"], BOOL: ["in0.x > 0.5"]}
         args = [self._call("lto_int", "n0")] if type is INT else operands[type][: OPS[op].arity]
-        value = args[0] if op == "copy" else self._call(type.prefix + op, *args)
         result = _result(op, type)
+        if op.endswith("_unscaled"):
+            scaled = 1 if op.startswith("scale") else 2
+            args[:scaled] = [self._call("dto_unscaled", arg) for arg in args[:scaled]]
+        value = args[0] if op == "copy" else self._call(type.prefix + op, *args)
+        if op.endswith("_unscaled") and result is FLOAT64:
+            lost, kept = self._call("dis_lost", "d"), self._call("dfrom_unscaled", "d")
+            return f"d = {value}; d = {lost} ? vec4(gk_special.w, 0.0, 0.0, 64.0) : {kept}; is_double = true;"
         if result is FLOAT64:
             return f"d = {value}; is_double = true;"
         if result in (FLOAT, BOOL):

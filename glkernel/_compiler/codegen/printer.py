@@ -50,6 +50,7 @@ class _Printer:
         self._lines: list[str] = []
         self._indent = 1
         self._may_branch = target.skips_branches
+        self._native = target.native
         self._variables: set[Node] = set()  # the nodes that have one, which is in scope and never changes
         self._tested: set[Node] = set()
 
@@ -100,7 +101,7 @@ class _Printer:
         listed = list(items)
         if not self._may_branch:
             return self._statements(listed, held)
-        arranged = arrange(listed, self._schedule, self._roots, self._variables)
+        arranged = arrange(listed, self._schedule, self._roots, self._variables, self._native)
         self._tested.update(test.condition for test in tests_in(arranged))
         return self._statements(arranged, held)
 

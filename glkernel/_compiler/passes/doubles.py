@@ -39,17 +39,21 @@ def apply(g: Graph, op: str, args: tuple[Node, ...]) -> Node:
         return g("exp2", b)
     if op == "mod" and b.equals(1):
         return g("sub", a, g("floor", a))
-    if op == "div" and _is_power_of_two(b):
+    if op == "div" and b.op == "const" and is_power_of_two(b.data):
         return _scaled(g, a, 1 / b.data)
     if op == "mul":
         for factor, other in ((a, b), (b, a)):
-            if _is_power_of_two(factor):
+            if factor.op == "const" and is_power_of_two(factor.data):
                 return _scaled(g, other, factor.data)
+    if op == "mul_unscaled" and a.op == "scale_up_unscaled":
+        # In 2 * x * y, the halves of x are then shared with its other products.
+        return g(a.op, g(op, a.args[0], b), a.args[1])
     return g(op, *args)
 
 
-def _is_power_of_two(node: Node) -> bool:
-    return node.op == "const" and abs(math.frexp(node.data)[0]) == 0.5 and 1e-300 < abs(node.data) < 1e300
+def is_power_of_two(value: float, limit: float = 1e300) -> bool:
+    """Of either sign, and with neither it nor its reciprocal beyond `limit`."""
+    return abs(math.frexp(value)[0]) == 0.5 and 1 / limit <= abs(value) <= limit
 
 
 def _scaled(g: Graph, x: Node, factor: float) -> Node:

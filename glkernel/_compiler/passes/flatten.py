@@ -183,7 +183,7 @@ class _Flattener:
         match statement:
             case ir.Assign():
                 node = self._apply(statement.op, args)
-                if self._may_speculate:
+                if self._may_speculate and statement.op != "copy":
                     node = self._speculate(node, path)
                 self._set(statement.target, node, path)
             case ir.Load():
@@ -270,7 +270,7 @@ class _Flattener:
     def _speculate(self, node: Node, path: _Path) -> Node:
         """The failure has no site, since a speculative program is never diagnosed."""
         short, wrong = rare_paths.shorten(self._g, node)
-        if short is not node:
+        if short is not node or not wrong.equals(False):
             self._speculative = True
             self._set(FAILED, self._g("or", self._get(FAILED, path), wrong), path)
         return short

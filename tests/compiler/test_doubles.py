@@ -1,0 +1,175 @@
+"""What the compiler does to float64: its constants, cheaper forms, branches and speculation."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.doubles import EDGES, assert_close_doubles, assert_same_doubles, is_subnormal, sparse, spread
+from support.literals import literals_in
+from support.shader_library import assert_same_floats
+
+import glkernel as gk
+from glkernel import thread
+
+full = gk.kernel(precision="full")
+SIZE = 211
+
+
+@pytest.fixture(params=["webgl1", "opengl"])
+def native(request, open_device):
+    with open_device(request.param) as device:
+        yield "float64" in device._runtime.target.native
+
+
+def shaders(kernel, *args):
+    return "\n".join(kernel.explain(*args, shape=len(args[0])).shaders)
+
+
+def test_constants_keep_every_bit_and_have_one_form(native):
+    values = np.concatenate([EDGES, spread(0, 11), sparse(1, 31, 30, 33)])
+    table = tuple(values.tolist())
+    kernel = full(lambda a: (table[thread.x], table[thread.x] == a[thread.x]))
+    found, equal = kernel(values, shape=len(values))
+    assert_same_doubles(found, values)
+    assert np.array_equal(equal, values == values)
+    assert native or all(np.float32(f"{x:.8g}") == x for x in literals_in(shaders(kernel, values)))
+
+
+def test_constant_powers_are_products_and_roots(native):
+    exponents = (1, 2, 3, 4, -1, -2, 0.5, 1.5, -0.5, -1.5)
+    x = np.concatenate([EDGES[~is_subnormal(EDGES)], spread(0, SIZE, -200, 200)])
+    kernel = full(lambda a: [a[thread.x] ** n for n in exponents])
+    found = kernel(x, shape=len(x))
+    for n, column in zip(exponents, found.T, strict=True):
+        with np.errstate(all="ignore"):
+            expected = x**n
+        kept = ~is_subnormal(expected) & (abs(x) != np.finfo(float).max)
+        assert_close_doubles(column[kept], expected[kept], native, 4 if native else 16, x[kept])
+    assert "gk_dpow" not in shaders(kernel, x)
+
+
+def test_powers_of_two_scale_exactly(native):
+    x = spread(0, SIZE, -900, 900)
+    kernel = full(lambda a: [a[thread.x] / 8, -0.25 * a[thread.x], a[thread.x] * 2.0**70, a[thread.x] / -1])
+    assert_same_doubles(kernel(x, shape=SIZE), np.stack([x / 8, -0.25 * x, x * 2.0**70, -x], axis=1))
+
+
+def test_the_fraction_needs_no_division(native):
+    x = np.concatenate([[0, -0.0, -3, -1e-30, 1e300, np.inf, np.nan], spread(0, SIZE, -9, 55)])
+    kernel = full(lambda a: a[thread.x] % 1)
+    with np.errstate(invalid="ignore"):
+        assert_close_doubles(kernel(x, shape=len(x)), x % 1, native, 0 if native else 4, x)
+    assert "gk_dmod" not in shaders(kernel, x)
+
+
+def test_float32s_that_only_pass_through_float64_stay_float32(default_device):
+    @gk.kernel
+    def passing(a):
+        x, y = np.float64(a[thread.x]), np.float64(a[-1 - thread.x])
+        return [np.float32(z) for z in (x + y, x * 0.75, abs(x) / 4, np.maximum(x, 0.0) - y)]
+
+    a = np.float32(spread(0, SIZE, -9, 9))
+    x, y = np.float64(a), np.float64(a[::-1])
+    assert_same_floats(
+        passing(a, shape=SIZE), np.stack([x + y, x * 0.75, abs(x) / 4, np.maximum(x, 0) - y], 1)
+    )
+    assert "float64" not in shaders(passing, a)
+
+
+@pytest.mark.parametrize("bound", [0.1, -0.7, 0.5])
+def test_a_float32_is_compared_with_a_float64_constant_as_a_float32(default_device, bound):
+    @gk.kernel
+    def compared(a):
+        x = np.float64(a[thread.x])
+        tests = [x < bound, x <= bound, x > bound, x >= bound, bound < x, bound <= x, bound > x, bound >= x]
+        return [float(test) for test in tests]
+
+    a = np.float32([*np.nextafter(np.float32(bound), np.float32([-1, bound, 1])), np.nan, np.inf])
+    x = np.float64(a)
+    expected = [x < bound, x <= bound, x > bound, x >= bound, bound < x, bound <= x, bound > x, bound >= x]
+    assert np.array_equal(compared(a, shape=len(a)).T, expected)
+    assert "float64" not in shaders(compared, a)
+
+
+def test_a_costly_side_gets_a_branch_and_a_sum_does_not(default_device, monkeypatch):
+    runtime = default_device._runtime
+    monkeypatch.setattr(runtime, "target", replace(runtime.target, skips_branches=True))
+    x = spread(0, SIZE, -3, 3)
+    costly = full(lambda a: math.exp(a[thread.x]) if a[thread.x] > 0 else 0.0)
+    cheap = full(lambda a: a[thread.x] + 0.1 if a[thread.x] > 0 else 0.0)
+    assert_close_doubles(costly(x, shape=SIZE), np.where(x > 0, np.exp(x), 0), False, 16, x)
+    assert [") {\n        " in shaders(kernel, x) for kernel in (costly, cheap)] == [True, False]
+
+
+def test_huge_arguments_bring_the_complete_program(native):
+    kernel = full(lambda a: np.sin(a[thread.x]) + np.fmod(a[thread.x], 0.3) * 2.0**-20)
+    x = abs(spread(0, SIZE, -3, 0))
+    x[:2] = 2.0**20, np.nan
+    for complete in (False, True):
+        expected = np.sin(x) + np.fmod(x, 0.3) * 2.0**-20
+        assert_close_doubles(kernel(x, shape=SIZE), expected, native, 4 if native else 16, x)
+        assert ("gk_dreduce_far" in shaders(kernel, x)) == complete
+        x[2] = 1e22
+
+
+def escape_time(c, limit):
+    zr = zi = 0.0
+    count = 0
+    while count < limit and zr * zr + zi**2 <= 4.0:
+        zr, zi = zr * zr - zi**2 + c[thread.x, 0], 2.0 * zr * zi + c[thread.x, 1]
+        count += 1
+    return count
+
+
+def test_a_loop_runs_without_exponents(default_device):
+    # Points that float32 cannot tell apart, and one a rounding error off the real axis.
+    c = np.stack([np.full(SIZE, -2.0) + np.geomspace(1e-12, 1e-9, SIZE), np.geomspace(2e-16, 1e-11, SIZE)], 1)
+    z, expected = np.zeros(SIZE, complex), np.zeros(SIZE, int)
+    for _ in range(40):
+        inside = abs(z) <= 2
+        z, expected = np.where(inside, z * z + c[:, 0] + 1j * c[:, 1], 3), expected + inside
+    kernel = full(escape_time)
+    assert np.array_equal(kernel(c, 40, shape=SIZE), expected) and len(set(expected)) > 3
+    assert "gk_dmul_unscaled" in shaders(kernel, c, 40)
+
+
+def recurrence(a, steps):
+    x, least, kept = a[thread.x], math.inf, [0.0, 0.0]
+    for step in range(steps):
+        x = np.sqrt(abs(x * x * 3.0 + x)) / 1.5 if x != 0.25 else -x
+        least = x if x < least else least
+        kept[step % 2] = x / 4
+    return [x, least, kept[0]]
+
+
+@pytest.mark.parametrize("stranger", [1e-30, 1e100, 1e18, -np.inf, np.nan])
+def test_a_number_out_of_range_brings_the_complete_program(default_device, stranger):
+    kernel, a = full(recurrence), abs(spread(0, SIZE, -9, 9))
+    a[:2] = 0.25, -0.0
+    for complete in (False, True):
+        x, least, kept = a, np.full(SIZE, np.inf), np.zeros(SIZE)
+        for step in range(3):
+            with np.errstate(invalid="ignore"):
+                x = np.where(x != 0.25, np.sqrt(abs(x * x * 3 + x)) / 1.5, -x)
+            least, kept = np.where(x < least, x, least), kept if step % 2 else x / 4
+        np.testing.assert_allclose(kernel(a, 3, shape=SIZE).T, [x, least, kept], rtol=2.0**-43)
+        assert ("unscaled" in shaders(kernel, a, 3)) != complete
+        if not complete:
+            assert_same_doubles(kernel(a, 0, shape=SIZE)[:, 0].copy(), a)
+        a[7] = stranger
+
+
+def test_a_series_ends_when_its_terms_stop_counting(default_device):
+    @full
+    def exponential(a):
+        total, term, n = 0.0, 1.0, 0
+        while total + term != total:
+            n += 1
+            total, term = total + term, term * a[thread.x] / n
+        return total, n
+
+    x = np.linspace(0.5, 2, SIZE)
+    total, terms = exponential(x, shape=SIZE)
+    np.testing.assert_allclose(total, np.exp(x), rtol=2.0**-44)
+    assert terms.max() < 27 and "unscaled" in shaders(exponential, x)
