@@ -154,7 +154,8 @@ Reduced gk_dreduce_far(Double a) {
     sum = gk_accumulate_columns(sum, gk_product_columns(upper, lower, d2, d3, d4.x), 5.684341886080802e-14);
     sum = gk_accumulate(sum, gk_product_columns(upper, lower, d3, d4, 0.0).x * 3.2311742677852644e-27);
 
-    Real rest = gk_real_add(gk_real_times(-4.3711390001862426e-08LF, sum.x), gk_real_mul(gk_real_sum(sum.y, sum.z), REAL_HALF_PI));
+    Real rest = gk_real_times(-4.3711390001862426e-08LF, sum.x);
+    rest = gk_real_add(rest, gk_real_mul(gk_real_sum(sum.y, sum.z), REAL_HALF_PI));
     float unit = gk_pick(gk_dproxy(a) < 0.0, -1.0, 1.0);
     Real r = gk_real_add(gk_real_product(sum.x, 1.5707964), rest);
     return Reduced(gk_real_scale(r, unit * 5.684341886080802e-14), unit * k);

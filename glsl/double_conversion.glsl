@@ -75,7 +75,8 @@ Double gk_lfrom_bits(Long n) {
     Double finite = gk_dfinite(vec4(parts * (gk_pow2(k - 64.0 * e) * unit), e));
     float middle = floor(d.y * PER_BYTE);
     vec2 payload = vec2(gk_pin(d.y - 256.0 * middle) * DIGIT + d.x, d.z * 256.0 + middle + 1.0);
-    Double edge = gk_pick4(first + d.x + d.y + d.z > 0.0, vec4(NAN, payload * unit, EDGE_EXPONENT + first), gk_dedge(unit * INF));
+    Double invalid = vec4(NAN, payload * unit, EDGE_EXPONENT + first);
+    Double edge = gk_pick4(first + d.x + d.y + d.z > 0.0, invalid, gk_dedge(unit * INF));
     return gk_pick4(biased < 2047.0, finite, edge);
 }
 

@@ -5,7 +5,8 @@ Small gk_small_pick(bool c, Small a, Small b) { return c ? a : b; }
 // sin(r) or cos(r), for |r| <= pi / 4.
 Real gk_real_sine(Real r, bool cosine) {
     Real z = gk_real_mul(r, r), first = gk_real_pick(cosine, gk_real(1.0), r);
-    Small t = gk_small(z), end = gk_small_pick(cosine, -1.1367476269782768e-11lf, -7.586389554705215e-13lf);
+    Small t = gk_small(z);
+    Small end = gk_small_pick(cosine, -1.1367476269782768e-11lf, -7.586389554705215e-13lf);
     end = gk_small_pick(cosine, 2.087587785361131e-09lf, 1.6058526388142101e-10lf) + t * end;
     end = gk_small_pick(cosine, -2.7557315510146373e-07lf, -2.505210619936182e-08lf) + t * end;
     Real p = gk_real_step(gk_real_pick(cosine, 2.4801587293531266e-05LF, 2.7557319219243677e-06LF), z, gk_of_small(end));

@@ -39,7 +39,7 @@ def lower(kernel: ir.Kernel, target: Target) -> ir.Kernel:
         return kernel
     loops = (s.body for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For))
     repeated = {id(s): s for body in loops for s in walk.statements(body) if isinstance(s, ir.Assign)}
-    rewriter = _Rewriter(kernel, assignments, [s for s in repeated.values() if s.target.type is FLOAT64])
+    rewriter = _Unscaler(kernel, assignments, [s for s in repeated.values() if s.target.type is FLOAT64])
     return replace(kernel, body=rewriter.body(kernel.body)) if rewriter.is_worthwhile else kernel
 
 
@@ -57,7 +57,7 @@ def _is_outside(value: ir.Value) -> bool:
     return isinstance(value, ir.Const) and value.type is FLOAT64 and not has_room(value.value)
 
 
-class _Rewriter:
+class _Unscaler:
     def __init__(self, kernel: ir.Kernel, assignments: list[ir.Assign], repeated: list[ir.Assign]) -> None:
         self._out = Writer(kernel.span)
         self._writers: dict[ir.Value, list[ir.Statement]] = defaultdict(list)
@@ -75,7 +75,8 @@ class _Rewriter:
             if _is_arithmetic(s) and self._barred.isdisjoint(s.args) and not self._stays_in_float32(s)
         ]
         self._chosen = set(map(id, chosen))
-        self._unscaled = self._moved_from({s.target for s in chosen} - self._barred) - self._barred
+        computed = (s.target for s in chosen if s.target not in self._barred)
+        self._unscaled = self._moved_from(set(computed)) - self._barred
         # Beside a maths function there is little to gain, and its results are often out of range.
         has_function = any(OPS[s.op].size > 1 and not _is_arithmetic(s) for s in repeated)
         has_product = any(s.op not in ("add", "sub") for s in chosen)
