@@ -145,6 +145,9 @@ def _math(function: Function) -> Function:
 
 def _cmath(function: Function) -> Function:
     def call(*args: Any, **keywords: Any) -> Any:
+        name = function.__name__
+        if name in _NUMPY_NAMES and not cmath.isfinite(*args):  # Some of these depend on Python's version.
+            return complex(getattr(np, _NUMPY_NAMES[name])(complex(*args)))
         try:
             return function(*args, **keywords)
         except (ValueError, OverflowError):
@@ -152,7 +155,6 @@ def _cmath(function: Function) -> Function:
                 return complex(args[0] * np.cos(args[1]), args[0] * np.sin(args[1]))
             if function is cmath.polar:
                 return np.abs(args[0]), np.angle(args[0])
-            name = function.__name__
             return (_log if name == "log" else getattr(np, _NUMPY_NAMES[name]))(*map(complex, args))
 
     return _foreign(call, "python")

@@ -54,7 +54,9 @@ def distance(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def magnitude(values: NDArray[Any]) -> NDArray[np.float64]:
-    """The absolute value, or zero where that is not finite."""
+    """The absolute value, or zero where that is not finite. A complex number's finite part still counts."""
+    if values.dtype.kind == "c":
+        values = np.nan_to_num(values, posinf=0, neginf=0)
     with np.errstate(all="ignore"):
         size = np.abs(values.astype(np.result_type(values, np.float64)))
     return np.where(np.isfinite(size), size, 0.0)
@@ -104,7 +106,7 @@ class _Nudged(Machine):
         if result.dtype == np.float16:
             moved = self.apply(batch, op, [operand.astype(np.float32) for operand in operands])
             return np.where(nudged, moved.astype(np.float16), result)
-        nudged &= (result != 0) | self.call.kernel.fastmath
+        nudged &= (result != 0) | (self.call.kernel.fastmath or (op == "log1p" and result.dtype.kind == "c"))
         error = self.error(op, result, operands)
         if result.dtype.kind == "c":
             moved = result + error * (self.signs(batch) + 1j * self.signs(batch)).astype(np.complex64)
@@ -122,7 +124,7 @@ class _Nudged(Machine):
         entry, size = OPS[op], np.abs(result)
         error = entry.ulps * (np.spacing(size) if size.dtype == np.float32 else _FLOAT64_ULP * size)
         if result.dtype.kind == "c":
-            return 2 * error
+            return self.complex_error(op, 2 * error, result, operands)
         if result.dtype == np.float32 and self.call.kernel.fastmath and op in fastmath.ERROR:
             return np.float32(error + fastmath.ERROR[op](result, *operands))
         if entry.accuracy != "rounded":
@@ -133,3 +135,16 @@ class _Nudged(Machine):
         for operand in operands:
             is_long = is_long | (operand.astype(np.float32) != operand)
         return error * is_long
+
+    def complex_error(self, op: str, error: Any, result: Any, operands: list[Any]) -> Any:
+        """`error`, with what comes of the steps within the operation."""
+        z, is_fast = operands[0], self.call.kernel.fastmath and result.dtype == np.complex64
+        if is_fast and OPS[op].accuracy == "approximate" and op not in ("div", "sqrt"):
+            angle = np.abs(z) if op.startswith(("exp", "sin", "cos", "tan")) else 1
+            gain = 1 + np.abs(result) ** (2 if op.startswith("tan") else 1)
+            error = error + np.float32(fastmath.ERROR["sin"](result, angle) * gain)
+        if op == "pow":  # The exponent of exp(w * log(z)) is rounded, and so is each factor of a whole power.
+            return error * (1 + np.nan_to_num(np.abs(operands[1]) * (1 + np.abs(np.log(z))), posinf=0) / 8)
+        if op == "exp2":
+            return error * (1 + np.abs(z) / 8)
+        return error + np.float32(2.0**-52) if op == "log1p" else error  # numpy rounds 1 + z.

@@ -109,6 +109,31 @@ def test_a_fourier_transform(default_device):
     np.testing.assert_allclose(transform(a, shape=37), np.fft.fft(a.astype(complex)), atol=1e-4, rtol=0)
 
 
+def with_cmath(a):
+    z = a[thread.x]
+    size, angle = cmath.polar(z)
+    near = cmath.isclose(z, 1j, abs_tol=0.01) or cmath.isnan(z) or np.isreal(z)
+    return cmath.rect(2, z.real), size, angle, near, cmath.tanh(z), cmath.acosh(z), cmath.log(z)
+
+
+def ill_conditioned(a):
+    z = a[thread.x]
+    return np.exp2(z * 1j + 900j), z**60.5, (z * 1e30) ** (0.1 + 9j), np.log1p(z.real * 1e-20 + 0j), np.tan(z)
+
+
+def test_check_runs_cmath_in_cpython(default_device):
+    z = np.complex64([0, 1j, -2, 1 + 3j, complex(0, np.nan), complex(np.inf, 1), complex(-0.5, -0.0)])
+    gk.kernel(with_cmath).check(z, shape=len(z))
+    gk.kernel(lambda a: cmath.acosh(a[thread.x]), precision="full").check(z, shape=len(z))
+
+
+@pytest.mark.filterwarnings("ignore::glkernel.PrecisionWarning")
+@pytest.mark.parametrize("fastmath", [False, True])
+def test_check_allows_for_the_steps_within_a_function(default_device, fastmath):
+    z = np.exp(np.linspace(-0.5 - 3j, 0.5 + 3j, 211)).astype(np.complex64)
+    gk.kernel(ill_conditioned, fastmath=fastmath).check(z, shape=len(z))
+
+
 def test_verification_sees_a_wrong_complex_shader(alarms, monkeypatch):
     create = GLExecutor.create_shader
 
