@@ -12,6 +12,11 @@
 // x, out of the optimiser's sight. Unlike a pin, this cannot be factored out of a sum.
 float gk_opaque(float x) { return min(x, INF); }
 
+vec4 gk_digits_of_whole(float x) {
+    vec4 shifted = floor(x * vec4(1.0, PER_DIGIT, 2.3283064365386963e-10, 3.552713678800501e-15));
+    return fract(shifted * PER_DIGIT) * DIGIT;
+}
+
 #if NATIVE_INT64
 
 Long gk_ifrom_digits(Int a, Int b, Int c, Int d) { return packInt2x32(ivec2(a, c) | ivec2(b, d) << 16); }
@@ -24,8 +29,6 @@ Int gk_ldigit3(Long a) { return Int(unpackInt2x32(a).y >> 16 & 65535); }
 vec4 gk_ldigits(Long a) { return vec4(gk_ldigit0(a), gk_ldigit1(a), gk_ldigit2(a), gk_ldigit3(a)); }
 
 Long gk_ito_int64(Int n) { return Long(int(n)); }
-
-Long gk_whole_to_int64(float x) { return Long(x); }
 
 // Mesa 22 crashes on `clamp` of an int64 between constants, so no built-in min or max is used on one.
 Long gk_lclamp(Long a, Long low, Long high) { return gk_lmin(gk_lmax(a, low), high); }
@@ -50,11 +53,6 @@ vec4 gk_ldigits(Long a) { return a; }
 // A digit as the highest of a signed number.
 float gk_signed_digit(float digit) { return gk_pick(digit < 32768.0, digit, digit - DIGIT); }
 
-Long gk_whole_to_int64(float x) {
-    vec4 shifted = floor(x * vec4(1.0, PER_DIGIT, 2.3283064365386963e-10, 3.552713678800501e-15));
-    return fract(shifted * PER_DIGIT) * DIGIT;
-}
-
 #if INT32
 Long gk_ito_int64(int n) {
     int low = gk_imod_pow2(n, 65536);
@@ -62,7 +60,7 @@ Long gk_ito_int64(int n) {
     return vec4(float(low), fract(high * PER_DIGIT) * DIGIT, fill, fill);
 }
 #else
-Long gk_ito_int64(float n) { return gk_whole_to_int64(n); }
+Long gk_ito_int64(float n) { return gk_digits_of_whole(n); }
 #endif
 
 Int gk_lto_int(Long a) {
@@ -78,11 +76,13 @@ Int gk_lto_int(Long a) {
 
 #endif
 
+// By digits, since NVIDIA's own conversion of a float goes through 32 bits.
 Long gk_to_int64(float x) {
     float whole = gk_pick(gk_isnan(x), 0.0, gk_trunc(clamp(x, -9223372036854775808.0, 9223372036854775808.0)));
     bool over = whole >= 9223372036854775808.0;
     Long most = gk_ifrom_digits(Int(65535), Int(65535), Int(65535), Int(32767));
-    return gk_lpick(over, most, gk_whole_to_int64(over ? 0.0 : whole));
+    vec4 d = gk_digits_of_whole(whole);
+    return gk_lpick(over, most, gk_ifrom_digits(Int(d.x), Int(d.y), Int(d.z), Int(d.w)));
 }
 
 // The three highest digits make two floats of 24 bits, whose sum is the only rounding. A fourth digit is
