@@ -20,7 +20,7 @@ from .images import image_form
 from .pipelines import ExportedPipeline
 from .plan import build_plan
 from .signature import CallSignature
-from .tiers import Usage, compile_tiers
+from .tiers import Usage, compile_tiers, is_wide
 
 _BUNDLES = JS / "bundles"
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
@@ -53,15 +53,23 @@ def export(
         raise ValueError(
             f"profile must be one of {', '.join(map(repr, WEB_PROFILES))}, not {profile!r}{reason}"
         )
+    steps = None
     if isinstance(kernel_or_pipeline, Kernel):
-        signature, usages, extra = _describe_kernel(kernel_or_pipeline, example_args, shape)
+        signature, usages = _describe_kernel(kernel_or_pipeline, example_args, shape)
     elif isinstance(kernel_or_pipeline, Pipeline):
-        signature, usages, extra = _describe_pipeline(kernel_or_pipeline, example_args, shape)
+        signature, steps = _describe_pipeline(kernel_or_pipeline, example_args, shape)
+        usages = steps.usages
     else:
         raise TypeError(f"export takes a @gk.kernel or a @gk.pipeline, not {kernel_or_pipeline!r}")
     tiers, tests = with_answers(compile_tiers(usages, PROFILES[profile]), usages)
+    extra = {"pipeline": steps.to_json()} if steps else {}
     parts = ["pixels"] * (signature.colour or signature.takes_images) + ["replay"] * bool(extra)
     plan = signature.to_json() | extra | build_plan(tiers, tests, PROFILES[profile])
+    kernels = [test.sample.usage.kernel for found in tests.values() for test in found]
+    kernels += [usage.kernel for usage in usages]
+    if signature.is_wide or (steps and steps.is_wide) or any(map(is_wide, kernels)):
+        parts.append("wide")
+        plan["scalars"] = [[(s.name, s.type.value) for s in usage.kernel.scalars] for usage in usages]
     texts = {
         module: _module_text(plan, parts),
         module.with_suffix(_DECLARATIONS[module.suffix]): signature.declarations(),
@@ -73,7 +81,7 @@ def export(
 
 def _describe_kernel(
     kernel: Kernel, examples: tuple[Any, ...], shape: Shape | None
-) -> tuple[CallSignature, list[Usage], dict[str, Any]]:
+) -> tuple[CallSignature, list[Usage]]:
     if shape is None:
         raise TypeError(f"exporting {kernel.__name__} needs shape=, an example that gives the launch's rank")
     function, compiled, arguments, extents = specialise(kernel, examples, shape)
@@ -84,18 +92,25 @@ def _describe_kernel(
         image_form(one, (compiled, buffer)) for one, buffer in zip(given, compiled.buffers, strict=True)
     )
     signature = CallSignature(
-        function, arguments.types(), results, compiled.returns_tuple, compiled.rank, shapes, images
+        function,
+        arguments.types(),
+        results,
+        compiled.returns_tuple,
+        compiled.rank,
+        shapes,
+        images,
+        compiled.precision,
     )
-    return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))], {}
+    return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))]
 
 
 def _describe_pipeline(
     pipeline: Pipeline, examples: tuple[Any, ...], shape: Shape | None
-) -> tuple[CallSignature, list[Usage], dict[str, Any]]:
+) -> tuple[CallSignature, ExportedPipeline]:
     if shape is not None:
         raise TypeError("a pipeline gives its launches their shapes, so export takes no shape= for it")
     function, recording, arguments = record_for_any_size(pipeline, examples)
-    steps = ExportedPipeline(recording, arguments)
+    steps = ExportedPipeline(pipeline.__name__, recording, arguments)
     images = tuple(image_form(array.shape, None) for array in arguments.arrays)
     signature = CallSignature(
         function,
@@ -105,8 +120,9 @@ def _describe_pipeline(
         None,
         steps.result_shapes,
         images,
+        "full" if any(usage.kernel.precision == "full" for usage in steps.usages) else "single",
     )
-    return signature, steps.usages, {"pipeline": steps.to_json()}
+    return signature, steps
 
 
 def _module_text(plan: dict[str, Any], parts: list[str]) -> str:

@@ -22,10 +22,12 @@ from glkernel._reference import interpret
 from . import arithmetic
 from .reference_run import ReferenceRun
 from .samples import Sample, samples
-from .tiers import Compiled, Tier, Usage, compile_general, formula_inputs
+from .tiers import Compiled, Tier, Usage, compile_general, formula_inputs, programs
 
 #: A float must be right to this many bits where nothing was rounded, and where one function was.
 _EXACT_BITS, _FUNCTION_BITS = 22, 19
+#: The same for a float64, of which an emulation has 46.
+_FLOAT64_BITS = 43
 #: A result that rounding leaves fewer bits of proves nothing.
 _FEWEST_BITS = 7
 _THREADS, _FEWEST_VALUES, _MOST_VALUES = 16, 12, 32
@@ -69,7 +71,7 @@ SelfTests = dict[int, list[SelfTest]]
 
 
 def with_answers(tiers: Sequence[Tier], usages: Sequence[Usage]) -> tuple[list[Tier], SelfTests]:
-    """The tiers with the arithmetic kernel as their last, and the tests of each variant, by its `id`."""
+    """The tiers with the arithmetic kernels as their last, and the tests of each variant, by its `id`."""
     kernels = [usage.kernel for usage in usages]
     named = arithmetic.named_values(kernels)
     tests: SelfTests = {}
@@ -84,15 +86,18 @@ def with_answers(tiers: Sequence[Tier], usages: Sequence[Usage]) -> tuple[list[T
                 "each call that export made up failed, ran too long or was decided by rounding",
                 stacklevel=3,
             )
-    if not (operations := arithmetic.operations(kernels)):
-        return list(tiers), tests
-    sample = arithmetic.arithmetic_sample(operations)
-    common = _arithmetic_tests(sample, operations, named)
-    extended = []
-    for tier in tiers:
-        program = replace(compile_general(sample.usage.kernel, tier.target), requirements=())
-        tests[id(program)] = common
-        extended.append(Tier(tier.target, (*tier.kernels, Compiled(None, None, program, None))))
+    shaders = [source for tier in tiers for program in programs(tier) for source in program.sources]
+    wanted = {type: arithmetic.emulated_operations(type, shaders) for type in (ir.INT64, ir.FLOAT64)}
+    extended = list(tiers)
+    for type, operations in (wanted | {ir.FLOAT: arithmetic.operations(kernels)}).items():
+        if not operations:
+            continue
+        sample = arithmetic.arithmetic_sample(operations, type)
+        common = _arithmetic_tests(sample, operations, named)
+        for number, tier in enumerate(extended):
+            program = replace(compile_general(sample.usage.kernel, tier.target), requirements=())
+            tests[id(program)] = common
+            extended[number] = Tier(tier.target, (*tier.kernels, Compiled(None, None, program, None)))
     return extended, tests
 
 
@@ -101,16 +106,18 @@ def _arithmetic_tests(
 ) -> list[SelfTest]:
     call = sample.call()
     [results] = interpret(call.kernel, call.arrays, (), call.shape)
+    type = call.kernel.buffers[0].type
     groups: dict[str, list[Answer]] = {"finite": [], "inf": [], "NaN": [], "pole": []}
     for index, value in enumerate(results.tolist()):
-        (op, _), pair = operations[index // len(arithmetic.PAIRS)], [a[index] for a in call.arrays]
-        if 0 < abs(value) < 1e-27 or (op == "copysign" and math.isnan(pair[1])):
+        (op, _), pair = operations[index // len(arithmetic.PAIRS[type])], [a[index] for a in call.arrays]
+        if (type is ir.FLOAT and 0 < abs(value) < 1e-27) or (op == "copysign" and math.isnan(pair[1])):
             continue
         group = "pole" if math.isinf(value) else "finite"
         group = "NaN" if np.isnan([value, *pair]).any() else "inf" if np.isinf(pair).any() else group
         approximate = op in OPS and OPS[op].accuracy == "approximate"
-        groups[group].append(Answer(0, index, value, _FUNCTION_BITS if approximate else _EXACT_BITS))
-    labels = tuple(op for op, _ in operations)
+        bits = _FLOAT64_BITS if type is ir.FLOAT64 else _FUNCTION_BITS if approximate else _EXACT_BITS
+        groups[group].append(Answer(0, index, value, bits))
+    labels = tuple(op if type is ir.FLOAT else f"{type.value} {op}" for op, _ in operations)
     uses = {"finite": (), "inf": ("inf",), "NaN": ("NaN",), "pole": ("inf",)}
     return [
         SelfTest(sample, tuple(answers), uses[name], name in ("finite", "pole", *named), labels)
@@ -127,7 +134,10 @@ class _Search:
         self._enough = 2 if all(result.dtype == "bool" for result in usage.kernel.results) else 4
         loops = [s for s in walk.statements(usage.kernel.body) if isinstance(s, ir.Loop | ir.For)]
         self._nested = any(inner in loops for loop in loops for inner in walk.statements(loop.body))
-        self._takes_ints = any(buffer.dtype == "int32" for buffer in usage.kernel.buffers)
+        self._takes_ints = any(
+            element.kind in "iu" and element.bits >= 32
+            for element in (ir.ELEMENTS[buffer.dtype] for buffer in usage.kernel.buffers)
+        )
         self._runs: dict[Sample, ReferenceRun] = {}
         self._tests: dict[tuple[Sample, bytes], SelfTest] = {}
         self._spent = 0
@@ -240,9 +250,10 @@ def _answers(run: ReferenceRun, rows: NDArray[Any]) -> Iterator[Answer]:
     found = []
     for turn, (result, item) in enumerate(items):
         table, known = run.tables[result], list[Answer]()
+        exact = _FLOAT64_BITS if run.is_float64(table) else _EXACT_BITS
         for place in np.roll(np.arange(len(rows)), -turn * (_FEWEST_VALUES // len(items) or 1)):
-            value, allowed = float(table[rows[place], item]), tolerances[result][place, item]
-            bits = _bits(value, allowed, table.dtype.kind == "f")
+            value, allowed = table[rows[place], item].item(), tolerances[result][place, item]
+            bits = _bits(value, allowed, table.dtype.kind == "f") if allowed else exact
             if bits >= _FEWEST_BITS:
                 known.append(
                     Answer(result, int(run.threads[rows[place]]) * table.shape[1] + item, value, bits)
@@ -252,8 +263,6 @@ def _answers(run: ReferenceRun, rows: NDArray[Any]) -> Iterator[Answer]:
 
 
 def _bits(value: float, allowed: float, is_float: bool) -> int:
-    if not allowed:
-        return _EXACT_BITS
     if not (is_float and allowed < abs(value) < math.inf):
         return 0
     return math.floor(math.log2(abs(value) / allowed))

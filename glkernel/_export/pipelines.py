@@ -12,8 +12,10 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments
+from glkernel._common.errors import CompileError
 from glkernel._compiler.frontend import ArrayType
-from glkernel._ir.types import PYTHON_TYPES
+from glkernel._ir.target.arithmetic import WIDE_OPERATIONS
+from glkernel._ir.types import EXACT_TYPES
 from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher, result_shape
 from glkernel._launch.recording import Command, Recording
@@ -22,7 +24,14 @@ from glkernel._runtime import host
 
 from .formulas import MergedFormula
 from .plan import Json, UniqueList
-from .tiers import Shape, Usage
+from .tiers import Shape, Usage, is_wide
+
+#: The `WIDE_OPERATIONS` that _js/wide_formula.js has.
+_IN_JAVASCRIPT = {"float16", "complex", "real", "imag"} | {
+    f"{op}_{type}"
+    for op in "add sub mul truediv neg abs eq ne exp".split()
+    for type in ("complex", "complex128")
+}
 
 
 class ExportedPipeline:
@@ -31,7 +40,14 @@ class ExportedPipeline:
     The steps of a loop then repeat exactly, and are written once.
     """
 
-    def __init__(self, recording: Recording, arguments: Arguments) -> None:
+    def __init__(self, name: str, recording: Recording, arguments: Arguments) -> None:
+        operations = {op for op, _, _ in recording.formula.steps} & {*WIDE_OPERATIONS}
+        if lacking := sorted(operations - _IN_JAVASCRIPT):
+            op, _, dtype = lacking[0].partition("_")
+            raise CompileError(
+                f"cannot export pipeline {name!r}: its own arithmetic has {op} of a {dtype} scalar, which "
+                "a module lacks. Compute that in a kernel, or pass the result as an argument."
+            )
         recording, dtypes = _with_one_dtype_each(recording, arguments.arrays)
         self._recording = recording
         self._constants = {number: np.asarray(array) for number, array in recording.constants.items()}
@@ -51,12 +67,23 @@ class ExportedPipeline:
             for number, result in zip(command.results, kernel.results, strict=True):
                 shapes[number], dtypes[number] = result_shape(result, shape), result.dtype
         self.usages = list(self._usages.values())
+        self.is_wide = bool(operations) or any(is_wide(usage.kernel) for usage in self.usages)
+        self.is_wide |= any(dtype not in host.SINGLE_DTYPES for dtype in dtypes.values())
         self.types = arguments.nested(arrays, list(map(self._scalar_type, arguments.scalars)))
         self.results = tuple(ArrayType(dtypes[number], len(shapes[number])) for number in recording.results)
         self.result_shapes = tuple(shapes[number] for number in recording.results)
 
     def _scalar_type(self, example: Any) -> ir.Type:
-        return PYTHON_TYPES[type(example.item() if isinstance(example, np.generic) else example)]
+        """An int has 32 bits unless the example or a kernel has more."""
+        if isinstance(example, complex | np.complexfloating):
+            return ir.Type.COMPLEX64 if isinstance(example, np.complex64) else ir.Type.COMPLEX128
+        if isinstance(example, bool | np.bool_) or not isinstance(example, int | np.integer):
+            return ir.BOOL if isinstance(example, bool | np.bool_) else ir.FLOAT
+        if not self.is_wide and ir.INT.holds(int(example)):
+            return ir.INT
+        if isinstance(example, np.integer):
+            return EXACT_TYPES[example.dtype.name]
+        return host.int_type(example, example, "an example")
 
     def to_json(self) -> Json:
         recording = self._recording
@@ -120,5 +147,8 @@ def _with_one_dtype_each(
 
 
 def _constant(array: np.ndarray[Any, Any]) -> Json:
-    data = base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+    is_small = ir.ELEMENTS[host.exact_dtype(array.dtype, "a constant")].stored == "float32"
+    data = base64.b64encode(
+        array.astype("<f4" if is_small else array.dtype.newbyteorder("<")).tobytes()
+    ).decode()
     return {"dtype": array.dtype.name, "shape": array.shape, "base64": data}

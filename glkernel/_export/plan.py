@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from glkernel._ir import FLOAT
+from glkernel._ir import ELEMENTS, DType, Type
+from glkernel._ir.semantics import NUMPY_TYPE
 from glkernel._ir.target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, encoding
 from glkernel._ir.target.profile import Profile
 from glkernel._ir.target.program import Pass, Program, Site, Surface
+from glkernel._ir.target.scalars import split
 from glkernel._runtime.host import SINGLE_DTYPES
 
 from .answers import SelfTest, SelfTests
@@ -178,25 +180,42 @@ def _test(test: SelfTest) -> Json:
     return ({"labels": test.labels} if test.labels else {"title": kernel.name}) | {
         "shape": usage.shape,
         "fills": [
-            [buffer.dtype, shape, fill.low, fill.span, fill.step, fill.every, list(map(_short, fill.given))]
+            [
+                buffer.dtype,
+                shape,
+                fill.low,
+                fill.span,
+                fill.step,
+                fill.every,
+                [_short(x, buffer.dtype) for x in fill.given],
+            ]
             for buffer, shape, fill in arrays
         ],
         # Text becomes a BigInt.
         "scalars": [
-            value if scalar.type is FLOAT else str(value)
+            part if type(part) is float else str(part)
             for scalar, value in zip(kernel.scalars, usage.scalars, strict=True)
+            for part in split(scalar.type, NUMPY_TYPE[scalar.type](value).item())
         ],
         "uses": test.uses,
         "required": test.required,
-        "answers": [answer._replace(value=_short(answer.value)) for answer in test.answers],
+        "answers": [
+            answer._replace(value=_short(answer.value, kernel.results[answer.result].dtype))
+            for answer in test.answers
+        ],
     }
 
 
-def _short(value: float) -> Any:
-    """An int32 or a float32, in as few digits as tell it from the next."""
+def _short(value: float, dtype: DType) -> Any:
+    """An element or a part of one, in as few digits as tell it from the next. A BigInt is text."""
+    exact = ELEMENTS[dtype].exact.part
+    if exact.kind in "iub":
+        return str(int(value)) if exact.bits == 64 else int(value)
     if not math.isfinite(value):
         return number_text(value)
-    return int(value) if value == int(value) and abs(value) <= 1 << 31 else float(str(np.float32(value)))
+    if value == int(value) and abs(value) <= 1 << 31:
+        return int(value)
+    return value if exact is Type.FLOAT64 else float(str(np.float32(value)))
 
 
 def _site(site: Site) -> Json:

@@ -24,6 +24,10 @@ _MOST_ITERATIONS = 2048
 _MOST_STEPS = 25_000
 #: A false alarm would keep a module from a good device, so this is stricter about rounding than `check`.
 _REPEATS, _SPREAD_FACTOR, _RELATIVE = 3, 4, 1e-5
+#: The same for a kernel that rounds only to float64, of which an emulation has 46 bits.
+_RELATIVE_FLOAT64 = 2.0**-38
+#: Near the ends of a float's range, results flush to zero, and a fused product does not overflow.
+_SAFE_SIZES = {32: (1e-27, 1e34), 64: (1e-290, 1e300)}
 #: A thread is chaotic if rounding moves the operand of a step function by more than this part of its size.
 _CHAOS = 1e-3
 
@@ -32,7 +36,8 @@ class ReferenceRun(Machine):
     """Runs some threads of a call to their ends, past the faults of others.
 
     A thread is `excluded` if it fails, runs too long, or does something on which correct devices differ.
-    It `needs_int32` if float integers cannot hold its ints. Each of `tables` is a result, by thread.
+    It `needs_int32` if float integers cannot hold its ints. Each of `tables` is a result, by thread,
+    with two columns for a complex number. `in_float64` says that the kernel computes no narrower float.
     """
 
     def __init__(self, call: Call, threads: NDArray[Any]) -> None:
@@ -45,15 +50,21 @@ class ReferenceRun(Machine):
             for statement in walk.statements(call.kernel.body)
             if isinstance(statement, ir.Assign) and OPS[statement.op].accuracy in ("step", "quotient")
             for value in statement.args
-            if isinstance(value, ir.Var) and value.type is ir.FLOAT
+            if isinstance(value, ir.Var) and value.type.kind == "f"
         }
         batch = Batch(threads)
-        self.tables = [np.stack([batch.spread(v) for v in values], axis=-1) for values in self.run(batch)]
+        tables = [np.stack([batch.spread(v) for v in values], axis=-1) for values in self.run(batch)]
+        self.tables = [table.view(table.real.dtype) for table in tables]
+        self.in_float64 = not any(
+            s.target.type.kind in "fc" and s.target.type.part.bits < 64 and s.op not in ("copy", "select")
+            for s in walk.statements(call.kernel.body)
+            if isinstance(s, ir.Assign)
+        )
         uniforms: list[ir.Const | ir.Scalar] = [*constants(call.kernel), *call.kernel.scalars]
         for value in uniforms:
-            size = abs(float(call.uniform(value)))
+            size = abs(call.uniform(value).item())
             self.needs_int32 |= value.type is ir.INT and size > FLOAT_INTEGER_LIMIT
-            self.excluded |= 0 < size < np.finfo(np.float32).tiny
+            self.excluded |= value.type.part.bits == 32 and 0 < size < np.finfo(np.float32).tiny
 
     def tolerances(self, rows: NDArray[Any]) -> list[NDArray[np.float64]]:
         """How far a device may be from these rows of each table. Infinite where anything goes.
@@ -72,9 +83,17 @@ class ReferenceRun(Machine):
         chaotic = (inside > _CHAOS * peaks).any(axis=1, keepdims=True)
         sizes = (np.nan_to_num(np.abs(table[rows].astype(np.float64)), posinf=0) for table in self.tables)
         return [
-            np.where(chaotic, np.inf, _SPREAD_FACTOR * gap + _RELATIVE * size * (gap > 0))
-            for gap, size in zip(moved, sizes, strict=True)
+            np.where(chaotic, np.inf, _SPREAD_FACTOR * gap + self._relative(table) * size * (gap > 0))
+            for table, found, size in zip(self.tables, moved, sizes, strict=True)
+            for gap in [np.repeat(found, table.shape[1] // found.shape[1], axis=1)]
         ]
+
+    def is_float64(self, table: NDArray[Any]) -> bool:
+        """Whether it must be right to nearly all the bits of one."""
+        return self.in_float64 and table.dtype == np.float64
+
+    def _relative(self, table: NDArray[Any]) -> float:
+        return _RELATIVE_FLOAT64 if self.is_float64(table) else _RELATIVE
 
     def fail(self, batch: Batch, lanes: Mask, cause: ir.Check | ir.Loop | ir.For) -> None:
         self.excluded[batch.slots] |= lanes
@@ -114,7 +133,7 @@ class ReferenceRun(Machine):
         self.steps += 1
         if (open_to_devices := _left_open(op, operands, value)) is not None:
             self.excluded[batch.slots] |= active & open_to_devices
-        if self.call.kernel.fastmath and var.type is ir.FLOAT and op != "copy":
+        if self.call.kernel.fastmath and var.type.kind in "fc" and op != "copy":
             self.excluded[batch.slots] |= active & ~np.isfinite(value)
         if var.type is ir.INT:
             self.needs_int32[batch.slots] |= active & (
@@ -135,13 +154,18 @@ def _left_open(op: str, operands: list[Any], value: Any) -> Any:
     if op in ("signbit", "copysign", "atan2"):
         signed = operands[0] if op == "atan2" else operands[-1]
         return ~(np.abs(signed) > 0)
-    if value.dtype == np.float32:
-        if OPS[op].accuracy in ("exact", "step"):
+    if value.dtype.kind in "fc":
+        narrows = OPS[op].converts_to and operands[0].dtype.char in "dD"
+        if OPS[op].accuracy in ("exact", "step") and not narrows:
             return None
-        # Near the ends of the range, results flush to zero, and a fused product does not overflow.
-        size = np.abs(value)
+        (least, most), size = _SAFE_SIZES[max(8 * value.real.dtype.itemsize, 32)], np.abs(value).astype("f8")
         finite = np.isfinite(operands[0]) & np.isfinite(operands[-1])
-        return ((size > 0) & (size < 1e-27)) | ((size > 1e34) & finite)
+        near_ends = ((size > 0) & (size < least)) | ((size > most) & finite)
+        if value.dtype.kind != "c":
+            return near_ends
+        # The sign of a zero part chooses the side of a branch cut.
+        on_axis = (operands[0].real == 0) | (operands[0].imag == 0)
+        return near_ends | ~np.isfinite(value) | ~finite | (on_axis & (OPS[op].ulps > 1 and op != "div"))
     # The rest fail a check, in a kernel that has checks.
     undefined = OPS[op].undefined
     return undefined(*operands) if undefined else None

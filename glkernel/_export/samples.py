@@ -11,7 +11,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
@@ -41,14 +41,16 @@ class Fill:
     given: tuple[float, ...] = ()
 
     def array(self, dtype: ir.DType, shape: Shape, seed: int) -> NDArray[Any]:
-        bits = (np.arange(math.prod(shape), dtype=np.uint32) + np.uint32(7919 * seed + 1)) * np.uint32(
-            0x9E3779B1
-        )
+        if (exact := ir.ELEMENTS[dtype].exact).kind == "c":
+            return self.array(exact.part.dtype, (*shape, 2), seed).view(dtype).reshape(shape)
+        counts = np.arange(math.prod(shape), dtype=np.uint32)
+        bits = (counts + np.uint32(7919 * seed + 1)) * np.uint32(0x9E3779B1)
         bits = (bits ^ bits >> np.uint32(15)) * np.uint32(0x85EBCA6B)
         values: NDArray[np.float64] = (self.low + np.floor(bits / 2.0**32 * self.span)) * self.step
         if self.given:
             values[:: self.every] = np.resize(self.given, len(values[:: self.every]))
-        return values.astype(dtype).reshape(shape)
+        with np.errstate(over="ignore"):
+            return values.astype(dtype).reshape(shape)
 
 
 # Eighths keep most arithmetic exact, and none of these is zero.
@@ -56,12 +58,31 @@ _FLOATS = (Fill(-15.5, 32, 0.25), Fill(0.5, 1 << 23, 2.0**-23), Fill(0.5, 64, 0.
 # The first ints serve as indices, divisors and counts.
 _INTS = (Fill(1, 4), Fill(-99, 199), Fill(1, (1 << 31) - 1), Fill(1, 4093), Fill(0, 3), Fill())
 _BYTES = (Fill(0, 256), Fill(0, 256), Fill(1, 255), Fill(0, 3))
-_FILLS = {"f": _FLOATS, "i": _INTS, "u": _BYTES, "b": (Fill(0, 2),)}
-_SCALARS: dict[str, tuple[Number, ...]] = {
-    "f": (0.375, 1.75, 0.046875, -1.25, 0.0078125, 11.5),
-    "i": (3, 19, 5, 2, 1, 0, 67, 1826701615),
-    "b": (1, 0),
-}
+# The second needs all the bits of a float64.
+_DOUBLES = (_FLOATS[0], Fill(0.5, 1 << 23, 1.1e-7), *_FLOATS[2:])
+_FILLS = {"int32": _INTS, "uint8": _BYTES, "bool": (Fill(0, 2),), "float64": _DOUBLES, "complex128": _DOUBLES}
+_FLOAT_SCALARS = (0.375, 1.75, 0.046875, -1.25, 0.0078125, 11.5)
+_INT_SCALARS = (3, 19, 5, 2, 1, 0, 67, 1826701615)
+
+
+def _fills(dtype: ir.DType) -> Sequence[Fill]:
+    element = ir.ELEMENTS[dtype]
+    if dtype in _FILLS or element.kind in "fc":
+        return _FILLS.get(dtype, _FLOATS)
+    if element.bits < 64:
+        return Fill(1, 4), Fill(element.low, 1 << element.bits), Fill(1, 99), Fill(0, 3), Fill()
+    whole_range = Fill(element.low >> 32, 1 << 32, 4294967291)
+    return Fill(1, 4), Fill(1, 1 << 31, 4093), whole_range, Fill(1, 99), Fill(0, 3), Fill()
+
+
+def _scalars(type: ir.Type) -> Sequence[Number]:
+    if type.kind == "c":
+        return [complex(*pair) for pair in pairwise(_scalars(type.part))]
+    if type.kind == "f":
+        return (0.375, 1.7, *_FLOAT_SCALARS[2:]) if type is ir.FLOAT64 else _FLOAT_SCALARS
+    if type.bits == 64:
+        return (3, 6_700_417 * 1_000_003, *_INT_SCALARS[1:])
+    return (1, 0) if type is ir.BOOL else tuple(filter(type.holds, _INT_SCALARS))
 
 
 @dataclass(frozen=True)
@@ -98,11 +119,8 @@ def samples(usage: Usage, progress: Callable[[Sample], int]) -> Iterator[list[Sa
     named = {type: _near_constants(kernel, type) for type in ir.Type}
     arrays = len(kernel.buffers)
     choices: list[tuple[Sequence[Any], Sequence[Any]]] = [
-        *(
-            (_FILLS[ir.ELEMENTS[buffer.dtype].kind], _around(named[buffer.type], buffer.dtype))
-            for buffer in kernel.buffers
-        ),
-        *((_SCALARS[scalar.type.kind], named[scalar.type]) for scalar in kernel.scalars),
+        *((_fills(buffer.dtype), _around(named[buffer.type], buffer.dtype)) for buffer in kernel.buffers),
+        *((_scalars(scalar.type), named[scalar.type]) for scalar in kernel.scalars),
     ]
     options = [(n, value) for n, (usual, others) in enumerate(choices) for value in (*usual, *others)]
     changes = cycle(choose.sample(options, len(options)))
@@ -131,10 +149,10 @@ def constants(kernel: ir.Kernel) -> list[ir.Const]:
 
 
 def _near_constants(kernel: ir.Kernel, type: ir.Type) -> list[Number]:
-    found = {
-        c.value for c in constants(kernel) if c.type is type is not ir.BOOL and 1 < abs(c.value) < 1 << 24
-    }
-    return sorted(value + step for value in found for step in (-1, 0, 1))
+    kinds = {"f": "f", "i": "iu", "u": "iu"}.get(type.kind, "")
+    limit = 65504 if type is ir.Type.FLOAT16 else 1 << 24
+    found = {c.value for c in constants(kernel) if c.type.kind in kinds and 1 < abs(c.value) < limit}
+    return sorted(filter(type.holds, (value + step for value in found for step in (-1, 0, 1))))
 
 
 def _around(values: Sequence[Number], dtype: ir.DType) -> list[Fill]:

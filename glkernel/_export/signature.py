@@ -12,7 +12,9 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.files import JS
-from glkernel._compiler.frontend import ArrayType
+from glkernel._compiler.frontend import ArrayType, ScalarType
+from glkernel._ir.types import EXACT_TYPES, NARROW
+from glkernel._runtime.host import SINGLE_DTYPES
 
 from .formulas import number_text
 
@@ -28,7 +30,7 @@ _RESERVED = frozenset(
 class CallSignature:
     """`types` are the frontend's, one for each parameter. A pipeline has no `rank`.
 
-    `images` has an `image_form` for each array among the arguments.
+    `images` has an `image_form` for each array among the arguments. At full `precision`, none is rounded.
     """
 
     function: Callable[..., Any]
@@ -38,6 +40,12 @@ class CallSignature:
     rank: int | None
     result_shapes: tuple[tuple[int, ...], ...]
     images: tuple[dict[str, Any], ...]
+    precision: ir.Precision
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether taking its arguments or giving its results needs _js/wide.js."""
+        return self.precision == "full" or _is_wide(_as_passed((*self.types, *self.results)))
 
     @property
     def colour(self) -> bool:
@@ -55,14 +63,14 @@ class CallSignature:
         parameters = inspect.signature(self.function, follow_wrapped=False).parameters.values()
         return [
             (parameter.name, kind, _preset(parameter.default, kind))
-            for parameter, kind in zip(parameters, self.types, strict=True)
+            for parameter, kind in zip(parameters, _as_passed(self.types), strict=True)
         ]
 
     def to_json(self) -> dict[str, Any]:
         images = iter(self.images)
         return {
             "parameters": [
-                {"name": name, "type": _json_type(kind, images), "preset": preset}
+                {"name": name, "type": _json_type(kind, images, self.precision), "preset": preset}
                 for name, kind, preset in self._parameters()
             ],
             "rank": self.rank,
@@ -131,26 +139,51 @@ def _holds_image(kind: Any) -> bool:
     return isinstance(kind, tuple) and any(map(_holds_image, kind))
 
 
-def _json_type(kind: Any, images: Iterator[dict[str, Any]]) -> Any:
+def _as_passed(kind: Any) -> Any:
+    """Each scalar as an `ir.Type`. A caller's float is a double anyway, and an int is checked as an int32."""
+    if isinstance(kind, ScalarType):
+        kind = EXACT_TYPES[kind.dtype]
+    if isinstance(kind, ArrayType | ir.Type):
+        return {ir.FLOAT64: ir.FLOAT, ir.Type.INT32: ir.INT}.get(kind, kind)  # type: ignore[arg-type]
+    return tuple(map(_as_passed, kind))
+
+
+def _is_wide(kind: Any) -> bool:
     if isinstance(kind, ArrayType):
-        form = next(images)
-        return {"dtype": kind.dtype, "rank": kind.rank} | (form if _holds_image(kind) else {})
-    return kind.value if isinstance(kind, ir.Type) else [_json_type(item, images) for item in kind]
+        return kind.dtype not in SINGLE_DTYPES
+    return kind not in NARROW if isinstance(kind, ir.Type) else any(map(_is_wide, kind))
+
+
+def _json_type(kind: Any, images: Iterator[dict[str, Any]], precision: ir.Precision) -> Any:
+    if isinstance(kind, ir.Type):
+        return kind.value
+    if not isinstance(kind, ArrayType):
+        return [_json_type(item, images, precision) for item in kind]
+    form = next(images)
+    described = {"dtype": kind.dtype, "rank": kind.rank} | (form if _holds_image(kind) else {})
+    if ir.ELEMENTS[kind.dtype].kind == "c":
+        described["parts"] = 2
+    if (kind.dtype, precision) in (("float32", "full"), ("complex64", "single")):
+        described["exact" if precision == "full" else "rounds"] = True
+    return described
 
 
 def _script_type(kind: Any) -> str:
     if isinstance(kind, ArrayType):
-        extra = " | Pixels" if _holds_image(kind) else " | ArrayLike<number>" * (kind.rank == 1)
+        extra = " | Pixels" if _holds_image(kind) else f' | Data<"{kind.dtype}">' * (kind.rank == 1)
         return f'Input<"{kind.dtype}">{extra}'
     if isinstance(kind, ir.Type):
-        return "boolean" if kind is ir.BOOL else "number"
+        whole = "number | bigint" if kind.bits == 64 else "number"
+        return {"b": "boolean", "c": "Complex", "f": "number"}.get(kind.kind, whole)
     return f"readonly [{', '.join(map(_script_type, kind))}]"
 
 
 def _preset(default: Any, kind: Any) -> Any:
     """A default of scalars as text. Any other default is None."""
-    if isinstance(kind, ir.Type) and isinstance(default, int | float | np.number | np.bool_):
-        return number_text(default)
+    if isinstance(kind, ir.Type) and isinstance(default, int | float | complex | np.number | np.bool_):
+        if isinstance(default, complex | np.complexfloating):
+            return [number_text(default.real), number_text(default.imag)] if kind.kind == "c" else None
+        return str(int(default)) if isinstance(default, int | np.integer) else number_text(default)
     if isinstance(kind, ArrayType | ir.Type) or not isinstance(default, tuple) or len(default) != len(kind):
         return None
     items = list(map(_preset, default, kind))

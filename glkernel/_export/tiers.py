@@ -12,10 +12,13 @@ from functools import partial
 from glkernel import _ir as ir
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._compiler.compilation import compile_kernel
+from glkernel._ir.target import scalars
 from glkernel._ir.target.formula import Number
 from glkernel._ir.target.layout import encoding, layout
 from glkernel._ir.target.profile import Profile, Target
 from glkernel._ir.target.program import Options, Program
+from glkernel._ir.types import NARROW
+from glkernel._runtime.host import SINGLE_DTYPES
 
 Shape = tuple[int, ...]
 
@@ -70,6 +73,14 @@ class Compiled:
 class Tier:
     target: Target
     kernels: tuple[Compiled, ...]
+
+
+def is_wide(kernel: ir.Kernel) -> bool:
+    """Whether launching it needs _js/wide.js."""
+    dtypes = [buffer.dtype for buffer in kernel.buffers] + [result.dtype for result in kernel.results]
+    return any(dtype not in SINGLE_DTYPES for dtype in dtypes) or any(
+        s.type not in NARROW for s in kernel.scalars
+    )
 
 
 def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
@@ -177,4 +188,4 @@ def formula_inputs(usage: Usage, target: Target) -> list[Number]:
     for buffer, shape in zip(usage.kernel.buffers, usage.array_shapes, strict=True):
         placed = layout(shape, encoding(buffer.dtype, target.float_textures), _USUAL_TEXTURE_SIZE)
         inputs += [*shape, placed.width, placed.height]
-    return [*inputs, *usage.scalars]
+    return inputs + scalars.inputs(usage.kernel.scalars, usage.scalars, len(inputs))[0]

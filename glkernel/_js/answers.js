@@ -9,7 +9,8 @@ const ALLOWANCE = 4096;
 
 // `Fill.array` in _export/samples.py.
 function generateArray(storage, [dtype, shape, low, span, step, every, given], seed) {
-  const elements = new ARRAY_TYPES[dtype](product(shape)).map((_, i) => {
+  const length = product(shape) * (dtype.startsWith("complex") ? 2 : 1);
+  const elements = new (ARRAY_TYPES[dtype] ?? Float64Array)(length).map((_, i) => {
     if (given.length && i % every === 0) return Number(given[(i / every) % given.length]);
     const bits = Math.imul(i + 7919 * seed + 1, 0x9e3779b1);
     const fraction = (Math.imul(bits ^ (bits >>> 15), 0x85ebca6b) >>> 0) / 2 ** 32;
@@ -47,16 +48,16 @@ function firstWrongAnswer(runner, index, program, test) {
   const all = results(runner, index, program, test);
   for (const [result, position, text, bits] of all ? test.answers : []) {
     const data = all[result];
-    const float = data instanceof Float32Array;
-    const [found, wanted] = [data[position], float ? Math.fround(text) : text];
-    const allowed = float && isFinite(wanted) ? Math.abs(wanted) / 2 ** bits : 0;
-    if (Object.is(found, wanted) || Math.abs(found - wanted) <= allowed) continue;
+    const float = data.constructor.name.startsWith("Float");
+    const [found, wanted] = [data[position], data.constructor.of(text)[0]];
+    const isNear = float && isFinite(wanted) && Math.abs(found - wanted) <= Math.abs(wanted) / 2 ** bits;
+    if (isNear || Object.is(found, wanted)) continue;
     const { shape, labels, fills, title } = test;
     const flat = Math.floor((position * product(shape)) / data.length);
     const thread = shape.map((extent, axis) => Math.floor(flat / product(shape.slice(axis + 1))) % extent);
     const operands = () => fills.map(([, , , , , , given]) => given[flat % given.length]).join(" and ");
     const what = labels ? `${labels[Math.floor((flat * labels.length) / shape[0])]} of ${operands()}` : title;
-    const shown = float ? +found.toPrecision(9) : found;
+    const shown = data instanceof Float32Array ? +found.toPrecision(9) : found;
     return `${what}, in thread (${thread.join(", ")}): the device gives ${shown}, the reference ${text}`;
   }
 }

@@ -31,13 +31,21 @@ function checkNumber(value, dtype, name) {
   return number;
 }
 
-function hostArray(value, { dtype, rank }, name) {
-  const { data, shape: given } = isList(value) ? { data: value, shape: [value.length] } : (value ?? {});
+// An element takes two `parts` of the data if it is complex.
+function hostArray(value, type, name, wide) {
+  const { dtype, rank, parts = 1 } = type;
+  const { data, shape: given } = isList(value)
+    ? { data: value, shape: [Math.ceil(value.length / parts)] }
+    : (value ?? {});
   if (!isList(data) || !given) throw new TypeError(`${name} must be { data, shape } or the result of launch`);
   const shape = checkShape(given, rank, `the shape of ${name}`);
-  if (data.length !== product(shape)) {
-    throw new RangeError(`${name} has ${data.length} elements, but shape [${shape}] takes ${product(shape)}`);
+  const length = parts * product(shape);
+  if (data.length !== length) {
+    const which = parts > 1 ? " real and imaginary parts" : "";
+    throw new RangeError(`${name} has ${data.length} elements, but shape [${shape}] takes ${length}${which}`);
   }
+  const converted = wide?.elements(data, type, name);
+  if (converted) return [shape, converted];
   const Type = ARRAY_TYPES[dtype];
   if (data instanceof Type && dtype !== "bool") return [shape, data];
   if (dtype === "float32" && ArrayBuffer.isView(data)) return [shape, new Type(data)];
@@ -61,7 +69,7 @@ function deviceArray(session, value, type, name) {
     value = value.read();
   }
   const image = session.pixels?.upload(session, value, type, name);
-  return image ?? session.storage.upload(dtype, ...hostArray(value, type, name));
+  return image ?? session.storage.upload(dtype, ...hostArray(value, type, name, session.wide));
 }
 
 // Appends the call's arrays and scalars, in the order in which programs take them.
@@ -74,6 +82,8 @@ export function bind(session, parameters, args, arrays, scalars) {
       type.forEach((item, index) => take(value[index], item, `${name}[${index}]`));
     } else if (type.dtype) {
       arrays.push(deviceArray(session, value, type, name));
+    } else if (!SCALAR_DTYPES[type]) {
+      scalars.push(session.wide.scalar(value, type, name));
     } else {
       const number = checkNumber(value, SCALAR_DTYPES[type], name);
       scalars.push(type === "float" ? number : BigInt(number));
@@ -84,8 +94,9 @@ export function bind(session, parameters, args, arrays, scalars) {
     throw new TypeError(`expected ${parameters.length} argument(s) (${names}), but got ${args.length}`);
   }
   parameters.forEach(({ name, type, preset }, index) => {
-    // JSON has no infinity, so defaults are text.
-    const parse = (text) => (Array.isArray(text) ? text.map(parse) : Number(text));
+    // JSON has no infinity, so defaults are text. That of an int has no point.
+    const parse = (text) =>
+      Array.isArray(text) ? text.map(parse) : /^-?\d+$/.test(text) ? BigInt(text) : Number(text);
     if (args[index] === undefined && !preset) throw new TypeError(`argument ${name} is missing`);
     take(args[index] === undefined ? parse(preset) : args[index], type, name);
   });

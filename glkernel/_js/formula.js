@@ -78,12 +78,15 @@ const OPERATIONS = {
 };
 
 // The slots are the inputs, the constants and then one for each step. A float constant is its text in
-// an array. A step is a position in `operations` and the slots of its two operands, of which a negative one counts back from the step's own.
-export function evaluate({ constants, operations, steps }, inputs) {
+// an array. A step is a position in `operations` and the slots of its two operands, of which a negative one
+// counts back from the step's own.
+// `extend` may add operations.
+export function evaluate({ constants, operations, steps }, inputs, extend) {
+  const known = extend?.(OPERATIONS) ?? OPERATIONS;
   const values = [...inputs, ...constants.map((c) => (Array.isArray(c) ? Number(c[0]) : BigInt(c)))];
   const operand = (slot) => values[slot < 0 ? values.length + slot : slot];
   for (let i = 0; i < steps.length; i += 3) {
-    values.push(OPERATIONS[operations[steps[i]]](operand(steps[i + 1]), operand(steps[i + 2])));
+    values.push(known[operations[steps[i]]](operand(steps[i + 1]), operand(steps[i + 2])));
   }
   return values;
 }

@@ -31,7 +31,8 @@ function usableSize(context, size) {
 
 // A runner for the first tier whose needs the device meets, and whose self-tests it passes.
 // The first tier is the fastest, and the last needs the least.
-function chooseRunner(context, plan) {
+function chooseRunner(context, plan, wide) {
+  const [TierRunner, TierStorage] = wide?.extend(Runner, Storage) ?? [Runner, Storage];
   const { tiers } = plan;
   const found = probe(context);
   found.integers = tiers.some(({ needs }) => needs.integers) && wideIntegers(context);
@@ -39,9 +40,9 @@ function chooseRunner(context, plan) {
   const maxSize = usableSize(context, Math.min(found.max_texture_size, 16384));
   let error;
   for (const tier of tiers.filter((candidate) => !lacking(candidate).length)) {
-    const runner = new Runner(
+    const runner = new TierRunner(
       context,
-      new Storage(context, tier.encodings, plan.layout, maxSize),
+      new TierStorage(context, tier.encodings, plan.layout, maxSize),
       plan,
       tier,
     );
@@ -54,7 +55,7 @@ function chooseRunner(context, plan) {
 }
 
 // A context with its arrays and programs. All work on it happens inside `run`.
-function openSession(plan, given) {
+function openSession(plan, given, wide) {
   const gl = openContext(given, plan.profile.es300);
   const context = new Context(gl, plan.profile);
   gl[UNSHARED] = !given;
@@ -78,7 +79,7 @@ function openSession(plan, given) {
   };
   gl.canvas.addEventListener("webglcontextlost", onLost);
   try {
-    const runner = run(() => (context.start(), chooseRunner(context, plan)));
+    const runner = run(() => (context.start(), chooseRunner(context, plan, wide)));
     return { gl, context, storage: runner.storage, runner, run, dispose };
   } catch (error) {
     dispose();
@@ -115,10 +116,10 @@ function newHandle(session, array) {
   return handle;
 }
 
-// `pixels` and `replay` come from their own files, which a module holds only if it needs them.
-export function instantiate(plan, given, { pixels, replay } = {}) {
+// `pixels`, `replay` and `wide` come from their own files, which a module holds only if it needs them.
+export function instantiate(plan, given, { pixels, replay, wide } = {}) {
   if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
-  const session = Object.assign(openSession(plan, given), { pixels });
+  const session = Object.assign(openSession(plan, given, wide), { pixels, wide });
   const { gl, runner } = session;
 
   // Runs the kernel or pipeline, and gives its results to `finish`.
@@ -151,7 +152,10 @@ export function instantiate(plan, given, { pixels, replay } = {}) {
   return Object.assign((...args) => call(args, download), {
     launch: (...args) => call(args, keep),
     draw(...args) {
-      if (!plan.colour) throw new TypeError("draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a]");
+      if (!plan.colour)
+        throw new TypeError(
+          "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as float32 or uint8",
+        );
       call(args, paint, { shape: [gl.canvas.height, gl.canvas.width] });
     },
     dispose: session.dispose,

@@ -12,21 +12,22 @@ function int32(value) {
 function view(array, shape) {
   const [before, after] = [array.shape, shape].map((extents) => extents[extents.length - 1] ?? 1);
   if (!array.texels || (before !== after && (before % array.lanes || after % array.lanes))) return null;
-  return [{ ...array, shape, rowTexels: Math.ceil(after / array.lanes) }.retain()];
+  const rowTexels = before === after ? array.rowTexels : (array.rowTexels * after) / before;
+  return [{ ...array, shape, rowTexels }.retain()];
 }
 
 // Returns the results, each with one reference. A fault in any step is thrown at once.
 export function replay(runner, arrays, scalars) {
-  const { pipeline } = runner.plan;
-  const values = evaluate(pipeline.formula, [
-    ...arrays.flatMap((array) => array.shape.map(BigInt)),
-    ...scalars,
-  ]);
+  const { plan, storage } = runner;
+  const { pipeline } = plan;
+  const sizes = arrays.flatMap((array) => array.shape.map(BigInt));
+  const values = evaluate(pipeline.formula, [...sizes, ...scalars], runner.operations);
   runner.throwIfFailed(arrays);
   runner.fault = null;
   runner.constants ??= pipeline.constants.map(({ dtype, shape, base64 }) => {
     const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-    return runner.storage.upload(dtype, shape, dtype.endsWith("32") ? new Int32Array(bytes.buffer) : bytes);
+    const elements = dtype.endsWith("32") ? new Int32Array(bytes.buffer) : bytes;
+    return storage.uploadStored?.(dtype, shape, bytes) ?? storage.upload(dtype, shape, elements);
   });
   const held = [...arrays, ...runner.constants].map((array) => array.retain());
   try {
@@ -36,7 +37,8 @@ export function replay(runner, arrays, scalars) {
       if (shape.some((extent) => extent < 0))
         throw new RangeError(`a step of the pipeline has shape [${shape}]`);
       const inputs = command.arrays.map((register) => held[register]);
-      const numbers = command.scalars.map((slot) => int32(values[slot]));
+      // Where the plan has the scalars' types, the runner checks them.
+      const numbers = command.scalars.map((slot) => (plan.scalars ? values[slot] : int32(values[slot])));
       const results =
         (command.reshape && view(inputs[0], shape)) || runner.launch(command.kernel, inputs, numbers, shape);
       command.results.forEach((register, i) => (held[register] = results[i]));

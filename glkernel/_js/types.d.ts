@@ -1,11 +1,24 @@
 // Written by glkernel. Change the Python and export again, not this file.
 
-/** A bool is 0 or 1. */
+type Halves = typeof globalThis extends { Float16Array: { prototype: infer T } } ? T : never;
+
+/** A bool is 0 or 1. A complex array has each real part and then its imaginary part. */
 export interface TypedArrays {
   float32: Float32Array;
   int32: Int32Array;
   uint8: Uint8Array;
   bool: Uint8Array;
+  /** A Float32Array where the browser has no Float16Array. */
+  float16: Halves | Float32Array;
+  float64: Float64Array;
+  complex64: Float32Array;
+  complex128: Float64Array;
+  int8: Int8Array;
+  int16: Int16Array;
+  int64: BigInt64Array;
+  uint16: Uint16Array;
+  uint32: Uint32Array;
+  uint64: BigUint64Array;
 }
 export type DType = keyof TypedArrays;
 
@@ -27,8 +40,14 @@ export interface Handle<T extends DType> {
   dispose(): void;
 }
 
-export type Input<T extends DType> =
-  { data: ArrayLike<T extends "bool" ? number | boolean : number>; shape: readonly number[] } | Handle<T>;
+/** The elements of an array. An int beyond 2 ** 53 must be a bigint. */
+export type Data<T extends DType> = ArrayLike<
+  T extends "bool" ? number | boolean : T extends "int64" | "uint64" ? number | bigint : number
+>;
+
+export type Input<T extends DType> = { data: Data<T>; shape: readonly number[] } | Handle<T>;
+
+export type Complex = number | readonly [real: number, imaginary: number];
 
 /** Arrives as uint8 of shape (height, width, 4), top row first, or with the example's 3 channels or 1. */
 export type Pixels = TexImageSource;

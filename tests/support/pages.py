@@ -11,17 +11,19 @@ from glkernel._runtime.browser.chromium import shared_chromium
 
 # JSON has no NaN and loses -0, so arrays cross as bytes.
 _WRAPPER = """async (given) => {
-  const types = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array };
+  const named = (dtype) =>
+    `${/int64/.test(dtype) ? "Big" : ""}${dtype[0].toUpperCase()}${dtype.slice(1)}Array`;
   const unpack = (value) => {
     if (Array.isArray(value)) return value.map(unpack);
+    if (value?.bigint) return BigInt(value.bigint);
     if (value?.base64 === undefined) return value;
     const bytes = Uint8Array.from(atob(value.base64), (letter) => letter.charCodeAt(0));
-    return { data: new types[value.dtype](bytes.buffer), shape: value.shape };
+    return { data: new globalThis[named(value.dtype)](bytes.buffer), shape: value.shape };
   };
   const pack = (value) => {
     if (Array.isArray(value)) return value.map(pack);
     if (!ArrayBuffer.isView(value?.data)) return value;
-    const dtype = value.data.constructor.name.match(/Float32|Int32|Uint8/)[0].toLowerCase();
+    const dtype = value.data.constructor.name.match(/(Float|Int|Uint)\\d+/)[0].toLowerCase();
     const letters = Array.from(new Uint8Array(value.data.buffer), (byte) => String.fromCharCode(byte));
     return { base64: btoa(letters.join("")), dtype, shape: value.shape };
   };
@@ -38,12 +40,15 @@ _WRAPPER = """async (given) => {
 def _pack(value):
     if isinstance(value, list | tuple):
         return [_pack(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, complex):
+        return [value.real, value.imag]
     if not isinstance(value, np.ndarray):
-        return value
-    value = value.astype(np.uint8) if value.dtype == bool else value
+        return {"bigint": str(value)} if isinstance(value, int) and abs(value) >= 2**53 else value
+    value = value.astype({"bool": np.uint8, "float16": np.float32}.get(value.dtype.name, value.dtype))
     return {
         "base64": base64.b64encode(value.tobytes()).decode(),
-        "dtype": value.dtype.name,
+        "dtype": value.real.dtype.name,
         "shape": value.shape,
     }
 
@@ -52,7 +57,9 @@ def _unpack(value):
     if isinstance(value, list):
         return [_unpack(item) for item in value]
     if isinstance(value, dict) and "base64" in value:
-        return np.frombuffer(base64.b64decode(value["base64"]), value["dtype"]).reshape(value["shape"])
+        data = np.frombuffer(base64.b64decode(value["base64"]), value["dtype"])
+        is_complex = data.size > np.prod(value["shape"])
+        return (data.view(f"c{2 * data.itemsize}") if is_complex else data).reshape(value["shape"])
     return value
 
 

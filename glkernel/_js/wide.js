@@ -1,0 +1,71 @@
+// What a module needs for dtypes beyond float32, int32, uint8 and bool, and for precision="full".
+
+import { withWideOperations } from "./wide_formula.js";
+import { WIDE_TYPES, elements, scalar, split } from "./wide_numbers.js";
+
+// `Element` in _ir/types.py: a small number is stored as a float32, and any other as the int32s of its bytes.
+const isSmall = (dtype) => /(8|16)$/.test(dtype) && dtype !== "complex128";
+const storedAs = (dtype) => (isSmall(dtype) ? "float32" : "int32");
+
+function inWords(dtype, shape) {
+  const words = Math.ceil(dtype.match(/\d+/) / 32);
+  return [...shape.slice(0, -1), (shape[shape.length - 1] ?? 1) * words];
+}
+
+const reinterpret = (Type, { buffer, byteOffset, byteLength }) =>
+  new Type(buffer, byteOffset, byteLength / Type.BYTES_PER_ELEMENT);
+
+const widenStorage = (Storage) =>
+  class extends Storage {
+    constructor(context, encodings, ...rest) {
+      const added = Object.keys(WIDE_TYPES).map((dtype) => [dtype, encodings[storedAs(dtype)]]);
+      super(context, { ...encodings, ...Object.fromEntries(added) }, ...rest);
+    }
+
+    // `numbers` are in the dtype's own typed array, or are doubles that are to be rounded to it.
+    upload(dtype, shape, numbers) {
+      const Type = WIDE_TYPES[dtype];
+      if (!Type) return super.upload(dtype, shape, numbers);
+      const data = elements(numbers, { dtype, rounds: true });
+      if (this.lacking.size && /^[cf]/.test(dtype)) this.admit(data.filter((x) => !isFinite(x)));
+      return this.uploadStored(dtype, shape, isSmall(dtype) ? new Float32Array(data) : data);
+    }
+
+    // `bytes` is any view of what the texture is to hold. The result is undefined for a narrow dtype.
+    uploadStored(dtype, shape, bytes) {
+      if (!WIDE_TYPES[dtype]) return;
+      const array = super.upload(storedAs(dtype), inWords(dtype, shape), reinterpret(Int32Array, bytes));
+      return Object.assign(array, { dtype, shape });
+    }
+
+    download(array) {
+      const { dtype, shape } = array;
+      const Type = WIDE_TYPES[dtype];
+      if (!Type) return super.download(array);
+      const [data, texels] = super.download({
+        ...array,
+        dtype: storedAs(dtype),
+        shape: inWords(dtype, shape),
+      });
+      return [isSmall(dtype) ? new Type(data) : reinterpret(Type, data), texels];
+    }
+  };
+
+const widenRunner = (Runner) =>
+  class extends Runner {
+    operations(narrow) {
+      return withWideOperations(narrow);
+    }
+
+    // `plan.scalars` has the name and type of each kernel's.
+    launch(index, arrays, scalars, ...rest) {
+      const inputs = this.plan.scalars[index].flatMap(([name, type], i) => split(scalars[i], type, name));
+      return super.launch(index, arrays, inputs, ...rest);
+    }
+  };
+
+export const wide = {
+  extend: (Runner, Storage) => [widenRunner(Runner), widenStorage(Storage)],
+  elements,
+  scalar,
+};
