@@ -53,11 +53,9 @@ Long gk_of_digits(vec4 d) { return gk_ifrom_digits(Int(d.x), Int(d.y), Int(d.z),
 Long gk_of_digits(vec4 d) { return d; }
 #endif
 
-vec4 gk_whole_digits(float n) { return gk_ldigits(gk_whole_to_int64(n)); }
-
 // The digits of a sum of whole floats of either sign, modulo 2^64. The last is within +-2^16.
 vec4 gk_sum_digits(vec3 parts) {
-    vec4 d = gk_whole_digits(parts.x) * ONE + gk_whole_digits(parts.y) * ceil(ONE);
+    vec4 d = gk_digits_of_whole(parts.x) * ONE + gk_digits_of_whole(parts.y) * ceil(ONE);
     d.x += parts.z;
     d.y += floor(d.x * PER_DIGIT);
     d.z += floor(d.y * PER_DIGIT);
