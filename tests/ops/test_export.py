@@ -30,6 +30,23 @@ def test_an_exported_pipeline_of_operations_takes_similar_sizes(default_device, 
         np.testing.assert_allclose(result, expected, rtol=5e-7)
 
 
+@pytest.mark.browser
+def test_an_exported_pipeline_of_operations_keeps_wide_dtypes(default_device, tmp_path):
+    def wide(xp, a, times):
+        return xp.mean(a, dtype=np.float64), xp.sort(xp.cumsum(times, dtype=np.int64))
+
+    pipeline = gk.pipeline(lambda a, times: wide(ops, a, times))
+    gk.export(pipeline, tmp_path / "wide.js", np.zeros(11), np.zeros(11, np.int64))
+    a, times = np.geomspace(1e299, 1e300, 13), (-3) ** np.arange(27, 40)
+    page = Page(tmp_path)
+    try:
+        mean, ordered = page.run("return (await load('wide'))()(a, times);", a=a, times=times)
+    finally:
+        page.close()
+    np.testing.assert_allclose(mean, a.mean(), rtol=2.0**-44)
+    np.testing.assert_array_equal(ordered, wide(np, a, times)[1], strict=True)
+
+
 def test_compaction_cannot_be_exported(tmp_path):
     @gk.pipeline
     def matches(a):
