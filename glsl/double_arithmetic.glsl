@@ -34,7 +34,11 @@ Double gk_dadd(Double a, Double b) {
 
 Double gk_dsub(Double a, Double b) { return gk_dadd(a, gk_dneg(b)); }
 
-Double gk_dmul(Double a, Double b) { return gk_dround(gk_pair_product(a.xy, b.xy), a.w + b.w, gk_hold(a.x * b.x)); }
+Double gk_dmul(Double a, Double b) {
+    vec2 p = gk_exact_product(a.x, b.x);
+    float least = gk_brace(a.y * b.y + a.x * b.z + a.z * b.x), lower = gk_pin(a.y * b.x + least) + a.x * b.y;
+    return gk_dround(vec2(p.x, gk_pin(p.y) + gk_seal(lower)), a.w + b.w, gk_hold(a.x * b.x));
+}
 
 // Products with a power of two that is at least 1, or less than 1. They keep all 53 bits.
 Double gk_dscale_up(Double a, Double b) { return gk_dlimit(vec4(a.xyz * b.x, a.w + b.w), a.x * b.x); }

@@ -173,3 +173,20 @@ def test_a_series_ends_when_its_terms_stop_counting(default_device):
     total, terms = exponential(x, shape=SIZE)
     np.testing.assert_allclose(total, np.exp(x), rtol=2.0**-44)
     assert terms.max() < 27 and "unscaled" in shaders(exponential, x)
+
+
+def with_itself_and_constants(x):
+    """What an optimiser could cancel, factor or fold."""
+    same = [x - x, x + x, x / x, x * x, x * 0.0, x + 0.0, 0.0 - x, 0.0 / x, x / 3, 1 / x, x * np.inf]
+    tests = [x == x, x <= x, x != x, x < np.inf, ~(x < 1.0), -abs(x) < 1.0, x > 0.0]
+    functions = [np.hypot(x, 1.0), np.arctan2(1.0, x), np.fmod(x, 0.3), np.power(10.0, x), np.fmin(x, 1.0)]
+    return same + [(1e20 + abs(x) * 1e-20) - 1e20] + functions + [np.float64(test) for test in tests]
+
+
+def test_drivers_fold_nothing_wrongly(native):
+    x = np.concatenate([[0, -0.0, 1, -3, 1e200, -1e-200, np.inf, -np.inf, np.nan], spread(0, SIZE, -9, 7)])
+    found = full(lambda a: with_itself_and_constants(a[thread.x]))(x, shape=len(x))
+    with np.errstate(all="ignore"):
+        expected = with_itself_and_constants(x)
+    for column, wanted in zip(found.T, expected, strict=True):
+        assert_close_doubles(column, wanted, native, 4 if native else 16, x)

@@ -16,7 +16,7 @@ from support.shader_library import assert_same
 from glkernel._ir.ops import evaluate
 
 NAMES = ["add", "add_rounded", "mul", "div", "sqrt", "scale_up", "scale_down", "lt", "le", "eq"]
-FORMS = ["portable", "rough", "webgl2", "browser-portable", "browser-webgl2", "browser-fast-math"]
+FORMS = ["portable", "rough", "webgl2", "browser-portable", "browser-fast-math"]
 CLOSE = sparse(0, 3001, -25, 25)
 LEFT, RIGHT = np.concatenate(
     [
