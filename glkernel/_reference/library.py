@@ -153,6 +153,8 @@ def _cmath(function: Function) -> Function:
         except (ValueError, OverflowError):
             if function is cmath.rect:
                 return complex(args[0] * np.cos(args[1]), args[0] * np.sin(args[1]))
+            if function is cmath.phase:
+                return np.angle(args[0])
             if function is cmath.polar:
                 return np.abs(args[0]), np.angle(args[0])
             return (_log if name == "log" else getattr(np, _NUMPY_NAMES[name]))(*map(complex, args))

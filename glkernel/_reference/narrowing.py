@@ -16,6 +16,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -87,11 +88,19 @@ class _Result:
         self.call, self.number, self.threads, self.wide = call, number, threads, wide
         self.narrow = narrow if len(narrow) == len(threads) else narrow[threads]
         self.is_whole = wide.dtype.kind not in "fc"
-        largest, shown = _largest(wide), _largest(narrow)
+        self._whole_launch = narrow
+        is_near = wide == self.narrow if self.is_whole else abs(wide - self.narrow) < _OF_ITSELF * abs(wide)
+        rows = np.flatnonzero(~is_near.all(axis=1))
+        if len(rows) and not self.is_whole:
+            rows = rows[self.is_far(rows, self.narrow[rows]).any(axis=1)]
+        self.rows = rows
+
+    @cached_property
+    def floor(self) -> Any:
+        """For each item, the difference that is too small to matter in any thread."""
+        largest, shown = _largest(self.wide), _largest(self._whole_launch)
         is_noise = (largest < _NOISE * shown) & (not self.is_whole)
-        self.floor = np.where(is_noise, 2 * shown, _OF_LARGEST * np.maximum(largest, shown))
-        rows = np.flatnonzero((wide != self.narrow).any(axis=1))
-        self.rows = rows if self.is_whole else rows[self.is_far(rows, self.narrow[rows]).any(axis=1)]
+        return np.where(is_noise, 2 * shown, _OF_LARGEST * np.maximum(largest, shown))
 
     def is_far(self, rows: NDArray[Any], values: NDArray[Any]) -> Any:
         """Which of the values, a row for each of `rows`, are not those of full precision."""

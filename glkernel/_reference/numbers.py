@@ -148,8 +148,10 @@ def _in_widths(
     full, is_complex = rules.get().precision.full, complex in map(type, values)
     given = [getattr(x, "width", PYTHON) if floats or is_complex else width_of(x) for x in operands]
     if owner == "numpy" and full and all(width.weak for width in given):
+        highest = max(map(type, values), key=(bool, *_CLASSES).index)
         given = [
-            Width(widths.holder(x, width, True), False, True) for x, width in zip(values, given, strict=True)
+            Width(widths.holder(x, width, True), False, True) if type(x) is highest else width
+            for x, width in zip(values, given, strict=True)
         ]
     if owner != "python" and not all(width.weak for width in given):
         return from_numpy(function(*widths.operands(values, given, full)))
@@ -158,13 +160,17 @@ def _in_widths(
         holder = np.dtype(f"{'c' if is_complex else 'f'}{4 << is_wide + is_complex}").type
         values = [holder(value).item() for value in values]
     result = function(*values)
-    if not is_wide:
+    if not is_wide or (isinstance(result, float) and not full and not any(map(_is_wide, operands))):
         return variable(result)
     unsigned = any(width.type is np.uint64 for width in given)
     # A literal bounds these, so that they fit an int64 again.
     if function in (_MOD, operator.and_, _SHIFT_RIGHT) and getattr(operands[-1], "constant", False):
         unsigned = unsigned and not 0 < values[-1] < INT64.stop
     return wide(result, unsigned and function is not operator.neg)
+
+
+def _is_wide(number: Any) -> bool:
+    return isinstance(number, Number) and number.width.is_wide
 
 
 def _are_whole(*values: Any) -> bool:
@@ -389,7 +395,7 @@ def cast(value: Any, kind: type[np.generic]) -> Any:
     if type(value.value) is not float:
         whole, must_fit = int(value.value), value.width.weak
     else:
-        whole, must_fit = math.trunc(value.value), dtype.itemsize >= 4
+        whole, must_fit = math.trunc(value.value), dtype.itemsize >= 4 or value.width.weak
         if not (is_exact and must_fit):
             widths.as_numpy(whole, np.int32)
     if is_exact and must_fit:

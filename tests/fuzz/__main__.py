@@ -23,7 +23,7 @@ _DEVICES = {
     "webgl2": {"profile": "webgl2"},
     "opengl": {"profile": "opengl"},
 }
-_MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large", "runs", "lists"]
+_MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large", "runs", "lists", "wide", "wide", "complex"]
 
 
 def main():

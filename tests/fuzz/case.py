@@ -40,6 +40,9 @@ class Case:
     variant: str = ""
     options: dict = field(default_factory=dict)
 
+    #: What the shrinker may put in the place of any expression.
+    simplest = ("1", "0", "thread.x")
+
     def arguments(self, shape, seed):
         """Unless noisy, floats are small multiples of 1/4, so that most arithmetic on them is exact."""
         numbers, choose = np.random.RandomState(seed), random.Random(seed)

@@ -3,6 +3,7 @@
 import ast
 import copy
 from dataclasses import replace
+from functools import partial
 
 
 def shrink(case, still_fails, attempts=400):
@@ -43,7 +44,7 @@ def _candidates(case):
         if getattr(case, name) != plain:
             yield replace(case, **{name: plain})
     tree = ast.parse(case.source)
-    for edits in (_statement_edits, _expression_edits):
+    for edits in (_statement_edits, partial(_expression_edits, simplest=case.simplest)):
         for path, node in _walk(tree, ()):
             for substitute in edits(node):
                 source = _edited(tree, path, substitute)
@@ -68,7 +69,7 @@ def _statement_edits(node):
         yield node.orelse
 
 
-def _expression_edits(node):
+def _expression_edits(node, simplest):
     if not isinstance(node, ast.expr) or isinstance(getattr(node, "ctx", None), ast.Store):
         return
     if isinstance(node, ast.Name | ast.Constant | ast.Attribute):
@@ -76,7 +77,7 @@ def _expression_edits(node):
     if not isinstance(node, ast.Subscript):
         children = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
         yield from (child for child in children if isinstance(child, ast.expr))
-    yield from (ast.parse(text, mode="eval").body for text in ("1", "0", "thread.x"))
+    yield from (ast.parse(text, mode="eval").body for text in simplest)
 
 
 def _edited(tree, path, substitute):

@@ -62,6 +62,8 @@ class WideCase(Case):
     precision: str = "full"
     like_numpy: bool = True
 
+    simplest = ()  # A literal has another type, and makes another kind of kernel.
+
     def argument(self, name, size, seed):
         form, _, dtype = name.partition("_")
         numbers = np.random.default_rng([seed, *name.encode()])
@@ -187,6 +189,10 @@ class _Writer:
             return False
         if form.startswith(("math.floor", "math.ceil")) and kinds[0] in (np.int64, np.uint64):
             return False  # Python makes a float of it on the way.
+        if "where" in form and any(len(name) > 3 for name in operands):
+            return False  # It would wrap a large literal.
+        if "imag" in form and self.is_single and not issubclass(kinds[0], complex | np.complexfloating):
+            return False  # It is a constant, so `int()` of it would be a literal.
         if "~" in form and (kinds[0] is bool or (self.is_single and kinds[0] is np.bool_)):
             return False
         if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):

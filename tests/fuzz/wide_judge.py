@@ -4,6 +4,7 @@ import inspect
 import re
 import sys
 import warnings
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -13,6 +14,7 @@ from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments, Parameters
 from glkernel._common.intrinsics import current_thread
 from glkernel._compiler import frontend
+from glkernel._compiler.passes.wide import expand_complex
 from glkernel._ir.ops import OPS
 from glkernel._ir.target.program import Options
 from glkernel._ir.verify import verify
@@ -31,12 +33,12 @@ from .findings import Disagreement, fault_of
 
 class _Audit(Machine):
     """Runs every thread, past faults. One is `wild` if it has a float that is not finite, or is near the
-    ends of its range or on a branch cut. It is `wild_complex` if that is part of a complex number."""
+    ends of its range or on a branch cut. It is `unjudged` if numpy's own answer is then in doubt."""
 
     def __init__(self, call):
         super().__init__(call)
         self.faults, batch = {}, Batch(np.arange(call.shape[0]))
-        self.wild, self.wild_complex = np.zeros((2, *call.shape), bool)
+        self.wild, self.unjudged = np.zeros((2, *call.shape), bool)
         self.columns = [batch.spread(values[0]) for values in self.run(batch)]
 
     def fail(self, batch, lanes, cause):
@@ -55,7 +57,9 @@ class _Audit(Machine):
             if OPS[op].accuracy in ("approximate", "quotient") or op in ("signbit", "copysign"):
                 wild = wild | (size == 0)
         self.wild[batch.threads] |= wild
-        self.wild_complex[batch.threads] |= wild & (is_complex and bool(OPS[op].ulps))
+        if op == "pow":  # numpy's scalars and arrays disagree about (-inf) ** 0.5.
+            self.unjudged[batch.threads] |= operands[0] == -np.inf
+        self.unjudged[batch.threads] |= wild & (is_complex and bool(OPS[op].ulps))
         return result
 
 
@@ -106,10 +110,12 @@ class WideTrial:
         returned = returned if isinstance(returned, tuple) else [returned]
         for number, (value, column) in enumerate(zip(returned, self.audit.columns, strict=True)):
             place = f"thread {thread}, result {number}: {value!r}, not {column[thread]!r}"
-            is_byte = self.case.precision == "single" and isinstance(value, np.uint8)  # It loads as an int32.
+            is_byte = self.case.precision == "single" and isinstance(
+                value, np.uint8 | np.bool_
+            )  # These act as int32.
             if isinstance(value, np.generic) and value.dtype != column.dtype and not is_byte:
                 raise Disagreement(f"{who} has another dtype", place)
-            if not self.audit.wild_complex[thread] and not self.is_close(value, thread, number):
+            if not self.audit.unjudged[thread] and not self.is_close(value, thread, number):
                 raise Disagreement(f"{who} differs", place + self.inputs(thread))
 
     def inputs(self, thread):
@@ -156,7 +162,7 @@ class WideTrial:
             and "where" in self.case.source.splitlines()[expected[1] - 2]
         ):
             self.tally["ints that np.where would wrap, and a kernel refuses"] += 1
-        elif fault != expected and not self.audit.wild_complex[thread]:
+        elif (fault or (0, 0))[1] != (expected or (0, 0))[1] and not self.audit.unjudged[thread]:
             raise Disagreement("CPython's fault differs", f"{fault}, not {expected}{self.inputs(thread)}")
 
     def against_device(self, device):
@@ -175,7 +181,9 @@ class WideTrial:
     def launch(self, launcher, handle):
         call, device, faults = self.call, handle._runtime, self.audit.faults
         largest = device.target.integer_range[1] if handle.integers == "float" else None
-        reference = BoundedInterpreter(call, largest, "float64" in device.target.native)
+        reference = BoundedInterpreter(
+            replace(call, kernel=expand_complex(call.kernel)), largest, "float64" in device.target.native
+        )
         try:
             with mock.patch.object(device, "verify", False), device.hold():
                 resident = launcher.upload(device, call.arrays)

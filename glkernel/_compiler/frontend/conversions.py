@@ -9,7 +9,7 @@ from glkernel._ir.types import EXACT_TYPES
 
 from .arithmetic import binary, compare, require_number, require_real, truth
 from .context import Context
-from .promotion import BYTE, SINGLE
+from .promotion import BYTE, FULL, SINGLE
 from .values import Kind, Value, is_complex, is_constant, is_integral, known, type_of
 
 
@@ -131,7 +131,7 @@ def _exactly(t: Context, value: Value, kind: Kind) -> ir.Value:
     if wanted.kind not in "iu" or (is_integral(value) and (t.kind(value).weak or value.type is wanted)):
         return t.promote(value, kind)
     if not is_integral(value):
-        if wanted.bits >= 32:
+        if wanted.bits >= 32 or (t.promotion is FULL and t.kind(value).weak):
             return t.note(truncate(t, value, wanted), kind)
         value = truncate(t, value, ir.Type.INT32)
     return wrap(t, value, kind)

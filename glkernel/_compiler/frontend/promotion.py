@@ -149,7 +149,8 @@ class Single(Promotion):
     def arithmetic(self, op: str, *kinds: Kind) -> Kind:
         found = self._promote(kinds, op == "div")
         if op == "div" and _ORDER[found.type.kind] < 2:
-            return Kind(FLOAT if found.type in _NARROW else FLOAT64, found.weak)
+            is_named = found.type not in _NARROW or any(map(self.is_numpys, kinds))
+            return Kind(FLOAT64 if is_named else FLOAT, found.weak)
         return self.index if found.type is BOOL and op not in _LOGICAL else found
 
     def floating(self, *kinds: Kind) -> Kind:
