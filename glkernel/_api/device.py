@@ -6,9 +6,11 @@ import operator
 import os
 import threading
 import weakref
+from collections.abc import Iterable
 from contextvars import Context, ContextVar, copy_context
 from typing import Literal, NoReturn
 
+from glkernel._common.errors import DeviceError
 from glkernel._ir.target.profile import PROFILES
 from glkernel._runtime import device as runtime
 from glkernel._runtime import forks
@@ -16,6 +18,8 @@ from glkernel._runtime.contexts import Adapter
 
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("glkernel.devices", default=())
 _default: Device | None = None
+#: The default for CUDA kernels, or False once it has failed to open.
+_opengl: Device | Literal[False] | None = None
 _default_lock = threading.Lock()
 
 
@@ -157,6 +161,27 @@ def current_device(fallback: Device | None = None) -> Device:
         if _default is None or _default._runtime.closed:
             _default = Device()
         return _default
+
+
+def cuda_device(homes: Iterable[Device] = ()) -> Device:
+    """As `current_device`, but "opengl" where the user has chosen nothing and the driver has it.
+
+    `homes` are the devices of the arrays in use. To lie on a default device is no choice.
+    """
+    global _opengl
+    chosen = next((home for home in homes if home is not _default and home is not _opengl), None)
+    if _entered.get() or chosen or os.environ.get("GLKERNEL_PROFILE") or os.environ.get("GLKERNEL_BACKEND"):
+        return current_device(chosen)
+    if _opengl and not _opengl._runtime.closed:
+        return _opengl
+    forks.refuse_after_fork()
+    with _default_lock:
+        if _opengl is None or (_opengl and _opengl._runtime.closed):
+            try:
+                _opengl = Device("opengl")
+            except DeviceError:
+                _opengl = False
+    return _opengl or current_device()
 
 
 def _setting(name: str, given: str | None, choices: tuple[str, ...]) -> str:

@@ -1,6 +1,6 @@
-"""numba's CUDA kernels as WebGL 1 shaders: write `from glkernel import cuda` for `from numba import cuda`.
+"""numba's CUDA kernels as fragment shaders: write `from glkernel import cuda` for `from numba import cuda`.
 
-Arithmetic is float32 and int32, whatever the dtypes of the arrays.
+Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="single")`.
 """
 
 from ._arrays import device_array, device_array_like, to_device

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from glkernel._api.device import current_device, unwrap_device
+from glkernel._api.device import cuda_device, unwrap_device
 from glkernel._runtime import host
 
-from ._storage import Storage
+from ._planes import split_for
+from ._storage import Storage, own_dtype
 from ._types import numpy_dtype
 
 
@@ -34,7 +35,7 @@ class DeviceNDArray:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The dtype that it has on the host. On the device it is at most 32 bits wide."""
+        """The type of its elements."""
         return self._storage.dtype
 
     @property
@@ -138,10 +139,10 @@ def to_device(
     if isinstance(obj, DeviceNDArray):
         return obj
     values = host.as_host(obj, "the data")
-    return (
-        DeviceNDArray(Storage.of(unwrap_device(current_device()), values, "the data"))
-        if copy
-        else device_array_like(values)
+    if not copy:
+        return device_array_like(values)
+    return DeviceNDArray(
+        Storage.of(unwrap_device(cuda_device()), values, "the data", own_dtype(values.dtype))
     )
 
 
@@ -154,8 +155,9 @@ def device_array(
     extents = tuple(map(operator.index, shape if np.ndim(shape) else (shape,)))
     if min(extents, default=0) < 0:
         raise ValueError(f"shape cannot have a negative length, but is {shape}")
-    storage = Storage(extents, numpy_dtype(dtype))
-    unwrap_device(current_device()).place(extents, storage.stored)  # Refuses what no texture holds.
+    element = numpy_dtype(dtype)
+    storage = Storage(extents, element, own_dtype(element))
+    split_for(unwrap_device(cuda_device()), extents, storage.stored)  # Refuses what no texture holds.
     return DeviceNDArray(storage)
 
 

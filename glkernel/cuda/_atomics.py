@@ -10,14 +10,20 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from glkernel import _ir as ir
-from glkernel._algorithms.scatter import scatter, scatter_fetch
+from glkernel._algorithms.scatter import last_writers, scatter, scatter_fetch
+from glkernel._algorithms.sort import stable_sort
+from glkernel._algorithms.views import flat
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
+from glkernel._ir.types import NARROW
 from glkernel._launch.scatter import can_draw
 
-from . import _collectives
+from . import _collectives, _planes
 from ._grid import extent, position
 from ._memory import Memory, Update, Write
-from ._symbolic.expressions import GridExpr, axes_of, sorted_axes
+from ._passes import Domain
+from ._symbolic import widths
+from ._symbolic.emit import Output
+from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
 from ._symbolic.inversion import invert
 from ._symbolic.mask import Mask
 
@@ -33,10 +39,11 @@ def atomic(
 ) -> GridExpr:
     """Returns each thread's old value, if `fetch` asks for it. `axes` are all that run in parallel."""
     unmasked = memory.passes.unmasked
+    value = _cheapest(mask, op, value, extent(axes))
     if op == "sub":
         op, value = "add", mask.op("neg", value)
     identity = _collectives.identity(mask.graph, op, value.type)
-    if op != "add" and value.type is ir.FLOAT:  # As in numba, a NaN operand changes nothing.
+    if op != "add" and value.type.kind == "f":  # As in numba, a NaN operand changes nothing.
         value = mask.op("select", mask.op("isnan", value), identity, value)
     must_fit = op == "add" and memory.is_int64 and mask.graph.wraps
     solution = invert(mask, indices, memory.element)
@@ -73,8 +80,27 @@ def atomic(
     return memory.combined(mask, op, first, before)
 
 
+def _cheapest(mask: Mask, op: str, value: GridExpr, threads: int) -> GridExpr:
+    """The operand in the narrowest type that combines so many exactly, or to the same low bits."""
+    graph, kind, is_sum = mask.graph, value.type, op in ("add", "sub")
+    if kind in NARROW or kind is ir.Type.FLOAT16:
+        return value if kind in NARROW else _float(mask, value)
+    if kind is ir.FLOAT64 and not is_sum:
+        return widths.single(mask, value) or value
+    if small := (widths.whole if kind is ir.FLOAT64 else widths.narrow)(mask, value):
+        # The ends of the device's range stand for no operand in "min" and "max".
+        most = max(map(abs, mask.reach(small))) * (threads if is_sum else 1)
+        if most < graph.high or (not is_sum and graph.holds(kind.low, kind.high)):
+            return small
+    if kind is ir.FLOAT64 or (kind is ir.Type.UINT64 and not is_sum):
+        return value
+    if is_sum and kind.bits <= 32 and graph.wraps:
+        return mask.op("to_int", widths.convert(mask, value, ir.Type.INT32))
+    return widths.convert(mask, value, ir.INT64)
+
+
 def _float(mask: Mask, value: GridExpr) -> GridExpr:
-    return value if value.type is ir.FLOAT else mask.op("to_float", value)
+    return widths.convert(mask, value, ir.FLOAT)
 
 
 def _is_exact(mask: Mask, old: GridExpr, roughly_added: GridExpr, new: GridExpr) -> GridExpr:
@@ -121,11 +147,12 @@ def _by_targets(
     passes, unmasked = memory.passes, memory.passes.unmasked
     identity = _collectives.identity(passes.graph, op, operand.type)
     # Ints go as floats where that is exact, since floats can be blended and ints take a sort.
-    blends = operand.type is ir.INT and not fetch and can_draw(passes.device, op)
+    blends = operand.type.kind in "iu" and not fetch and can_draw(passes.device, op)
     if blends and _floats_hold(memory, op, target, operand, axes):
         total = _scattered(memory, op, target, _float(unmasked, operand), axes, False)[0]
         reached = unmasked.op("isfinite", total)
         whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))
+        whole = widths.convert(unmasked, whole, operand.type)
         return Update(unmasked, unmasked.op("select", reached, whole, identity)), identity
     total, *before = _scattered(memory, op, target, operand, axes, fetch)
     return Update(unmasked, total), before[0] if fetch else identity
@@ -138,9 +165,45 @@ def _scattered(
     passes, unmasked = memory.passes, memory.passes.unmasked
     operator = _collectives.operator(passes.graph, op, operand.type)
     function = partial(scatter_fetch if fetch else scatter, operator, size=memory.size)
-    made = passes.call(function, *passes.materialise([target, operand], [axes]))
+    targets, values = passes.materialise([target, operand], [axes])
+    if len(values.planes) > 1 or len(_planes.split_for(passes.device, (memory.size,), values.dtype)) > 1:
+        return _scattered_planes(memory, op, targets, values, position(unmasked, axes), fetch)
+    made = passes.call(function, targets, values)
     indices = unmasked.flatten(memory.element, memory.shape), position(unmasked, axes)
     return [unmasked.load(tensor, [index]) for tensor, index in zip(made, indices, strict=False)]
+
+
+def _scattered_planes(
+    memory: Memory, op: str, targets: Tensor, values: Tensor, thread: GridExpr, fetch: bool
+) -> list[GridExpr]:
+    """As `_scattered`, where the operands or the totals are too many for one texture."""
+    passes, mask, (count,) = memory.passes, memory.passes.unmasked, targets.shape
+    place, identity = (
+        passes.graph.axis(count, "element"),
+        _collectives.identity(passes.graph, op, values.type),
+    )
+    _, order = passes.call(lambda a: stable_sort(flat(a)), targets)
+    source = widths.convert(mask, mask.load(order, [passes.graph.const(0), place]), ir.INT)
+    columns = source, mask.load(targets, [source]), mask.load(values, [source])
+    order, keys, values = passes.draw(
+        Domain((place,), (count,)), [Output(c.type.dtype, (c,)) for c in columns]
+    )
+    running = _collectives.scan_planes(passes, op, values, keys)
+
+    def total(last: GridExpr, key: GridExpr) -> GridExpr:
+        inside = mask.op("max", last, 0)
+        found = mask.op("and", mask.op("ge", last, 0), mask.op("eq", mask.load(keys, [inside]), key))
+        return mask.op("select", found, mask.load(running, [inside]), identity)
+
+    element, last = mask.flatten(memory.element, memory.shape), passes.graph.const(-1)
+    for step in reversed(range(count.bit_length())):  # A binary search for the element's last operand.
+        further = mask.op("min", mask.op("add", last, 1 << step), count - 1)
+        last = mask.op("select", mask.op("le", mask.load(keys, [further]), element), further, last)
+    made = [total(last, element)]
+    if fetch:
+        (ranks,) = passes.call(lambda a: last_writers(a, count), order)
+        made.append(total(mask.op("sub", mask.load(ranks, [thread]), 1), mask.load(targets, [thread])))
+    return made
 
 
 def _floats_hold(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ from glkernel._common.errors import KernelError
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
 from glkernel._runtime import interrupts
-from glkernel._runtime.array import Array, upload
+from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
 from ._arrays import DeviceNDArray
@@ -29,6 +31,8 @@ from ._storage import Storage
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
 
 _MOST_REPLAYS = 64
+#: The latest copy of each `gk.Array` that a kernel has needed on another device, or in another dtype.
+_copies: weakref.WeakKeyDictionary[Array, Storage] = weakref.WeakKeyDictionary()
 
 
 class Settings(NamedTuple):
@@ -45,7 +49,7 @@ class _Change(NamedTuple):
     """What a launch leaves in a storage, as positions among its results. `all_dirty` needs no array."""
 
     storage: int
-    array: int
+    planes: slice
     dirty: int | None
     all_dirty: bool
 
@@ -53,8 +57,8 @@ class _Change(NamedTuple):
 class Runner:
     """Launches one translation of a kernel.
 
-    `dynamic_itemsize` is that of its dynamic shared array, and `declared` has its shared arrays of 64
-    bits or of float16.
+    `dynamic_itemsize` is that of its dynamic shared array, and `declared` has the dtypes of the shared
+    arrays that are held as another.
     """
 
     def __init__(
@@ -71,17 +75,20 @@ class Runner:
         serial, constants = self._constants
         if serial != device.serial:
             constants = [
-                Storage.of(device, t, f"'{b.name}'", keep=False) for b, t in self.program.constants.items()
+                Storage.of(device, t, f"'{b.name}'", b.dtype, keep=False)
+                for b, t in self.program.constants.items()
             ]
             self._constants = device.serial, constants
         storages = [*bound.storages, *constants]
-        floats = [value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is ir.FLOAT]
+        floats = [
+            s.type.python(v) for v, s in zip(scalars, kernel.scalars, strict=True) if s.type.kind in "fc"
+        ]
         key = (
             device.serial,
             settings,
             *bound.numbers,
-            *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type is not ir.FLOAT],
-            *[(s.shape, s.dtype, s.array is None, s.original is None, s.dirty is None) for s in storages],
+            *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type.kind not in "fc"],
+            *[(s.shape, s.dtype, not s.planes, s.original is None, s.dirty is None) for s in storages],
         )
         with device.hold():
             player, changes = self._replays.get(key, (None, []))
@@ -93,8 +100,10 @@ class Runner:
                     remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
             bound.hand_back(
                 {
-                    number: storages[number].updated(made[array], all_dirty if dirty is None else made[dirty])
-                    for number, array, dirty, all_dirty in changes
+                    number: storages[number].updated(
+                        tuple(made[planes]), all_dirty if dirty is None else made[dirty]
+                    )
+                    for number, planes, dirty, all_dirty in changes
                 }
             )
 
@@ -105,20 +114,26 @@ class Runner:
         storages: Sequence[Storage],
         numbers: Sequence[int],
         scalars: Sequence[Any],
-        floats: Sequence[float],
+        floats: Sequence[Any],
     ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
         program, kernel = self.program, self.program.kernel
         graph = ExprGraph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
         passes = Passes(device, program.shaders, graph, grid, floats)
-        held = [_memory(passes, storage) for storage in storages]
+        held = [_memory(program, passes, storage) for storage in storages]
         before = [memory.tensor for memory in held]
         memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.constants), numbers, strict=True)}
         uniforms: dict[ir.Value, GridExpr] = {}
         for buffer in program.shared:
             shape = buffer.shape or (settings.shared_bytes // self.dynamic_itemsize,)
             shape = (math.prod(settings.blocks), *shape)
-            memories[buffer] = Memory(passes, buffer.dtype, shape, host_dtype=self.declared.get(buffer))
+            memories[buffer] = Memory(
+                passes,
+                buffer.dtype,
+                program.element(buffer.dtype),
+                shape,
+                host_dtype=self.declared.get(buffer),
+            )
         for buffer, memory in memories.items():
             for axis in range(buffer.rank):
                 uniforms[ir.Extent(buffer, axis)] = graph.const(memory.shape[axis - buffer.rank])
@@ -129,9 +144,14 @@ class Runner:
             "blockDim": [*map(graph.const, grid.threads)],
         }
         uniforms |= {scalar: builtins[name][axis] for (name, axis), scalar in program.builtins.items()}
-        arguments = (graph.node("argument", ir.FLOAT, (), number) for number in range(len(floats)))
+        counter = itertools.count()
         for scalar, value in zip(kernel.scalars, scalars, strict=True):
-            uniforms[scalar] = next(arguments) if scalar.type is ir.FLOAT else graph.const(value)
+            is_float = scalar.type.kind in "fc"
+            uniforms[scalar] = (
+                graph.node("argument", scalar.type, (), next(counter))
+                if is_float
+                else graph.const(value, scalar.type)
+            )
 
         races = Races(passes, memories, program.stored) if settings.race_check else None
         LoopTracer(program, passes, memories, uniforms, races, settings.most_rounds).run()
@@ -139,19 +159,18 @@ class Runner:
         changes, made = [], list[Array]()
         for number, (memory, first) in enumerate(zip(held, before, strict=True)):
             if memory.tensor is not None and memory.tensor is not first:
-                dirty = len(made) + 1 if isinstance(memory.dirty, Tensor) else None
-                changes.append(_Change(number, len(made), dirty, memory.dirty is True))
-                made += [
-                    tensor.data for tensor in (memory.tensor, memory.dirty) if isinstance(tensor, Tensor)
-                ]
+                planes = slice(len(made), len(made) + len(memory.tensor.planes))
+                flags = memory.dirty.planes if isinstance(memory.dirty, Tensor) else ()
+                changes.append(_Change(number, planes, planes.stop if flags else None, memory.dirty is True))
+                made += [*memory.tensor.planes, *flags]
         return passes.recorder.finish(made), changes, made
 
 
 def _replay(
-    player: Player, device: Device, storages: Sequence[Storage], floats: Sequence[float]
+    player: Player, device: Device, storages: Sequence[Storage], floats: Sequence[Any]
 ) -> Sequence[Array]:
     """The results, or none after a fault: tracing the launch again says which block and thread failed."""
-    given = (array for storage in storages for array in (storage.array, storage.dirty) if array is not None)
+    given = (array for storage in storages for array in (*storage.planes, storage.dirty) if array is not None)
     try:
         made = player.play(device, dict(enumerate(given)), player.recording.formula.evaluate(floats))
         made[0].settle()
@@ -160,13 +179,17 @@ def _replay(
     return made
 
 
-def _memory(passes: Passes, storage: Storage) -> Memory:
-    array, flags = (a and passes.recorder.argument(a) for a in (storage.array, storage.dirty))
-    tensor = None if array is None else Tensor(storage.stored, storage.shape, array, external=True)
+def _memory(program: CudaProgram, passes: Passes, storage: Storage) -> Memory:
+    stored, kind, shape = storage.stored, program.element(storage.stored), storage.shape
+    planes = tuple(map(passes.recorder.argument, storage.planes))
+    flags = storage.dirty and passes.recorder.argument(storage.dirty)
+    tensor = Tensor(stored, kind, shape, planes, external=True) if planes else None
     dirty: Tensor | bool | None = None
     if storage.original is not None:
-        dirty = False if flags is None else Tensor("bool", storage.shape, flags)
-    return Memory(passes, storage.stored, storage.shape, tensor, dirty, storage.dtype)
+        dirty = False if flags is None else Tensor("bool", ir.BOOL, shape, (flags,))
+    return Memory(
+        passes, stored, kind, shape, tensor, dirty, None if stored == storage.dtype.name else storage.dtype
+    )
 
 
 class _Bound:
@@ -180,9 +203,10 @@ class _Bound:
             identities.setdefault(key, len(identities)) for key in map(_identity if views else id, arrays)
         ]
         self.arrays: list[Any] = [None] * len(identities)
-        names, loaded, stored = {}, set(), set()
+        names, dtypes, loaded, stored = {}, {}, set(), set()
         for number, array, buffer in zip(self.numbers, arrays, program.kernel.buffers, strict=True):
             self.arrays[number], names[number] = array, f"argument {buffer.name!r}"
+            dtypes[number] = buffer.dtype
             if buffer in program.loaded:
                 loaded.add(number)
             if buffer in program.stored:
@@ -190,7 +214,7 @@ class _Bound:
         for number in stored:
             self._require_writable(number, names, views)
         self.storages = [
-            _storage(device, array, names[number], number in loaded, number in stored)
+            _storage(device, array, names[number], dtypes[number], number in loaded, number in stored)
             for number, array in enumerate(self.arrays)
         ]
 
@@ -254,17 +278,19 @@ def _overlap(a: Any, b: Any) -> bool:
     return False
 
 
-def _storage(device: Device, array: Any, name: str, loaded: bool, stored: bool) -> Storage:
+def _storage(device: Device, array: Any, name: str, dtype: ir.DType, loaded: bool, stored: bool) -> Storage:
     if isinstance(array, Array):
-        storage = Storage(array.shape, array.dtype, array)
-    elif isinstance(array, DeviceNDArray) and array._places is None:
-        storage = array._storage
-    else:
-        values = np.asarray(array) if isinstance(array, DeviceNDArray) else array
-        if loaded:
-            return Storage.of(device, values, name, keep=stored)
-        return Storage(values.shape, values.dtype, original=values)
-    if storage.array is not None and storage.array.device is not device:
-        dirty = None if storage.dirty is None else upload(device, storage.dirty.numpy(), name)
-        storage.array, storage.dirty = upload(device, storage.array.numpy(), name), dirty
-    return storage
+        storage = Storage(array.shape, array.dtype, array.placement.dtype, (array,))
+        if storage.is_held(device, dtype):
+            return storage
+        if array not in _copies or not _copies[array].is_held(device, dtype):
+            _copies[array] = Storage.of(device, array.numpy(), name, dtype, keep=False)
+        return _copies[array]
+    if isinstance(array, DeviceNDArray) and array._places is None:
+        if not array._storage.is_held(device, dtype):
+            array._storage.become(array._storage.moved(device, name, dtype))
+        return array._storage
+    values = np.asarray(array) if isinstance(array, DeviceNDArray) else array
+    if loaded:
+        return Storage.of(device, values, name, dtype, keep=stored)
+    return Storage(values.shape, values.dtype, dtype, original=values)

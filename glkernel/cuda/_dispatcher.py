@@ -13,22 +13,23 @@ from typing import Any, NoReturn
 import numpy as np
 
 from glkernel import _ir as ir
-from glkernel._api.arguments import Arguments, Parameters, iteration_limit
+from glkernel._api.arguments import Arguments, Parameters, iteration_limit, known_precision
 from glkernel._api.array import Array, recorder, unwrap
-from glkernel._api.device import current_device, unwrap_device, wrap_device
+from glkernel._api.device import Device, cuda_device, unwrap_device
 from glkernel._api.pickling.format import Portable
 from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, KernelError, LimitError
 from glkernel._compiler import frontend
-from glkernel._runtime import array as runtime
+from glkernel._ir.types import EXACT_TYPES
 from glkernel._runtime import host
 
 from ._arrays import DeviceNDArray
 from ._call import Runner, Settings
-from ._dialect import Jitted
+from ._dialects import translate
+from ._dialects.common import Jitted
+from ._dialects.overloads import best_signature
 from ._grid import Dim3
 from ._program import CudaProgram
-from ._translation import translate
 from ._types import Signature
 
 _MOST_THREADS = 1024
@@ -39,7 +40,7 @@ _DEFAULT_ROUNDS = 1 << 12
 _IGNORED = frozenset(
     "boundscheck cache debug fastmath forceinline inline launch_bounds lineinfo lto max_registers opt".split()
 )
-_PASSED_AS_THEY_ARE = (np.ndarray, float, int, tuple, Array, np.generic, numbers.Real)
+_PASSED_AS_THEY_ARE = (np.ndarray, float, int, tuple, Array, np.generic, numbers.Complex)
 
 
 class _Arguments(Arguments):
@@ -48,9 +49,10 @@ class _Arguments(Arguments):
     __slots__ = ()
 
     def _add(self, value: Any, label: str, depth: int = 0) -> Any:
-        if isinstance(value, DeviceNDArray):
+        if isinstance(value, DeviceNDArray) or (isinstance(value, Array) and not self._is_full):
             self.arrays.append(value)  # type: ignore[arg-type]
-            return value._storage.stored, value.ndim
+            dtype = value.dtype
+            return host.exact_dtype(dtype, label) if self._is_full else host.device_dtype(dtype), value.ndim
         if not isinstance(value, _PASSED_AS_THEY_ARE):
             # Converting it may make a copy, and stores to that would be lost.
             value = host.as_host(value, label).view()
@@ -64,7 +66,13 @@ class Dispatcher(Jitted):
     __name__: str
 
     def __init__(
-        self, function: Any, signatures: list[Signature], device: bool, race_check: bool, limit: int | None
+        self,
+        function: Any,
+        signatures: list[Signature],
+        device: bool,
+        race_check: bool,
+        limit: int | None,
+        precision: ir.Precision = "full",
     ) -> None:
         if not inspect.isfunction(function):
             raise TypeError(f"a kernel is made from a Python function, not {function!r}")
@@ -72,6 +80,7 @@ class Dispatcher(Jitted):
         functools.update_wrapper(self, function, updated=())
         self.py_func, self._signatures = function, signatures
         self._device, self._race_check, self._limit = device, race_check, limit
+        self._precision = precision
         self._parameters = Parameters(function)
         self._runners: dict[object, Runner] = {}
         for signature in signatures:
@@ -122,17 +131,24 @@ class Dispatcher(Jitted):
         if (recording := recorder.get()) is not None:
             recording.refuse("launch a CUDA kernel")
         values = self._parameters.match(args, kwargs)
-        if len(self._signatures) == 1:
-            values = tuple(map(_as_declared, values, self._signatures[0].parameters))
-        arguments = _Arguments(self._parameters, values)
-        arrays: list[Any] = [unwrap(a) if isinstance(a, Array) else a for a in arguments.arrays]
-        resident = (a._storage.array if isinstance(a, DeviceNDArray) else a for a in arrays)
-        homes = (wrap_device(a.device) for a in resident if isinstance(a, runtime.Array))
-        device = unwrap_device(current_device(next(homes, None)))
+        if signature := self._signature(values):
+            convert = _as_declared if self._precision == "full" else _as_declared_in_32_bits
+            values = tuple(map(convert, values, signature.parameters))
+        arguments = _Arguments(self._parameters, values, self._precision)
+        given: list[Any] = arguments.arrays
+        arrays = [unwrap(a) if isinstance(a, Array) else a for a in given]
+        device = unwrap_device(cuda_device(home for array in given for home in _homes(array)))
         try:
             self._runner(arguments).run(device, settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
             raise error.with_traceback(None) from None
+
+    def _signature(self, values: tuple[Any, ...]) -> Signature | None:
+        if len(self._signatures) < 2:
+            return self._signatures[0] if self._signatures else None
+        return (
+            best_signature(self._signatures, [*map(_type_of, values)]) if self._precision == "full" else None
+        )
 
     def _runner(self, arguments: Arguments) -> Runner:
         dtypes = [array.dtype for array in arguments.arrays]
@@ -140,7 +156,11 @@ class Dispatcher(Jitted):
         runner = self._runners.get(key)
         if runner is None or not runner.program.is_current():
             limit = self._limit or ir.DEFAULT_MAX_ITERATIONS
-            made, dialect = translate(self.py_func, arguments.types(), dtypes, limit)
+            if self._precision == "single" and any(
+                map(np.iscomplexobj, (*arguments.arrays, *arguments.scalars))
+            ):
+                raise TypeError('a CUDA kernel with precision="single" takes no complex numbers')
+            made, dialect = translate(self.py_func, arguments.types(), dtypes, limit, self._precision)
             program = CudaProgram(made.kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
             itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
             runner = Runner(program, itemsize, dialect.declared)
@@ -154,6 +174,7 @@ class Dispatcher(Jitted):
             self._device,
             self._race_check,
             self._limit,
+            self._precision,
         )
 
     def __repr__(self) -> str:
@@ -161,7 +182,30 @@ class Dispatcher(Jitted):
         return f"<glkernel.cuda {sort} {self.__name__}{inspect.signature(self.py_func)}>"
 
 
+def _homes(array: Any) -> list[Device]:
+    if isinstance(array, DeviceNDArray):
+        return array._storage.homes
+    return [array.device] if isinstance(array, Array) else []
+
+
+def _type_of(value: Any) -> ir.Type | np.dtype[Any] | None:
+    """As `best_signature` takes it."""
+    if isinstance(value, int | float | complex | np.generic):
+        return EXACT_TYPES.get(np.asarray(value).dtype.name)
+    return value.dtype if isinstance(value, np.ndarray | DeviceNDArray | Array) else None
+
+
 def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:
+    """Ints wrap."""
+    if dtype is None or not isinstance(value, int | float | complex | np.number | np.bool_):
+        return value
+    if np.iscomplexobj(value) and dtype.kind != "c":
+        raise TypeError(f"the signature has {dtype} where the argument is the complex number {value}")
+    with np.errstate(over="ignore"):
+        return np.uint64(int(value.real) % 2**64).astype(dtype) if dtype.kind in "iu" else dtype.type(value)
+
+
+def _as_declared_in_32_bits(value: Any, dtype: np.dtype[Any] | None) -> Any:
     if dtype is None or not isinstance(value, int | float | np.number | np.bool_):
         return value
     if dtype.itemsize < 4 and dtype.kind != "b":
@@ -187,6 +231,7 @@ def jit(
     func_or_sig: Any = None,
     device: bool = False,
     *,
+    precision: str = "full",
     race_check: bool = False,
     max_iterations: int | None = None,
     **options: Any,
@@ -196,6 +241,8 @@ def jit(
     Args:
         func_or_sig: the function, or one of numba's signatures, or a list of them.
         device: whether it is a device function, which kernels call.
+        precision: "full" for numba's types, or "single" for float32 and int32 whatever the arrays' dtypes.
+            A device function computes as the kernel that calls it does.
         race_check: raise KernelError if a thread stores to a shared or global element that another
             thread uses, with no barrier between them. This is slow.
         max_iterations: where a loop of unknown length stops with LoopLimitError. By default that is
@@ -207,6 +254,7 @@ def jit(
     if unknown := sorted(options.keys() - _IGNORED):
         raise TypeError(f"cuda.jit() has no option {unknown[0]!r}")
     limit = None if max_iterations is None else iteration_limit(max_iterations)
+    arithmetic = known_precision(precision)
     bare = inspect.isfunction(func_or_sig)
     given = (
         [] if bare or func_or_sig is None else func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
@@ -214,6 +262,6 @@ def jit(
     signatures = [Signature.read(signature) for signature in given]
 
     def decorate(function: Callable[..., Any]) -> Dispatcher:
-        return Dispatcher(function, signatures, bool(device), bool(race_check), limit)
+        return Dispatcher(function, signatures, bool(device), bool(race_check), limit, arithmetic)
 
     return decorate(func_or_sig) if bare else decorate

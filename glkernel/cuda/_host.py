@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from glkernel._api.device import current_device
+from glkernel._api.device import cuda_device
 from glkernel._common.errors import DeviceError
 
 from ._types import numpy_dtype
@@ -18,7 +18,7 @@ from ._types import numpy_dtype
 def is_available() -> bool:
     """Whether there is a device to run kernels on."""
     try:
-        current_device()
+        cuda_device()
     except DeviceError:
         return False
     return True
@@ -26,7 +26,7 @@ def is_available() -> bool:
 
 def synchronize() -> None:
     """Wait for every launch so far."""
-    current_device().synchronize()
+    cuda_device().synchronize()
 
 
 class Stream:

@@ -111,7 +111,9 @@ class Lockstep(ABC):
         if isinstance(value, ir.Var):
             node: GridExpr = state.get(value)
             return node
-        return self.graph.const(value.value) if isinstance(value, ir.Const) else self.uniforms[value]
+        if isinstance(value, ir.Const):
+            return self.graph.const(value.value, value.type)
+        return self.uniforms[value]
 
     def body(self, state: State | None, body: ir.Body) -> State | None:
         """Run `body`, and return the threads that reach its end."""

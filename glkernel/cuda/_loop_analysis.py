@@ -49,7 +49,7 @@ class LoopAnalysis(Lockstep):
     def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
         """A new opaque value, which depends on all that the sources do."""
         axes = sorted_axes(axes_of(sources))
-        return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(kind.dtype, ()),))
+        return self.graph.node("load", kind, tuple(axes), tensors=(Tensor(kind.dtype, kind, ()),))
 
     def havoc(self, state: State, names: Iterable[ir.Var | ir.LocalList], sources: list[GridExpr]) -> None:
         """Give the variables arbitrary values, which depend on the sources."""
@@ -105,7 +105,7 @@ class LoopAnalysis(Lockstep):
             return memory.load(state.mask, self.tracer.address(buffer, indices))
         value = None if isinstance(s, ir.Load) else self.read(state, s.value)
         self.accesses[memory].append(Access(kind, state.mask, indices, value, self.depth > 0))
-        return self.unknown(buffer.type, [self.stored[memory], *indices])
+        return self.unknown(memory.kind, [self.stored[memory], *indices])
 
     def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> GridExpr:
         return self.record(state, buffer, "load", statement)

@@ -18,11 +18,14 @@ from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import width
 from glkernel._ir import walk
 
+from . import _fitting
 from ._grid import extent
 from ._lockstep import Join, JoinPoint, LoopRange, State, elements
 from ._loop_analysis import LoopAnalysis
 from ._memory import Memory
+from ._rewrites.counted import CountedLoop
 from ._rewrites.regions import AnyLoop
+from ._symbolic import widths
 from ._symbolic.dependence import Window
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
@@ -47,14 +50,21 @@ class LoopTracer(Tracer):
         summary = program.summary((loop,))
         if summary.has_effects and isinstance(loop, ir.Loop) and (counted := program.counted.get(loop)):
             trial = self.body(State(state.mask, dict(state.values)), counted.prelude)
-            if trial and counted.applies(trial.mask.bounds(self.read(trial, counted.loop.step))):
+            if (
+                trial
+                and self._narrow_range(trial, counted)
+                and counted.applies(trial.mask.bounds(self.read(trial, counted.loop.step)))
+            ):
                 self.labels[counted.done].arrive(self.loop(trial, counted.loop))
                 return None
         race_checked = self.races is not None and any(
             map(self.races.watches, summary.loaded | summary.stored)
         )
         loaded = {self.memories[buffer] for buffer in summary.loaded}
-        crowded = len(loaded) > self.passes.device.limits.texture_units - 2  # for one shader's samplers
+        device = self.passes.device
+        # Whether one shader would lack the samplers, or be too long.
+        crowded = sum(memory.samplers for memory in loaded) > device.limits.texture_units - 2
+        crowded = crowded or _fitting.is_too_large(loop.body, device.target)
         if summary.has_barrier or race_checked or (crowded and not summary.has_effects):
             return self._from_host(state, loop)
         if not summary.has_effects:
@@ -92,6 +102,23 @@ class LoopTracer(Tracer):
         if serial:
             return self._in_windows(state, loop, {memory: windows[memory] for memory in serial})
         return self._from_host(state, loop, length)
+
+    def _narrow_range(self, state: State, counted: CountedLoop) -> bool:
+        """Give the loop its range, if that fits in the device's ints. Where bounds do not say, it asks."""
+        mask, graph, loop = state.mask, self.graph, counted.loop
+        for value, target in zip(counted.wide, (loop.start, loop.stop, loop.step), strict=False):
+            wide = self.read(state, value)
+            if widths.narrow(mask, wide) is None:
+                fits = mask.op("and", mask.op("ge", wide, graph.low), mask.op("le", wide, graph.high))
+                if target is loop.step or not self._holds_everywhere(mask, fits):
+                    return False
+            assert isinstance(target, ir.Var)
+            state.values[target] = mask.op("to_int", wide)
+        return True
+
+    def _holds_everywhere(self, mask: Mask, condition: GridExpr) -> bool:
+        self.passes.spill([])
+        return bool(self.passes.read(mask.op("or", mask.negate(mask.active), condition)).all())
 
     def _strip_length(self, analysis: LoopAnalysis) -> int:
         """The length at which the work that a strip repeats balances the cost of a round of draws."""
@@ -309,7 +336,7 @@ class LoopTracer(Tracer):
                     yield from elements(value)
 
         state.values.clear()
-        self.passes.spill([node for node in live_nodes() if not _stays_small(node, began)])
+        self.passes.spill([node for node in map(widths.core, live_nodes()) if not _stays_small(node, began)])
         self._commit()
         mask = entry.where(entry.all([*tightest, rest]))
         return State(mask, values) if mask else None

@@ -17,9 +17,10 @@ from glkernel import _ir as ir
 from glkernel._algorithms.scatter import last_writers
 from glkernel._compiler.passes.wide.float16 import to_float16
 
-from . import _collectives
+from . import _collectives, _planes
 from ._grid import position
 from ._passes import Domain, Passes
+from ._symbolic import widths
 from ._symbolic.emit import Output
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, postorder, sorted_axes
 from ._symbolic.inversion import invert
@@ -51,6 +52,8 @@ class Update:
 class Memory:
     """`tensor` is None while all is zero. `element` has an axis for each of the array's.
 
+    Its values are of type `kind`. In single precision, that may stand in for a `host_dtype`.
+
     `dirty`, unless None, says which elements were stored to: the host keeps the others' exact values.
     """
 
@@ -58,12 +61,14 @@ class Memory:
         self,
         passes: Passes,
         dtype: ir.DType,
+        kind: ir.Type,
         shape: tuple[int, ...],
         tensor: Tensor | None = None,
         dirty: Tensor | bool | None = None,
         host_dtype: np.dtype[Any] | None = None,
     ) -> None:
         self.passes, self.dtype, self.shape, self.tensor, self.dirty = passes, dtype, shape, tensor, dirty
+        self.kind = kind
         narrow = dtype == "int32" and host_dtype is not None and host_dtype.itemsize < 4
         self.limits = np.iinfo(host_dtype) if narrow and host_dtype else None
         self.is_float16 = host_dtype is not None and host_dtype.char == "e"
@@ -85,16 +90,20 @@ class Memory:
 
     def drawn_value(self, mask: Mask, indices: Sequence[GridExpr]) -> GridExpr:
         if self.tensor is None or not self.size:
-            return mask.graph.zero(ir.ELEMENTS[self.dtype].type)
+            return mask.graph.zero(self.kind)
         return mask.load(self.tensor, indices)
 
     def current(self) -> Tensor:
         """A tensor with every store so far."""
         self.commit()
         if self.tensor is None:
-            zero = self.passes.graph.zero(ir.ELEMENTS[self.dtype].type)
+            zero = self.passes.graph.zero(self.kind)
             (self.tensor,) = self.passes.draw(Domain(self.element, self.shape), [Output(self.dtype, (zero,))])
         return self.tensor
+
+    @property
+    def samplers(self) -> int:
+        return len(_planes.split_for(self.passes.device, self.shape, self.dtype))
 
     def narrowed(self, mask: Mask, value: GridExpr) -> GridExpr:
         """The value as an int8, int16 or uint16 array would hold it."""
@@ -104,8 +113,14 @@ class Memory:
         return mask.op("add", mask.op("mod", mask.op("sub", value, low), high - low + 1), low)
 
     def combined(self, mask: Mask, op: str, old: GridExpr, operand: GridExpr) -> GridExpr:
-        """The result of an atomic operation, as the array would hold it."""
-        new = mask.op(op, old, operand)
+        """The result of an atomic operation, as the array would hold it. The operand may be of any type."""
+        if self.kind is ir.Type.FLOAT16:
+            return widths.convert(mask, mask.op(op, mask.op("to_float", old), operand), self.kind)
+        new = mask.op(op, old, widths.convert(mask, operand, self.kind))
+        if self.kind is ir.FLOAT64 or (operand.type is not self.kind and op != "add"):
+            # One type's identity is not another's, and an emulated sum with zero drops the last bits.
+            nothing = _collectives.identity(mask.graph, op, operand.type)
+            return mask.op("select", mask.op("eq", operand, nothing), old, new)
         return to_float16(mask.op, new) if self.is_float16 else self.narrowed(mask, new)
 
     def store(

@@ -6,6 +6,7 @@ import copy
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
+from . import _fitting, _planes
 from ._grid import Grid, extent, position
 from ._recorder import EagerRecorder
 from ._symbolic.emit import Binding, Output, Template, uniform_values, widen
@@ -27,6 +29,10 @@ from ._symbolic.mask import Mask
 from ._symbolic.verify import verify
 
 _MOST_SHADERS = 512
+#: The 64-bit arguments that one draw is sure to have uniforms for.
+_FEW_ARGUMENTS = 4
+#: Enough to repay a longer shader, and the samplers, for spilling in planes.
+_MANY_THREADS = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -43,15 +49,19 @@ class Shaders:
 
     def __init__(self, model: ir.Kernel) -> None:
         self.model = model
-        self._known: dict[Hashable, tuple[Binding, list[int | float], Launcher]] = {}
+        self._known: dict[Hashable, tuple[Binding, Sequence[object], Launcher]] = {}
 
-    def launcher(self, template: Template, literal: bool) -> tuple[Launcher, list[int | float]]:
+    def launcher(
+        self, template: Template, literal: bool, results: tuple[_planes.Split, ...]
+    ) -> tuple[Launcher, list[Any]]:
         """With `literal`, every number is compiled in. Also returns the uniforms' values."""
-        key = (template.key, repr(template.numbers)) if literal else template.key
+        buffers = tuple(tuple(plane.placement.dtype for plane in t.planes) for t in template.tensors)
+        key = template.key, buffers, results, literal and repr(template.numbers)
         known = self._known.get(key)
         binding = widen(known[0], known[1], template.numbers) if known else (None,) * len(template.numbers)
         if known is None or binding != known[0]:
-            known = binding, template.numbers, ResumingLauncher(template.kernel(self.model, binding))
+            kernel = _planes.rewrite(template.kernel(self.model, binding), buffers, results)
+            known = binding, template.numbers, ResumingLauncher(kernel)
         remember(self._known, key, known, _MOST_SHADERS)
         return known[2], uniform_values(binding, template.numbers)
 
@@ -64,7 +74,7 @@ class Passes:
     """
 
     def __init__(
-        self, device: Device, shaders: Shaders, graph: ExprGraph, grid: Grid, floats: Sequence[float]
+        self, device: Device, shaders: Shaders, graph: ExprGraph, grid: Grid, floats: Sequence[Any]
     ) -> None:
         self.device, self.shaders, self.graph, self.grid = device, shaders, graph, grid
         self.unmasked = Mask(graph)
@@ -73,13 +83,18 @@ class Passes:
         self.outputs: weakref.WeakSet[GridExpr] = weakref.WeakSet()
 
     def call(self, function: Callable[..., Any], *tensors: Tensor) -> list[Tensor]:
-        """Apply a function that launches kernels on `gk.Array`s, and returns one or a tuple of them."""
+        """Apply a function that launches kernels on `gk.Array`s, and returns one or a tuple of them.
+
+        None of the tensors is split into planes.
+        """
         try:
-            return _tensors(self.recorder.call(function, [tensor.data for tensor in tensors]))
+            made = _settled(self.recorder.call(function, [tensor.planes[0] for tensor in tensors]))
         except OverflowError as error:  # On a device that keeps ints in floats.
             span, message = self.graph.span, str(error).splitlines()[0]
             fault = kernel_error("overflow", message, span.file, span.line, span.text, ())
             raise _reworded(fault, "in a sum over threads", (), ()) from None
+        dtypes = [array.placement.dtype for array in made]
+        return [Tensor(d, ir.ELEMENTS[d].type, a.shape, (a,)) for d, a in zip(dtypes, made, strict=True)]
 
     def read(self, node: GridExpr, axes: Sequence[GridExpr] | None = None) -> NDArray[Any]:
         """The value at each position of `axes`, flat. A launch that depends on data is not replayed."""
@@ -87,8 +102,7 @@ class Passes:
         (tensor,) = self.materialise([node], [sorted_axes(node.axes) if axes is None else axes])
         if not node.static:
             self.recorder.abandon()
-        values: NDArray[Any] = tensor.data.numpy()
-        return values
+        return _planes.download(tensor.planes, tensor.dtype)
 
     def loop_outputs(self, roots: Iterable[GridExpr]) -> list[GridExpr]:
         """The live outputs of the loops that the roots need."""
@@ -113,8 +127,10 @@ class Passes:
             groups = self.grid.arrange(axes_of(batches[loops]))
             bundles = [[node] for node in values]
             if len(values) > self.device.limits.texture_units // 2:
-                bundles = [same for kind in ir.Type if (same := [n for n in values if n.type is kind])]
-            tensors = self._materialise(bundles or [[self.graph.true]], groups, checks)
+                bundles = _fitting.by_type(values)
+            few = len(values) <= self.device.limits.texture_units // 8
+            quickest = few and extent(axes_of(values)) >= _MANY_THREADS
+            tensors = self._materialise(bundles or [[self.graph.true]], groups, checks, quickest)
             for bundle, tensor in zip(bundles, tensors, strict=False):
                 self._redirect(bundle, tensor, groups)
 
@@ -137,6 +153,7 @@ class Passes:
         bundles: Sequence[Sequence[GridExpr]],
         groups: Sequence[Sequence[GridExpr]],
         checks: Sequence[GridExpr],
+        quickest: bool = False,
     ) -> list[Tensor]:
         shape = tuple(map(extent, groups))
         axes = tuple(self.graph.axis(length, "element") for length in shape)
@@ -146,57 +163,77 @@ class Passes:
         moved = iter(self.unmasked.substitute([*checks, *(n for bundle in bundles for n in bundle)], origin))
         checks = [next(moved) for _ in checks]
         outputs = [Output(bundle[0].type.dtype, tuple(next(moved) for _ in bundle)) for bundle in bundles]
-        return self.draw(Domain(axes, shape, origin), outputs, checks)
+        return self.draw(Domain(axes, shape, origin), outputs, checks, quickest)
 
     def draw(
-        self, domain: Domain, outputs: Sequence[Output], checks: Sequence[GridExpr] = ()
+        self,
+        domain: Domain,
+        outputs: Sequence[Output],
+        checks: Sequence[GridExpr] = (),
+        quickest: bool = False,
     ) -> list[Tensor]:
-        for output in outputs:
-            self.device.place(domain.shape, output.dtype)  # Refuses what no texture holds.
+        """With `quickest`, 64-bit outputs may be split into planes even if they need not be."""
+        device, roots = self.device, [*checks, *(node for output in outputs for node in output.nodes)]
+        shapes = [(*domain.shape, len(o.nodes)) if len(o.nodes) > 1 else domain.shape for o in outputs]
+        splits = tuple(
+            _planes.split_for(device, s, o.dtype, quickest) for s, o in zip(shapes, outputs, strict=True)
+        )
         if compilation.verify_each:
-            verify([*checks, *(node for output in outputs for node in output.nodes)], domain.axes)
-        samplers, literal = self.device.limits.texture_units, False
+            verify(roots, domain.axes)
+        samplers, literal = device.limits.texture_units, False
         while True:
             template = Template(domain.axes, outputs, checks)
-            if len(template.tensors) > samplers:
+            if first_part := _fitting.for_size(template.nodes, roots, device.target):
+                self._spill_within(domain, _fitting.by_type(first_part))
+                continue
+            if _fitting.samplers(template.tensors) > samplers:
                 self._shrink(domain, template, samplers)
                 continue
-            launcher, uniforms = self.shaders.launcher(template, literal)
+            launcher, uniforms = self.shaders.launcher(template, literal, splits)
             try:
-                arrays = [tensor.data for tensor in template.tensors]
-                made = self.recorder.run(launcher, arrays, uniforms, domain.shape, template.arguments)
-                return _tensors(made)
+                arrays = [plane for tensor in template.tensors for plane in tensor.planes]
+                made = iter(
+                    _settled(self.recorder.run(launcher, arrays, uniforms, domain.shape, template.arguments))
+                )
             except KernelError as error:
                 raise self._located(error, domain) from None
-            except LimitError:  # Too many uniforms: numbers take them, and so does each array.
+            except LimitError:  # Too many uniforms: numbers and arguments take them, and so does each array.
+                wide = [n for n in template.nodes if n.op == "argument" and n.type is not ir.FLOAT]
                 if uniforms:
                     literal = True
+                elif wide and (domain.axes or len(wide) > _FEW_ARGUMENTS):
+                    self._spill_arguments(wide)
                 elif len(template.tensors) > 2:
-                    samplers = len(template.tensors) - 1
+                    samplers = _fitting.samplers(template.tensors) - 1
                 else:
                     raise
+            else:
+                return [
+                    Tensor(output.dtype, output.nodes[0].type, shape, tuple(islice(made, len(split))))
+                    for output, shape, split in zip(outputs, shapes, splits, strict=True)
+                ]
 
     def _shrink(self, domain: Domain, template: Template, samplers: int) -> None:
         """Spill part of a draw that reads more tensors than the device has samplers."""
-        reads: dict[GridExpr, frozenset[Tensor]] = {}
-        for node in template.nodes:
-            reads[node] = frozenset(node.tensors).union(*(reads[part] for part in node.inputs))
-        values = [node for node in template.nodes if node.op not in ("check", "loop")]
-        if fitting := [node for node in values if 1 < len(reads[node]) <= samplers]:
-            bundle = [max(fitting, key=lambda node: len(reads[node]))]
-        else:
-            # No subexpression gathers several tensors and fits, so pack some loads into one tensor.
-            loads = [node for node in values if node.op == "load" and len(reads[node]) == 1]
-            by_type = [list({n.tensors[0]: 0 for n in loads if n.type is kind}) for kind in ir.Type]
-            chosen = max(by_type, key=len)[:samplers]
-            if len(chosen) < 2:
-                raise LimitError(
-                    f"a loop in {self.shaders.model.name} reads from {len(template.tensors)} textures, and "
-                    f"profile {self.device.profile.name!r} has room for {samplers}. Split the loop in two."
-                )
-            bundle = [node for node in loads if node.tensors[0] in chosen]
-        (tensor,) = self.draw(domain, [Output(bundle[0].type.dtype, tuple(bundle))])
-        self._redirect(bundle, tensor, [[axis] if axis.op == "axis" else [] for axis in domain.axes])
+        if not (bundle := _fitting.for_samplers(template.nodes, samplers)):
+            needed = _fitting.samplers(template.tensors)
+            raise LimitError(
+                f"a loop in {self.shaders.model.name} reads from {needed} textures, "
+                f"and profile {self.device.profile.name!r} has room for {samplers}. Split the loop in two."
+            )
+        self._spill_within(domain, [bundle])
+
+    def _spill_within(self, domain: Domain, bundles: Sequence[Sequence[GridExpr]]) -> None:
+        tensors = self.draw(domain, [Output(bundle[0].type.dtype, tuple(bundle)) for bundle in bundles])
+        for bundle, tensor in zip(bundles, tensors, strict=True):
+            self._redirect(bundle, tensor, [[axis] if axis.op == "axis" else [] for axis in domain.axes])
+
+    def _spill_arguments(self, arguments: Sequence[GridExpr]) -> None:
+        """Gather them in a tensor, a few to each draw."""
+        for same in _fitting.by_type(arguments):
+            step = _FEW_ARGUMENTS * 64 // same[0].type.bits
+            for end in range(step, len(same) + step, step):
+                self._spill_within(Domain((), ()), [same[:end]])
 
     def _located(self, error: KernelError, domain: Domain) -> KernelError:
         """The error, with a block and a thread in place of a position in the draw."""
@@ -221,7 +258,7 @@ def _reworded(error: KernelError, where: str, block: tuple[int, ...], thread: tu
     return reworded
 
 
-def _tensors(arrays: Sequence[Array]) -> list[Tensor]:
+def _settled(arrays: Sequence[Array]) -> Sequence[Array]:
     """Raises the fault of the draw that made them."""
     arrays[0].settle()
-    return [Tensor(array.placement.dtype, array.shape, array) for array in arrays]
+    return arrays

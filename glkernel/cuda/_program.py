@@ -56,6 +56,10 @@ class CudaProgram:
         self.loaded, self.stored = whole.loaded, whole.stored
         self.shared = [buffer for buffer in whole.loaded | whole.stored if buffer.space == "shared"]
 
+    def element(self, dtype: ir.DType) -> ir.Type:
+        """The type in which the kernel loads and stores such an array's elements."""
+        return ir.ELEMENTS[dtype].exact if self.kernel.precision == "full" else ir.ELEMENTS[dtype].type
+
     def _find_counted(self, body: ir.Body) -> None:
         for loop in walk.statements(body):
             if isinstance(loop, ir.Loop) and (counted := counted_form(loop, self.liveness)):
@@ -67,7 +71,10 @@ class CudaProgram:
         """The loop with a window of the given shape for each array, given as its aliases."""
         key = loop, frozenset(shapes.items())
         if key not in self._windowed:
-            windows = {names: WindowVars(names[0], shape) for names, shape in shapes.items()}
+            windows = {
+                names: WindowVars(names[0].name, self.element(names[0].dtype), shape)
+                for names, shape in shapes.items()
+            }
             made = with_windows(loop, {name: windows[names] for names in windows for name in names})
             needed = {WORK, *self.liveness.after[loop], *made.exits.values()}
             needed.update(*(self.liveness.label[label] for label in made.exits))
@@ -103,6 +110,8 @@ class CudaProgram:
         """The loop as a region, with a register for each array in `kept`."""
         key = loop, frozenset(kept)
         if key not in self._regions:
-            registers = {b: Register(ir.Var(b.name, b.type), ir.Var("stored", ir.BOOL)) for b in key[1]}
+            registers = {
+                b: Register(ir.Var(b.name, self.element(b.dtype)), ir.Var("stored", ir.BOOL)) for b in key[1]
+            }
             self._regions[key] = make_region(loop, self.liveness, registers), registers
         return self._regions[key]

@@ -104,9 +104,9 @@ class Races:
             # Many threads may store one value, as to a flag: their order makes no difference.
             stored = passes.unmasked.op("select", mask.active, value, mask.graph.zero(value.type))
             values = passes.read(stored, passes.grid.axes)[threads]
-            bits = values.view(np.int32) if value.type is ir.FLOAT else values
+            bits = values.view(f"V{values.itemsize}")
             if memory not in self.latest:
-                self.latest[memory] = np.zeros(memory.size, np.int32)
+                self.latest[memory] = np.zeros(memory.size, bits.dtype)
             latest = self.latest[memory]
             compare(own, latest[elements] != bits)
             latest[elements] = bits

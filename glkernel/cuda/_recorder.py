@@ -27,7 +27,7 @@ class EagerRecorder:
     It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `floats`.
     """
 
-    def __init__(self, device: Device, floats: Sequence[float]) -> None:
+    def __init__(self, device: Device, floats: Sequence[Any]) -> None:
         self._device, self._floats, self._formula = device, floats, FormulaBuilder(len(floats))
         self._numbers: dict[int, tuple[weakref.ref[Array], int]] = {}
         self._count = itertools.count()

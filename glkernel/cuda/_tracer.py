@@ -15,6 +15,7 @@ from ._memory import Memory
 from ._passes import Passes
 from ._program import CudaProgram
 from ._races import Races
+from ._symbolic import widths
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
 
@@ -123,7 +124,8 @@ class Tracer(Lockstep):
     ) -> None:
         if (self.checking or always) and mask.where(mask.negate(ok)) is not None:
             passed = mask.op("or", mask.negate(mask.active), ok)
-            self.passes.pending_checks[self.graph.node("check", ir.BOOL, (passed, *values), check)] = mask
+            shown = [(value.type.kind in "iu" and widths.narrow(mask, value)) or value for value in values]
+            self.passes.pending_checks[self.graph.node("check", ir.BOOL, (passed, *shown), check)] = mask
 
     def require(self, mask: Mask, ok: GridExpr, kind: ir.FaultKind, message: str, span: ir.Span) -> None:
         """A check that the kernel itself does not have."""

@@ -29,17 +29,18 @@ def numba_scalar(obj: object) -> np.dtype[Any] | None:
 def numpy_dtype(obj: Any) -> np.dtype[Any]:
     found = numba_scalar(obj)
     dtype: np.dtype[Any] = np.dtype(obj) if found is None else found
-    if dtype.kind not in "fiub":
-        raise TypeError(f"arrays of {dtype} are not supported: use floats, integers or bools")
+    if dtype.kind not in "fiubc":
+        raise TypeError(f"arrays of {dtype} are not supported: use numbers or bools")
     return dtype
 
 
 @dataclass(frozen=True)
 class Signature:
-    """The dtype of the result and of each scalar parameter. Anything else is None."""
+    """The dtype of the result, of each scalar parameter and of each array. Anything else is None."""
 
     result: np.dtype[Any] | None
     parameters: tuple[np.dtype[Any] | None, ...]
+    arrays: tuple[np.dtype[Any] | None, ...] = ()
 
     @staticmethod
     def read(signature: Any) -> Signature:
@@ -49,7 +50,9 @@ class Signature:
                 raise TypeError(f"cuda.jit takes a function or a signature, not {signature!r}")
             types = getattr(signature, "args", signature)
             return Signature(
-                numba_scalar(getattr(signature, "return_type", None)), (*map(numba_scalar, types),)
+                numba_scalar(getattr(signature, "return_type", None)),
+                (*map(numba_scalar, types),),
+                (*(numba_scalar(t.dtype) if hasattr(t, "ndim") else None for t in types),),
             )
         text = re.sub(r"\s+", "", signature)
         nested = r"\[[^][()]*\]|(?<=[(,])\w+\([^()]*\)|^(?:Uni)?Tuple\([^()]*\)"
@@ -60,4 +63,5 @@ class Signature:
         dtypes = [
             None if "?" in part else _named(part) for part in (result or "?", *parameters.split(",")) if part
         ]
-        return Signature(dtypes[0], tuple(dtypes[1:]))
+        arrays = [_named(part[:-1]) if part[1:].endswith("?") else None for part in parameters.split(",")]
+        return Signature(dtypes[0], tuple(dtypes[1:]), tuple(arrays[: len(dtypes) - 1]))

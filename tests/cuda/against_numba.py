@@ -3,18 +3,17 @@
 python tests/cuda/against_numba.py         on an NVIDIA GPU, with numba-cuda
 python tests/cuda/against_numba.py --cpu   with `njit` for the expressions and the simulator for the atomics
 
-It prints numba's type and value for every case, and ours where that differs.
+It prints numba's type and value for every case, and ours where that differs. `numba_on_a_gpu.txt` keeps what
+numba gave, for the tests.
 """
 
 import io
+import linecache
 import math
 import os
 import re
-import runpy
 import sys
-import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
 
@@ -56,6 +55,9 @@ INTS = [
     ["np.uint8(f32 * 3000)", "np.uint8(f32 * -30)", "np.int8(f32 * 2000)", "np.uint16(f32 * -30)",
      "np.uint8(f64)", "np.int16(f64)"],
     ["np.uint32(f32 * -30)", "np.int32(f64 * 4)", "int(f64 * 1e30)"],
+    ["int(f32 * np.float32(math.nan))", "np.int32(f32 * np.float32(math.nan))", "np.int32(f64 * math.nan)",
+     "np.uint32(f64 * math.nan)", "np.uint64(f64 * math.nan)", "np.int16(f64 * math.nan)",
+     "round(f64 * 1e30)", "np.uint64(i64 * -128 + 1) == i64 * -128"],
 ]
 FLOATS = [
     ["f32 * f32", "f32 * 3", "f32 * 0.3", "f32 * i16", "f32 * three", "f32 * yes", "f32 * single", "f32 * x",
@@ -93,12 +95,13 @@ ATOMICS = [
 
 
 def define(cuda, parameters, lines):
-    """A function, in a file that is gone once `FOLDER` is."""
-    with tempfile.NamedTemporaryFile("w", suffix=".py", dir=FOLDER.name, delete=False) as file:
-        file.write(f"def kernel({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines))
+    source = f"def kernel({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines)
+    file = f"kernel{len(linecache.cache)}.py"
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     names = {"cuda": cuda, "np": np, "math": math, "PRIME": PRIME, "GLOBAL32": GLOBAL32}
-    function = runpy.run_path(file.name, names)["kernel"]
-    return type(function)(function.__code__, {**names, "__name__": Path(file.name).stem})
+    names["__name__"] = __name__
+    exec(compile(source, file, "exec"), names)
+    return names["kernel"]
 
 
 def evaluate(cuda, jit, cases, dtype):
@@ -179,5 +182,4 @@ def main():
 
 
 if __name__ == "__main__":
-    with (FOLDER := tempfile.TemporaryDirectory()):
-        sys.exit(main())
+    sys.exit(main())

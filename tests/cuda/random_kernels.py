@@ -1,6 +1,6 @@
 """Random race-free CUDA kernels, and CPython running them one thread at a time as the oracle.
 
-`python tests/cuda/random_kernels.py FIRST LAST [PROFILE]` runs many.
+`python tests/cuda/random_kernels.py FIRST LAST [PROFILE]` runs many. Those with odd seeds mix types.
 """
 
 import itertools
@@ -30,9 +30,9 @@ def kernel(data, order, own, common, totals, lows, counts, tickets, n):
     i = block * size + t
     everyone = size * cuda.gridDim.x * cuda.gridDim.y
     x, y = cuda.grid(2)
-    front = cuda.shared.array(64, np.int32)
-    back = cuda.shared.array(64, np.int32)
-    scratch = cuda.local.array(3, np.int32)
+    front = cuda.shared.array(64, data.dtype)
+    back = cuda.shared.array(64, data.dtype)
+    scratch = cuda.local.array(3, own.dtype)
     a, b, c = data[i], t, n
 """
 CELL_MAPS = [
@@ -43,6 +43,14 @@ CELL_MAPS = [
     "(y * cuda.gridDim.x * cuda.blockDim.x + x) * 6 + 5 - ({})",
     "(({}) * size + t) + block * size * 6",
 ]
+#: Each takes a small int through wider numbers, exactly.
+DETOURS = [
+    "(({}) * 2654435761 * 1000003 >> 7) % 97",
+    "((({}) << 33) + i) // 8589934592",
+    "int(({}) * 0.25 + 1e9) - 1000000000",
+    "int(np.int32(np.int64({}) * 2654435761) % 97)",
+    "min(({}) * 10**10, 96) % 97",
+]
 SLOT_MAPS = ["t", "size - 1 - t", "t ^ 3", "(t + n) % size", "2 * t + 1", "t // 2 + t % 2 * 20", "t - 40"]
 
 
@@ -50,6 +58,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.pick, self.chance = self.random.choice, lambda p: self.random.random() < p
+        self.mixing = random.Random(seed) if seed % 2 else None
         self.blocks = self.pick([(1, 1), (3, 1), (2, 2), (5, 1)])
         self.threads = self.pick([(1, 1), (7, 1), (8, 1), (4, 3), (2, 5)])
         self.cell_map = self.pick(CELL_MAPS)
@@ -57,6 +66,8 @@ class Generator:
         self.counters = []  # Each runs from 0 to 4 at most.
         self.written, self.slot = "front", "t"
         body = [*self.together(2), f"own[{self.cell_map.format(0)}] += a + b * 3 + c * 5 + scratch[1]"]
+        choices = ["i1 i2 i4 i8"] * 2 + ["i2 i4 i8 f8"] * 3 + ["i2 i4 i8"]
+        self.dtypes = [self.mixing.choice(c.split()) if self.mixing else "i4" for c in choices]
         self.source = HEAD + "\n".join(indent(body)) + "\n"
 
     def affine(self):
@@ -83,6 +94,8 @@ class Generator:
                 f"scratch[{self.pick('ab2')} % 3]", f"data[{self.affine()}]" if self.chance(0.3) else "1",
             ])  # fmt: skip
         left, right = self.value(depth - 1), self.value(depth - 1)
+        if self.mixing and self.mixing.random() < 0.2:
+            left = f"({self.mixing.choice(DETOURS).format(left)})"
         return self.pick([
             f"({left} + {right})", f"({left} - {right})", f"({left} * {right} % 97)", f"min({left}, {right})",
             f"({left} // 3)", f"({left} & 7)", f"({left} if {self.test()} else {right})",
@@ -170,10 +183,10 @@ class Generator:
                 lines += [f"if {self.pick(['block % 2', 'data[block] > 40'])}:", *indent(self.together(0))]
         return lines
 
-    def arguments(self):
+    def arguments(self, dtypes):
         rng, everyone = np.random.default_rng(0), math.prod(self.blocks + self.threads)
         random_ints = [rng.integers(0, 97, n) for n in (64, everyone * CELLS, SPACE, SPACE, SPACE, SPACE)]
-        data, *rest = (array.astype(np.int32) for array in random_ints)
+        data, *rest = map(np.ndarray.astype, random_ints, dtypes)
         return [data, rng.permutation(everyone), *rest, np.zeros((SPACE, 5), np.int32), 4]
 
 
@@ -211,10 +224,10 @@ def atomic(combine):
 
 def expected(generator):
     source = generator.source.replace("cuda.syncthreads()", "yield (any, 0)").replace("vote(", "(yield ")
-    namespace, arguments = {}, generator.arguments()
+    namespace, arguments = {}, generator.arguments(["i8"] * 6)
     exec(source.replace("def kernel(", "def kernel(cuda, "), namespace)
     for block in np.ndindex(generator.blocks):
-        memory = np.zeros((2, 64), np.int32)
+        memory = np.zeros((2, 64), np.int64)
         oracles = [Oracle(generator, block, thread, memory) for thread in np.ndindex(generator.threads)]
         threads, answer = [namespace["kernel"](oracle, *arguments) for oracle in oracles], None
         while threads:
@@ -229,22 +242,22 @@ def expected(generator):
     return arguments
 
 
-def compare(seed):
+def compare(seed, precision="full"):
     generator = Generator(seed)
-    kernel = cuda.jit(function_from_source(generator.source.replace("vote(", "(")))
-    launch, found = kernel[generator.blocks, generator.threads], generator.arguments()
+    kernel = cuda.jit(function_from_source(generator.source.replace("vote(", "(")), precision=precision)
+    launch, found = kernel[generator.blocks, generator.threads], generator.arguments(generator.dtypes)
     try:
         wanted = expected(generator)
     except IndexError:
         np.testing.assert_raises(IndexError, launch, *found)
-        wanted = generator.arguments()
+        wanted = generator.arguments(generator.dtypes)
     else:
         launch(*found)
     for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
         where = (
             f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
         )
-        np.testing.assert_array_equal(got, want, where)
+        np.testing.assert_array_equal(got, want.astype(got.dtype), where)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from glkernel import cuda
+from glkernel.cuda._dispatcher import Dispatcher
 from tests.cuda import classics, peer, random_kernels, tutorials
 
 CASES = classics.CASES | tutorials.CASES
@@ -20,7 +22,7 @@ def simulated():
 
 
 @pytest.mark.parametrize("name", classics.CASES)
-@pytest.mark.parametrize("profile", ["webgl1", "webgl2"])
+@pytest.mark.parametrize("profile", ["webgl1", "opengl"])
 def test_classic_matches_numpy(open_device, profile, name):
     with open_device(profile):
         peer.assert_same(*run(name))
@@ -35,18 +37,27 @@ def test_matches_the_simulator_and_numpy(default_device, simulated, name):
 
 @pytest.mark.parametrize("name", SLICE)
 @pytest.mark.parametrize(
-    "kind", ["webgl1-float", "minimal", "browser-webgl1", "browser-minimal", "browser-webgl2"]
+    "kind", ["webgl1-float", "minimal", "webgl2", "browser-webgl1", "browser-minimal", "browser-webgl2"]
 )
 def test_slice_on_other_devices(open_device, kind, name):
     with open_device(kind):
         peer.assert_same(*run(name))
 
 
-@pytest.mark.parametrize(("kind", "first"), [("webgl1", 30), ("minimal", 140), ("webgl2", 260)])
+@pytest.mark.parametrize("name", SLICE)
+def test_slice_in_single_precision(default_device, monkeypatch, name):
+    for module in (classics, tutorials):
+        for key, kernel in vars(module).items():
+            if isinstance(kernel, Dispatcher) and not kernel._device:
+                monkeypatch.setattr(module, key, cuda.jit(kernel.py_func, precision="single"))
+    peer.assert_same(*run(name))
+
+
+@pytest.mark.parametrize(("kind", "first"), [("webgl1", 30), ("minimal", 140), ("opengl", 260)])
 def test_random_kernels_match_cpython(open_device, kind, first):
     with open_device(kind):
         for seed in range(first, first + 6):
-            random_kernels.compare(seed)
+            random_kernels.compare(seed, "single" if seed % 4 == 0 else "full")
 
 
 def test_random_kernels_notice_loops_wrongly_run_at_once(default_device, monkeypatch):

@@ -67,8 +67,8 @@ def test_faults_in_shared_memory_loops_and_unused_values(default_device):
             kernel[2, 4](np.zeros(8, np.int32), which)
 
 
-def test_float_integers_raise_beyond_their_range(open_device):
-    @cuda.jit
+def test_float_integers_raise_beyond_their_range_in_single_precision(open_device):
+    @cuda.jit(precision="single")
     def square(a, total):
         a[cuda.grid(1)] *= a[cuda.grid(1)]
         cuda.atomic.add(total, 0, a[cuda.grid(1)])
@@ -180,7 +180,7 @@ def test_the_race_check_names_both_lines(default_device, how):
         ("a[cuda.grid(4)] = 0", "one to three"),
         ("a[cuda.grid()] = 0", "ndim"),
         ("s = cuda.shared.array(a.size, 'f4')", "shape of a shared array"),
-        ("s = cuda.shared.array(4, 'c8')", "complex64"),
+        ("s = cuda.shared.array(4, 'U2')", "U2 are not supported"),
         ("s = cuda.local.array(-1, 'f4')", "cannot have shape"),
         ("s = cuda.shared.array(0, 'f4'), cuda.shared.array(0, 'i4')", "two dtypes"),
         ("cuda.atomic.add(a[0], 0, 1)", "array and the index separately"),
@@ -202,6 +202,7 @@ def copy(a, out):
 
 def test_bad_launches(default_device):
     a, out = np.ones((2, 4))
+    single = cuda.jit(copy.py_func, precision="single")
     for error, message, launch in [
         (ValueError, "launch configuration", lambda: copy(a, out)),
         (ValueError, r"\[blocks, threads\]", lambda: copy[4]),
@@ -215,7 +216,10 @@ def test_bad_launches(default_device):
         (ValueError, "writable", lambda: copy[1, 4](a, np.broadcast_to(0.0, 4))),
         (TypeError, "gk.Array never changes", lambda: copy[1, 4](a, gk.asarray(out))),
         (ValueError, "views of the same elements", lambda: copy[1, 3](a[1:], a[:3])),
-        (OverflowError, "int32", lambda: copy[1, 4](np.full(4, 1 << 40), out)),
+        (OverflowError, "int32", lambda: single[1, 4](np.full(4, 1 << 40), out)),
+        (TypeError, "no complex numbers", lambda: single[1, 4](a + 1j, out)),
+        (TypeError, "which no device has", lambda: copy[1, 4](a.astype(np.longdouble), out)),
+        (ValueError, "precision must be", lambda: cuda.jit(precision="double")),
         (TypeError, "device function", lambda: cuda.jit(copy.py_func, device=True)[1, 1]),
         (TypeError, "no option 'fastmat'", lambda: cuda.jit(fastmat=True)),
         (TypeError, "signature has 1", lambda: cuda.jit("void(int32)")(copy.py_func)),
@@ -228,7 +232,7 @@ def test_bad_launches(default_device):
     assert out.all()
 
 
-@cuda.jit
+@cuda.jit(precision="single")
 def add_up(values, places, totals, how):
     i = cuda.grid(1)
     if how == 3:
@@ -241,7 +245,7 @@ def add_up(values, places, totals, how):
 
 
 @pytest.mark.parametrize("how", range(4), ids=["one element", "by data", "own element", "shared"])
-def test_an_int64_atomic_sum_is_exact_or_raises(default_device, how):
+def test_an_int64_atomic_sum_in_single_precision_is_exact_or_raises(default_device, how):
     largest, places = 2**31 - 1, np.zeros(5, int)
     values = np.array([largest, largest, -largest, -9, 9])
     totals = np.zeros(5, np.int64)
@@ -255,8 +259,8 @@ def test_an_int64_atomic_sum_is_exact_or_raises(default_device, how):
     assert totals.tolist() == expected
 
 
-def test_an_int64_counter_does_not_wrap_between_launches(default_device):
-    @cuda.jit
+def test_an_int64_counter_in_single_precision_does_not_wrap_between_launches(default_device):
+    @cuda.jit(precision="single")
     def count(total):
         cuda.atomic.add(total, 0, 1)
 

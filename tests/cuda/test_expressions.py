@@ -25,7 +25,7 @@ class Example:
         self.axes = [graph.axis(4, "block"), graph.axis(32, "thread")]
         self.index = Mask(graph).flatten(self.axes, (4, 32))
         mask = Mask(graph).where(Mask(graph).op("lt", self.index, 100))
-        self.load = mask.load(Tensor("int32", (100,), external=True), [self.index])
+        self.load = mask.load(Tensor("int32", ir.INT, (100,), external=True), [self.index])
         k, n, total = (ir.Var(name, ir.INT) for name in ("k", "n", "total"))
         zero, one = ir.Const(0, ir.INT), ir.Const(1, ir.INT)
         loop = ir.For(k, zero, n, one, (ir.Assign(total, "add", (total, k), SPAN),), SPAN)

@@ -13,8 +13,8 @@ from glkernel.cuda import _passes
 @pytest.fixture
 def draws(monkeypatch):
     """The passes that launches make, other than those replayed."""
-    made, tensors = [], _passes._tensors
-    monkeypatch.setattr(_passes, "_tensors", lambda arrays: made.append(arrays[0].shape) or tensors(arrays))
+    made, tensors = [], _passes._settled
+    monkeypatch.setattr(_passes, "_settled", lambda arrays: made.append(arrays[0].shape) or tensors(arrays))
     return made
 
 

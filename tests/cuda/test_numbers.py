@@ -100,7 +100,7 @@ def cubed(a):
     ],
 )
 def test_float_integers_overflow_even_where_a_comparison_seems_settled(open_device, test):
-    @cuda.jit
+    @cuda.jit(precision="single")
     def kernel(a, out):
         if cuda.grid(1) == 1:
             out[0] = 1 + test(a)
@@ -137,7 +137,7 @@ def test_rounding_functions_give_floats(device, name):
         i = cuda.grid(1)
         whole = rounded(a[i])
         out[0, i], out[1, i], out[2, i], out[3, i] = whole, whole * whole, a[i] - whole, whole % 2
-        out[4, i], out[5, i] = isinstance(whole, float), table[rounded(i / 2)]
+        out[4, i], out[5, i] = isinstance(whole, np.float32), table[rounded(i / 2)]
 
     a, table = np.float32([2.5, -2.5, 65536.5, 2.0**40, np.inf, np.nan, -0.25]), np.arange(4.0) + 10
     out, whole = np.zeros((6, 7), np.float32), getattr(np, name)(a)

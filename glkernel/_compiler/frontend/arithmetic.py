@@ -128,6 +128,8 @@ def _require_operands(t: Context, symbol: str, left: Value, right: Value) -> Non
 
 def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
     _require_operands(t, symbol, left, right)
+    if (special := t.dialect.operator(t, symbol, left, right)) is not NotImplemented:
+        return special
     op, function = OPERATORS[symbol]
     if is_constant(left) and is_constant(right):
         folded = _fold(t, symbol, function, left, right)
@@ -225,6 +227,8 @@ def scale(t: Context, value: Value, factor: Value) -> Value:
 
 def unary(t: Context, symbol: str, value: Value) -> Value:
     (require_int if symbol == "~" else require_number)(t, value, f"'{symbol}'")
+    if (special := t.dialect.operator(t, symbol, value)) is not NotImplemented:
+        return special
     if symbol == "~" and type_of(value) is ir.BOOL:
         if t.promotion.is_numpys(t.kind(value)):
             return apply(t, "not", t.kind(value), value)
@@ -248,6 +252,8 @@ def unary(t: Context, symbol: str, value: Value) -> Value:
 
 def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     _require_operands(t, symbol, left, right)
+    if (special := t.dialect.operator(t, symbol, left, right)) is not NotImplemented:
+        return special
     op, function = OPERATORS[symbol]
     if is_constant(left) and is_constant(right):
         return function(left, right)

@@ -83,6 +83,14 @@ class Dialect:
         """The value of a call to a captured object, or NotImplemented to leave it to the frontend."""
         return NotImplemented
 
+    def operator(self, t: Context, symbol: str, *operands: Value) -> Value:
+        """The value of an operator on one or two numbers, or NotImplemented to leave it to the frontend."""
+        return NotImplemented
+
+    def truncate(self, t: Context, value: Value, wanted: ir.Type) -> Value:
+        """A float as an int of this type, or NotImplemented to have it checked as in Python."""
+        return NotImplemented
+
 
 class Context(ABC):
     """The abstract methods are the recursive descent, which `translation` supplies.

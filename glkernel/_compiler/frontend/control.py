@@ -162,7 +162,8 @@ def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[
         arithmetic.note_position(t, counter)
     counters: set[str] = set()
     with repeating(t, ir.For(counter, operands[0], operands[1], operands[2], (), t.span), carried):
-        body(counter)
+        kind = t.promotion.counter(t.kind(bounds.step))
+        body(counter if kind.type is ir.INT else t.compute(f"to_{kind.type.value}", kind, counter))
         if runs is not None and abs(step) == 1:
             # The counter's last value is known, so no copy of it need go round the loop.
             counters = {name for name in carried.names if t.frame.variables.get(name) is counter}

@@ -86,6 +86,8 @@ def conjugate(t: Context, number: Value) -> Value:
 
 def truncate(t: Context, value: Value, wanted: ir.Type) -> ir.Value:
     """A float as an int, with a check that it is one of that type."""
+    if (special := t.dialect.truncate(t, value, wanted)) is not NotImplemented:
+        return t.operand(special, wanted)
     if is_constant(known(value)) and wanted.low < known(value) < wanted.high + 1:
         return t.operand(int(known(value)), wanted)
     real = t.operand(value, ir.FLOAT if type_of(value) is ir.Type.FLOAT16 else t.kind(value).type)
@@ -128,11 +130,13 @@ def cast(t: Context, value: Value, dtype_name: str) -> ir.Value:
 def _exactly(t: Context, value: Value, kind: Kind) -> ir.Value:
     """One of numpy's ints wraps, and one of Python's must fit."""
     wanted = kind.type
-    if wanted.kind not in "iu" or (is_integral(value) and (t.kind(value).weak or value.type is wanted)):
+    if wanted.kind not in "iu" or (is_integral(value) and (t.kind(value).weak or t.kind(value) == kind)):
         return t.promote(value, kind)
     if not is_integral(value):
         if wanted.bits >= 32 or (t.promotion is FULL and t.kind(value).weak):
             return t.note(truncate(t, value, wanted), kind)
+        if (special := t.dialect.truncate(t, value, wanted)) is not NotImplemented:
+            return t.promote(special, kind)
         value = truncate(t, value, ir.Type.INT32)
     return wrap(t, value, kind)
 

@@ -74,6 +74,10 @@ class Promotion:
         """That of a Python number which is passed in this type."""
         return _TYPED[type]
 
+    def counter(self, step: Kind) -> Kind:
+        """That of the numbers in a range with such a step."""
+        return self.index
+
     def is_named(self, dtype: str) -> bool:
         """Whether a cast to this dtype gives its very type, and not one of 32 bits."""
         return False

@@ -17,13 +17,17 @@ _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 @dataclass(frozen=True)
 class CountedLoop:
-    """`prelude`, `loop` and an exit to `done` replace the `while`, if the step has the right sign."""
+    """`prelude`, `loop` and an exit to `done` replace the `while`, if the step has the right sign.
+
+    The range of a 64-bit variable is in `wide`, and has to fit in the ints that the loop counts in.
+    """
 
     prelude: ir.Body
     loop: ir.For
     done: ir.Label
     variable: ir.Var
     rising: bool
+    wide: tuple[ir.Value, ...]
 
     def applies(self, step: tuple[int, int]) -> bool:
         """Whether a step within these bounds moves the induction variable towards its limit."""
@@ -51,7 +55,11 @@ def counted_form(loop: ir.Loop, liveness: Liveness) -> CountedLoop | None:
             invariant[var] = statement
     negation = fresh.get(test.condition)
     comparison = fresh.get(negation.args[0]) if negation and negation.op == "not" else None
-    if comparison is None or comparison.op not in _MIRRORED or comparison.args[0].type is not ir.INT:
+    if (
+        comparison is None
+        or comparison.op not in _MIRRORED
+        or comparison.args[0].type not in (ir.INT, ir.INT64)
+    ):
         return None
     op, (variable, bound) = comparison.op, comparison.args
     if is_fixed(variable):
@@ -68,11 +76,12 @@ def counted_form(loop: ir.Loop, liveness: Liveness) -> CountedLoop | None:
 
     prelude = Builder(loop.span)
     prelude.add(*invariant.values())
-    stop = prelude.op("add", bound, {"le": 1, "ge": -1}.get(op, 0))
+    stop = prelude.op("add", bound, ir.Const({"le": 1, "ge": -1}.get(op, 0), variable.type))
     step = prelude.op("neg" if advance.op == "sub" else "copy", stride)
-    counter = ir.Var(variable.name, ir.INT)
-    start = prelude.op("copy", variable)
-    counted = ir.For(
-        counter, start, stop, step, (ir.Assign(variable, "copy", (counter,), loop.span), *rest), loop.span
-    )
-    return CountedLoop(prelude.body, counted, exits[0], variable, op in ("lt", "le"))
+    counter, start = ir.Var(variable.name, ir.INT), prelude.op("copy", variable)
+    wide = () if variable.type is ir.INT else (start, stop, step)
+    if wide:
+        start, stop, step = (ir.Var("", ir.INT) for _ in wide)
+    first = ir.Assign(variable, "to_int64" if wide else "copy", (counter,), loop.span)
+    counted = ir.For(counter, start, stop, step, (first, *rest), loop.span)
+    return CountedLoop(prelude.body, counted, exits[0], variable, op in ("lt", "le"), wide)

@@ -19,10 +19,10 @@ from .regions import AnyLoop, escapes
 class WindowVars:
     """A window's first index (`corner`), its `values`, and which of them were `stored` to."""
 
-    def __init__(self, buffer: ir.Buffer, shape: tuple[int, ...]) -> None:
+    def __init__(self, name: str, kind: ir.Type, shape: tuple[int, ...]) -> None:
         self.shape = shape
         self.corner = [ir.Var("corner", ir.INT) for _ in shape]
-        self.values = ir.LocalList(buffer.name, buffer.type, math.prod(shape))
+        self.values = ir.LocalList(name, kind, math.prod(shape))
         self.stored = ir.LocalList("stored", ir.BOOL, math.prod(shape))
 
     def offset(self, out: Builder, indices: Sequence[ir.Value]) -> ir.Value:

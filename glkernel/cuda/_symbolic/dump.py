@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from glkernel import _ir as ir
-
 from .expressions import GridExpr, Tensor, postorder
 
 
@@ -28,7 +26,7 @@ def dump(roots: Sequence[GridExpr]) -> str:
             operands = [*(f"{n} * {term}" for n, term in zip(factors, operands, strict=False)), str(constant)]
         elif op in ("axis", "argument", "output", "check"):
             op += f" {node.detail.kind if op == 'check' else node.detail}"
-        bounds = f" {node.low}..{node.high}" if node.type is ir.INT else ""
+        bounds = f" {node.low}..{node.high}" if node.type.kind in "iu" else ""
         arguments = f"({', '.join(operands)})" if operands else ""
         guard = f" if {name(node.guard)}" if node.guard else ""
         lines.append(f"{name(node)}: {node.type.value}{bounds} = {op}{arguments}{guard}")

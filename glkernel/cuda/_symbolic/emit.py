@@ -32,14 +32,14 @@ Binding = tuple[int | None, ...]
 
 
 class Template:
-    """`key` is equal for draws that share a shader under one `Binding`. `numbers` are the constants."""
+    """`key` is equal for draws that share a shader under one `Binding`. `numbers` are the typed constants."""
 
     def __init__(
         self, axes: Sequence[GridExpr], outputs: Sequence[Output], checks: Sequence[GridExpr]
     ) -> None:
         self.axes, self.outputs = list(axes), outputs
         self.nodes = postorder([*checks, *(node for output in outputs for node in output.nodes)])
-        self.numbers: list[int | float] = []
+        self.numbers: list[tuple[Any, ir.Type]] = []
         self.tensors = list(dict.fromkeys(tensor for node in self.nodes for tensor in node.tensors))
         self.arguments: list[int] = [node.detail for node in self.nodes if node.op == "argument"]
         self._places: dict[GridExpr, int] = {}
@@ -52,7 +52,7 @@ class Template:
             return self._places[node]
         if node.type is ir.BOOL:
             return str(node.detail)
-        self.numbers.append(node.detail)
+        self.numbers.append((node.detail, node.type))
         return node.type
 
     def _step(self, node: GridExpr) -> Hashable:
@@ -64,9 +64,16 @@ class Template:
             detail = None
         elif node.op == "sum":
             factors, constant = detail
-            self.numbers += [*(factor for factor in factors if abs(factor) != 1), constant]
+            self.numbers += [(n, ir.INT) for n in (*(f for f in factors if abs(f) != 1), constant)]
             detail = tuple(factor if abs(factor) == 1 else 0 for factor in factors)
-        return node.op, inputs, detail, node.guard and node.span, *map(self.tensors.index, node.tensors)
+        return (
+            node.op,
+            node.type,
+            inputs,
+            detail,
+            node.guard and node.span,
+            *map(self.tensors.index, node.tensors),
+        )
 
     def kernel(self, model: ir.Kernel, binding: Binding) -> ir.Kernel:
         """It has `model`'s name and options. Its scalars are the binding's uniforms, then the `arguments`."""
@@ -88,20 +95,21 @@ class Template:
         )
 
 
-def widen(binding: Binding, old: Sequence[int | float], new: Sequence[int | float]) -> Binding:
+def widen(binding: Binding, old: Sequence[object], new: Sequence[object]) -> Binding:
     """The binding with the fewest uniforms that serves `new` and all that `binding` served."""
     uniforms: dict[Hashable, int] = {}
     return tuple(
         None
         if place is None and a == b
         else uniforms.setdefault((a if place is None else place, b), len(uniforms))
-        # Text tells 0.0 from -0.0 and 1 from 1.0, and makes NaN equal to itself.
+        # Text tells 0.0 from -0.0, and makes NaN equal to itself.
         for place, a, b in zip(binding, map(repr, old), map(repr, new), strict=True)
     )
 
 
-def uniform_values(binding: Binding, numbers: Sequence[int | float]) -> list[int | float]:
-    return list({place: n for place, n in zip(binding, numbers, strict=True) if place is not None}.values())
+def uniform_values(binding: Binding, numbers: Sequence[tuple[Any, ir.Type]]) -> list[Any]:
+    pairs = zip(binding, numbers, strict=True)
+    return list({place: number for place, (number, _) in pairs if place is not None}.values())
 
 
 class _Emitter:
@@ -116,8 +124,7 @@ class _Emitter:
         self.values: dict[GridExpr, Any] = {}
 
     def number(self) -> ir.Value:
-        number, place = next(self.numbers)
-        kind = ir.FLOAT if isinstance(number, float) else ir.INT
+        (number, kind), place = next(self.numbers)
         if place is None:
             return ir.Const(number, kind)
         return self.uniforms.setdefault(place, ir.Scalar("number", kind))
@@ -142,12 +149,14 @@ class _Emitter:
             case "axis":
                 return ir.ThreadIndex(self.axes.index(node))
             case "argument":
-                self.arguments.append(ir.Scalar("argument", ir.FLOAT))
+                self.arguments.append(ir.Scalar("argument", node.type))
                 return self.arguments[-1]
             case "sum":
                 return self.sum(args, node.detail[0])
             case "load":
-                return out.load(self.buffers[node.tensors[0]], *args)
+                target = ir.Var("", node.type)
+                out.add(ir.Load(target, self.buffers[node.tensors[0]], tuple(args), node.span))
+                return target
             case "check":
                 return out.add(replace(node.detail, ok=args[0], values=tuple(args[1:])))
             case "loop":

@@ -31,11 +31,15 @@ _serials = count()
 
 @dataclass(eq=False)
 class Tensor:
-    """An immutable array, whose `data` is on the device. An `external` one is the user's, with any int32."""
+    """An immutable array, whose elements are loaded as `type`. `planes` hold it on the device.
+
+    An `external` one is the user's, with any int32.
+    """
 
     dtype: ir.DType
+    type: ir.Type
     shape: tuple[int, ...]
-    data: Any = None
+    planes: tuple[Any, ...] = ()
     external: bool = False
     serial: int = field(default_factory=_serials.__next__)
 
@@ -44,7 +48,7 @@ class GridExpr:
     """An operation of the IR on `args`, or one of these:
 
     const       `detail` is the value
-    argument    `detail` numbers a float argument of the launch
+    argument    `detail` numbers a float or complex argument of the launch
     axis        runs from 0 to `high`; `detail` is its kind
     sum         `detail` is (a factor for each of `args`, a constant)
     load        an element of `tensors[0]`, at the indices `args`
@@ -121,22 +125,25 @@ class ExprGraph:
             node = self._nodes[key] = GridExpr()
             node.op, node.type, node.args, node.detail = op, kind, args, detail
             node.tensors, node.guard, node.span, node.serial = tensors, guard, self.span, next(_serials)
-            node.low, node.high = bounds or (self.low, self.high)
+            node.low, node.high = bounds or (
+                (self.low, self.high) if kind is ir.INT else (kind.low, kind.high)
+            )
             inputs = node.inputs
             node.axes = frozenset().union(*(part.axes for part in inputs))
             node.static = not tensors and op != "argument" and all(part.static for part in inputs)
             node.cost = min(bool(args) + 999 * (op == "loop") + sum(part.cost for part in inputs), 1000)
         return node
 
-    def const(self, value: float | int | bool) -> GridExpr:
-        if isinstance(value, bool):
-            return self.node("const", ir.BOOL, (), value)
-        if isinstance(value, int):
-            return self.node("const", ir.INT, (), value, (value, value))
-        return self.node("const", ir.FLOAT, (), value)
+    def const(self, value: Any, kind: ir.Type | None = None) -> GridExpr:
+        """Unless a `kind` is given, it has 32 bits."""
+        kind = kind or (
+            ir.BOOL if isinstance(value, bool) else ir.INT if isinstance(value, int) else ir.FLOAT
+        )
+        value = kind.python(value)
+        return self.node("const", kind, (), value, (value, value) if kind.kind in "iu" else None)
 
     def zero(self, kind: ir.Type) -> GridExpr:
-        return self.const(kind.python(0))
+        return self.const(0, kind)
 
     def axis(self, extent: int, kind: AxisKind) -> GridExpr:
         """A new axis, or zero if it would have only one position."""

@@ -6,6 +6,7 @@ An *atom* is any node that is not itself a sum or a constant.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .expressions import GridExpr
@@ -102,34 +103,45 @@ def _atom_bounds(atom: GridExpr, facts: Facts) -> Bounds:
     return low, high
 
 
-def operation_bounds(op: str, args: tuple[GridExpr, ...]) -> Bounds | None:
-    """Bounds on an int operation that is not linear, before any wrapping."""
-    a, b = args[0], args[-1]
-    size = max(-a.low, a.high)
+def operation_bounds(op: str, operands: Sequence[Bounds]) -> Bounds | None:
+    """Bounds on an int operation before any wrapping, from those on its operands but a select's condition."""
+    a, b = operands[0], operands[-1]
+    size = max(-a[0], a[1])
     match op:
+        case "add":
+            return a[0] + b[0], a[1] + b[1]
+        case "sub":
+            return a[0] - b[1], a[1] - b[0]
+        case "neg":
+            return -a[1], -a[0]
         case "select":
-            return min(args[1].low, b.low), max(args[1].high, b.high)
+            return min(a[0], b[0]), max(a[1], b[1])
         case "min":
-            return min(a.low, b.low), min(a.high, b.high)
+            return min(a[0], b[0]), min(a[1], b[1])
         case "max":
-            return max(a.low, b.low), max(a.high, b.high)
+            return max(a[0], b[0]), max(a[1], b[1])
         case "abs":
             return 0, size
         case "mul":
-            corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+            corners = [x * y for x in a for y in b]
             return min(corners), max(corners)
-        case "floordiv" if b.low > 0:
-            return min(a.low // b.low, a.low // b.high), max(a.high // b.low, a.high // b.high)
+        case "shl" if b[1] < 64:
+            return operation_bounds("mul", [a, (1 << b[0] if b[0] >= 0 else 0, 1 << max(b[1], 0))])
+        case "pow" if b[0] >= 0 and b[1] < 64:
+            most = max(size, 1) ** b[1]
+            return 0 if a[0] >= 0 else -most, most
+        case "floordiv" if b[0] > 0:
+            return min(a[0] // b[0], a[0] // b[1]), max(a[1] // b[0], a[1] // b[1])
         case "floordiv":
             return -size, size
         case "mod":
-            return min(b.low + 1, 0), max(b.high - 1, 0)
+            return min(b[0] + 1, 0), max(b[1] - 1, 0)
         case "shr":
-            return min(a.low, 0), max(a.high, 0)
-        case "bitand" if a.low >= 0 or b.low >= 0:
-            return 0, min(side.high for side in args if side.low >= 0)
-        case "bitor" | "bitxor" if a.low >= 0 and b.low >= 0:
-            return 0, (1 << max(a.high, b.high).bit_length()) - 1
-        case "to_int" if a.type.value == "bool":
-            return 0, 1
+            least = min(max(b[0], 0), 64)
+            return min(a[0], 0) >> least, max(a[1], 0) >> least
+        case "bitand" if a[0] >= 0 or b[0] >= 0:
+            return 0, min(high for low, high in (a, b) if low >= 0)
+        case "bitand" | "bitor" | "bitxor":
+            top = 1 << max(a[1], b[1], ~a[0], ~b[0]).bit_length()
+            return 0 if a[0] >= 0 and b[0] >= 0 else -top, top - 1
     return None

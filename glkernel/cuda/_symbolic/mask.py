@@ -7,7 +7,9 @@ from functools import cached_property, reduce
 
 from glkernel import _ir as ir
 from glkernel._ir.ops import COMPARISONS, evaluate, result_type
+from glkernel._ir.types import NARROW
 
+from . import widths
 from .expressions import ExprGraph, GridExpr, Tensor, postorder
 from .linear import Bounds, Facts, Linear, bounds, interval, operation_bounds
 
@@ -83,6 +85,11 @@ class Mask:
     def bounds(self, node: GridExpr) -> Bounds:
         return bounds(self.exact(node), self.facts)
 
+    def reach(self, node: GridExpr) -> Bounds:
+        """As `bounds`, and also for a sum that wraps only in other threads."""
+        (low, high), (least, most) = self.bounds(node), bounds(Linear.of(node), self.facts)
+        return (max(low, least), min(high, most)) if self.graph.holds(least, most) else (low, high)
+
     def from_linear(self, form: Linear) -> GridExpr:
         form = form.recombined()
         if not form.terms:
@@ -90,7 +97,7 @@ class Mask:
         if len(form.terms) == 1 and form.terms[0][1] == 1 and not form.constant:
             return form.terms[0][0]
         atoms, factors = zip(*form.terms, strict=True)
-        return self._integer("sum", atoms, interval(form), (factors, form.constant))
+        return self.integer("sum", atoms, interval(form), (factors, form.constant))
 
     def flatten(self, indices: Sequence[GridExpr], shape: Sequence[int]) -> GridExpr:
         flat = self.graph.const(0)
@@ -116,18 +123,18 @@ class Mask:
     def load(self, tensor: Tensor, indices: Sequence[GridExpr], limits: Bounds | None = None) -> GridExpr:
         """`limits` are bounds on the elements, if any are known."""
         guard = None
-        if tensor.dtype == "int32" and not self.graph.wraps:
+        if tensor.dtype == "int32" and tensor.type is ir.INT and not self.graph.wraps:
             # Where ints are kept in floats, loading a large one faults, and a stray index may find one.
             safe = not tensor.external and Mask(self.graph).inside(indices, tensor.shape) is self.graph.true
             guard = None if safe else self._guard()
         limits = ir.ELEMENTS[tensor.dtype].limits or limits
-        return self.graph.node(
-            "load", ir.ELEMENTS[tensor.dtype].type, (*indices,), None, limits, (tensor,), guard
-        )
+        return self.graph.node("load", tensor.type, (*indices,), None, limits, (tensor,), guard)
 
     def op(self, op: str, *operands: GridExpr | int | float) -> GridExpr:
+        """A Python number has 32 bits, or the type of a wider operand."""
         graph = self.graph
-        args = tuple(a if isinstance(a, GridExpr) else graph.const(a) for a in operands)
+        wide = next((a.type for a in operands if isinstance(a, GridExpr) and a.type not in NARROW), None)
+        args = tuple(a if isinstance(a, GridExpr) else graph.const(a, wide) for a in operands)
         if op == "copy":
             return args[0]
         if op == "select":
@@ -137,6 +144,8 @@ class Mask:
         if op in ("and", "or"):
             return self._logic(op, *args)
         kind = result_type(op, *(arg.type for arg in args))
+        if wide or kind not in NARROW:
+            return widths.apply(self, op, kind, args)
         if args[0].type is ir.INT and (simpler := self._on_integers(op, args[0], args[-1])) is not None:
             return simpler
         if all(arg.op == "const" for arg in args):
@@ -144,7 +153,10 @@ class Mask:
             if graph.wraps or kind is not ir.INT or self._folds_exactly(op, args, value):
                 return graph.const(value)
         if kind is ir.INT:
-            return self._integer(op, args, operation_bounds(op, args))
+            limits = (
+                (0, 1) if args[0].type is ir.BOOL else operation_bounds(op, [(a.low, a.high) for a in args])
+            )
+            return self.integer(op, args, limits)
         return graph.node(op, kind, args)
 
     def _folds_exactly(self, op: str, args: tuple[GridExpr, ...], value: int) -> bool:
@@ -156,7 +168,7 @@ class Mask:
     def _guard(self) -> GridExpr | None:
         return self.active if self.conditions else None
 
-    def _integer(
+    def integer(
         self, op: str, args: tuple[GridExpr, ...], limits: Bounds | None, detail: object = None
     ) -> GridExpr:
         graph = self.graph
@@ -195,7 +207,9 @@ class Mask:
                 if skipped in (other, graph.true):
                     return self._logic("or", other, taken)
         args = (condition, yes, no)
-        limits = operation_bounds("select", args) if yes.type is ir.INT else None
+        if yes.type not in NARROW:
+            return widths.apply(self, "select", yes.type, args)
+        limits = (min(yes.low, no.low), max(yes.high, no.high)) if yes.type is ir.INT else None
         return graph.node("select", yes.type, args, None, limits)
 
     def _on_integers(self, op: str, a: GridExpr, b: GridExpr) -> GridExpr | None:

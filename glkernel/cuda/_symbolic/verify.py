@@ -35,7 +35,7 @@ def _rules(node: GridExpr, axes: Collection[GridExpr]) -> Iterator[tuple[object,
         case "const":
             yield type(node.detail) is node.type.python, "the value has another type"
         case "argument":
-            yield node.type is ir.FLOAT, "only floats are arguments"
+            yield node.type.kind in "fc", "only floats are arguments"
         case "axis":
             yield node in axes, "the draw has no such axis"
         case "sum":
@@ -47,7 +47,7 @@ def _rules(node: GridExpr, axes: Collection[GridExpr]) -> Iterator[tuple[object,
         case "load":
             (tensor,) = node.tensors
             yield types == [ir.INT] * len(tensor.shape), "it takes one int for each axis of the tensor"
-            yield node.type is ir.ELEMENTS[tensor.dtype].type, "the tensor holds another type"
+            yield node.type is tensor.type, "the tensor holds another type"
         case "loop":
             expected = [item.type for item in node.detail.inputs for _ in range(width(item))]
             yield types == [ir.BOOL, *expected], "it takes a condition and the region's inputs"

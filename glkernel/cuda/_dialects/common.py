@@ -6,7 +6,8 @@ import ast
 import inspect
 import math
 import re
-from collections.abc import Callable, Collection, Hashable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
@@ -17,26 +18,16 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.subclasses import loss
-from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls, conversions
+from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls
 from glkernel._compiler.frontend.context import Context
-from glkernel._compiler.frontend.promotion import Promotion
-from glkernel._compiler.frontend.values import (
-    Foreign,
-    Value,
-    View,
-    describe,
-    is_constant,
-    is_integral,
-    is_number,
-    known,
-    type_of,
-)
-from glkernel._compiler.passes.wide.float16 import to_float16
-from glkernel._runtime import host
+from glkernel._compiler.frontend.values import Foreign, Value, View, describe, is_constant, is_number
+from glkernel.cuda import _names
+from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
-from . import _names
-from ._types import Signature, numba_scalar, numpy_dtype
+from .overloads import best_signature
+from .promotion import numba_type
 
+_PACKAGE = "glkernel.cuda"
 #: The most elements of one shared array: four times what fits in a CUDA block's 48 KB, as floats.
 _LARGEST_SHARED = 49_152
 
@@ -55,7 +46,7 @@ _UNSUPPORTED = (
     (r"atomic\..*", "atomics other than add, sub, min and max", "use one of those four."),
     (r"cg", "cooperative groups", "end the kernel here: every block finishes before the next launch starts."),
     (r"threadfence.*", "memory fences", "split the work into two launches, or use cuda.syncthreads()."),
-    (r"fp16", "half-precision arithmetic", "compute in float32."),
+    (r"fp16", "half-precision arithmetic", "use operators and the math module, which take float16."),
     (r"libdevice", "libdevice", "use the math module."),
     (r"random", "numba's random number generators", "use glkernel.random(seed, counter)."),
     (r"fma|selp|popc|brev|clz|ffs|cbrt|nanosleep", "hardware intrinsics", "write it with operators or math."),
@@ -69,22 +60,16 @@ class Jitted:
     _signatures: list[Signature]
 
 
-class CudaDialect(Dialect):
-    """After a translation, its attributes hold what the kernel needs beyond its arguments."""
+class CudaDialect(Dialect, ABC):
+    """After a translation, its attributes hold what the kernel needs beyond its arguments.
+
+    Subclasses say how it computes.
+    """
 
     writes_arrays = True
     allows_unassigned = True
 
-    def __init__(self, dtypes: Sequence[np.dtype[Any]], float_roundings: Collection[Hashable] = ()) -> None:
-        """`dtypes` are the host's, for each array among the arguments.
-
-        `float_roundings` are those of an earlier translation's `roundings` that are to give floats.
-        """
-        self._dtypes, self._float_roundings = dtypes, float_roundings
-        self._narrow: dict[ir.Buffer | ir.LocalList, np.dtype[Any]] = {}
-        #: For each call of `math.floor`, `ceil` or `trunc` in the source, the ints that it gave.
-        self.roundings: dict[Hashable, list[ir.Var]] = {}
-        self.halves: set[ir.Buffer | ir.LocalList] = set()  # The shared and local arrays of float16.
+    def __init__(self) -> None:
         self.builtins = {
             (name, axis): ir.Scalar(f"{name}_{'xyz'[axis]}", ir.INT)
             for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
@@ -92,7 +77,7 @@ class CudaDialect(Dialect):
         }
         self.constants: dict[ir.Buffer, NDArray[Any]] = {}
         self.dynamic: np.dtype[Any] | None = None  # That of the dynamic shared array.
-        self.declared: dict[ir.Buffer, np.dtype[Any]] = {}  # For shared arrays of 64 bits or of float16.
+        self.declared: dict[ir.Buffer, np.dtype[Any]] = {}  # For shared arrays that are held as another.
         self._views: dict[Hashable, View] = {}
         self._handlers: dict[Any, Callable[..., Value]] = {
             _names.grid: partial(self._across, "grid"),
@@ -107,21 +92,24 @@ class CudaDialect(Dialect):
             **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
         }
 
-    def promotion(self, precision: ir.Precision) -> Promotion:
-        return Promotion()
+    @abstractmethod
+    def held(self, t: Context, dtype: np.dtype[Any]) -> ir.DType:
+        """What the device holds an array of this dtype as."""
 
-    def argument(self, buffer: ir.Buffer, number: int) -> None:
-        if self._dtypes[number].itemsize < 4:
-            self._narrow[buffer] = np.dtype(self._dtypes[number].name)
+    @abstractmethod
+    def cast(self, t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
+        """As a signature or one of numba's types converts a number."""
 
-    def dtype(self, view: View) -> np.dtype[Any]:
-        return np.dtype(
-            np.float16 if view.storage in self.halves else self._narrow.get(view.storage, view.dtype)
-        )
+    @abstractmethod
+    def on_numbers(self, t: Context, function: Any, numbers: list[Value]) -> Value:
+        """The value of a call where numba's CUDA target departs from Python, or else NotImplemented."""
+
+    def declare(self, view: View, dtype: np.dtype[Any]) -> View:
+        """A new shared or local array, as the kernel sees it."""
+        return view
 
     def begin(self, t: Context) -> None:
         self.constants, self.declared, self._views, self.dynamic = {}, {}, {}, None
-        self.roundings, self.halves = {}, set()
 
     def lift(self, t: Context, obj: Any) -> Any:
         if isinstance(obj, Jitted):
@@ -141,11 +129,11 @@ class CudaDialect(Dialect):
         if not obj.ndim:
             return t.captures.watch(lambda: obj[()])
         if id(obj) not in self._views:
-            if obj.dtype.kind not in "fiub":
-                t.fail(f"a constant array of {obj.dtype} is not supported", "use floats, integers or bools.")
+            if obj.dtype.kind not in "fiubc":
+                t.fail(f"a constant array of {obj.dtype} is not supported", "use numbers or bools.")
             t.captures.watch(lambda: (obj.shape, obj.dtype.str, obj.tobytes()))
             name = t.node.id if isinstance(t.node, ast.Name) else "constant"
-            buffer = ir.Buffer(name, host.device_dtype(obj.dtype), obj.ndim, shape=obj.shape)
+            buffer = ir.Buffer(name, self.held(t, obj.dtype), obj.ndim, shape=obj.shape)
             self.constants[buffer] = obj.copy()
             self._views[id(obj)] = replace(arrays.whole(buffer), read_only=True)
         return self._views[id(obj)]
@@ -155,7 +143,7 @@ class CudaDialect(Dialect):
             if name not in ("x", "y", "z"):
                 t.fail(f"cuda.{obj._name} has no attribute '{name}'", "use .x, .y or .z.")
             return self.builtins[obj._name, "xyz".index(name)]
-        if isinstance(obj, ModuleType) and obj.__name__ == __package__ and not hasattr(obj, name):
+        if isinstance(obj, ModuleType) and obj.__name__ == _PACKAGE and not hasattr(obj, name):
             _refuse(t, name)
         elif obj is _names.atomic and not hasattr(obj, name):
             _refuse(t, f"atomic.{name}")
@@ -165,13 +153,14 @@ class CudaDialect(Dialect):
 
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
         if isinstance(obj, Jitted):
-            return _device_function(t, obj, args, kwargs)
+            return self._device_function(t, obj, args, kwargs)
         if (dtype := np.dtype(obj) if obj is np.float16 else numba_scalar(obj)) is not None:
             if len(args) != 1 or kwargs:
                 t.fail(f"{dtype}() takes one number", f"write {dtype}(x).")
-            return _cast(t, args[0], dtype)
-        if inspect.isbuiltin(obj) and not kwargs and all(map(is_number, args)):
-            return self._builtin(t, obj, args)
+            return self.cast(t, args[0], dtype)
+        if args and not kwargs and all(map(is_number, args)):
+            if (value := self.on_numbers(t, obj, args)) is not NotImplemented:
+                return value
         if not inspect.isfunction(obj):
             return NotImplemented
         if obj in self._handlers:
@@ -183,32 +172,25 @@ class CudaDialect(Dialect):
                     f"cuda.{obj.__qualname__}(): {error}", f"it takes ({', '.join(signature.parameters)})."
                 )
             return self._handlers[obj](t, *given)
-        if (obj.__module__ or "").startswith(f"{__package__}."):
+        if (obj.__module__ or "").startswith(f"{_PACKAGE}."):
             t.fail(f"cuda.{obj.__name__}() is for the host, not for kernels", "call it before the launch.")
         return NotImplemented
 
-    def _builtin(self, t: Context, function: Any, numbers: list[Value]) -> Value:
-        """Where numba's CUDA target departs from Python."""
-        types = [*map(type_of, numbers)]
-        if function in (min, max) and types == [ir.FLOAT, ir.FLOAT]:
-            # Just two floats go to CUDA's fmin and fmax, for which a NaN is a missing value.
-            first, second = numbers
-            usual = arithmetic.extreme(t, function.__name__, first, second)
-            return arithmetic.select(t, arithmetic.compare(t, "!=", first, first), second, usual)
-        if function in (math.floor, math.ceil, math.trunc) and len(numbers) == 1:
-            (x,) = numbers
-            if is_constant(known(x)) and abs(known(x)) < math.inf:
-                return NotImplemented
-            whole = t.op(function.__name__, x) if types == [ir.FLOAT] else x
-            if t.node in self._float_roundings:
-                return t.operand(whole, ir.FLOAT)
-            result = t.op(
-                "copy",
-                t.operand(whole, ir.INT) if is_integral(whole) else conversions.truncate(t, whole, ir.INT),
-            )
-            self.roundings.setdefault(t.node, []).append(result)
-            return result
-        return NotImplemented
+    def _device_function(
+        self, t: Context, function: Jitted, args: list[Value], kwargs: dict[str, Value]
+    ) -> Value:
+        def cast(value: Value, dtype: np.dtype[Any] | None) -> Value:
+            return self.cast(t, value, dtype) if dtype is not None and is_number(value) else value
+
+        signatures, signature = function._signatures, Signature(None, ())
+        if len(signatures) == 1:
+            (signature,) = signatures
+        elif t.promotion.has_widths:
+            signature = best_signature(signatures, [_argument_type(t, arg) for arg in args]) or signature
+        args = [*map(cast, args, signature.parameters), *args[len(signature.parameters) :]]
+        statements = (node for node in ast.walk(t.frame.source.node) if isinstance(node, ast.Expr))
+        discard = any(statement.value is t.node for statement in statements)
+        return cast(calls.invoke(t, Foreign(function.py_func), args, kwargs, discard), signature.result)
 
     def _across(self, name: str, t: Context, ndim: Value) -> Value:
         ndim = arithmetic.static_int(t, ndim, f"the argument of cuda.{name}()")
@@ -234,13 +216,9 @@ class CudaDialect(Dialect):
         # As in CUDA, one line makes one array, however often it runs.
         key = "dynamic" if is_dynamic else (t.node, extents, element)
         if key not in self._views:
-            stored = host.device_dtype(element)
-            buffer = ir.Buffer(_name(t), stored, len(extents), "shared", None if is_dynamic else extents)
-            self._views[key] = replace(arrays.whole(buffer), dtype=_computed_as(element).name)
-            if element == np.float16:
-                self.halves.add(buffer)
-            if element == np.float16 or element.itemsize == 8:
-                self.declared[buffer] = element
+            held = self.held(t, element)
+            buffer = ir.Buffer(_name(t), held, len(extents), "shared", None if is_dynamic else extents)
+            self._views[key] = self.declare(arrays.whole(buffer), element)
         if is_dynamic:
             self.dynamic = element if self.dynamic is None else self.dynamic
             if self.dynamic != element:
@@ -252,36 +230,30 @@ class CudaDialect(Dialect):
 
     def _local(self, t: Context, shape: Value, dtype: Value) -> View:
         element = _dtype(t, dtype)
-        view = arrays.local(t, _name(t), _computed_as(element), _shape(t, shape, "local"))
-        if element == np.float16:
-            self.halves.add(view.storage)
-        return view
+        return self.declare(
+            arrays.local(t, _name(t), self.held(t, element), _shape(t, shape, "local")), element
+        )
 
 
-def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return np.dtype(np.float32) if dtype == np.float16 else dtype
+def ignoring_nan(t: Context, which: str, first: Value, second: Value) -> Value:
+    """Just two floats go to CUDA's fmin and fmax, for which a NaN is a missing value."""
+    usual = arithmetic.extreme(t, which, first, second)
+    chosen = arithmetic.select(t, arithmetic.compare(t, "!=", first, first), second, usual)
+    return (
+        chosen if is_constant(usual) and is_constant(chosen) else t.promote(chosen, t.common(first, second))
+    )
 
 
-def _cast(t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
-    value = conversions.cast(t, number, _computed_as(dtype).name)
-    return to_float16(t.op, value) if dtype == np.float16 else value
+def _argument_type(t: Context, value: Value) -> ir.Type | np.dtype[Any] | None:
+    if isinstance(value, View):
+        return np.dtype(value.dtype)
+    return numba_type(t.kind(value)) if is_number(value) else None
 
 
 def _refuse(t: Context, name: str) -> None:
     for pattern, feature, fix in _UNSUPPORTED:
         if re.fullmatch(pattern, name):
             t.fail(f"cuda.{name} is not supported: glkernel has no {feature}", fix)
-
-
-def _device_function(t: Context, function: Jitted, args: list[Value], kwargs: dict[str, Value]) -> Value:
-    def cast(value: Value, dtype: np.dtype[Any] | None) -> Value:
-        return _cast(t, value, dtype) if dtype is not None and is_number(value) else value
-
-    signature = function._signatures[0] if len(function._signatures) == 1 else Signature(None, ())
-    args = [*map(cast, args, signature.parameters), *args[len(signature.parameters) :]]
-    statements = (node for node in ast.walk(t.frame.source.node) if isinstance(node, ast.Expr))
-    discard = any(statement.value is t.node for statement in statements)
-    return cast(calls.invoke(t, Foreign(function.py_func), args, kwargs, discard), signature.result)
 
 
 def _count(t: Context, predicate: Value) -> ir.Var:
@@ -341,10 +313,11 @@ def _atomic(
             f"cuda.atomic.{op}() takes an argument array or a shared one, not {found}",
             f"give the array and the index separately, as in cuda.atomic.{op}(a, i, value).",
         )
-    if np.dtype(array.dtype).itemsize < 4:
-        t.fail(f"atomics on an array of {array.dtype} are not supported", "use an array of int32 or float32.")
+    dtype = np.dtype(array.dtype)
+    if dtype.kind in "bc" or (dtype.itemsize < 4 and not t.promotion.has_widths):
+        t.fail(f"atomics on an array of {dtype} are not supported", "use an array of int32 or float32.")
     arrays.require_writable(t, array)
     _, indices = arrays.address(t, array, index)
-    old = ir.Var("", array.storage.type)
+    old = t.variable("", t.promotion.element(array.storage.dtype))
     t.emit(ir.Atomic(old, op, array.storage, indices, arrays.element(t, array, value), t.span))
     return old

@@ -1,25 +1,17 @@
-"""From a function to the IR of a CUDA kernel, with the types that numba gives it.
+"""Which calls of `math.floor`, `ceil` and `trunc` give ints in single precision.
 
-On a GPU, numba's `math.floor`, `ceil` and `trunc` give floats. Its simulator gives Python's ints, and
-many kernels index with those. Nor can a float32 stand in for numba's float64 where a result has to be
-exact. So each such call gives an int if the kernel uses it as one, and otherwise a float.
+On a GPU, numba's give floats. Its simulator gives Python's ints, and many kernels index with those. Nor can
+a float32 stand in for numba's float64 where a result has to be exact. So each such call gives an int if the
+kernel uses it as one, and otherwise a float.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from glkernel import _ir as ir
-from glkernel._common.errors import CompileError
-from glkernel._compiler import frontend
 from glkernel._ir import walk
-
-from ._dialect import CudaDialect
-from ._float16 import round_stores
 
 _Name = ir.Value | ir.LocalList
 
@@ -31,24 +23,7 @@ _SENSITIVE = frozenset("floordiv mod eq ne".split())
 _FORGIVING = frozenset("to_float lt le gt ge".split())
 
 
-def translate(
-    function: Callable[..., Any], types: tuple[Any, ...], dtypes: Sequence[Any], limit: int
-) -> tuple[frontend.Translation, CudaDialect]:
-    """`dtypes` are the host's, for each array among the arguments."""
-    dialect = CudaDialect(dtypes)
-    made = frontend.translate(function, types, 1, max_iterations=limit, dialect=dialect)
-    if floats := _never_used_as_ints(made.kernel, dialect.roundings):
-        second = CudaDialect(dtypes, floats)
-        with suppress(CompileError):  # numba would refuse it too, and its simulator has ints
-            made = frontend.translate(function, types, 1, max_iterations=limit, dialect=second)
-            dialect = second
-    arguments = zip(made.kernel.buffers, dtypes, strict=True)
-    if halves := dialect.halves | {buffer for buffer, dtype in arguments if dtype.char == "e"}:
-        made = replace(made, kernel=round_stores(made.kernel, halves))
-    return made, dialect
-
-
-def _never_used_as_ints(kernel: ir.Kernel, roundings: Mapping[Hashable, Sequence[ir.Var]]) -> set[Hashable]:
+def never_used_as_ints(kernel: ir.Kernel, roundings: Mapping[Hashable, Sequence[ir.Var]]) -> set[Hashable]:
     """The calls whose results, and all the ints made from them, could as well be floats."""
     if not roundings:
         return set()

@@ -1,0 +1,36 @@
+"""From a function to the IR of a CUDA kernel.
+
+common      what numba's CUDA names mean
+full        the default arithmetic, which is numba's, with its `operators`
+overloads   numba's signatures, and how it chooses among them
+promotion   those as the frontend's rules
+single      the arithmetic of `precision="single"`, with `roundings` and `float16`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from glkernel import _ir as ir
+from glkernel._compiler import frontend
+
+from . import full, single
+from .common import CudaDialect
+
+
+def translate(
+    function: Callable[..., Any],
+    types: tuple[Any, ...],
+    dtypes: Sequence[Any],
+    limit: int,
+    precision: ir.Precision,
+) -> tuple[frontend.Translation, CudaDialect]:
+    """`dtypes` are the host's, for each array among the arguments."""
+
+    def attempt(dialect: CudaDialect) -> frontend.Translation:
+        return frontend.translate(
+            function, types, 1, max_iterations=limit, precision=precision, dialect=dialect
+        )
+
+    return full.translate(attempt) if precision == "full" else single.translate(attempt, dtypes)
