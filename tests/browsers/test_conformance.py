@@ -12,17 +12,9 @@ import glkernel as gk
 from benchmarks.accuracy import EDGES, FUNCTIONS, TINY, arguments, true_values, ulp_errors
 from glkernel import ops, thread
 
+from .visitor import call
+
 pytestmark = pytest.mark.browser
-
-_modules = {}
-
-
-def call(visitor, kernel, *args, shape=None):
-    """A kernel is exported once for each profile, with its first call as the example."""
-    key = kernel, visitor.profile
-    if key not in _modules:
-        _modules[key] = visitor.export(kernel, *args, shape=shape)
-    return visitor.run(_modules[key], *args, shape=shape)
 
 
 @gk.kernel

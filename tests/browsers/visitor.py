@@ -12,6 +12,7 @@ ROUTES = {
     "webgl2": "float textures, int integers",
 }
 _numbers = itertools.count()
+_modules = {}
 
 # A module that gets a known answer wrong makes an error, keeps it to itself, and tries its next shader.
 _CALL = """
@@ -69,3 +70,11 @@ class Visitor:
         if objections or (route and route.removesuffix(", draw buffers") != ROUTES[self.profile]):
             raise FellBack("\n".join([f"the route is {route}", *objections]))
         return tuple(results) if isinstance(results, list) else results
+
+
+def call(visitor, kernel, *args, shape=None):
+    """A kernel is exported once for each profile, with its first call as the example."""
+    key = kernel, visitor.profile
+    if key not in _modules:
+        _modules[key] = visitor.export(kernel, *args, shape=shape)
+    return visitor.run(_modules[key], *args, shape=shape)
