@@ -1,4 +1,4 @@
-"""An interactive page from two Python kernels: a fractal to zoom into, and an image filter.
+"""An interactive page from Python kernels: a fractal to zoom into, down to 1e-12, and an image filter.
 
 python examples/web/build.py
 python -m http.server --bind 127.0.0.1 --directory out/web
@@ -29,8 +29,13 @@ def fractal(centre, span, limit):
     if steps == limit:
         return [0.02, 0.02, 0.06]
     # How far the point overshot fills in the colours between whole steps.
-    phase = 0.8 * math.sqrt(max(steps + 3.0 - math.log2(math.log2(x * x + y * y)), 0.0))
-    return [0.5 - 0.5 * math.cos(phase - 1.1), 0.5 - 0.5 * math.cos(phase - 0.6), 0.5 - 0.5 * math.cos(phase)]
+    overshoot = np.log2(np.log2(np.float32(x * x + y * y)))
+    phase = 0.8 * np.sqrt(np.maximum(steps + 3 - overshoot, 0.0))
+    return [0.5 - 0.5 * np.cos(phase - 1.1), 0.5 - 0.5 * np.cos(phase - 0.6), 0.5 - 0.5 * np.cos(phase)]
+
+
+# The same function with Python's floats as float64. Its colours stay float32, which is what `draw` paints.
+deep_fractal = gk.kernel(fractal, precision="full")
 
 
 def brightness(image, y, x):
@@ -59,6 +64,7 @@ def sketch(image, ink, wash):
 
 def build(folder):
     gk.export(fractal, folder / "fractal.js", (-0.6, 0.0), 3.0, 300, shape=(420, 560))
+    gk.export(deep_fractal, folder / "deep.js", (-0.6, 0.0), 3.0, 300, shape=(420, 560))
     gk.export(sketch, folder / "sketch.js", np.zeros((420, 560, 4), np.uint8), 1.0, 0.5, shape=(420, 560))
     for name in ("index.html", "page.js"):
         shutil.copy(Path(__file__).with_name(name), folder)

@@ -1,15 +1,19 @@
+import createDeep from "./deep.js";
 import createFractal from "./fractal.js";
 import createSketch from "./sketch.js";
 
 const HOME = { x: -0.6, y: 0, span: 3.2 };
-// Any closer, and float32 no longer tells neighbouring pixels apart.
-const SMALLEST_SPAN = 1e-4;
+// Any closer than these, and float32 or emulated float64 no longer tells neighbouring pixels apart.
+const SMALLEST_FLOAT32_SPAN = 1e-4;
+const SMALLEST_SPAN = 1e-12;
+// A point from which the set branches five ways, at every scale.
+const DEEP = { x: -0.5622026215230373, y: 0.6428171490727748, span: SMALLEST_SPAN };
 
 const element = (id) => document.getElementById(id);
 const number = (id) => element(id).valueAsNumber;
 const canvas = element("fractal");
 
-let fractal, sketch, picture, frame;
+let fractal, deep, sketch, picture, frame;
 let view = HOME;
 
 function render() {
@@ -17,13 +21,16 @@ function render() {
   try {
     fractal ??= createFractal(canvas);
     sketch ??= createSketch(element("sketch"));
+    const isDeep = view.span < SMALLEST_FLOAT32_SPAN;
+    const kernel = isDeep ? (deep ??= createDeep(fractal.gl)) : fractal;
     const start = performance.now();
-    fractal.draw([view.x, view.y], view.span, number("limit"));
+    kernel.draw([view.x, view.y], view.span, number("limit"));
     const source = picture ?? canvas;
     sketch.draw(source, number("ink"), number("wash"), { shape: [source.height, source.width] });
     const time = (performance.now() - start).toFixed(0);
-    const magnified = (HOME.span / view.span).toFixed(1);
-    element("status").textContent = `Zoom ${magnified}×, drawn in ${time} ms with ${fractal.route}.`;
+    const magnified = (HOME.span / view.span)[isDeep ? "toExponential" : "toFixed"](1);
+    const how = `${isDeep ? "float64" : "float32"} on ${kernel.route}`;
+    element("status").textContent = `Zoom ${magnified}×, drawn in ${time} ms in ${how}.`;
   } catch (error) {
     element("status").textContent = String(error);
   }
@@ -54,6 +61,7 @@ canvas.onpointermove = ({ buttons, movementX, movementY }) => {
 };
 element("zoom-in").onclick = () => zoom(2);
 element("zoom-out").onclick = () => zoom(0.5);
+element("dive").onclick = () => show(DEEP);
 element("reset").onclick = () => show(HOME);
 for (const id of ["limit", "ink", "wash"]) element(id).oninput = () => show();
 element("picture").onchange = async ({ target: { files } }) => {

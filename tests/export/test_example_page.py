@@ -55,6 +55,32 @@ def test_the_fractal_zooms_and_moves(site):
     assert site.wait(site.tab.inner_text("#status")).startswith("Zoom 2.0×")
 
 
+def colours(c):
+    z, steps = np.zeros_like(c), np.zeros(c.shape)
+    for _ in range(300):
+        z, steps = np.where(abs(z) < 16, z * z + c, z), steps + (abs(z) < 16)
+    phase = 0.8 * np.sqrt(steps + 3 - np.log2(np.log2(np.maximum(abs(z), 16) ** 2)))
+    outside = 255 * (0.5 - 0.5 * np.cos(phase[..., None] - [1.1, 0.6, 0]))
+    return np.where(steps[..., None] == 300, (5, 5, 15), outside)
+
+
+def test_the_fractal_is_sharp_at_a_span_of_1e_minus_12(site):
+    # A smaller canvas, since this browser has no GPU.
+    site.run("Object.assign(document.getElementById('fractal'), { width: 112, height: 84 });")
+    site.wait(site.tab.click("#dive"))
+    found = shown(site, "fractal")
+    assert site.wait(site.tab.inner_text("#status")).startswith("Zoom 3.2e+12×")
+    y, x = np.mgrid[:84, :112]
+    c = -0.5622026215230373 + 0.6428171490727748j + ((x - 56) - 1j * (y - 42)) * 1e-12 / 112
+    expected = colours(c)
+    # On the filaments, the last of an emulated float64's 46 bits decides the colour.
+    moved = [abs(colours(c + 2.0**-46 * 1j**turn) - expected).max(axis=-1) for turn in range(4)]
+    steady = np.max(moved, axis=0) < 3
+    assert steady.mean() > 0.3
+    assert_allclose(found[steady], expected[steady], atol=3)
+    assert np.corrcoef(found[..., 0].ravel(), expected[..., 0].ravel())[0, 1] > 0.9
+
+
 def test_the_filter_takes_a_visitors_picture(site, tmp_path):
     noise = np.random.default_rng(8).uniform(0, 255, (67, 101, 3))
     picture = ndimage.uniform_filter(noise, (5, 5, 1)).astype(np.uint8)
