@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from glkernel import Array, Kernel, asarray, kernel, thread
 from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
 from glkernel._algorithms.ordinals import ordinals, split_words
+from glkernel._api.array import is_uploaded
 
 from ._arguments import operation, require_room
 from ._counting import count_keys
@@ -150,13 +151,14 @@ def _comparands(
     return (ordinals(as_dtype(data, np.float64)),), _word_thresholds(_ordinals(floats))
 
 
-def _as_float64(a: ArrayLike) -> NDArray[np.float64] | None:
-    """Host data that float32 would round, possibly across an edge."""
-    if isinstance(a, Array | np.ma.MaskedArray):
+def _as_float64(a: ArrayLike) -> Array | NDArray[np.float64] | None:
+    """Host data that float32 would round, possibly across an edge. A pipeline has to upload it whole."""
+    if is_uploaded(a) or isinstance(a, np.ma.MaskedArray):
         return None
-    host = np.asarray(a)
-    wide = host.dtype.kind == "f" and host.dtype.itemsize > 4
-    return host.astype(np.float64, copy=False) if wide else None
+    host = a if isinstance(a, Array) else np.asarray(a)
+    if host.dtype.kind != "f" or host.dtype.itemsize <= 4:
+        return None
+    return asarray(host, np.float64) if isinstance(host, Array) else host.astype(np.float64, copy=False)
 
 
 def _bin_count(bins: Any) -> int:

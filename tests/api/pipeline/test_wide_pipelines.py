@@ -72,6 +72,7 @@ def test_through_another_pipeline_and_from_another_device(default_device, open_d
 def test_an_operation_takes_a_numpy_argument_as_in_a_direct_call(default_device):
     a = numbers("float64", 101)
     assert_as_without(lambda x: (ops.max(x), ops.sum(x, dtype=np.float64)), (a,))
+    assert_as_without(lambda x: ops.histogram(x, 7, (0, 1)), (np.arange(8) / 7 - 1e-12,))
 
 
 def test_an_argument_that_is_returned_is_narrowed_unless_a_kernel_took_it_whole(default_device):
