@@ -2,6 +2,8 @@
 
 #if NATIVE_FLOAT64
 
+#if TRUST_PRECISE
+
 // `precise` forbids fusing and regrouping. Mesa still folds a product with a literal 0 or 1, so
 // zeros, infinities and NaNs come from the uniform.
 Double gk_dadd(Double a, Double b) { precise double sum = a + b; return sum; }
@@ -13,6 +15,66 @@ Double gk_dmul(Double a, Double b) { precise double product = a * b; return prod
 Double gk_ddiv(Double a, Double b) { precise double quotient = a / b; return quotient; }
 
 Double gk_dsqrt(Double a) { precise double root = sqrt(a); return root; }
+
+#else
+
+// NVIDIA regroups doubles in spite of `precise`. So each operand is hidden from it, the two in different ways.
+Double gk_dhide(Double a, int zero) { return packDouble2x32(unpackDouble2x32(a) ^ uvec2(0, zero)); }
+
+Double gk_dleft(Double a) { return gk_dhide(a, floatBitsToInt(ZERO)); }
+
+Double gk_dright(Double a) { return gk_dhide(a, int(ZERO)); }
+
+Double gk_dadd(Double a, Double b) { precise double sum = gk_dleft(a) + gk_dright(b); return sum; }
+
+Double gk_dsub(Double a, Double b) { precise double rest = gk_dleft(a) - gk_dright(b); return rest; }
+
+Double gk_dmul(Double a, Double b) { precise double product = gk_dleft(a) * gk_dright(b); return product; }
+
+Double gk_ddiv(Double a, Double b) { precise double quotient = gk_dleft(a) / gk_dright(b); return quotient; }
+
+// a - x y, with its true sign, where the two nearly cancel.
+Double gk_dshortfall(Double a, Double x, Double y) {
+    dvec2 product = gk_dexact_product(x, y);
+    return gk_dsub(gk_dsub(a, product.x), product.y);
+}
+
+// The double that is so many places above a positive one.
+Double gk_dnext(Double a, int places) {
+    uvec2 words = unpackDouble2x32(a);
+    uint low = words.x + uint(places), carry = places > 0 ? uint(low < words.x) : -uint(low > words.x);
+    return packDouble2x32(uvec2(low, words.y + carry));
+}
+
+// 2^64, which keeps the products below from overflow and from subnormals.
+#define ROOT_SCALE 18446744073709551616.0LF
+
+// The driver's root may be off in its last places. After a step of Newton's method it is off by at most
+// one, and Tuckerman's test decides: r is the nearest if r times its neighbours lie either side of `a`.
+Double gk_dsqrt(Double a) {
+    Double scale = a < 1.0LF ? ROOT_SCALE : 1.0LF / ROOT_SCALE;
+    Double scaled = gk_dmul(gk_dmul(a, scale), scale), rough = sqrt(gk_dleft(scaled));
+    Double root = gk_dadd(rough, gk_dshortfall(scaled, rough, rough) * 0.5LF / rough);
+    Double below = gk_dnext(root, -1), above = gk_dnext(root, 1);
+    bool low = gk_dshortfall(scaled, root, above) > 0.0LF, high = gk_dshortfall(scaled, root, below) <= 0.0LF;
+    root = gk_dmul(low ? above : high ? below : root, a < 1.0LF ? 1.0LF / ROOT_SCALE : ROOT_SCALE);
+    bool finite = gk_disfinite(a), positive = gk_dlt(0.0LF, a);
+    return gk_dpick(finite && positive, root, gk_dedge(gk_sqrt(gk_dproxy(a))));
+}
+
+#endif
+
+// Dekker's product. Not every driver's `fma` is fused.
+dvec2 gk_dhalves(Double a) {
+    Double big = gk_dmul(a, 134217729.0LF), high = gk_dsub(big, gk_dsub(big, a));
+    return dvec2(high, gk_dsub(a, high));
+}
+
+dvec2 gk_dexact_product(Double a, Double b) {
+    dvec2 u = gk_dhalves(a), v = gk_dhalves(b);
+    Double product = gk_dmul(a, b), rest = gk_dadd(gk_dsub(u.x * v.x, product), u.x * v.y);
+    return dvec2(product, gk_dadd(gk_dadd(rest, u.y * v.x), u.y * v.y));
+}
 
 Double gk_dscale_up(Double a, Double b) { return gk_dmul(a, b); }
 

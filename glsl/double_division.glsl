@@ -13,14 +13,6 @@ Residue gk_residue_pow2(float k) { return double(gk_pow2(k)); }
 
 Residue gk_centred(Residue x, Residue m) { return gk_dsub(x, m * floor(x * (1.0LF / m) + 0.5LF)); }
 
-// Dekker's product. Not every driver's `fma` is fused.
-dvec2 gk_dexact_product(Double a, Double b) {
-    precise dvec2 both = dvec2(a, b), big = both * 134217729.0LF, high = big - (big - both), low = both - high;
-    precise double product = a * b;
-    precise double rest = high.x * high.y - product + high.x * low.y + low.x * high.y + low.x * low.y;
-    return dvec2(product, rest);
-}
-
 Residue gk_multiply_residues(Residue x, Residue y, Residue m) {
     dvec2 product = gk_dexact_product(gk_centred(x, m), gk_centred(y, m));
     dvec2 multiple = gk_dexact_product(floor(product.x / m + 0.5LF), m);

@@ -78,8 +78,9 @@ vec2 gk_long_quotient(vec3 a, vec3 b) {
 // The same for a square root, given that of a.x.
 vec2 gk_long_root(vec3 a, float root) {
     vec2 square = gk_exact_product(root, root), parts = gk_halves(root);
-    vec2 left = gk_exact_sum(gk_pin(gk_seal(a.x) - square.x) - gk_seal(square.y), a.y);
+    // This takes 25 bits where `root` is not the nearest float.
+    vec2 rest = gk_exact_sum(gk_pin(gk_seal(a.x) - square.x), -square.y), left = gk_exact_sum(rest.x, a.y);
     float inverse = 0.5 / root, next = gk_nearest_head(gk_hold(left.x * inverse));
-    float small = left.y + a.z - next * (2.0 * parts.y + next);
+    float small = rest.y + left.y + a.z - next * (2.0 * parts.y + next);
     return vec2(root, next + (gk_pin(left.x - 2.0 * next * parts.x) + gk_seal(small)) * inverse);
 }

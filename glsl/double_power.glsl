@@ -51,7 +51,9 @@ Double gk_dpow(Double a, Double b) {
     float j = eighths > 7.5 ? 0.0 : eighths, k = gk_dexponent(a) + float(eighths > 7.5);
     vec4 root = gk_eighth_root(j);
     Real tail = gk_real_scale(gk_dtail(m), scale);
-    float gap = gk_pin(gk_dhead(m) * scale - root.x), s = gk_seal((gap + gk_lead(tail)) / (2.0 * root.x + gap));
+    float gap = gk_pin(gk_dhead(m) * scale - root.x);
+    // NVIDIA would fuse a rounded product like this one into some of the exact sums that take it.
+    float s = gk_opaque((gap + gk_lead(tail)) / (2.0 * root.x + gap));
     Real s_tail = gk_ratio_tail(s, root.x, gap, tail);
     vec2 sum = gk_exact_sum(k * REAL_LN2_HEAD + j * 0.086669921875, 2.0 * s);
     Real rest = gk_real_add(gk_real_sum(root.y, root.z), gk_real_scale(s_tail, 2.0));
@@ -86,7 +88,7 @@ Double gk_dhypot(Double a, Double b) {
 Double gk_dcbrt(Double a) {
     float e = gk_dexponent(a), k = floor((e + 0.5) * 0.333333333);
     Real m = gk_real_scale(gk_dreal(gk_dmantissa(a)), gk_pow2(e - 3.0 * k));
-    float root = gk_pin(gk_cbrt(gk_lead(m)));
+    float root = gk_opaque(gk_cbrt(gk_lead(m)));
     Real square = gk_real_product(root, root);
     Real q = gk_real_div(gk_real_cancel(m, gk_real_times(square, -root)), gk_real_times(square, 3.0));
     q = gk_real_plus(q, -gk_lead(q) * gk_lead(q) / root);

@@ -21,6 +21,9 @@ float gk_seal(float x) { return x * ceil(ONE); }
 // would be just one more factor, and two factors that were kept apart could meet and overflow.
 float gk_hold(float product) { return product - ZERO; }
 
+// x, out of the optimiser's sight. Unlike a pin, this cannot be factored out of a sum. It loses a NaN.
+float gk_opaque(float x) { return min(x, INF); }
+
 // x rounded to 12 bits, for |x| < 2^115. The rest, x - gk_head(x), also has 12 bits, so products
 // of such halves are exact. Unlike Veltkamp's x * 4097, this survives fused multiply-adds.
 // Without the min, fast math would factor x out, and leave x * (4097.0 * ONE - 4096.0).

@@ -9,9 +9,6 @@
 #define PER_DIGIT 1.52587890625e-5
 #define PER_BYTE 0.00390625
 
-// x, out of the optimiser's sight. Unlike a pin, this cannot be factored out of a sum.
-float gk_opaque(float x) { return min(x, INF); }
-
 vec4 gk_digits_of_whole(float x) {
     vec4 shifted = floor(x * vec4(1.0, PER_DIGIT, 2.3283064365386963e-10, 3.552713678800501e-15));
     return fract(shifted * PER_DIGIT) * DIGIT;

@@ -23,5 +23,9 @@ void main() {
     NUMBER a = FROM_WORDS(gk_ints[0].xy), b = FROM_WORDS(gk_ints[0].zw);
     bool right = ivec4(TO_WORDS(a + b), TO_WORDS(a * b)) == gk_ints[1] && TO_WORDS(THIRD) == gk_ints[2].xy;
     colour = vec4(right && b < a);
+#ifndef INT64
+    precise double sum = a + b, lost = (sum - a) - b, root = sqrt(floor(b) + 2.0LF);
+    colour.y = float(lost != 0.0LF && TO_WORDS(root) == gk_ints[2].zw);
+#endif
 }
 #endif

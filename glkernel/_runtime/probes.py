@@ -59,6 +59,7 @@ class Quirks:
         pow2         `exp2` is exact at whole numbers
         exp2         besides that, within 5 ULP at multiples of 1/256
         log2         within 4 ULP outside [0.5, 2], and right for zero, negatives, inf and NaN
+        precise      `precise` keeps sums of doubles in order, and their square root is correctly rounded
     """
 
     highp: bool
@@ -88,17 +89,19 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
     if "pow2" not in passed:
         passed.discard("exp2")
     count = int.from_bytes(answers[0, 0, :3].tobytes(), "little")
+    wide = {t: _computes_in(executor, t) for t in ("float64", "int64") if dialect == "gl400"}
+    passed |= {"precise"} if wide and all(wide["float64"]) else set()
     return Quirks(
         highp="highp" in passed and count > 0,  # a draw that wrote nothing would pass every row
         int32="int32" in passed,
         loop_budget=count if count < _ITERATIONS else None,
         trusted=frozenset(passed - {"highp", "int32"}),
-        native=frozenset(t for t in ("float64", "int64") if dialect == "gl400" and _computes_in(executor, t)),
+        native=frozenset(dtype for dtype, (works, _) in wide.items() if works),
     )
 
 
-def _computes_in(executor: Executor, dtype: str) -> bool:
-    """Whether a shader that uses the driver's own float64 or int64 compiles, and gets every bit right."""
+def _computes_in(executor: Executor, dtype: str) -> tuple[bool, bool]:
+    """Whether the driver's own float64 or int64 compiles and gets every bit right, and is `precise`."""
     if dtype == "int64":
         a, b = np.array([[0x7A3C_91E5_D2B7_4F69], [0x1_6B5D_3E27]], np.int64)
         third = ~(a // b ^ a >> 37)
@@ -107,18 +110,21 @@ def _computes_in(executor: Executor, dtype: str) -> bool:
         third = np.floor(a)
     text = (GLSL / "probe_wide.frag").read_text(encoding="utf-8")
     fragment = "\n".join([GL400_VERSION, f"#define {dtype.upper()}", text])
-    numbers, answer = np.concatenate([a, b, a + b, a * b, third, third]), np.zeros(4, np.uint8)
+    numbers, answer = (
+        np.concatenate([a, b, a + b, a * b, third, np.sqrt([2.0]).view(a.dtype)]),
+        np.zeros(4, np.uint8),
+    )
     with ExitStack() as made:
         try:
             shader = executor.create_shader(_sources("gl400")[0], fragment)
         except DeviceError:
-            return False
+            return False, False
         made.callback(executor.delete_shader, shader)
         target = executor.create_texture(1, 1, "rgba8")
         made.callback(executor.delete_texture, target)
         executor.draw(Draw(shader, [], [target], ints=numbers.tobytes()))
         executor.read(target, (0, 0, 1, 1), answer)
-    return bool(answer.all())
+    return bool(answer[0]), bool(answer[1])
 
 
 def counts_exactly(executor: Executor) -> bool:

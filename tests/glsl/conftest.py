@@ -18,7 +18,11 @@ FORMS = {
     "browser-fast-math": (None, {"rough": True}),
 }
 #: Those with the driver's own float64.
-DESKTOP_FORMS = {"opengl": ("opengl", {}), "opengl-no-int64": ("opengl-no-int64", {})}
+DESKTOP_FORMS = {
+    "opengl": ("opengl", {}),
+    "opengl-portable": ("opengl", {"portable": True}),
+    "opengl-no-int64": ("opengl-no-int64", {}),
+}
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,17 @@ def test_a_type_that_the_driver_gets_wrong_is_emulated(open_device, monkeypatch)
         assert not probe(executor, "gl400").native
 
 
+def test_a_driver_that_regroups_doubles_is_not_trusted_with_them(open_device, monkeypatch):
+    executor = open_device("opengl")._runtime.executor
+    create_shader = executor.create_shader
+    monkeypatch.setattr(
+        executor, "create_shader", lambda v, f: create_shader(v, f.replace("(sum - a) - b", "b - b"))
+    )
+    with executor.active():
+        found = probe(executor, "gl400")
+    assert "float64" in found.native and "precise" not in found.trusted
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "expected"),
     [
