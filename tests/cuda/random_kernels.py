@@ -257,7 +257,7 @@ def compare(seed, precision="full"):
         where = (
             f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
         )
-        np.testing.assert_array_equal(got, want.astype(got.dtype), where)
+        np.testing.assert_array_equal(got, np.asarray(want).astype(np.asarray(got).dtype), where)
 
 
 if __name__ == "__main__":
