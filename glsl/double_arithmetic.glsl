@@ -2,7 +2,7 @@
 
 #if NATIVE_FLOAT64
 
-#if TRUST_PRECISE
+#if TRUST_DOUBLES
 
 // `precise` forbids fusing and regrouping. Mesa still folds a product with a literal 0 or 1, so
 // zeros, infinities and NaNs come from the uniform.
@@ -18,7 +18,7 @@ Double gk_dsqrt(Double a) { precise double root = sqrt(a); return root; }
 
 #else
 
-// NVIDIA regroups doubles in spite of `precise`. So each operand is hidden from it, the two in different ways.
+// Where the probe found fault with doubles, `precise` is not relied on: each operand is hidden, in its own way.
 Double gk_dhide(Double a, int zero) { return packDouble2x32(unpackDouble2x32(a) ^ uvec2(0, zero)); }
 
 Double gk_dleft(Double a) { return gk_dhide(a, floatBitsToInt(ZERO)); }
@@ -46,18 +46,19 @@ Double gk_dnext(Double a, int places) {
     return packDouble2x32(uvec2(low, words.y + carry));
 }
 
-// 2^64, which keeps the products below from overflow and from subnormals.
-#define ROOT_SCALE 18446744073709551616.0LF
+// 2^64 and its inverse, which keep the products below from overflow and from subnormals.
+#define ROOT_UP 18446744073709551616.0LF
+#define ROOT_DOWN 5.421010862427522e-20LF
 
-// The driver's root may be off in its last places. After a step of Newton's method it is off by at most
+// NVIDIA's root is off in its last places. After a step of Newton's method it is off by at most
 // one, and Tuckerman's test decides: r is the nearest if r times its neighbours lie either side of `a`.
 Double gk_dsqrt(Double a) {
-    Double scale = a < 1.0LF ? ROOT_SCALE : 1.0LF / ROOT_SCALE;
+    Double scale = a < 1.0LF ? ROOT_UP : ROOT_DOWN;
     Double scaled = gk_dmul(gk_dmul(a, scale), scale), rough = sqrt(gk_dleft(scaled));
     Double root = gk_dadd(rough, gk_dshortfall(scaled, rough, rough) * 0.5LF / rough);
     Double below = gk_dnext(root, -1), above = gk_dnext(root, 1);
     bool low = gk_dshortfall(scaled, root, above) > 0.0LF, high = gk_dshortfall(scaled, root, below) <= 0.0LF;
-    root = gk_dmul(low ? above : high ? below : root, a < 1.0LF ? 1.0LF / ROOT_SCALE : ROOT_SCALE);
+    root = gk_dmul(low ? above : high ? below : root, a < 1.0LF ? ROOT_DOWN : ROOT_UP);
     bool finite = gk_disfinite(a), positive = gk_dlt(0.0LF, a);
     return gk_dpick(finite && positive, root, gk_dedge(gk_sqrt(gk_dproxy(a))));
 }

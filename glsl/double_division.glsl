@@ -9,7 +9,7 @@
 
 Residue gk_residue_of(Double mantissa) { return mantissa * 4503599627370496.0LF; }
 
-Residue gk_residue_pow2(float k) { return double(gk_pow2(k)); }
+Residue gk_residue_pow2(float k) { return gk_real(gk_pow2(k)); }
 
 Residue gk_centred(Residue x, Residue m) { return gk_dsub(x, m * floor(x * (1.0LF / m) + 0.5LF)); }
 

@@ -15,7 +15,12 @@
 #define REAL_ERROR 2.3e-16
 #define REAL_BITS 50.0
 
+#if TRUST_DOUBLES
 Real gk_real(float x) { return double(x); }
+#else
+// A float literal must not become a double one: codegen/wide_literals.py says why.
+Real gk_real(float x) { return double(gk_pin(x)); }
+#endif
 
 float gk_lead(Real a) { return gk_dto_float(a); }
 
@@ -33,7 +38,7 @@ Real gk_real_cancel(Real a, Real b) { return gk_dadd(a, b); }
 
 Real gk_real_mul(Real a, Real b) { return gk_dmul(a, b); }
 
-Real gk_real_scale(Real a, float power) { return gk_dmul(a, double(power)); }
+Real gk_real_scale(Real a, float power) { return gk_dmul(a, gk_real(power)); }
 
 Real gk_real_div(Real a, Real b) { return gk_ddiv(a, b); }
 

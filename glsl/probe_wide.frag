@@ -25,7 +25,8 @@ void main() {
     colour = vec4(right && b < a);
 #ifndef INT64
     precise double sum = a + b, lost = (sum - a) - b, root = sqrt(floor(b) + 2.0LF);
-    colour.y = float(lost != 0.0LF && TO_WORDS(root) == gk_ints[2].zw);
+    bool literal = TO_WORDS(a * 18446744073709551616.0LF).x == gk_ints[0].x;
+    colour.y = float(literal && lost != 0.0LF && TO_WORDS(root) == gk_ints[2].zw);
 #endif
 }
 #endif

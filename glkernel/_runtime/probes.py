@@ -59,7 +59,7 @@ class Quirks:
         pow2         `exp2` is exact at whole numbers
         exp2         besides that, within 5 ULP at multiples of 1/256
         log2         within 4 ULP outside [0.5, 2], and right for zero, negatives, inf and NaN
-        precise      `precise` keeps sums of doubles in order, and their square root is correctly rounded
+        doubles      literals keep every bit, `precise` sums their order, and `sqrt` is correctly rounded
     """
 
     highp: bool
@@ -90,7 +90,7 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
         passed.discard("exp2")
     count = int.from_bytes(answers[0, 0, :3].tobytes(), "little")
     wide = {t: _computes_in(executor, t) for t in ("float64", "int64") if dialect == "gl400"}
-    passed |= {"precise"} if wide and all(wide["float64"]) else set()
+    passed |= {"doubles"} if wide and all(wide["float64"]) else set()
     return Quirks(
         highp="highp" in passed and count > 0,  # a draw that wrote nothing would pass every row
         int32="int32" in passed,
@@ -101,7 +101,7 @@ def probe(executor: Executor, dialect: Dialect) -> Quirks:
 
 
 def _computes_in(executor: Executor, dtype: str) -> tuple[bool, bool]:
-    """Whether the driver's own float64 or int64 compiles and gets every bit right, and is `precise`."""
+    """Whether the driver's own float64 or int64 compiles and gets every bit right, and can be trusted."""
     if dtype == "int64":
         a, b = np.array([[0x7A3C_91E5_D2B7_4F69], [0x1_6B5D_3E27]], np.int64)
         third = ~(a // b ^ a >> 37)

@@ -1,6 +1,7 @@
 """What the compiler does to float64: its constants, cheaper forms, branches and speculation."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -190,3 +191,23 @@ def test_drivers_fold_nothing_wrongly(native):
         expected = with_itself_and_constants(x)
     for column, wanted in zip(found.T, expected, strict=True):
         assert_close_doubles(column, wanted, native, 4 if native else 16, x)
+
+
+def test_a_driver_that_keeps_16_digits_of_a_literal():
+    with gk.Device("opengl") as device:
+        runtime = device._runtime
+        runtime.target = replace(runtime.target, trusted=runtime.target.trusted - {"doubles"})
+        create = runtime.executor.create_shader
+
+        def shortened(literal):
+            return f"{float(literal[1]):.15e}LF"
+
+        runtime.executor.create_shader = lambda vertex, text: create(
+            vertex, re.sub(r"(?<![\w.])(\d[\d.]*(?:e[+-]?\d+)?)(?:LF|lf)", shortened, text)
+        )
+        x = abs(spread(0, SIZE, -9, 9))
+        kernel = full(lambda a: [a[thread.x] * 2.0**70, math.sin(a[thread.x]), math.log(a[thread.x])])
+        scaled, sine, logarithm = kernel(x, shape=SIZE).T
+    assert_same_doubles(scaled, x * 2.0**70, x)
+    assert_close_doubles(sine, np.sin(x), True, 4, x)
+    assert_close_doubles(logarithm, np.log(x), True, 4, x)

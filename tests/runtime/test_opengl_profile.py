@@ -50,7 +50,7 @@ def test_a_driver_that_regroups_doubles_is_not_trusted_with_them(open_device, mo
     )
     with executor.active():
         found = probe(executor, "gl400")
-    assert "float64" in found.native and "precise" not in found.trusted
+    assert "float64" in found.native and "doubles" not in found.trusted
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class Expressions:
         self._namer = namer
         self._syntax = SYNTAX[target.dialect]
         self._native_ints = target.integers == "int"
-        self._native = target.native
+        self._target = target
         self._specials: dict[str, str] = {}
         self._constants: dict[float, str] = {}
         self.library = Library(target)
@@ -79,7 +79,7 @@ class Expressions:
             return self.library.call(node.args[0].type.prefix + op, width, lanes)
         match op:
             case "const" if node.type in WIDE:
-                return wide_literals.spell(node.data, node.type, self._native, self._float)
+                return wide_literals.spell(node.data, node.type, self._target, self._float)
             case "const":
                 return self._literal(node)
             case "uniform":

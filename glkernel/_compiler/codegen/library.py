@@ -138,6 +138,8 @@ def _load(flags: frozenset[str]) -> dict[str, _Function]:
     source = _substitute("\n".join(code), words)
     if "NATIVE_FLOAT64" not in flags:
         source = wide_literals.as_floats(source)
+    elif "TRUST_DOUBLES" not in flags:
+        source = wide_literals.as_bits(source)
     functions = {}
     for inline, text, result, name, listed in _FUNCTION.findall(source):
         parameters = tuple(re.findall(r"(\w+) (\w+)(?:,|$)", listed))

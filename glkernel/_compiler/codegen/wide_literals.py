@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Container
+import struct
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._ir.target.profile import Target
 
 #: The exponent that marks an infinity or a NaN, and negated a zero: see glsl/double_format.glsl.
 _EDGE = 64
 _SUFFIXED = re.compile(r"(?<![\w.])(\d[\d.]*(?:e[+-]?\d+)?)(LF|lf)")
 
 
-def spell(value: Any, type: ir.Type, native: Container[str], spell_float: Callable[[float], str]) -> str:
+def spell(value: Any, type: ir.Type, target: Target, spell_float: Callable[[float], str]) -> str:
+    if type is ir.FLOAT64 and "float64" not in target.native:
+        return _emulated(value, spell_float)
     if type is ir.FLOAT64:
-        return _native_double(value, spell_float) if "float64" in native else _emulated(value, spell_float)
-    if "int64" in native:
+        return _native_double(value, spell_float) if "doubles" in target.trusted else _from_bits(value)
+    if "int64" in target.native:
         return f"int64_t({value % 2**64}UL)"
     return f"vec4({', '.join(f'{value >> shift & 0xFFFF}.0' for shift in range(0, 64, 16))})"
 
@@ -32,6 +36,22 @@ def as_floats(source: str) -> str:
         return f"vec2({high}, {low})" if literal[2] == "LF" else high
 
     return _SUFFIXED.sub(replaced, source)
+
+
+def as_bits(source: str) -> str:
+    """The library's source for a driver that is not trusted with long literals."""
+
+    def replaced(literal: re.Match[str]) -> str:
+        value = float(literal[1])
+        return literal[0] if value < 1e12 and (value * 2).is_integer() else _from_bits(value)
+
+    return _SUFFIXED.sub(replaced, source)
+
+
+def _from_bits(value: float) -> str:
+    """NVIDIA keeps 16 digits of a constant, where a double needs 17. With a uniform, this is none."""
+    low, high = struct.unpack("<2I", struct.pack("<d", value))
+    return f"packDouble2x32(uvec2({low:#x}u, {high:#x}u) | floatBitsToUint(gk_special.y))"
 
 
 def _floats_of(value: float, count: int) -> list[float]:
