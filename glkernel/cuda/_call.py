@@ -6,6 +6,7 @@ import itertools
 import math
 import weakref
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
-from glkernel._common.errors import KernelError
+from glkernel._common.errors import KernelError, LimitError
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
 from glkernel._runtime import interrupts
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
+from . import _fitting
 from ._arrays import DeviceNDArray
 from ._grid import Dim3, Grid
 from ._loops import LoopTracer
@@ -67,6 +69,7 @@ class Runner:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
         self._replays: dict[object, tuple[Player, list[_Change]]] = {}
         self._constants: tuple[int, list[Storage]] = -1, []
+        self._failed_on: set[int] = set()  # The devices on which a trace has gone beyond a limit.
 
     def run(self, device: Device, settings: Settings, arrays: Sequence[Any], scalars: Sequence[Any]) -> None:
         """If it raises, no array has changed."""
@@ -95,7 +98,16 @@ class Runner:
             made = _replay(player, device, storages, floats) if player else ()
             if not made:
                 numbers = [*bound.numbers, *range(len(bound.storages), len(storages))]
-                recording, changes, made = self._trace(device, settings, storages, numbers, scalars, floats)
+                trace = partial(self._trace, device, settings, storages, numbers, scalars, floats)
+                try:
+                    recording, changes, made = trace()
+                except LimitError:
+                    if device.serial in self._failed_on or not _fitting.is_too_large(
+                        kernel.body, device.target, True
+                    ):
+                        raise
+                    self._failed_on.add(device.serial)
+                    recording, changes, made = trace()
                 if recording:
                     remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
             bound.hand_back(
@@ -154,7 +166,9 @@ class Runner:
             )
 
         races = Races(passes, memories, program.stored) if settings.race_check else None
-        LoopTracer(program, passes, memories, uniforms, races, settings.most_rounds).run()
+        tracer = LoopTracer(program, passes, memories, uniforms, races, settings.most_rounds)
+        tracer.has_failed = device.serial in self._failed_on
+        tracer.run()
 
         changes, made = [], list[Array]()
         for number, (memory, first) in enumerate(zip(held, before, strict=True)):

@@ -48,8 +48,9 @@ def for_size(nodes: Sequence[GridExpr], roots: Iterable[GridExpr], target: Targe
     for node in nodes:
         size = _size(node.op, node.type, node.args[-1].type, target) if node.args else 0
         if total and total + size > _LARGEST_DRAW:
-            needed = {*roots, *(part for later in nodes if later not in first for part in later.inputs)}
-            return [n for n in nodes if n in costly and n in needed and n.op not in ("check", "loop")]
+            spillable = {n for n in first if n.op not in ("check", "loop")}
+            needed = {*roots, *(part for user in nodes if user not in spillable for part in user.inputs)}
+            return [n for n in nodes if n in spillable and n in costly and n in needed]
         total += size
         first.add(node)
         if size or not costly.isdisjoint(node.inputs):
@@ -57,12 +58,20 @@ def for_size(nodes: Sequence[GridExpr], roots: Iterable[GridExpr], target: Targe
     return []
 
 
-def is_too_large(body: ir.Body, target: Target) -> bool:
-    """Whether 64-bit arithmetic keeps a loop from fitting in one shader."""
-    assignments = (s for s in walk.statements(body) if isinstance(s, ir.Assign))
-    # Most int64s turn out to be small.
-    floats = (s for s in assignments if s.args[-1].type is ir.FLOAT64)
-    return sum(_size(s.op, s.target.type, ir.FLOAT64, target) for s in floats) > _LARGEST_LOOP
+def is_too_large(body: ir.Body, target: Target, has_failed: bool) -> bool:
+    """Whether 64-bit arithmetic keeps a loop from fitting in one shader.
+
+    Most int64s turn out to be small, so they count only once the launch `has_failed` on a limit.
+    """
+    total = 0
+    for s in walk.statements(body):
+        if isinstance(s, ir.Assign) and (has_failed or s.args[-1].type is ir.FLOAT64):
+            total += _size(s.op, s.target.type, s.args[-1].type, target)
+        elif has_failed and isinstance(s, ir.Load | ir.Store):
+            items = s.source if isinstance(s, ir.Load) else s.destination
+            if isinstance(items, ir.LocalList) and not isinstance(s.indices[0], ir.Const):
+                total += items.length * _size("select", items.type, items.type, target)
+    return total > (_LARGEST_DRAW if has_failed else _LARGEST_LOOP)
 
 
 def _size(op: str, result: ir.Type, operand: ir.Type, target: Target) -> int:

@@ -43,7 +43,9 @@ _SHORTEST_STRIP, _LONGEST_STRIP = 8, 1024
 
 
 class LoopTracer(Tracer):
-    """The tracer, completed with loops."""
+    """The tracer, completed with loops. `has_failed` says that an earlier trace went beyond a limit."""
+
+    has_failed = False
 
     def loop(self, state: State, loop: AnyLoop) -> State | None:
         program = self.program
@@ -64,7 +66,7 @@ class LoopTracer(Tracer):
         device = self.passes.device
         # Whether one shader would lack the samplers, or be too long.
         crowded = sum(memory.samplers for memory in loaded) > device.limits.texture_units - 2
-        crowded = crowded or _fitting.is_too_large(loop.body, device.target)
+        crowded = crowded or _fitting.is_too_large(loop.body, device.target, self.has_failed)
         if summary.has_barrier or race_checked or (crowded and not summary.has_effects):
             return self._from_host(state, loop)
         if not summary.has_effects:

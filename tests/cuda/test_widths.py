@@ -9,6 +9,7 @@ from glkernel import cuda
 from glkernel._algorithms import scatter
 from glkernel._api import device as devices
 from glkernel._compiler import frontend
+from glkernel._compiler.passes import cost
 from glkernel._runtime.pool import ShaderCache
 from glkernel.cuda import _fitting
 
@@ -162,6 +163,54 @@ def test_much_float64_arithmetic_takes_several_draws(open_device, monkeypatch, s
         x, y = x * y + 0.1, x - y
     assert_allclose(a, x, rtol=1e-13)
     assert len(shaders) > 2 and not any("for (" in shader for shader in shaders)
+
+
+def test_a_loop_that_int64s_make_too_long_runs_from_the_host(default_device, monkeypatch):
+    monkeypatch.setattr(cost, "LARGEST_BODY", 900)
+    monkeypatch.setattr(_fitting, "_LARGEST_DRAW", 400)
+    kernel = from_source(
+        "def kernel(a, n):\n    x = a[0]\n    for _ in range(n):\n"
+        + "        x = x * x + 3\n" * 20
+        + "    a[0] = x\n"
+    )
+    kernel[1, 1](a := np.array([x := 5]), 2)
+    for _ in range(40):
+        x = (x * x + 3) % 2**64
+    assert a.view(np.uint64) == x and next(iter(kernel._runners.values()))._failed_on
+
+
+def test_many_threads_keep_a_float64_between_rounds(open_device):
+    @cuda.jit
+    def kernel(a):
+        total = 0.1
+        for _ in range(6):
+            total += a[cuda.grid(1)]
+            cuda.syncthreads()
+        a[cuda.grid(1)] = total
+
+    a = RNG.random(83 * 101)
+    expected = sum([a] * 6, 0.1)
+    with open_device("opengl"):
+        kernel[83, 101](a)
+    assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize("kind", ["webgl1", "minimal", "opengl"])
+def test_a_float32_saturates_in_an_int(open_device, kind):
+    @cuda.jit
+    def kernel(x, out, clamps):
+        i = cuda.grid(1)
+        out[i] = out.size + max(min(int(x[i]), 4), -4) if clamps else out[int(x[i])]
+
+    x, out = np.float32([1e20, -np.inf, 2**32, -2.5, 3e9]), np.zeros(5, np.int32)
+    with open_device(kind):
+        kernel[1, 5](x, out, True)
+        assert out.tolist() == [9, 1, 9, 3, 9]
+        with pytest.raises(IndexError):
+            kernel[1, 1](x[2:], out, False)
+        copy = from_source("def kernel(x, out):\n    out[cuda.grid(1)] = x[cuda.grid(1)]\n")
+        copy[1, 5](np.float32([2**31, -1e20, np.nan, -2.5, 2**31 - 128]), out)
+        assert out.tolist() == [2**31 - 1, -(2**31), 0, -2, 2**31 - 128]
 
 
 @cuda.jit

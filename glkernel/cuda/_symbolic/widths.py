@@ -127,8 +127,19 @@ def _nearest(mask: Simplifier, node: GridExpr) -> GridExpr:
     if graph.wraps and node.op in ("min", "max") and node.cost < _SEARCHED:
         return mask.op(node.op, *(mask.op("to_int", side) for side in node.args))
     if graph.wraps and node.type is ir.INT64 and (real := _converted(node, ir.FLOAT)):
-        return mask.op("to_int", real)
+        return _saturated(mask, real)
     return mask.integer("to_int", (node,), (low, high))
+
+
+def _saturated(mask: Simplifier, real: GridExpr) -> GridExpr:
+    """A float32 as an int of 32 bits. A device's own conversion gives anything beyond their range."""
+    low, high = mask.graph.low, mask.graph.high
+    beyond = mask.op(
+        "select", mask.op("gt", real, 0.0), high, mask.op("select", mask.op("lt", real, 0.0), low, 0)
+    )
+    return mask.op(
+        "select", mask.op("lt", mask.op("abs", real), -float(low)), mask.op("to_int", real), beyond
+    )
 
 
 def _conversion(mask: Simplifier, op: str, kind: ir.Type, node: GridExpr) -> GridExpr:
@@ -138,6 +149,8 @@ def _conversion(mask: Simplifier, op: str, kind: ir.Type, node: GridExpr) -> Gri
     if source.kind not in "iu":
         if (source, kind) == (ir.FLOAT64, ir.FLOAT) and (rounded := _rounded(mask, node)):
             return rounded
+        if (source, kind) == (ir.FLOAT, ir.Type.INT32) and graph.wraps:
+            return mask.op(op, _saturated(mask, node))
         return graph.node(op, kind, (node,))
     if source is ir.INT:
         if (original := _converted(node, kind)) and kind.kind in "iu":
