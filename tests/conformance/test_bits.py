@@ -17,11 +17,11 @@ def signed(value):
     return (value + 2**31) % 2**32 - 2**31
 
 
-@pytest.fixture
-def wide_device(any_device):
-    if any_device.integers == "float":
-        pytest.skip("needs 32 bits")
-    return any_device
+@pytest.fixture(params=["webgl1", "webgl2", "browser-webgl1", "browser-webgl2"])
+def wide_device(request, open_device):
+    """One whose ints have 32 bits."""
+    with open_device(request.param) as device:
+        yield device
 
 
 def words(device, count):
