@@ -112,7 +112,7 @@ Double gk_dscale_down(Double a, Double b) {
 }
 
 Double gk_ddiv(Double a, Double b) {
-    return gk_dround(gk_long_quotient(a.xyz, b.xyz), a.w - b.w, gk_hold(gk_seal(a.x) / b.x));
+    return gk_dround(gk_long_quotient(a.xyz, b.xyz), a.w - b.w, gk_plain_quotient(a.x, b.x));
 }
 
 Double gk_dsqrt(Double a) {

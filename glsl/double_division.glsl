@@ -125,7 +125,7 @@ Double gk_dfloored_quotient(Double a, Double b, Double r) {
 #else
     Double whole = gk_drint(q);
 #endif
-    float plain = gk_hold(gk_seal(gk_dproxy(a)) / gk_dproxy(b));
+    float plain = gk_plain_quotient(gk_dproxy(a), gk_dproxy(b));
     whole = gk_dpick(gk_dproxy(whole) == 0.0, gk_dedge(plain * ZERO), whole);
     return gk_dpick(gk_dproxy(b) == 0.0, gk_dedge(plain), whole);
 }

@@ -18,6 +18,8 @@ from .fuzzing import judge
 from .visitor import ROUTES
 
 _MIX = ["mixed"] * 6 + ["faults"] * 3 + ["bits", "large"]
+#: The judge of the others needs a device.
+_THEMES = [theme for theme in THEMES if theme not in ("wide", "complex")]
 
 
 def main(arguments=None):
@@ -26,7 +28,7 @@ def main(arguments=None):
     parser.add_argument("--programs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest count up from it")
     parser.add_argument("--size", type=int, default=6, help="roughly the most statements in a kernel")
-    parser.add_argument("--themes", nargs="+", choices=THEMES, default=_MIX, help="taken in turn")
+    parser.add_argument("--themes", nargs="+", choices=_THEMES, default=_MIX, help="taken in turn")
     parser.add_argument("--profiles", nargs="+", choices=ROUTES, default=list(ROUTES), help="taken in turn")
     parser.add_argument("--shrink", type=int, default=100, help="attempts at shrinking each kind of finding")
     options = parser.parse_args(arguments)

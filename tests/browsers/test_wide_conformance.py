@@ -56,7 +56,9 @@ def test_float64_is_copied_and_compared_bit_for_bit(visitor):
     assert_array_equal(truths, np.stack([x < y, x == y, x >= y, np.isnan(x), np.signbit(y)], -1))
 
 
-ARITHMETIC = by_rows("x + y", "x - y", "x * y", "x / y", "np.sqrt(x)", "np.floor(x)", "np.float32(x)")
+ARITHMETIC = by_rows(
+    "x + y", "x - y", "x * y", "x / y", "x / x", "np.sqrt(x)", "np.floor(x)", "np.float32(x)"
+)
 
 
 def test_float64_arithmetic_with_special_values_and_cancellation(visitor):
@@ -127,7 +129,7 @@ def test_complex_numbers(visitor, dtype):
 MATHS = {
     "powers": by_rows("np.exp(x)", "np.log(x)", "x ** y"),
     "angles": by_rows("np.sin(x)", "np.arctan2(x, y)"),
-    "others": by_rows("np.tanh(x)", "math.erf(x)", "np.fmod(x, y)"),
+    "others": by_rows("np.tanh(x)", "math.erf(x)", "np.fmod(x, y)", "x // x"),
 }
 
 
