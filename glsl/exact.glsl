@@ -23,7 +23,7 @@ float gk_hold(float product) { return product - ZERO; }
 
 // The driver's a / b, with its NaN for 0 / 0 even if both are one variable.
 // SwiftShader cancels x in (x * ONE) / x.
-float gk_plain_quotient(float a, float b) { return gk_hold(gk_hold(gk_seal(a)) / b); }
+float gk_plain_quotient(float a, float b) { return gk_hold(gk_seal(a) / gk_hold(b)); }
 
 // x, out of the optimiser's sight. Unlike a pin, this cannot be factored out of a sum. It loses a NaN.
 float gk_opaque(float x) { return min(x, INF); }
