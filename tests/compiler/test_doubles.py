@@ -211,3 +211,24 @@ def test_a_driver_that_keeps_16_digits_of_a_literal():
     assert_same_doubles(scaled, x * 2.0**70, x)
     assert_close_doubles(sine, np.sin(x), True, 4, x)
     assert_close_doubles(logarithm, np.log(x), True, 4, x)
+
+
+def test_a_function_of_a_float32_that_goes_back_to_float32_is_the_float32_one(default_device):
+    @full
+    def back(a):
+        x = a[thread.x]
+        return x * math.sin(x) + x * (1.0 / math.sqrt(x))
+
+    @full
+    def kept(a):
+        x = a[thread.x]
+        return x * (math.cos(x) - 1), math.sin(x), np.float32(np.exp(np.float64(x)))
+
+    a = np.float32(abs(spread(0, SIZE, -9, 1)))
+    x = np.float64(a)
+    np.testing.assert_allclose(back.check(a, shape=SIZE), x * np.sin(x) + np.sqrt(x), rtol=1e-6)
+    assert "float64" not in shaders(back, a)
+    cancelled, sine, rounded = kept.check(a, shape=SIZE)
+    np.testing.assert_allclose(cancelled, x * (np.cos(x) - 1), rtol=1e-6)
+    assert_same_floats(rounded, np.float32(np.exp(x)))
+    np.testing.assert_allclose(sine, np.sin(x), rtol=2.0**-44)

@@ -12,7 +12,7 @@ from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
 from glkernel._ir.ops import OPS
 
-from . import constants, limits
+from . import constants, limits, shortcuts
 from .context import Context
 from .promotion import UINT64, promote_types
 from .values import (
@@ -106,7 +106,10 @@ def static_int(t: Context, value: Value, what: str) -> int:
 def apply(t: Context, op: str, kind: Kind, *numbers: Value) -> ir.Value:
     """Emit `op` on numbers that are brought to this kind, which the result has too unless it is a bool."""
     result = t.promotion.boolean(kind) if OPS[op].result is ir.BOOL else kind
-    return t.compute(op, result, *[t.operand(number, kind.type) for number in numbers])
+    value = t.compute(op, result, *[t.operand(number, kind.type) for number in numbers])
+    if t.float32s:
+        shortcuts.note_result(t, op, result, numbers, value)
+    return value
 
 
 def kind_for(t: Context, op: str, *numbers: Value) -> Kind:

@@ -125,6 +125,7 @@ class Context(ABC):
 
         self.kinds: dict[ir.Value, Kind] = {}  # Where the type does not say all.
         self.names_width = False
+        self.float32s: dict[Value, tuple[str, ir.Value]] = {}  # See `shortcuts`.
         self.spare: set[Value] = set()  # Results whose assignments are removed if nothing reads them.
         self.guards: dict[ir.Check, ir.Var] = {}  # Checks that are removed if nothing reads the variable.
         self.positions: set[ir.Var] = set()  # See `arithmetic.is_position`.
@@ -318,6 +319,8 @@ class Context(ABC):
         value: ir.Value = number
         if found is wanted or wanted is ir.BOOL or (found.kind == "c" and wanted.kind != "c"):
             return value  # Such narrowing happens only in an outdated attempt.
+        if wanted is ir.FLOAT and value in self.float32s:
+            return self.float32s[value][1]
         if self.checks and constants.may_overflow(found, wanted):
             ends = (("ge", wanted.low), ("le", wanted.high))
             tests = [

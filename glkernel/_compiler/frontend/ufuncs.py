@@ -8,7 +8,7 @@ from typing import Any
 from glkernel import _ir as ir
 from glkernel._ir.ops import COMPARISONS
 
-from . import arithmetic, composed, conversions, library, operators, special
+from . import arithmetic, composed, conversions, library, operators, shortcuts, special
 from .arithmetic import apply, require_number
 from .context import Context
 from .promotion import promote_types
@@ -27,7 +27,10 @@ def for_maths(t: Context, *numbers: Value) -> tuple[Value, ...]:
     if not t.promotion.has_widths:
         return numbers
     kind = t.promotion.python(float, *map(t.kind, numbers))
-    return tuple(t.promote(number, kind) for number in numbers)
+    promoted = tuple(t.promote(number, kind) for number in numbers)
+    for narrow, wide in zip(numbers, promoted, strict=True):
+        shortcuts.note_widening(t, narrow, wide)
+    return promoted
 
 
 def _floating(t: Context, *numbers: Value) -> Kind:

@@ -38,9 +38,17 @@ def _wide_size(statement: ir.Assign, native: frozenset[str] = frozenset()) -> in
 
 
 def _operations(statement: ir.Statement, target: Target) -> int:
-    """A bit operator is many where the target has none, unless an operand is a literal mask."""
-    if isinstance(statement, ir.Assign) and (size := _wide_size(statement, target.native)):
-        return size
+    """A bit operator is many where the target has none, unless an operand is a literal mask.
+
+    Cheap steps on int64s are mostly those of indices, which the range analysis has yet to make ints.
+    """
+    if isinstance(statement, ir.Assign):
+        op, types = statement.op, {statement.target.type, statement.args[-1].type}
+        if ir.INT64 in types and types <= {ir.INT64, ir.INT, ir.BOOL}:
+            if OPS[op].cost == 1 or op in ("copy", "in_bounds"):
+                return 0 if op in ("copy", "to_int", "to_int64") else 1
+        if size := _wide_size(statement, target.native):
+            return size
     if target.has_bit_operators or not isinstance(statement, ir.Assign):
         return 1
     return 1 if any(isinstance(arg, ir.Const) for arg in statement.args) else OPS[statement.op].emulated_size

@@ -115,7 +115,12 @@ class _Lowering:
             return out.add(lowered)
         match s:
             case ir.Assign():
-                self._set(s.target, self._apply(s))
+                before, parts = len(out.statements), self._apply(s)
+                last = out.statements[-1] if len(out.statements) > before else None
+                if isinstance(last, ir.Assign) and parts == [last.target]:  # which spares a copy
+                    out.statements[-1] = replace(last, target=self._read(s.target)[0])
+                else:
+                    self._set(s.target, parts)
             case ir.Load(source=ir.Buffer()):
                 self._set(s.target, self._load(s))
             case ir.Load():
