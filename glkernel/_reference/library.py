@@ -15,7 +15,8 @@ from glkernel._common import random as _random
 
 from . import widths
 from .arrays import CheckedArray
-from .numbers import ON_INTS, Number, Owner, cast, compute, from_numpy, literal, variable, wide
+from .numbers import Number, Owner, cast, compute, from_numpy, literal, variable, wide
+from .operators import ON_INTS
 from .rules import rules
 
 Function = Callable[..., Any]

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import widths
+from . import operators, widths
 from .rules import Interpretation, rules
 from .widths import INT32, INT64, PLAIN, PYTHON, UINT64, Width
 
@@ -163,70 +163,20 @@ def _in_widths(
     if not is_wide or (isinstance(result, float) and not full and not any(map(_is_wide, operands))):
         return variable(result)
     unsigned = any(width.type is np.uint64 for width in given)
+    if unsigned and type(result) is int and function not in (operator.and_, operator.neg, operator.invert):
+        is_negative = min(values) < 0 or (function is operator.sub and result < 0)
+        if is_negative and rules.get().interpretation is not Interpretation.NO_WRAPPING:
+            raise OverflowError("an int beyond int64 is a uint64, which cannot meet a negative one")
     # A literal bounds these, so that they fit an int64 again.
-    if function in (_MOD, operator.and_, _SHIFT_RIGHT) and getattr(operands[-1], "constant", False):
+    if function in (operators.remainder, operator.and_, operators.shift_right) and getattr(
+        operands[-1], "constant", False
+    ):
         unsigned = unsigned and not 0 < values[-1] < INT64.stop
     return wide(result, unsigned and function is not operator.neg)
 
 
 def _is_wide(number: Any) -> bool:
     return isinstance(number, Number) and number.width.is_wide
-
-
-def _are_whole(*values: Any) -> bool:
-    if not any(isinstance(value, np.generic) for value in values):
-        return all(isinstance(value, int) for value in values)
-    return np.result_type(*(value.dtype for value in values if isinstance(value, np.generic))).kind in "iub"
-
-
-def _dividing(python: Callable[[Any, Any], Any], ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-    def divide(a: Any, b: Any) -> Any:
-        if not _are_whole(a, b):
-            return ufunc(a, b)
-        return python(a, b) if b else python(0, 0)
-
-    return divide
-
-
-def _shifting(python: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def shift(value: Any, count: Any) -> Any:
-        if count < 0:
-            raise ValueError("negative shift count")
-        return python(value, min(count, 256) if python is operator.lshift and type(value) is int else count)
-
-    return shift
-
-
-def _comparing(holds: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """Older numpy compares a uint64 with a signed int as floats."""
-    return lambda a, b: (
-        np.bool_(holds(int(a), int(b)))
-        if isinstance(a, np.integer) and isinstance(b, np.integer)
-        else holds(a, b)
-    )
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    if not _are_whole(base, exponent):
-        return np.power(base, exponent)
-    if exponent < 0:
-        raise ValueError(f"an int cannot be raised to the negative power {exponent}")
-    if exponent < 256 or isinstance(base, np.generic) or isinstance(exponent, np.generic):
-        return base**exponent
-    return widths.wrapped(pow(base, exponent, 1 << 64), INT64)
-
-
-_FLOOR_DIVIDE, _MOD = _dividing(operator.floordiv, np.floor_divide), _dividing(operator.mod, np.remainder)
-_SHIFT_LEFT, _SHIFT_RIGHT = _shifting(operator.lshift), _shifting(operator.rshift)
-#: What takes the place of these ufuncs, since they do not raise.
-ON_INTS: dict[np.ufunc, Callable[..., Any]] = {
-    np.floor_divide: _FLOOR_DIVIDE,
-    np.remainder: _MOD,
-    np.fmod: lambda a, b: np.fmod(a, b) if b else _MOD(a, b),
-    np.divmod: lambda a, b: (_FLOOR_DIVIDE(a, b), _MOD(a, b)),
-    np.left_shift: _SHIFT_LEFT,
-    np.right_shift: _SHIFT_RIGHT,
-}
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[Number], Any]:
@@ -262,23 +212,26 @@ class Number:
     __sub__, __rsub__ = _binary(operator.sub)
     __mul__, __rmul__ = _binary(operator.mul)
     __truediv__, __rtruediv__ = _binary(lambda a, b: a / b if b else np.divide(a, b), floats=True)
-    __floordiv__, __rfloordiv__ = _binary(_FLOOR_DIVIDE)
-    __mod__, __rmod__ = _binary(_MOD)
+    __floordiv__, __rfloordiv__ = _binary(operators.floor_divide)
+    __mod__, __rmod__ = _binary(operators.remainder)
     __and__, __rand__ = _binary(operator.and_)
     __or__, __ror__ = _binary(operator.or_)
     __xor__, __rxor__ = _binary(operator.xor)
-    __lshift__, __rlshift__ = _binary(_SHIFT_LEFT)
-    __rshift__, __rrshift__ = _binary(_SHIFT_RIGHT)
-    __lt__, __gt__ = _binary(_comparing(operator.lt))
-    __le__, __ge__ = _binary(_comparing(operator.le))
-    __eq__, __ne__ = _binary(_comparing(operator.eq))[0], _binary(_comparing(operator.ne))[0]
+    __lshift__, __rlshift__ = _binary(operators.shift_left)
+    __rshift__, __rrshift__ = _binary(operators.shift_right)
+    __lt__, __gt__ = _binary(operators.comparing(operator.lt))
+    __le__, __ge__ = _binary(operators.comparing(operator.le))
+    __eq__, __ne__ = (
+        _binary(operators.comparing(operator.eq))[0],
+        _binary(operators.comparing(operator.ne))[0],
+    )
     __floor__, __ceil__, __trunc__ = _whole(math.floor), _whole(math.ceil), _whole(math.trunc)
 
     def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
         if modulus is not None:
             return compute(pow, self, exponent, modulus, owner="python")
         negative_literal = isinstance(exponent, Number) and exponent.constant and exponent.value.real < 0
-        return compute(_power, self, exponent, floats=negative_literal)
+        return compute(operators.power, self, exponent, floats=negative_literal)
 
     def __rpow__(self, base: Any) -> Any:
         return (Number(int(base)) if isinstance(base, bool) else literal(base)) ** self

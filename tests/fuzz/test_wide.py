@@ -47,6 +47,7 @@ REGRESSIONS = {
     "named ints divide in float64": ("a_int8, a_uint16", "a_uint16[thread.x] / a_int8[thread.x]", "single"),
     "a Python float must fit a narrow int": ("a_int8", "np.uint8(float(a_int8[thread.x]))", "full"),
     "a ufunc of a float and a huge int": ("p_float", "np.fmod(p_float, 0x9E3779B97F4A7C15)", "full"),
+    "a negative int beside a huge one": ("a_int8", "int(a_int8[thread.x]) - 0x9E3779B97F4A7C15", "full"),
     "a phase that underflows": ("p_bool", "cmath.phase(complex(1e300, 1e-300 * p_bool + 1e-300))", "full"),
 }
 

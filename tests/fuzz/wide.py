@@ -183,7 +183,7 @@ class _Writer:
 
     def is_allowed(self, form, operands, result):
         """Leaves out what the manual lists as departures from Python and numpy."""
-        kinds = [self.types[name] for name in operands if name in self.types]
+        kinds = [self.types[name] for name in operands[:2] if name in self.types]
         is_weak = all(kind in _PYTHON.values() for kind in kinds)
         if not kinds or (is_weak and ("** {1}" in form or "0.5" in form or "<< {1}" in form)):
             return False
@@ -193,7 +193,7 @@ class _Writer:
             return False  # It would wrap a large literal.
         if "imag" in form and self.is_single and not issubclass(kinds[0], complex | np.complexfloating):
             return False  # It is a constant, so `int()` of it would be a literal.
-        if "~" in form and (kinds[0] is bool or (self.is_single and kinds[0] is np.bool_)):
+        if form.startswith(("~", "{0}.")) and (kinds[0] is bool or (self.is_single and kinds[0] is np.bool_)):
             return False
         if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
             ordered = re.search(
@@ -201,7 +201,9 @@ class _Writer:
             )
             if form == _MOVES[0] or (ordered if self.on_complex else form not in _MOVES):
                 return False
-        if not self.is_single or not self.like_numpy:
+        if not self.like_numpy:  # What numpy has as unsigned may be an int32.
+            return not (np.uint64 in kinds and len(kinds) > 1 and re.search(r"[&|^]|<<|>>", form))
+        if not self.is_single:
             return True
         if form.startswith(("math.", "cmath.", "int", "float", "round", "complex")) or "item" in form:
             return all(kind in _NAMED and np.dtype(kind).itemsize >= 4 for kind in kinds)
@@ -210,7 +212,7 @@ class _Writer:
         return bool(_NAMED.intersection(kinds)) or (result in _NAMED and form[3:-5] in REALS + COMPLEX)
 
     def operation(self):
-        while True:
+        for _ in range(100):
             is_function = self.functions_left and self.choose.random() < 0.25
             forms = _FORMS + _MOVES + (_MOVES + _ON_COMPLEX) * 4 * self.on_complex
             form = self.pick(_FUNCTIONS if is_function else forms)
@@ -223,6 +225,7 @@ class _Writer:
                 if self.is_allowed(form, operands, kind) and kind is not np.ndarray:
                     self.functions_left -= bool(is_function)
                     return self.define(kind, f"$ = {expression}", read=operands)
+        return self.load()
 
     def alike(self):
         """Two variables of one type, which is therefore that of a variable that may hold either."""

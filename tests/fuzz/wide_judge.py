@@ -110,13 +110,18 @@ class WideTrial:
         returned = returned if isinstance(returned, tuple) else [returned]
         for number, (value, column) in enumerate(zip(returned, self.audit.columns, strict=True)):
             place = f"thread {thread}, result {number}: {value!r}, not {column[thread]!r}"
-            is_byte = self.case.precision == "single" and isinstance(
-                value, np.uint8 | np.bool_
-            )  # These act as int32.
-            if isinstance(value, np.generic) and value.dtype != column.dtype and not is_byte:
+            if isinstance(value, np.generic) and value.dtype != column.dtype and self.owes_dtype(who, value):
                 raise Disagreement(f"{who} has another dtype", place)
             if not self.audit.unjudged[thread] and not self.is_close(value, thread, number):
                 raise Disagreement(f"{who} differs", place + self.inputs(thread))
+
+    def owes_dtype(self, who, value):
+        """At single precision bytes and bools act as int32. Where Python's numbers meet, the widest wins."""
+        if self.case.precision == "single" and isinstance(value, np.uint8 | np.bool_):
+            return False
+        return who == "numpy" or (
+            self.case.like_numpy and not re.search(r"if |min\(|max\(|s\[", self.case.source)
+        )
 
     def inputs(self, thread):
         scalars = ", ".join(map(repr, self.call.scalars))
