@@ -73,6 +73,7 @@ const OPERATIONS = {
   guard,
   floordiv_or_zero: (a, b) => b && floordiv(a, b),
   truediv_or_zero: (a, b) => (b ? Number(a) / Number(b) : 0),
+  divide: (a, b) => a / b,
   root2: (a, b) => 1n << ((BigInt(a > 1 ? (a - 1n).toString(2).length : 0) + b - 1n) / b),
   ...Object.fromEntries(["sqrt", "exp", "log", "sin", "cos", "tan"].map((name) => [name, real(Math[name])])),
 };

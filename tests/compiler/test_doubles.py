@@ -232,3 +232,21 @@ def test_a_function_of_a_float32_that_goes_back_to_float32_is_the_float32_one(de
     np.testing.assert_allclose(cancelled, x * (np.cos(x) - 1), rtol=1e-6)
     assert_same_floats(rounded, np.float32(np.exp(x)))
     np.testing.assert_allclose(sine, np.sin(x), rtol=2.0**-44)
+
+
+@pytest.mark.parametrize("name", ["webgl1", "minimal", "browser-webgl1"])
+def test_arithmetic_on_scalars_alone_is_done_by_the_host(open_device, name):
+    def blend(a, alpha, dt, steps):
+        x, decay = a[thread.x], math.exp(-dt / steps)
+        return [(1 - alpha) * x, x * decay, x + (alpha - 1) ** 2 / len(a), x * (alpha / dt)]
+
+    kernel, a = full(blend), np.float32(spread(0, SIZE, -9, 9))
+    recorded = gk.pipeline(lambda a, alpha, dt, steps: kernel.launch(a, alpha, dt, steps, shape=SIZE))
+    with open_device(name), np.errstate(all="ignore"):
+        for alpha, dt, steps in [(1 - 2.0**-40, 0.3, 7), (-0.25, 2e12, 10**12), (3.0, 0.0, 1)]:
+            factors = [1 - alpha, math.exp(-dt / steps), (alpha - 1) ** 2 / SIZE, np.float64(alpha) / dt]
+            w, x, y, z = np.float32(factors)
+            expected = np.stack([w * a, a * x, a + y, a * z], axis=1)
+            assert_same_floats(kernel(a, alpha, dt, steps, shape=SIZE), expected)
+            assert_same_floats(recorded(a, alpha, dt, steps), expected)
+        assert "gk_d" not in shaders(kernel, a, 0.5, 0.5, 3).replace("gk_decode", "")

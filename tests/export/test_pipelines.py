@@ -104,7 +104,7 @@ def test_arithmetic_on_arguments_means_what_it_does_in_python(visit):
     def everything(i, j, x, y):
         return [fill.launch(value * 1.0, shape=()) for value in formulas(i, j, x, y)]
 
-    compilers = {"floordiv_or_zero", "truediv_or_zero", "root2"}
+    compilers = {"divide", "floordiv_or_zero", "truediv_or_zero", "root2"}
     _, recording, _ = record_for_any_size(everything, (1, 1, 1.0, 1.0))
     assert {*OPERATIONS} - {*WIDE_OPERATIONS} - {op for op, _, _ in recording.formula.steps} == compilers
     visit.export(everything, 1, 1, 1.0, 1.0)

@@ -252,3 +252,11 @@ def test_the_declarations(tmp_path):
     options = ["--target", "es2021", "--module", "esnext", "--moduleResolution", "bundler", "use.ts"]
     done = subprocess.run([*compiler, *options], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr, done.returncode) == ("", "", 0)
+
+
+def test_a_kernels_arithmetic_on_scalars_alone(visit):
+    kernel = gk.kernel(lambda a, x, n: a[thread.x] * ((1 - x) / n), precision="full")
+    a = np.float32([3, -0.5, 1.25])
+    visit.export(kernel, a, 0.5, 3, shape=3, name="scaled")
+    found = visit.run("return [7, 0].map((n) => scaled(a, 1 - 2 ** -40, n, { shape: 3 }));", a=a)
+    assert_array_equal(found, [a * np.float32(2.0**-40 / 7), a * np.inf])

@@ -89,6 +89,7 @@ class Host:
         #: The narrow scalars that bring each argument, in the order of `scalars.split`.
         self.parts = {scalar: _parts(scalar) for scalar in kernel.scalars}
         self._scalar_slots = {part: next(slots) for parts in self.parts.values() for part in parts}
+        self._derived: dict[ir.Scalar, f.Expr] = {}
         self.input_count = next(slots)
 
         self._values = None if example is None else list(example)
@@ -125,6 +126,8 @@ class Host:
         return (self.shape if extent.buffer is None else self.placements[extent.buffer].shape)[extent.axis]
 
     def scalar(self, scalar: ir.Scalar) -> f.Expr:
+        if scalar in self._derived:
+            return self._derived[scalar]
         slot = self._scalar_slots[scalar]
         if scalar.type is not ir.INT:
             return f.given(slot)
@@ -134,6 +137,15 @@ class Host:
             message = f"argument '{scalar.name}' is {{value}}, {BEYOND_FLOAT_INTEGERS}"
             self._require(f.at_most(f.maximum(value, -value), high), value, "overflow", message)
         return f.given(slot, low, high)
+
+    def argument(self, scalar: ir.Scalar) -> f.Expr:
+        """A real argument of any width, as the host has it."""
+        return f.given(self._scalar_slots[self.parts[scalar][0]])
+
+    def derive(self, name: str, value: f.Expr) -> ir.Scalar:
+        """A new float32 scalar, which the host works out."""
+        self._derived[scalar := ir.Scalar(name, ir.FLOAT)] = value
+        return scalar
 
     def assume_fits(self, scalar: ir.Scalar) -> bool:
         """Whether this variant may take the first part of a wide int for all of it."""

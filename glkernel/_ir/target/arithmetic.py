@@ -6,6 +6,7 @@ but for those of `WIDE_OPERATIONS`.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -46,6 +47,11 @@ def _total(function: Callable[[float], Any]) -> Callable[[Any, Any], float]:
             return float(function(float(operand)))
 
     return apply
+
+
+def _divide(a: float, b: float) -> float:
+    """IEEE 754's, which gives an infinity or NaN where Python's raises."""
+    return a / b if b else a * math.copysign(math.inf, b)
 
 
 def _in_complex(op: str, dtype: type[Any]) -> Callable[[Any, Any], Any]:
@@ -92,6 +98,7 @@ OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     # The compiler's formulas are evaluated whole, for empty arrays too, so none of theirs may raise.
     "floordiv_or_zero": lambda a, b: a // b if b else 0,
     "truediv_or_zero": lambda a, b: a / b if b else 0,
+    "divide": _divide,
     # The least power of two whose b-th power is at least a.
     "root2": lambda a, b: 1 << -(-max(a - 1, 0).bit_length() // b),
 }

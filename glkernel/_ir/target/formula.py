@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -188,6 +188,15 @@ def ratio(a: Expr | int, b: Expr | int) -> Expr:
     return _atom("truediv_or_zero", (lift(a), lift(b)), -math.inf, math.inf)
 
 
+def real(op: str, a: Expr, b: Expr | None = None) -> Expr:
+    """One of `OPERATIONS` on floats, for a float uniform. Only another of these may take the result."""
+    return _atom(op, (a, b or a), -math.inf, math.inf)
+
+
+def real_constant(value: float) -> Expr:
+    return _atom("real", (repr(value),), -math.inf, math.inf)
+
+
 @dataclass(frozen=True)
 class Formula:
     inputs: int
@@ -196,6 +205,15 @@ class Formula:
     def evaluate(self, inputs: Sequence[Number]) -> list[Number]:
         """The value of every slot."""
         return _run(self.steps, list(inputs))
+
+    def depending_on(self, inputs: Iterable[int]) -> dict[int, Step]:
+        """The steps that must run again when these inputs change, by slot."""
+        changed, steps = set(inputs), {}
+        for slot, (op, a, b) in enumerate(self.steps, self.inputs):
+            if op != "const" and (a in changed or b in changed):
+                changed.add(slot)
+                steps[slot] = op, a, b
+        return steps
 
     def is_constant(self, slot: int) -> bool:
         return slot >= self.inputs and self.steps[slot - self.inputs][0] == "const"
@@ -221,7 +239,7 @@ class FormulaBuilder:
         pending = [root]
         while pending:
             top = pending[-1]
-            parts = () if top.op == "input" else top.args or [atom for atom, _ in top.terms]
+            parts = () if top.op in ("input", "real") else top.args or [atom for atom, _ in top.terms]
             missing = [part for part in parts if part not in self._slots]
             if missing:
                 pending += missing
@@ -232,6 +250,8 @@ class FormulaBuilder:
     def _emit(self, expr: Expr) -> int:
         if expr.op == "input":
             return int(expr.args[0])
+        if expr.op == "real":
+            return self.const(float(expr.args[0]))
         if expr.op != "sum":
             return self.step(expr.op, *(self._slots[arg] for arg in expr.args))
         total = None

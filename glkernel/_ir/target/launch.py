@@ -13,7 +13,7 @@ from glkernel._ir import FLOAT, DType, messages
 from .formula import Number
 from .layout import Layout, Size, require_fit
 from .program import Pass, Program, Surface
-from .scalars import FloatScalars, split
+from .scalars import Derived, FloatScalars, split
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,9 @@ class Step:
     """One pass of a launch."""
 
     __slots__ = (
+        "_derived",
         "_floats",
+        "_from_formula",
         "_packed",
         "_scalars",
         "cost",
@@ -48,7 +50,9 @@ class Step:
         "work",
     )
 
-    def __init__(self, source: Pass, values: Sequence[Number], target: Layout, scalars: FloatScalars):
+    def __init__(
+        self, source: Pass, values: Sequence[Number], target: Layout, scalars: FloatScalars, derived: Derived
+    ):
         self.source, self.target = source, target
         self.work: int = max(1, values[source.work])
         self.rect: tuple[int, int, int, int] | None = None
@@ -64,14 +68,20 @@ class Step:
         self._scalars = [
             (place, scalars[slot]) for place, slot in enumerate(source.floats) if slot in scalars
         ]
+        self._derived = derived
+        self._from_formula = [item for item in enumerate(source.floats) if item[1] in derived.steps]
 
     def floats(self, scalars: Sequence[Number]) -> bytes:
         """The bytes of `gk_floats`: the only thing that a float argument changes."""
-        if not self._scalars:
+        if not (self._scalars or self._from_formula):
             return self._packed
         floats = self._floats[:]
         for place, (scalar, type, part) in self._scalars:
             floats[place] = scalars[scalar] if type is FLOAT else split(type, scalars[scalar])[part]
+        if self._from_formula:
+            values = self._derived.values(scalars)
+            for place, slot in self._from_formula:
+                floats[place] = values[slot]
         return floats.tobytes()
 
 
@@ -106,8 +116,9 @@ class Launch:
                 if site.kind == "other":
                     raise LimitError(message)
                 raise kernel_error(site.kind, message, site.file, site.line, site.source, (0,) * rank)
+        derived = Derived(program.formula, values, float_scalars)
         self.steps = tuple(
-            Step(source, values, self.surfaces[source.targets[0]].layout, float_scalars)
+            Step(source, values, self.surfaces[source.targets[0]].layout, float_scalars, derived)
             for source in program.passes
             if all(values[slot] for slot in source.rect[2:])
         )

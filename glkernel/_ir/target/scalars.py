@@ -12,7 +12,8 @@ from typing import Any
 
 from glkernel._ir import FLOAT64, Scalar, Type
 
-from .formula import Number
+from .arithmetic import OPERATIONS
+from .formula import Formula, Number
 
 #: By an input's slot: the number of a float or complex argument, its type, and which of its inputs that is.
 FloatScalars = dict[int, tuple[int, Type, int]]
@@ -32,6 +33,22 @@ def split(type: Type, value: Any) -> list[Number]:
         return [value, *(_DIGITS.unpack(_DOUBLE.pack(value)) if has_digits(type) else ())]
     whole = int(value)
     return [whole, *(whole >> shift & 0xFFFF for shift in range(0, 64 * has_digits(type), 16))]
+
+
+class Derived:
+    """The values that a program's formula works out from float64 arguments, which change with each call."""
+
+    def __init__(self, formula: Formula, values: Sequence[Number], scalars: FloatScalars) -> None:
+        self._inputs = {slot: n for slot, (n, type, part) in scalars.items() if (type, part) == (FLOAT64, 0)}
+        self._values, self.steps = values, formula.depending_on(self._inputs) if self._inputs else {}
+
+    def values(self, scalars: Sequence[Number]) -> list[Number]:
+        values = list(self._values)
+        for slot, number in self._inputs.items():
+            values[slot] = float(scalars[number])
+        for slot, (op, a, b) in self.steps.items():
+            values[slot] = OPERATIONS[op](values[a], values[b])
+        return values
 
 
 def inputs(scalars: Sequence[Scalar], values: Sequence[Any], first: int) -> tuple[list[Number], FloatScalars]:

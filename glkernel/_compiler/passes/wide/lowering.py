@@ -14,6 +14,7 @@ from glkernel._ir.types import NARROW
 from .complexes import expand_complex
 from .float16 import to_float16
 from .sized import Sized
+from .uniforms import Uniforms
 from .writer import Writer
 
 #: A real number's one value, or a complex number's two.
@@ -33,6 +34,7 @@ class _Lowering:
         self._kernel, self._host = kernel, host
         self._out = Writer(kernel.span)
         self._sized = Sized(self._out, host.target.integers == "int")
+        self._uniforms = Uniforms(kernel, host)
         self._parts: dict[Any, list[Any]] = {}
 
     def run(self) -> ir.Kernel:
@@ -46,6 +48,7 @@ class _Lowering:
             for result in kernel.results
         )
         scalars = tuple(part for parts in self._host.parts.values() for part in parts)
+        scalars += tuple(self._uniforms.added.values())
         return replace(kernel, scalars=scalars, body=out.body, results=results)
 
     # Values
@@ -105,6 +108,7 @@ class _Lowering:
         for statement in body:
             out.span = getattr(statement, "span", out.span)
             self._statement(statement)
+            self._uniforms.note(statement)
         inner, out.statements = out.body, outer
         return inner
 
@@ -197,8 +201,8 @@ class _Lowering:
             case "complex":
                 return args
         if wanted := OPS[op].converts_to:
-            if isinstance(s.args[0], ir.Scalar) and (type, wanted) == (ir.FLOAT64, ir.FLOAT):
-                return [self._host.parts[s.args[0]][0]]  # The host has rounded it.
+            if (type, wanted) == (ir.FLOAT64, ir.FLOAT) and (uniform := self._uniforms.rounded(s.args[0])):
+                return [uniform]
             converted = [self._convert(part, type.part, wanted.part) for part in parts[0]]
             return converted + [ir.Const(0.0, wanted.part)] * (wanted.kind == "c" and type.kind != "c")
         if type.kind in "iu":
