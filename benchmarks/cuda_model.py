@@ -78,10 +78,12 @@ def matmul_job(threads):
     return matmul, ((side // TILE,) * 2, (TILE, TILE)), [a, b], a @ b
 
 
-def runner(module, job, resident=False):
+def runner(module, job, resident=False, **options):
     """Checks the job's result once, then gives a function that launches it and waits."""
     function, configuration, inputs, expected = job
-    launch = module.jit(FunctionType(function.__code__, {**globals(), "cuda": module}))[configuration]
+    launch = module.jit(**options)(FunctionType(function.__code__, {**globals(), "cuda": module}))[
+        configuration
+    ]
     arrays = [*inputs, np.zeros_like(expected)]
     arrays = [module.to_device(array) for array in arrays] if resident else arrays
     launch(*arrays)
@@ -125,6 +127,14 @@ def against_twin():
     return table(["Vector add", "`@cuda.jit`, ms", "`@gk.kernel`, ms", "Ratio"], rows)
 
 
+def against_single():
+    rows = []
+    for name, job in (("vector add", add_job(1 << 20)), ("tiled matmul", matmul_job(1 << 18))):
+        full, single = race({p: runner(cuda, job, precision=p) for p in ("full", "single")}).values()
+        rows.append([name, full, single, f"{full.median / single.median:.2f}×"])
+    return table(["On float32 arrays", "numba's types, ms", '`precision="single"`, ms', "Ratio"], rows)
+
+
 def peak_memory():
     runner(cuda, sum_job(1 << 24))()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -133,4 +143,4 @@ def peak_memory():
 
 if __name__ == "__main__":
     memory = peak_memory()  # First, while the peak is its own.
-    print(gk.Device().renderer, against_simulator(), against_twin(), memory, sep="\n\n")
+    print(gk.Device().renderer, against_simulator(), against_twin(), against_single(), memory, sep="\n\n")

@@ -39,7 +39,7 @@ def atomic(
 ) -> GridExpr:
     """Returns each thread's old value, if `fetch` asks for it. `axes` are all that run in parallel."""
     unmasked = memory.passes.unmasked
-    value = _cheapest(mask, op, value, extent(axes))
+    value = _cheapest(memory, mask, op, value, extent(axes))
     if op == "sub":
         op, value = "add", mask.op("neg", value)
     identity = _collectives.identity(mask.graph, op, value.type)
@@ -80,13 +80,15 @@ def atomic(
     return memory.combined(mask, op, first, before)
 
 
-def _cheapest(mask: Mask, op: str, value: GridExpr, threads: int) -> GridExpr:
+def _cheapest(memory: Memory, mask: Mask, op: str, value: GridExpr, threads: int) -> GridExpr:
     """The operand in the narrowest type that combines so many exactly, or to the same low bits."""
     graph, kind, is_sum = mask.graph, value.type, op in ("add", "sub")
     if kind in NARROW or kind is ir.Type.FLOAT16:
         return value if kind in NARROW else _float(mask, value)
     if kind is ir.FLOAT64 and not is_sum:
         return widths.single(mask, value) or value
+    if kind is ir.FLOAT64 and max(threads, memory.size) > memory.passes.device.limits.max_texture_size**2:
+        return value  # It can be split into planes, whereas each int takes a texel.
     if small := (widths.whole if kind is ir.FLOAT64 else widths.narrow)(mask, value):
         # The ends of the device's range stand for no operand in "min" and "max".
         most = max(map(abs, mask.reach(small))) * (threads if is_sum else 1)

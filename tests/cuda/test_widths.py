@@ -135,6 +135,8 @@ def test_an_array_fits_wherever_it_would_in_32_bits(profile, size, dtype):
 def test_atomics_fit_wherever_they_would_in_32_bits():
     with gk.Device("opengl", max_texture_size=4):
         assert_atomics("i8", 13, 3)
+        from_source("def count(a):\n    cuda.atomic.add(a, 0, 1)\n")[1, 59](total := np.array([0.5]))
+    assert total == 59.5
 
 
 def test_more_float64_arguments_than_uniforms(open_device):

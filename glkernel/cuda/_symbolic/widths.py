@@ -43,7 +43,7 @@ def convert(mask: Simplifier, node: GridExpr, kind: ir.Type) -> GridExpr:
 
 def core(node: GridExpr) -> GridExpr:
     """The cheapest node to keep in a texture, from which this one follows by a conversion."""
-    inner = _converted(node, ir.INT) or _converted(node, ir.FLOAT)
+    inner = _converted(node, ir.INT if node.type.kind in "iu" else ir.FLOAT)
     return inner if inner and node.type not in NARROW else node
 
 
