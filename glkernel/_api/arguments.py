@@ -18,7 +18,7 @@ from glkernel._compiler.frontend import ArrayType, ScalarType, signature
 from glkernel._compiler.frontend.names import is_record
 from glkernel._runtime import host, narrowing
 
-from .array import Array, is_uploaded, unwrap
+from .array import Array, is_uploaded, passed_dtype, unwrap
 from .device import Device, current_device
 from .pickling.unpickling import RECORDS
 from .symbols import Symbol
@@ -147,9 +147,10 @@ class Arguments:
 
     def _dtype(self, array: Array | NDArray[Any], label: str) -> str:
         """For an array of the host. A pipeline tells it from a device's by numpy's short name."""
-        if self._is_open and array.dtype.name not in host.SINGLE_DTYPES:
-            return array.dtype.str
-        return host.exact_dtype(array.dtype, label) if self._is_full else host.device_dtype(array.dtype)
+        dtype = passed_dtype(array)
+        if self._is_open and dtype.name not in host.SINGLE_DTYPES:
+            return dtype.str
+        return host.exact_dtype(dtype, label) if self._is_full else host.device_dtype(dtype)
 
     def _int_key(self, number: int, label: str) -> object:
         if not (self._is_full or self._is_open):

@@ -51,6 +51,10 @@ class Array:
         return host.NUMPY_DTYPES[self._data.placement.dtype]
 
     @property
+    def _passed_dtype(self) -> np.dtype[Any]:
+        return self.dtype
+
+    @property
     def ndim(self) -> int:
         """The number of axes."""
         return len(self.shape)
@@ -177,6 +181,13 @@ def asarray(data: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     The result has `dtype`, and a number outside its range is an OverflowError. Without one, an `Array` keeps
     its own; floats become float32, complex numbers complex64, and integers other than uint8 int32.
     """
+    if dtype is not None and (recording := recorder.get()) is not None:
+        recording.names_width = True
+    return uploaded(data, dtype)
+
+
+def uploaded(data: ArrayLike, dtype: DTypeLike | None) -> Array:
+    """`asarray` for the package's own code, whose choice of a dtype changes nothing else in a pipeline."""
     own = host.exact_dtype(data.dtype, "the data") if is_uploaded(data) else None
     wanted = own if dtype is None else host.exact_dtype(np.dtype(dtype), "dtype")
     converts = wanted if wanted != own else None
@@ -202,8 +213,15 @@ def as_passed(data: ArrayLike) -> Array | NDArray[Any]:
     return data if isinstance(data, Array) else host.as_host(data, "the data")
 
 
+def passed_dtype(array: Array | NDArray[Any]) -> np.dtype[Any]:
+    """Its dtype. For a pipeline's stand-in it is that of the numpy array, whatever the function sees."""
+    return array._passed_dtype if isinstance(array, Array) else array.dtype
+
+
 def named_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    """What a `dtype` argument means. Raises TypeError if no array can have it."""
+    """What an operation's `dtype` argument means. Raises TypeError if no array can have it."""
+    if np.dtype(dtype).kind == "f" and np.dtype(dtype).itemsize > 8:
+        return np.dtype(np.float32)  # No device has a long double, so it names no width, as in a kernel.
     return host.NUMPY_DTYPES[host.exact_dtype(np.dtype(dtype), "dtype")]
 
 

@@ -37,10 +37,11 @@ class Trace:
     def __init__(self, inputs: int, refuse: Callable[[str, str], NoReturn], real_bools: bool) -> None:
         self.formula, self.refuse, self.real_bools = FormulaBuilder(inputs), refuse, real_bools
 
-    def argument(self, slot: int, value: Any, label: str) -> Symbol:
+    def argument(self, slot: int, value: Any, label: str, passed: type) -> Symbol:
         """An exported module is given doubles, so a narrower float is rounded as it comes in."""
         symbol = Symbol(self, slot, value.item() if isinstance(value, np.generic) else value, label)
         if not isinstance(value, np.generic):
+            symbol.passed = passed
             return symbol
         rounded = self._python(value.dtype.name, symbol) if value.dtype.char in "ef" else symbol
         return Symbol(self, rounded.slot, symbol.example, label, value.dtype)
@@ -191,19 +192,21 @@ class Symbol:
     Python may look at a length: the recording then holds only where it would see the same again.
     It may not look at anything computed from a scalar `argument`, which has to stay a uniform.
     `numpy` is the dtype of a number that numpy would have made, and None for one of Python's.
+    `passed` is the class of an argument, which may be numpy's though it computes as Python's does.
     """
 
-    __slots__ = ("argument", "example", "numpy", "slot", "trace")
+    __slots__ = ("argument", "example", "numpy", "passed", "slot", "trace")
 
     def __init__(
         self, trace: Trace, slot: int, example: Any, argument: str | None, numpy: np.dtype[Any] | None = None
     ) -> None:
         self.trace, self.slot, self.example, self.argument, self.numpy = trace, slot, example, argument, numpy
+        self.passed: type | None = None
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
         """What `isinstance` goes by."""
-        return self.type if self.numpy is None else self.numpy.type
+        return (self.passed or self.type) if self.numpy is None else self.numpy.type
 
     @property
     def type(self) -> type:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from glkernel import Array, asarray
 from glkernel._algorithms.elements import as_dtype, is_wide
-from glkernel._api.array import as_passed, is_uploaded, named_dtype
+from glkernel._api.array import as_passed, is_uploaded, named_dtype, passed_dtype, uploaded
 
 _FLOAT32, _INT32 = np.dtype(np.float32), np.dtype(np.int32)
 
@@ -26,7 +26,12 @@ def upload(a: ArrayLike, keep_dtype: bool) -> Array:
     if not keep_dtype:
         return asarray(a)
     values = as_passed(a)
-    return asarray(values, values.dtype)
+    return uploaded(values, _nearest(passed_dtype(values)))
+
+
+def _nearest(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """No device has a long double."""
+    return np.dtype({"g": np.float64, "G": np.complex128}.get(dtype.char, dtype))
 
 
 def ordered(a: ArrayLike, function: str) -> Array:
@@ -88,5 +93,5 @@ def _upload_for(a: ArrayLike, dtype: np.dtype[Any]) -> Array:
     if is_uploaded(a) or dtype not in (np.float32, np.int32):
         return upload(a, keep_dtype=True)
     values = as_passed(a)
-    is_kept = not is_wide(values.dtype) or values.dtype.kind in (dtype.kind, "c")
-    return asarray(values, None if is_kept else dtype)
+    is_kept = not is_wide(own := passed_dtype(values)) or own.kind in (dtype.kind, "c")
+    return uploaded(values, None if is_kept else dtype)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from glkernel import Array, Kernel, asarray, kernel, thread
+from glkernel import Array, Device, Kernel, asarray, kernel, thread
 from glkernel._algorithms.elements import FLOAT_EXACT, as_dtype
 from glkernel._algorithms.ordinals import ordinals, split_words
-from glkernel._api.array import is_uploaded
+from glkernel._api.array import is_uploaded, passed_dtype, uploaded
 
 from ._arguments import operation, require_room
 from ._counting import count_keys
@@ -152,13 +152,17 @@ def _comparands(
 
 
 def _as_float64(a: ArrayLike) -> Array | NDArray[np.float64] | None:
-    """Host data that float32 would round, possibly across an edge. A pipeline has to upload it whole."""
+    """Host data that float32 would round, possibly across an edge.
+
+    A pipeline has to upload it whole. An exported one has no device, and takes the dtype that it sees.
+    """
     if is_uploaded(a) or isinstance(a, np.ma.MaskedArray):
         return None
     host = a if isinstance(a, Array) else np.asarray(a)
-    if host.dtype.kind != "f" or host.dtype.itemsize <= 4:
+    dtype = passed_dtype(host) if isinstance(getattr(host, "device", None), Device) else host.dtype
+    if dtype.kind != "f" or dtype.itemsize <= 4:
         return None
-    return asarray(host, np.float64) if isinstance(host, Array) else host.astype(np.float64, copy=False)
+    return uploaded(host, np.float64) if isinstance(host, Array) else host.astype(np.float64, copy=False)
 
 
 def _bin_count(bins: Any) -> int:

@@ -14,6 +14,7 @@ from glkernel._algorithms.elements import as_dtype, full, is_wide
 from glkernel._algorithms.operators import operator, require_fit
 from glkernel._algorithms.reduce import FAN_IN, reduce, reduce_with, term
 from glkernel._algorithms.views import position
+from glkernel._api.array import named_dtype
 
 from ._arguments import operation, refuse_out
 from ._axes import Axes, check_as_numpy, normalised, reduced_shape
@@ -104,6 +105,7 @@ def mean(
     refuse_out(out)
     if dtype is not None and np.dtype(dtype).kind not in "fc":
         raise TypeError(f"a mean is a fraction, so dtype must be a float type, not {np.dtype(dtype)}")
+    dtype = None if dtype is None else named_dtype(dtype)
     array = upload(a, keep_dtype=dtype is not None and is_wide(dtype))
     if dtype is None:
         dtype = np.result_type(array.dtype, 1.0) if is_wide(array.dtype) else np.float32

@@ -61,6 +61,12 @@ def test_every_public_name_takes_the_same_calls(release):
     assert changed == []
 
 
+def test_programs_give_the_same_values_and_dtypes(release, tmp_path):
+    old = json.loads(run_python(HERE / "programs.py", cwd=tmp_path, PYTHONPATH=str(release)).stdout)
+    assert json.loads(run_python(HERE / "programs.py", cwd=tmp_path).stdout) == old
+    assert old["exported"] == ["float32"]
+
+
 def test_pickled_kernels(stored, device):
     smoothed = 0.25 * np.roll(VALUES, 1) + 0.5 * VALUES + 0.25 * np.roll(VALUES, -1)
     kernel = load(stored, "kernel")

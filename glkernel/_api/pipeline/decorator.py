@@ -18,7 +18,7 @@ from glkernel._launch.replay import Player
 from glkernel._runtime import host, narrowing, progress
 
 from .captures import Watch
-from .recorder import Recorder
+from .recorder import record
 
 _MOST_RECORDINGS = 16
 _MOST_LOADED = 32
@@ -58,7 +58,9 @@ class Pipeline(Decorated):
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs), None)
         if (recording := recorder.get()) is not None:
             arrays = [recording.argument(array) for array in arguments.arrays]
-            scalars = [arguments.subclassed.get(at, value) for at, value in enumerate(arguments.scalars)]
+            scalars = [
+                recording.scalar(arguments.subclassed.get(at, x)) for at, x in enumerate(arguments.scalars)
+            ]
             returned = self._parameters.call(self._source, arguments.nested(arrays, scalars))
             return tuple(returned) if isinstance(returned, list) else returned
         device = arguments.device()
@@ -93,11 +95,15 @@ class Pipeline(Decorated):
                 outdated.append(recorded)
         watch = watch or self._watch(arguments)
         fixed = dict(enumerate(arguments.scalars)) if watch.asks_types else {}
-        taking = Recorder(self.__name__, device, watch.singles_out_bools)
         with progress.on_behalf_of(self.__name__):
-            recording = taking.record(self._source, self._parameters, arguments, fixed | subclassed)
+            recording, repeatable = record(
+                self.__name__,
+                device,
+                watch.singles_out_bools,
+                lambda taking: taking.record(self._source, self._parameters, arguments, fixed | subclassed),
+            )
         # A function that changes what it reads would do something else next time.
-        is_proved = watch.complete and taking.repeatable and watch.unchanged()
+        is_proved = watch.complete and repeatable and watch.unchanged()
         earlier = next((one for one in outdated if one.recording.is_like(recording)), None)
         recorded = earlier or _Recorded(signature, recording)
         recorded.proof = watch, is_proved
@@ -125,8 +131,12 @@ def record_for_any_size(
         pipeline._bind(())
     parameters = pipeline._parameters
     arguments = Arguments(parameters, parameters.match(args, {}), None)
-    taking = Recorder(pipeline.__name__, None, pipeline._watch(arguments).singles_out_bools)
-    recording = taking.record(pipeline._source, parameters, arguments, arguments.subclassed)
+    recording, _ = record(
+        pipeline.__name__,
+        None,
+        pipeline._watch(arguments).singles_out_bools,
+        lambda taking: taking.record(pipeline._source, parameters, arguments, arguments.subclassed),
+    )
     return pipeline._body, recording, arguments
 
 

@@ -14,8 +14,10 @@ from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from glkernel._api.arguments import Arguments, Parameters, launch_shape
-from glkernel._api.array import Array, extents, recorder, resolve_shape
+from glkernel._api.array import Array, extents, passed_dtype, recorder, resolve_shape
 from glkernel._api.device import Device
 from glkernel._api.symbols import Symbol, Trace
 from glkernel._common.errors import CompileError, LimitError
@@ -32,11 +34,36 @@ MAX_COMMANDS = 1_000_000
 _PACKAGE = str(Path(__file__).parents[2]) + os.sep
 
 
+def record(
+    name: str, device: Device | None, real_bools: bool, run: Callable[[Recorder], Recording]
+) -> tuple[Recording, bool]:
+    """The recording that `run` makes, and whether it is repeatable.
+
+    A pipeline sees its numpy arguments as a kernel of single precision does. If it turns out to name a width
+    or to need their own types, and any was hidden from it, it is recorded again with those.
+    """
+    taking = Recorder(name, device, real_bools, keeps_types=False)
+    try:
+        recording = run(taking)
+        if not (taking.has_hidden and taking.names_width):
+            return recording, taking.repeatable
+    except Exception:
+        if not taking.has_hidden:
+            raise
+    taking = Recorder(name, device, real_bools, keeps_types=True)
+    return run(taking), taking.repeatable
+
+
 class Recorder:
     """Takes the device's place. Without a `device`, lengths are symbols too, so that any size fits."""
 
-    def __init__(self, name: str, device: Device | None, real_bools: bool) -> None:
+    def __init__(self, name: str, device: Device | None, real_bools: bool, keeps_types: bool) -> None:
         self.name = name
+        #: Whether the function has launched a kernel of full precision, or given `asarray` a dtype.
+        self.names_width = False
+        #: Whether it has been shown a numpy argument in another type than its own.
+        self.has_hidden = False
+        self._keeps_types = keeps_types
         self.device = device or contextlib.nullcontext()
         #: False once the function has done something whose inputs cannot be watched.
         self.repeatable = True
@@ -71,13 +98,14 @@ class Recorder:
             else:
                 arrays.append(HostArray(self, shape, array.dtype, upload))
         scalars = [
-            self._trace.argument(next(positions), value, label)
+            self._trace.argument(next(positions), self.scalar(value), label, type(value))
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
         ]
-        bools = {at: x for at, x in enumerate(arguments.scalars) if type(x) is bool and self._real_bools}
+        shown = map(self.scalar, arguments.scalars)
+        bools = {at: x for at, x in enumerate(shown) if type(x) is bool and self._real_bools}
         for position, value in {**bools, **fixed}.items():
             scalars[position].fix()
-            scalars[position] = value
+            scalars[position] = self.scalar(value)
         if self._any_size:
             function = _with_symbolic_builtins(function)
         outer = recorder.get()
@@ -109,6 +137,20 @@ class Recorder:
         )
         raise self._refusal
 
+    def scalar(self, value: Any) -> Any:
+        """What a pipeline's function gets for a scalar argument."""
+        if self._keeps_types or isinstance(value, Symbol) or not isinstance(value, np.generic):
+            return value
+        self.has_hidden = True
+        return {"g": float, "G": complex}.get(value.dtype.char, np.generic.item)(value)
+
+    def dtype(self, own: np.dtype[Any]) -> np.dtype[Any]:
+        """What it sees as the dtype of a numpy array that single precision would convert."""
+        if self._keeps_types:
+            return own
+        self.has_hidden = True
+        return host.NUMPY_DTYPES[host.device_dtype(own)]
+
     def _new(self, shape: tuple[Any, ...], dtype: DType) -> Placeholder:
         return Placeholder(self, next(self._numbers), shape, dtype)
 
@@ -135,7 +177,7 @@ class Recorder:
         """`gk.asarray(data, dtype)`. What is on the device already is converted there."""
         if not isinstance(data, Array):
             return self.array(host.converted(data, dtype, "the data"), dtype)
-        host.require_kind(data.dtype, dtype, "the data")
+        host.require_kind(passed_dtype(data), dtype, "the data")
         source = self.array(data, dtype, named=True)
         if source.held == dtype:
             return source
@@ -182,6 +224,8 @@ class Recorder:
                 f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
                 "Record fewer steps, and call it in a loop."
             )
+        if launcher.kernel.precision == "full" and not launcher.kernel.span.file.startswith(_PACKAGE):
+            self.names_width = True
         shape = launch_shape([self._length(extent) for extent in shape])
         inputs = tuple(self.array(*pair).number for pair in itertools.zip_longest(arrays, launcher.dtypes))
         for value, scalar in zip(scalars, launcher.kernel.scalars, strict=True):
@@ -224,7 +268,7 @@ class Recorder:
             return self.launch(launcher, [held], [], tuple(wanted), reshape=True)[0]
 
         if isinstance(source, HostArray):
-            return HostArray(self, tuple(wanted), source.dtype, reshaped)
+            return HostArray(self, tuple(wanted), passed_dtype(source), reshaped)
         return reshaped(None, False)
 
 

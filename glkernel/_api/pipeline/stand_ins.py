@@ -29,6 +29,10 @@ class StandIn(Array):
     def dtype(self) -> np.dtype[Any]:
         return self._dtype
 
+    @property
+    def _passed_dtype(self) -> np.dtype[Any]:
+        return self._dtype
+
     def __getattr__(self, name: str) -> Any:
         if name not in Array.__slots__:
             raise AttributeError(f"'Array' object has no attribute {name!r}")
@@ -70,13 +74,19 @@ class HostArray(StandIn):
         self.upload = upload
         self.uploads: dict[tuple[DType, bool], Placeholder] = {}
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        shown: np.dtype[Any] = self.owner.dtype(self._dtype)
+        return shown
+
     def on_device(self, dtype: DType | None, named: bool) -> Placeholder:
-        dtype = dtype or host.device_dtype(self.dtype)
-        key = dtype, named and dtype != self.dtype.name
+        dtype = dtype or host.device_dtype(self._dtype)
+        key = dtype, named and dtype != self._dtype.name
         if key not in self.uploads:
             self.uploads[key] = self.upload(*key)
         return self.uploads[key]
 
     def as_result(self) -> Placeholder:
-        """Returned as it came, it keeps its dtype if any kernel was given it so."""
-        return self.on_device(next((d for d, _ in self.uploads if d == self.dtype.name), None), False)
+        """Returned as it came, it keeps its dtype if the pipeline names a width and uploads it so."""
+        whole = (dtype for dtype, _ in self.uploads if dtype == self._dtype.name and self.owner.names_width)
+        return self.on_device(next(whole, None), False)

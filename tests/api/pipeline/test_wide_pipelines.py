@@ -181,3 +181,13 @@ def test_wide_scalars_stay_uniforms(default_device):
     for call in ((0.1, 2**60, 0.1j), (1e300, -5, 2 - 1j)):
         assert [result.item() for result in run(*call)] == [x * 3 for x in call]
     assert len(runs) == 1
+
+
+def test_a_pipeline_that_names_a_width_late_has_its_types_from_the_start(default_device):
+    def function(a, x):
+        zeros, third = np.zeros(3, a.dtype), x / 3
+        return copy_full.launch(zeros, shape=3), given_full.launch(third, shape=())
+
+    call = numbers("float64", 3), np.float32(1)
+    assert_as_without(function, call)
+    assert_as_without(lambda a, x: [gk.asarray(a, dtype=a.dtype)], call)
