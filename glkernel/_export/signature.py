@@ -19,6 +19,7 @@ from glkernel._runtime.host import SINGLE_DTYPES
 from .formulas import number_text
 
 _COMMON = JS / "types.d.ts"
+_PAINTABLE = ("float16", "float32", "float64", "uint8")
 _RESERVED = frozenset(
     "arguments await case catch const debugger default delete do enum eval export extends false function "
     "implements instanceof interface let new null options package private protected public static super "
@@ -51,7 +52,7 @@ class CallSignature:
     def colour(self) -> bool:
         """Whether `draw` can paint the result."""
         first, shape = self.results[0], self.result_shapes[0]
-        paintable = first.dtype in ("float32", "uint8") and first.rank == 3 and not self.returns_tuple
+        paintable = first.dtype in _PAINTABLE and first.rank == 3 and not self.returns_tuple
         # Where the channels are an axis of the launch, only a call fixes their number.
         return paintable and (self.rank == 3 or shape[-1] in (3, 4))
 

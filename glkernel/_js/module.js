@@ -146,7 +146,7 @@ export function instantiate(plan, given, { pixels, replay, wide } = {}) {
   const paint = (results) => {
     runner.throwIfFailed(results);
     gl[UNSHARED] = false;
-    pixels.paint(session, results[0]);
+    (wide?.paint ?? pixels.paint)(session, results[0]);
     session.context.verify();
   };
   return Object.assign((...args) => call(args, download), {
@@ -154,7 +154,7 @@ export function instantiate(plan, given, { pixels, replay, wide } = {}) {
     draw(...args) {
       if (!plan.colour)
         throw new TypeError(
-          "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as float32 or uint8",
+          "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as floats or uint8",
         );
       call(args, paint, { shape: [gl.canvas.height, gl.canvas.width] });
     },

@@ -64,8 +64,21 @@ const widenRunner = (Runner) =>
     }
   };
 
+// Colours of float16 or float64 become float32 on the host.
+function paint(session, array) {
+  const { pixels, runner, storage } = session;
+  if (!WIDE_TYPES[array.dtype]) return pixels.paint(session, array);
+  const rounded = storage.upload("float32", array.shape, new Float32Array(runner.read([array])[0]));
+  try {
+    pixels.paint(session, rounded);
+  } finally {
+    rounded.release();
+  }
+}
+
 export const wide = {
   extend: (Runner, Storage) => [widenRunner(Runner), widenStorage(Storage)],
   elements,
+  paint,
   scalar,
 };

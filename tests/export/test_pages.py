@@ -134,6 +134,17 @@ def test_draw_paints_floats_with_row_zero_on_top(each_visit):
         assert_allclose(painted, expected, atol=0.51)
 
 
+def test_draw_paints_float64(each_visit):
+    @gk.kernel
+    def ramp(blue):
+        return [np.float64(thread.x) / 10, thread.y / 6, blue]
+
+    each_visit.export(ramp, 0.0, shape=(1, 1))
+    painted = each_visit.run(SNAPSHOT + "ramp.draw(0.2, { shape: [7, 11] }); return snapshot(ramp.canvas);")
+    y, x = np.mgrid[:7, :11]
+    assert_allclose(painted, np.stack([x / 10, y / 6, 0 * x + 0.2, 0 * x + 1], axis=-1) * 255, atol=0.51)
+
+
 def test_images_canvases_and_video_frames_are_inputs(each_visit):
     opaque = PICTURE | np.uint8([0, 0, 0, 255])
     Image.fromarray(PICTURE).save(each_visit.page.folder / "picture.png")
