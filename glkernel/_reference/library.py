@@ -7,6 +7,7 @@ import cmath
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from . import widths
 from .arrays import CheckedArray
 from .numbers import Number, Owner, cast, compute, from_numpy, literal, variable, wide
 from .operators import ON_INTS
-from .rules import rules
+from .rules import Interpretation, rules
 
 Function = Callable[..., Any]
 
@@ -33,15 +34,18 @@ _NUMPY_NAMES = {
 class _Range(Sequence[Any]):
     def __init__(self, *bounds: Any) -> None:
         self._range = range(*bounds)
+        running = rules.get(None)
+        is_unrolled = running is not None and running.interpretation is Interpretation.UNROLLED
+        self._constant = is_unrolled and all(getattr(bound, "constant", True) for bound in bounds)
 
     def __len__(self) -> int:
         return len(self._range)
 
     def __getitem__(self, index: Any) -> Any:
-        return Number(self._range[index])
+        return Number(self._range[index], self._constant)
 
     def __iter__(self) -> Iterator[Number]:
-        return map(Number, self._range)
+        return map(Number, self._range, repeat(self._constant))
 
     def __contains__(self, value: Any) -> bool:
         return plain(value) in self._range
@@ -255,6 +259,8 @@ def stand_in(function: Any) -> Function | None:
     name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
     if id(function) in _ON_FLOAT32:
         return _foreign(function, "python" if module == "math" else "numpy", _ON_FLOAT32[id(function)])
+    if function is np.ndarray:
+        return np.ndarray
     if function is np.where:  # The condition's type plays no part.
         return lambda condition, *sides: _foreign(function)(bool(condition), *sides)
     if isinstance(function, np.ufunc):

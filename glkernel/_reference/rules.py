@@ -16,13 +16,15 @@ class Interpretation(enum.Enum):
     USUAL takes an expression for a constant until its operands change, and wraps ints. NO_CONSTANTS
     suits `(0.1 if c else 0.2) * 3`, and ALL_CONSTANTS a loop over a tuple of literals. NO_WRAPPING turns
     an int that outgrows int32 into a float, which suits a variable that is given both. Where a kernel has
-    wider ints, it lets them grow.
+    wider ints, it lets them grow. UNROLLED is ALL_CONSTANTS with the numbers of a constant range among them,
+    which suits a list comprehension.
     """
 
     USUAL = enum.auto()
     NO_CONSTANTS = enum.auto()
     ALL_CONSTANTS = enum.auto()
     NO_WRAPPING = enum.auto()
+    UNROLLED = enum.auto()
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Rules:
         """
         if self.interpretation is Interpretation.NO_CONSTANTS:
             return False
-        if self.interpretation is Interpretation.ALL_CONSTANTS:
+        if self.interpretation in (Interpretation.ALL_CONSTANTS, Interpretation.UNROLLED):
             return all(not isinstance(value, int) or value.bit_length() <= 256 for value in literals)
         chain = []
         frame: FrameType | None = sys._getframe()

@@ -216,3 +216,20 @@ def test_cpython_has_the_same_library(expression):
     interpreted = kernel.reference(a, q, shape=7)
     np.testing.assert_allclose([kernel.debug(a, q, shape=7, at=n) for n in range(7)], interpreted, rtol=1e-6)
     compare_with(kernel, interpreted, a, q)
+
+
+def test_an_array_is_an_ndarray_in_cpython_too(default_device):
+    @gk.kernel
+    def first(a):
+        return a[thread.x] if isinstance(a, np.ndarray) else a
+
+    assert first.check(np.float32([2, 3]), shape=2).tolist() == [2, 3]
+    assert first.check(5.0, shape=2).tolist() == [5, 5]
+
+
+def test_a_comprehension_counts_in_constants(default_device):
+    @gk.kernel
+    def residues(a):
+        return [a[thread.x] * (k**7 % 11) for k in range(101)]
+
+    assert residues.check(np.float32([2]), shape=1).tolist() == [[2 * (k**7 % 11) for k in range(101)]]
