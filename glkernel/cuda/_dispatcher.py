@@ -135,6 +135,7 @@ class Dispatcher(Jitted):
             convert = _as_declared if self._precision == "full" else _as_declared_in_32_bits
             values = tuple(map(convert, values, signature.parameters))
         arguments = _Arguments(self._parameters, values, self._precision)
+        arguments.check_scalars(self._parameters)
         given: list[Any] = arguments.arrays
         arrays = [unwrap(a) if isinstance(a, Array) else a for a in given]
         device = unwrap_device(cuda_device(home for array in given for home in _homes(array)))

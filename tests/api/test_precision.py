@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.scalars import DTYPES, assert_alike, in_numpy, kernel_of, samples
 
 import glkernel as gk
-from glkernel import thread
+from glkernel import cuda, thread
 
 
 def copy(a):
@@ -194,3 +194,13 @@ def test_otsus_threshold(wide_device):
     found = between_classes(counts, shape=256)
     assert_allclose(found, expected, rtol=1e-12)
     assert found.argmax() == expected.argmax()
+
+
+@pytest.mark.parametrize("factor", [1e300, 1e-300])
+def test_a_cuda_kernel_of_single_precision_warns_of_a_ruined_scalar(default_device, factor):
+    @cuda.jit(precision="single")
+    def scale(a, factor):
+        a[0] *= factor
+
+    with pytest.warns(gk.PrecisionWarning, match="'factor'"):
+        scale[1, 1](np.ones(1, np.float32), factor)
