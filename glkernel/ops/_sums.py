@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from glkernel import Array, kernel, thread
+from glkernel import Array, LimitError, kernel, thread
 from glkernel._algorithms.elements import as_dtype, full, is_wide
 from glkernel._algorithms.operators import operator, require_fit
 from glkernel._algorithms.reduce import FAN_IN, reduce, reduce_with, term
 from glkernel._algorithms.views import position
-from glkernel._api.array import named_dtype
+from glkernel._api.array import as_passed, named_dtype
 
 from ._arguments import operation, refuse_out
 from ._axes import Axes, check_as_numpy, normalised, reduced_shape
-from ._dtypes import summands, upload
+from ._dtypes import accumulator, summands, upload
 
 # An int32 total is three digits, `(top * _BASE + middle) * _BASE + low`. FAN_IN digits add up to
 # less than 2**24, so no partial sum overflows, even with float integers.
@@ -70,6 +70,24 @@ def _divide(totals: Any, count: float) -> Any:
 _divide_wide = kernel(_divide, precision="full")
 
 
+@kernel(precision="full")
+def _add_totals(a: Any, b: Any) -> Any:
+    return a[thread.index] + b[thread.index]
+
+
+def _sum_of_halves(a: ArrayLike, axis: Axes, dtype: DTypeLike | None, keepdims: bool) -> Array | None:
+    """For host data that no texture holds at its own width. None if it cannot be added up in parts."""
+    values = as_passed(a)
+    if dtype is None or isinstance(values, Array) or accumulator(named_dtype(dtype)) != dtype:
+        return None
+    longest = max(normalised(axis, values.ndim), key=values.shape.__getitem__, default=None)
+    if not is_wide(dtype) or longest is None or values.shape[longest] < 2:
+        return None
+    halves = [sum(half, axis, dtype, keepdims=keepdims) for half in np.array_split(values, 2, longest)]
+    total: Array = _add_totals.launch(*halves, shape=halves[0].shape)
+    return total
+
+
 @operation
 def sum(
     a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, out: None = None, keepdims: bool = False
@@ -81,7 +99,12 @@ def sum(
     of one, the result has numpy's dtype, and integers wrap as numpy's do.
     """
     refuse_out(out)
-    array, accumulator, result = summands(a, dtype)
+    try:
+        array, accumulator, result = summands(a, dtype)
+    except LimitError:
+        if (total := _sum_of_halves(a, axis, dtype, keepdims)) is None:
+            raise
+        return total
     axes = normalised(axis, array.ndim)
     shape = reduced_shape(array.shape, axes, keepdims)
     if array.size == 0:
@@ -106,7 +129,12 @@ def mean(
     if dtype is not None and np.dtype(dtype).kind not in "fc":
         raise TypeError(f"a mean is a fraction, so dtype must be a float type, not {np.dtype(dtype)}")
     dtype = None if dtype is None else named_dtype(dtype)
-    array = upload(a, keep_dtype=dtype is not None and is_wide(dtype))
+    try:
+        array = upload(a, keep_dtype=dtype is not None and is_wide(dtype))
+    except LimitError:
+        if (total := _sum_of_halves(a, axis, dtype, keepdims)) is None:
+            raise
+        return as_dtype(_divide_wide.launch(total, np.size(a) // total.size, shape=total.shape), total.dtype)
     if dtype is None:
         dtype = np.result_type(array.dtype, 1.0) if is_wide(array.dtype) else np.float32
     check_as_numpy(np.mean, (1,) * array.ndim, axis)

@@ -10,7 +10,7 @@ from support.pages import Page
 from support.scripts import run_python
 
 import glkernel as gk
-from glkernel import cuda, thread
+from glkernel import cuda, ops, thread
 
 HERE = Path(__file__).parent
 VALUES = np.float32([3, -8, 0.5, 7, 1])
@@ -160,3 +160,13 @@ def test_handles_pass_between_old_and_new_modules(stored, profile):
     np.testing.assert_array_equal(forwards, np.where(whole % 2 == 0, 2 * values * (whole // 2), -1))
     np.testing.assert_array_equal(backwards, -2 * values)
     assert (fault["name"], fault["kind"]) == ("KernelError", "index")
+
+
+def test_a_sum_in_64_bits_takes_as_many_elements_as_it_did(open_device):
+    counts = (np.arange(2 * 4194319) % 7).reshape(2, -1)
+    with open_device("minimal"):
+        assert int(ops.sum(counts, dtype=int)) == counts.sum()
+        means = ops.mean(counts / 4, axis=1, dtype=float).numpy()
+        np.testing.assert_allclose(means, counts.mean(axis=1) / 4, rtol=1e-13)
+        with pytest.raises(gk.LimitError):
+            ops.sum(counts, axis=(), dtype=int)
