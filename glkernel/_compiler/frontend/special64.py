@@ -16,6 +16,9 @@ from .special import polynomial
 _EXPONENT_UNIT, _INFINITY, _MAGNITUDE = 1 << 52, 2047 << 52, (1 << 63) - 1
 #: From here on, Stirling's series is used.
 _LARGE = 10.0
+#: Each as a head and a tail. The head of e has 21 bits, so that its product with a short number is exact.
+_E = 2.718282699584961, -8.711259157021397e-07
+_ROOT_OF_TAU = 2.5066282746310007, -1.8328579980459167e-16
 
 
 def to_bits(x: float) -> int:
@@ -89,8 +92,8 @@ def sinc(x: float) -> Any:
 
 
 # Chebyshev fits, highest power first: of (1 / gamma(2 + z) - 1) / z for z from -1/2 to 1/2; of
-# lgamma(2 + z) / z for z from -3/4 to 1/2; of gamma(x) e**x / x**(x - 1/2) in 1 / x; and of x times what
-# lgamma(x) has beyond Stirling's formula, in 1 / x**2.
+# lgamma(2 + z) / z for z from -3/4 to 1/2; and of x times what lgamma(x) has beyond Stirling's formula,
+# in 1 / x**2.
 _RECIPROCAL_NEAR_2 = (
     -1.2682581353935384e-09, -1.9994104549517798e-07, 1.3388820307344644e-06, -2.5909017662760386e-06,
     -1.7545924554264767e-05, 0.00014559646753133229, -0.00036083781058715277, -0.0008043298040942826,
@@ -105,36 +108,58 @@ _LGAMMA_NEAR_2 = (
     -0.007385551028502159, 0.02058080842777418, -0.06735230105319989, 0.32246703342411326,
     0.42278433509846713,
 )  # fmt: skip
-_STIRLING = (
-    0.0007323980891797517, -0.0016377436289363007, 0.0001898062961025116, 0.0019644277434866615,
-    -0.0005751716374250228, -0.0067210910442476925, 0.008703570403545538, 0.20888568955256273,
-    2.5066282746310007,
-)  # fmt: skip
 _LOG_STIRLING = (
     -0.0017404560390011845, 0.0008398119452648516, -0.0005952281678273074, 0.0007936507705360397,
     -0.002777777777758028, 0.08333333333333333,
 )  # fmt: skip
+_EXPM1_OVER_X = tuple(1 / math.factorial(n) for n in range(6, 0, -1))
 
 
 def gamma(x: float) -> Any:
-    """By steps from the nearest point around 2, which is exact for small factorials, or else by Stirling."""
-    whole, size = np.rint(x), abs(x)
+    whole = np.rint(x)
     if x > 172.0:
         return math.inf
     if math.isnan(x) or (x < 0.0 and x == whole):
         return math.nan
-    if size < _LARGE or (x == whole and x < 24.0):
-        z, product = x - whole, 1.0
-        for step in range(min(int(whole), 2), max(int(whole), 2)):
-            product *= x if step == 0 and whole == 0.0 else z + step
-        reciprocal = 1.0 + z * polynomial(z, _RECIPROCAL_NEAR_2)
-        return product / reciprocal if whole >= 2.0 else 1.0 / reciprocal / product
-    size = min(size, 200.0)
-    root = size ** (0.5 * size)  # The whole power would overflow before gamma does.
-    rest = root * math.exp(-size) * polynomial(1.0 / size, _STIRLING)
+    if abs(x) < _LARGE or (x == whole and x < 24.0):
+        return _gamma_by_steps(x, whole)
+    return _gamma_by_stirling(x)
+
+
+def _gamma_by_steps(x: float, whole: float) -> Any:
+    """From the nearest point around 2. The product has a head of short factors, which seldom rounds."""
+    z = x - whole
+    short = np.rint(16.0 * z) / 16.0
+    rest, head, tail = z - short, 1.0, 0.0
+    for step in range(min(int(whole), 2), max(int(whole), 2)):
+        if step != 0:
+            head, tail = head * (short + step), tail * (z + step) + head * rest
+    product, excess = head + tail, z * polynomial(z, _RECIPROCAL_NEAR_2)
+    if whole >= 2.0:
+        return product / (1.0 + excess)
+    inverse = 1.0 / (head + (tail + product * excess))
+    return inverse if whole == 1.0 else inverse / (x if whole == 0.0 else z)
+
+
+def _gamma_by_stirling(x: float) -> Any:
+    """(x / e) ** x is the power of a short base. What that leaves out joins the small series."""
+    size = min(abs(x), 200.0)
+    base = np.rint(size * (65536.0 / math.e)) / 65536.0
+    gap, inverse = size - base * _E[0] - base * _E[1], 1.0 / size
+    share = gap * inverse
+    small = gap + gap * share * (0.5 + share * (1.0 / 3.0)) + _beyond_stirling(inverse)
+    small = small if x > 0.0 else -small
+    factor = _ROOT_OF_TAU[0] + (_ROOT_OF_TAU[1] + _ROOT_OF_TAU[0] * small * polynomial(small, _EXPM1_OVER_X))
+    is_halved = size > 171.0  # The whole power would overflow before gamma does.
+    power = base ** (0.5 * size if is_halved else size)
+    other, root = power if is_halved else 1.0, math.sqrt(size)
     if x > 0.0:
-        return rest / math.sqrt(size) * root
-    return math.pi / (_sin_pi(x) * rest * math.sqrt(size)) / root
+        return factor / root * power * other
+    return 0.5 * factor / (_sin_pi(x) * root) / power / other
+
+
+def _beyond_stirling(inverse: float) -> Any:
+    return inverse * polynomial(inverse * inverse, _LOG_STIRLING)
 
 
 def lgamma(x: float) -> Any:
@@ -145,8 +170,7 @@ def lgamma(x: float) -> Any:
         product *= z + step
     logarithm = math.log(product)
     if size >= _LARGE:
-        inverse = 1.0 / size
-        series = inverse * polynomial(inverse * inverse, _LOG_STIRLING)
+        series = _beyond_stirling(1.0 / size)
         result = (size - 0.5) * (logarithm - 1.0) + (series + (0.5 * math.log(2.0 * math.pi) - 0.5))
     else:
         result = z * polynomial(z, _LGAMMA_NEAR_2) + (-logarithm if size < 1.25 else logarithm)

@@ -52,6 +52,15 @@ def test_gamma(run):
     assert_identical(at_edges, np.array([np.inf, -np.inf, np.inf, np.nan, np.nan, np.nan, np.inf, -0.0, 0.0]))
 
 
+def test_gamma_is_within_4_ulp_on_native_doubles(open_device):
+    spans = [(-170, -10), (-10, 10), (10, 171.6)]
+    x = np.concatenate([np.random.RandomState(7).uniform(*span, 2003) for span in spans])
+    with open_device("opengl"):
+        found = kernel_of("return math.gamma(x)")(x, 0, shape=len(x))
+    expected = exactly(mpmath.gamma, x)
+    assert (abs(found - expected) <= 4 * np.spacing(abs(expected))).all()
+
+
 def test_lgamma(run):
     near_zeros = np.add.outer([1.0, 2.0], [0, 1e-15, -1e-9, 1e-3]).ravel()
     x = np.r_[
