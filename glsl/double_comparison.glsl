@@ -31,6 +31,14 @@ Double gk_dwith_sign(Double a, bool negative) {
     return packDouble2x32(uvec2(words.x, words.y & 0x7fffffffu | (negative ? 0x80000000u : 0u)));
 }
 
+// Without arithmetic on the subnormal itself: see passes/subnormals.py.
+Double gk_dmagnify(Double a) {
+    uvec2 words = unpackDouble2x32(a);
+    Double offset = packDouble2x32(uvec2(0u, words.y & 0x80000000u | 0x43300000u));
+    Double count = packDouble2x32(uvec2(words.x, words.y | 0x43300000u)) - offset;
+    return gk_dpick((words.y & 0x7ff00000u) == 0u, count, a);
+}
+
 Double gk_dsign(Double a) { return gk_dpick(gk_disnan(a), a, double(float(a > 0.0LF) - float(a < 0.0LF))); }
 
 #else

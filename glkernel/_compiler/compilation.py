@@ -19,7 +19,7 @@ from glkernel._ir.verify import InvalidIR
 
 from . import forms
 from .assembly import assemble
-from .passes import fragment, ranges, unscaled, wide
+from .passes import fragment, ranges, subnormals, unscaled, wide
 from .passes.draws import DrawPlan, plan_draws
 from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
@@ -80,6 +80,11 @@ def _unscaled(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
     return unscaled.lower(kernel, c.host.target)
 
 
+def _subnormals(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
+    """Keep the comparisons of native doubles exact where the driver flushes subnormals."""
+    return subnormals.lower(kernel, c.host.target)
+
+
 def _flatten(kernel: ir.Kernel, c: Compilation) -> Thread:
     """Turn statements into a graph, and branches into selects."""
     return flatten(kernel, c.host)
@@ -112,6 +117,7 @@ PASSES: tuple[Stage[Any], ...] = (
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),
     Stage("unscaled", _unscaled, forms.LOWERED),
+    Stage("subnormals", _subnormals, forms.LOWERED),
     Stage("flatten", _flatten, forms.THREAD),
     Stage("bits", _bits, forms.THREAD),
     Stage("draws", _draws, forms.DRAWS),

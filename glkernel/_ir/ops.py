@@ -295,6 +295,8 @@ _LOW_LEVEL = (
       for name in ("add", "add_rounded", "mul", "div", "scale_up", "scale_down")),
     *(Op(f"{name}_unscaled", "dd->b") for name in ("lt", "le", "eq")),
     Op("is_lost", "d->b"),
+    # A native subnormal as its count of the smallest one, and any other number as it is.
+    Op("magnify", "d->d"),
     # A change of type, of a whole number that both types hold exactly.
     _Cheap("as_int", "f->i"),
     _Cheap("as_float", "i->f"),

@@ -6,7 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.doubles import EDGES, assert_close_doubles, assert_same_doubles, is_subnormal, sparse, spread
+from support.doubles import (
+    EDGES,
+    all_pairs,
+    assert_close_doubles,
+    assert_same_doubles,
+    is_subnormal,
+    sparse,
+    spread,
+)
 from support.literals import literals_in
 from support.shader_library import assert_same_floats
 
@@ -174,6 +182,39 @@ def test_a_series_ends_when_its_terms_stop_counting(default_device):
     total, terms = exponential(x, shape=SIZE)
     np.testing.assert_allclose(total, np.exp(x), rtol=2.0**-44)
     assert terms.max() < 27 and "unscaled" in shaders(exponential, x)
+
+
+def test_newtons_method_nearly_always_comes_to_rest(default_device):
+    @full
+    def roots(a, steps):
+        before = x = a[thread.x]
+        for _ in range(steps):
+            before, x = x, (x + a[thread.x] / x) / 2
+        return before, x
+
+    a = abs(spread(0, 2003, -20, 20))
+    before, x = roots(a, 31, shape=len(a))
+    np.testing.assert_allclose(x, np.sqrt(a), rtol=2.0**-47)
+    assert (before != x).mean() < 0.02
+
+
+def ordering(x, y):
+    held = np.where(y > 0.5, 1.0, -abs(x))
+    tests = [x < y, x <= y, x == y, x > 0, x != 0, x >= 1e-310, x > y * 0.0, held < y, y * 0.0 == -5e-324]
+    return tests, [np.minimum(x, y), np.maximum(x, 0.0), np.sign(x)]
+
+
+def test_subnormals_are_compared_exactly(native):
+    tiny = np.array(
+        [0, 5e-324, 2.0**-1042, 1e-310, np.nextafter(2.0**-1022, 0), 2.0**-1022, 1, np.inf, np.nan]
+    )
+    a, b = all_pairs(np.r_[tiny, -tiny])
+    found = full(lambda a, b: ordering(a[thread.x], b[thread.x]))(a, b, shape=len(a))
+    with np.errstate(invalid="ignore"):
+        for columns, expected in zip(found, ordering(a, b), strict=True):
+            np.testing.assert_array_equal(columns.T, expected)
+    assert np.array_equal(full(lambda a, y: a[thread.x] < y)(a, 1e-310, shape=len(a)), a < 1e-310)
+    assert "magnify" not in shaders(full(escape_time), np.zeros((SIZE, 2)), 40)
 
 
 def with_itself_and_constants(x):

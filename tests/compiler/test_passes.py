@@ -39,6 +39,7 @@ DAMAGE = {
     "ranges": _mistype_result,
     "unroll": _mistype_result,
     "unscaled": _mistype_result,
+    "subnormals": _mistype_result,
     "flatten": lambda made: _mistype(made.results[0][0], made),
     "bits": lambda made: _mistype(made.results[0][0], made),
     "draws": lambda made: _mistype(made.draws[0].job.results[0][1][0], made),
@@ -74,9 +75,8 @@ def test_users_pay_for_no_verifier_and_no_unread_text(tmp_path):
 def test_explain_shows_every_stage(default_device):
     report = gk.kernel(prefix_sum).explain(VALUES, shape=37)
     stages = report.stages
-    assert (
-        list(stages) == "frontend lookups wide ranges unroll unscaled flatten bits draws lanes glsl".split()
-    )
+    names = "frontend lookups wide ranges unroll unscaled subnormals flatten bits draws lanes glsl"
+    assert list(stages) == names.split()
     assert "check " in stages["frontend"] and "check " not in stages["ranges"]
     assert [stages[name].count("= a[") for name in ("ranges", "unroll")] == [1, 5]
     assert "load[a]" in stages["flatten"] and "load[a]" in stages["draws"]
