@@ -72,7 +72,8 @@ vec2 gk_long_quotient(vec3 a, vec3 b) {
     vec2 q = gk_quick_sum(first, second);
     float small = lower.y + left.y + a.z - third * high.y - (second + third) * low.x - q.x * (low.y + b.z);
     float fourth = (gk_pin(left.x - third * high.x) + gk_seal(small)) * inverse;
-    return vec2(q.x, gk_pin(gk_pin(q.y) + third) + fourth);
+    q = gk_quick_sum(q.x, gk_pin(q.y) + third);
+    return vec2(q.x, gk_pin(q.y) + fourth);
 }
 
 // The same for a square root, given that of a.x.
