@@ -24,7 +24,7 @@ class Doubling:
             self.first = g.vector([self.lane, self.index, self.index, self.index])
         else:
             self.index = g.node("thread", ir.INT, 1, data=0)
-            self.first = self.read = g.node("load", ir.FLOAT, 1, (self.index,), (A, ""))
+            self.first = self.read = g.node("load", ir.FLOAT, 1, (self.index,), (A, ir.Part()))
         self.x = g.phi(loop, self.first, "x")
         self.sum = loop.following[self.x] = g("add", self.x, self.x)
         self.nine = g.const(9, ir.FLOAT)
