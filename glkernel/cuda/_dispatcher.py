@@ -30,6 +30,7 @@ from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
 from ._grid import Dim3
 from ._program import CudaProgram
+from ._storage import own_dtype
 from ._types import Signature
 
 _MOST_THREADS = 1024
@@ -51,13 +52,15 @@ class _Arguments(Arguments):
     def _add(self, value: Any, label: str, depth: int = 0) -> Any:
         if isinstance(value, DeviceNDArray) or (isinstance(value, Array) and not self._is_full):
             self.arrays.append(value)  # type: ignore[arg-type]
-            dtype = value.dtype
-            return host.exact_dtype(dtype, label) if self._is_full else host.device_dtype(dtype), value.ndim
+            return self._dtype(value, label), value.ndim
         if not isinstance(value, _PASSED_AS_THEY_ARE):
             # Converting it may make a copy, and stores to that would be lost.
             value = host.as_host(value, label).view()
             value.flags.writeable = False
-        return super()._add(value, label, depth)
+        return super()._add(float(value) if isinstance(value, np.longdouble) else value, label, depth)
+
+    def _dtype(self, array: Any, label: str) -> str:
+        return own_dtype(array.dtype) if self._is_full else host.device_dtype(array.dtype)
 
 
 class Dispatcher(Jitted):

@@ -1,6 +1,7 @@
 """The real operations that complex ones become, interpreted and held against numpy and mpmath."""
 
 import operator
+import re
 
 import mpmath
 import numpy as np
@@ -129,5 +130,7 @@ def test_mandelbrot_takes_no_more_products_than_with_pairs(dtype, default_device
     a = gk.asarray(np.zeros(7), dtype=dtype)
     ours, theirs = (gk.kernel(f).explain(a, shape=7).stages["flatten"] for f in (with_complex, with_pairs))
     assert "hypot" not in ours
-    for op in ("add(", "sub(", "mul("):
-        assert 0 < ours.count(op) <= theirs.count(op)
+    form = "_unscaled(" if dtype == "complex128" else "("
+    for op in (f"(add|sub)(_rounded)?{form}", f"mul{form}"):
+        found, allowed = (len(re.findall(op.removesuffix("(") + r"\(", text)) for text in (ours, theirs))
+        assert 0 < found <= allowed

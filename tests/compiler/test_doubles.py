@@ -291,3 +291,25 @@ def test_arithmetic_on_scalars_alone_is_done_by_the_host(open_device, name):
             assert_same_floats(kernel(a, alpha, dt, steps, shape=SIZE), expected)
             assert_same_floats(recorded(a, alpha, dt, steps), expected)
         assert "gk_d" not in shaders(kernel, a, 0.5, 0.5, 3).replace("gk_decode", "")
+
+
+def test_a_modulus_in_an_unscaled_loop_is_compared_as_numpy_does(default_device):
+    @gk.kernel(precision="full")
+    def escapes(a):
+        z = c = a[thread.x]
+        for step in range(50):
+            if abs(z) > 2:
+                return step
+            z = z * z + c
+        return -1
+
+    rng = np.random.default_rng(0)
+    usual = np.r_[2, -2, 2j, 2 + 2.0**-40, rng.uniform(-2, 1, 1009) + 1j * rng.uniform(-1.5, 1.5, 1009)]
+    assert "unscaled" in escapes.explain(usual, shape=len(usual)).shaders[0]
+    for c in (usual, np.array([1e200, complex(np.inf, np.nan), complex(np.nan, 0), 1e-200j, 0.5])):
+        z, expected = c, np.full(len(c), -1)
+        with np.errstate(all="ignore"):
+            for step in range(50):
+                expected[(expected < 0) & (abs(z) > 2)] = step
+                z = z * z + c
+        np.testing.assert_array_equal(escapes(c, shape=len(c)), expected)

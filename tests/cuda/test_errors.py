@@ -218,7 +218,6 @@ def test_bad_launches(default_device):
         (ValueError, "views of the same elements", lambda: copy[1, 3](a[1:], a[:3])),
         (OverflowError, "int32", lambda: single[1, 4](np.full(4, 1 << 40), out)),
         (TypeError, "no complex numbers", lambda: single[1, 4](a + 1j, out)),
-        (TypeError, "which no device has", lambda: copy[1, 4](a.astype(np.longdouble), out)),
         (ValueError, "precision must be", lambda: cuda.jit(precision="double")),
         (TypeError, "device function", lambda: cuda.jit(copy.py_func, device=True)[1, 1]),
         (TypeError, "no option 'fastmat'", lambda: cuda.jit(fastmat=True)),
@@ -270,3 +269,13 @@ def test_an_int64_counter_in_single_precision_does_not_wrap_between_launches(def
     with pytest.raises(OverflowError, match="atomic sum does not fit"):
         count[1, 7](total)
     assert total[0] == 2**31 - 1
+
+
+def test_long_doubles_are_computed_as_float64(default_device):
+    @cuda.jit
+    def scale(a, factor):
+        a[cuda.grid(1)] *= factor
+
+    a = np.longdouble([1 + 2.0**-40, 3])
+    scale[1, 2](a, np.longdouble(0.5))
+    assert a.dtype == np.longdouble and a.tolist() == [0.5 + 2.0**-41, 1.5]

@@ -24,17 +24,19 @@ def compare_squares(g: Graph, apply: Apply, op: str, args: tuple[Node, ...], fas
     modulus, bound = args
     if bound.op == "hypot":
         modulus, bound, op = bound, modulus, _SWAPPED[op]
-    if modulus.op != "hypot" or bound.op != "const" or not _SMALLEST < bound.data < _LARGEST:
+    if modulus.op != "hypot" or bound.op != "const" or not can_square(bound.data, bound.type):
         return None
-    square = bound.data**2
-    if modulus.type is not FLOAT and float(np.float32(square)) != square:
-        return None  # An emulated product would round it otherwise.
     squares = apply("add", tuple(apply("mul", (part, part)) for part in modulus.args))
     answer = apply(op, (squares, g.const(_last_square(bound, op in ("le", "gt")), bound.type)))
     if op in ("gt", "ge") and not fastmath:  # An infinite part outweighs a NaN.
         for part in modulus.args:
             answer = g("or", answer, apply("isinf", (part,)))
     return answer
+
+
+def can_square(bound: float, type: ir.Type) -> bool:
+    """A float64's square must be a float32, or an emulated product would round it otherwise."""
+    return _SMALLEST < bound < _LARGEST and (type is FLOAT or float(np.float32(bound**2)) == bound**2)
 
 
 def only_compared(body: ir.Body) -> set[ir.Value]:

@@ -18,12 +18,14 @@ from glkernel._ir.ops import COMPARISONS, OPS
 from glkernel._ir.target.profile import Target
 
 from .doubles import is_power_of_two
+from .moduli import can_square
 from .wide.writer import Writer
 
 #: The operations that must not be given a lost number.
 CHECKED = frozenset({"from_unscaled", "lt_unscaled", "le_unscaled", "eq_unscaled"})
 
 _ARITHMETIC = ("add", "sub", "mul", "div", "sqrt")
+_ORDERINGS = COMPARISONS - {"eq", "ne"}
 #: These take either form.
 _MOVES = ("copy", "select", "neg", "abs")
 #: Constants beyond these, in size, leave too little room.
@@ -72,13 +74,19 @@ class _Unscaler:
         chosen = [
             s
             for s in repeated
-            if _is_arithmetic(s) and self._barred.isdisjoint(s.args) and not self._stays_in_float32(s)
+            if (_is_arithmetic(s) or self._is_compared_modulus(s))
+            and self._barred.isdisjoint(s.args)
+            and not self._stays_in_float32(s)
         ]
+        #: These hold the square of their value, as in `moduli`.
+        self._squared = self._moved_from({s.target for s in chosen if s.op == "hypot"})
         self._chosen = set(map(id, chosen))
         computed = (s.target for s in chosen if s.target not in self._barred)
         self._unscaled = self._moved_from(set(computed)) - self._barred
         # Beside a maths function there is little to gain, and its results are often out of range.
-        has_function = any(OPS[s.op].size > 1 and not _is_arithmetic(s) for s in repeated)
+        has_function = any(
+            OPS[s.op].size > 1 and not (_is_arithmetic(s) or s.target in self._squared) for s in repeated
+        )
         has_product = any(s.op not in ("add", "sub") for s in chosen)
         self.is_worthwhile = len(chosen) > 1 and has_product and not has_function
 
@@ -90,6 +98,17 @@ class _Unscaler:
                     found.add(s.target)
                     pending.append(s.target)
         return found
+
+    def _is_compared_modulus(self, s: ir.Assign) -> bool:
+        def is_test(use: ir.Assign) -> bool:
+            bounds = [arg.value for arg in use.args if isinstance(arg, ir.Const)]
+            return use.op in _ORDERINGS and any(can_square(b, FLOAT64) and has_room(b * b) for b in bounds)
+
+        return (
+            s.op == "hypot"
+            and _all(_past_copies(s.target, self._readers, lambda copy: copy.target), is_test)
+            and all(len(self._writers[var]) == 1 for var in self._moved_from({s.target}))
+        )
 
     def _stays_in_float32(self, s: ir.Assign) -> bool:
         """Whether doubles.py may do without float64 here."""
@@ -138,7 +157,10 @@ class _Unscaler:
         if id(s) in self._chosen:
             out.assign(s.target, "copy" if wanted else "from_unscaled", self._arithmetic(s))
         elif s.op in COMPARISONS and self._barred.isdisjoint(s.args) and self._unscaled & set(s.args):
-            a, b = (self._in_form(arg, True) for arg in s.args[:: -1 if s.op in ("gt", "ge") else 1])
+            args = s.args[:: -1 if s.op in ("gt", "ge") else 1]
+            if self._squared.intersection(args):
+                args = tuple(replace(x, value=x.value**2) if isinstance(x, ir.Const) else x for x in args)
+            a, b = (self._in_form(arg, True) for arg in args)
             op = {"gt": "lt", "ge": "le", "ne": "eq"}.get(s.op, s.op)
             out.assign(s.target, "not" if s.op == "ne" else "copy", out(f"{op}_unscaled", a, b))
         elif s.op in _MOVES or not wanted:
@@ -153,6 +175,8 @@ class _Unscaler:
             op = "scale_up_unscaled" if abs(factor) >= 1 else "scale_down_unscaled"
             return out(op, self._in_form(value, True), ir.Const(factor, FLOAT64))
         args = [self._in_form(arg, True) for arg in s.args[: 1 if s.op == "pow" else 2]]
+        if s.op == "hypot":
+            return out("add_rounded_unscaled", *(out("mul_unscaled", part, part) for part in args))
         if s.op not in ("add", "sub"):
             return out("mul_unscaled", *args * 2) if s.op == "pow" else out(f"{s.op}_unscaled", *args)
         op = "add_rounded_unscaled" if any(map(self._is_rounded, s.args)) else "add_unscaled"
