@@ -42,7 +42,7 @@ Double gk_dshortfall(Double a, Double x, Double y) {
 // The double that is so many places above a positive one.
 Double gk_dnext(Double a, int places) {
     uvec2 words = unpackDouble2x32(a);
-    uint low = words.x + uint(places), carry = places > 0 ? uint(low < words.x) : -uint(low > words.x);
+    uint low = words.x + uint(places), carry = uint(places > 0 && low < words.x) - uint(places < 0 && low > words.x);
     return packDouble2x32(uvec2(low, words.y + carry));
 }
 
@@ -58,7 +58,7 @@ Double gk_dsqrt(Double a) {
     Double root = gk_dadd(rough, gk_dshortfall(scaled, rough, rough) * 0.5LF / rough);
     Double below = gk_dnext(root, -1), above = gk_dnext(root, 1);
     bool low = gk_dshortfall(scaled, root, above) > 0.0LF, high = gk_dshortfall(scaled, root, below) <= 0.0LF;
-    root = gk_dmul(low ? above : high ? below : root, a < 1.0LF ? ROOT_DOWN : ROOT_UP);
+    root = gk_dmul(gk_dpick(low, above, high ? below : root), a < 1.0LF ? ROOT_DOWN : ROOT_UP);
     bool finite = gk_disfinite(a), positive = gk_dlt(0.0LF, a);
     return gk_dpick(finite && positive, root, gk_dedge(gk_sqrt(gk_dproxy(a))));
 }

@@ -17,7 +17,7 @@
 #define EDGE_EXPONENT 64.0
 
 // A zero, an infinity or a NaN.
-Double gk_dedge(float x) { return vec4(x, 0.0, 0.0, x == 0.0 ? -EDGE_EXPONENT : EDGE_EXPONENT); }
+Double gk_dedge(float x) { return vec4(x, 0.0, 0.0, gk_pick(x == 0.0, -EDGE_EXPONENT, EDGE_EXPONENT)); }
 
 // For 2^-96 <= |a.x| < 2^96.
 Double gk_dnormalize(vec4 a) {
@@ -67,7 +67,7 @@ Double gk_dlimit(vec4 a, float lead) {
     a = gk_dnormalize(a);
     float size = abs(a.x), limit = gk_pick(a.w < 16.0, INF, float(a.w == 16.0));
     bool below = gk_pick(a.x < 0.0, -a.y, a.y) < gk_pin(limit - size), vanished = size == 0.0 || lead == 0.0;
-    vec4 edge = vec4(lead * gk_pick(vanished, ZERO, INF), 0.0, 0.0, vanished ? -EDGE_EXPONENT : EDGE_EXPONENT);
+    vec4 edge = vec4(lead * gk_pick(vanished, ZERO, INF), 0.0, 0.0, gk_pick(vanished, -EDGE_EXPONENT, EDGE_EXPONENT));
     return gk_pick4(below && size != 0.0, a, edge);
 }
 

@@ -12,7 +12,7 @@ Long gk_lshr_digit(Long a, int count) { return a >> count; }
 // The count is hidden, since NVIDIA gets (a << 32) + (a << 63) wrong where it sees both.
 Long gk_lshl(Long a, Long n) { return gk_lpick(uint64_t(n) < 64UL, a << (int(n) & 63 | int(ZERO)), Long(0)); }
 
-Long gk_lshr(Long a, Long n) { return a >> (uint64_t(n) < 64UL ? int(n) : 63); }
+Long gk_lshr(Long a, Long n) { return a >> int(gk_lpick(uint64_t(n) < 64UL, n, Long(63))); }
 
 #else
 

@@ -15,7 +15,7 @@ from fuzz.judge import judge
 from fuzz.shrinker import shrink
 from glkernel import _ir as ir
 from glkernel._compiler import frontend
-from glkernel._compiler.passes import facts, flatten, ranges
+from glkernel._compiler.passes import evaluator, facts, flatten, ranges
 from glkernel._ir import walk
 from glkernel._ir.graph import Graph
 
@@ -115,7 +115,7 @@ def start_at_zero(statement):
 
 
 def prove_too_much(monkeypatch, device):
-    monkeypatch.setattr(ranges, "decide", lambda op, *rest: facts.decide({"lt": "le"}.get(op, op), *rest))
+    monkeypatch.setattr(evaluator, "decide", lambda op, *rest: facts.decide({"lt": "le"}.get(op, op), *rest))
 
 
 def swap_lanes(monkeypatch, device):
