@@ -35,6 +35,8 @@ _PLACES = (
 _FLAGS = (
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    # ANGLE would compile each shader as it is linked, and again for the target that it is first drawn to.
+    "--disable-angle-features=warmUpPipelineCacheAtLink",
     # A long kernel is no hang, and one lost context must not bar the next.
     "--disable-gpu-watchdog",
     "--disable-gpu-process-crash-limit",
