@@ -28,14 +28,11 @@ vec3 gk_ordered_sum(vec3 large, vec3 small) {
 }
 
 // The 12-bit float nearest to x. Unlike gk_head it never leaves a rest of more than half a unit,
-// so two products of a head and a rest have an exact sum.
+// so two products of a head and a rest have an exact sum. Rounding the bits would be shorter in
+// GLSL ES 3.00, but NVIDIA gave wrong results with that.
 float gk_nearest_head(float x) {
-#if ES300
-    return intBitsToFloat((floatBitsToInt(x) + 2048) & -4096);
-#else
     float big = gk_pin(gk_hold(x * 4097.0));
     return gk_brace(big - gk_seal(big - x));
-#endif
 }
 
 // The head and the rest of an x that is already behind a barrier.

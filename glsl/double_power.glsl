@@ -52,7 +52,7 @@ Double gk_dpow(Double a, Double b) {
     vec4 root = gk_eighth_root(j);
     Real tail = gk_real_scale(gk_dtail(m), scale);
     float gap = gk_pin(gk_dhead(m) * scale - root.x);
-    // NVIDIA would fuse a rounded product like this one into some of the exact sums that take it.
+    // A driver may fuse a rounded product like this one into some of the exact sums that take it.
     float s = gk_opaque((gap + gk_lead(tail)) / (2.0 * root.x + gap));
     Real s_tail = gk_ratio_tail(s, root.x, gap, tail);
     vec2 sum = gk_exact_sum(k * REAL_LN2_HEAD + j * 0.086669921875, 2.0 * s);
