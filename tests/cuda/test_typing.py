@@ -121,7 +121,7 @@ def on_a_gpu():
 @pytest.mark.parametrize(
     ("kind", "cases", "dtype"),
     [
-        *(("opengl", cases, np.int64) for cases in against_numba.INTS[:-1]),
+        *(("opengl", cases, np.int64) for cases in against_numba.INTS),
         *(("opengl", cases, np.float64) for cases in against_numba.FLOATS),
         ("minimal", against_numba.INTS[0] + against_numba.INTS[2] + against_numba.INTS[7], np.int64),
         ("webgl1", against_numba.FLOATS[0], np.float64),

@@ -62,13 +62,12 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
 
 
 def truncate(t: Context, value: Value, wanted: ir.Type) -> Value:
-    """As a GPU converts: it saturates, at 16 bits or more. A NaN is 0, or with 64 bits the top bit."""
+    """As a GPU converts: it saturates, at 16 bits or more. A NaN is 0, or the least int64."""
     own, real = t.kind(value), t.operand(value, t.kind(value).type)
     register = EXACT_TYPES[f"{'u' * (wanted.kind == 'u')}int{max(wanted.bits, 16)}"]
-    if 64 in (own.type.bits, register.bits):
-        top = register.low or register.high // 2 + 1
+    if register is ir.INT64:
         real = t.promote(real, own := Kind(ir.FLOAT) if own.type is ir.Type.FLOAT16 else own)
-        real = arithmetic.select(t, t.compute("isnan", t.kind(True), real), t.promote(top, own), real)
+        real = arithmetic.select(t, t.compute("isnan", t.kind(True), real), t.promote(register.low, own), real)
     return conversions.wrap(t, t.compute(f"to_{register.value}", Kind(register), real), Kind(wanted))
 
 
