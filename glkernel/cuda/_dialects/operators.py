@@ -67,7 +67,9 @@ def truncate(t: Context, value: Value, wanted: ir.Type) -> Value:
     register = EXACT_TYPES[f"{'u' * (wanted.kind == 'u')}int{max(wanted.bits, 16)}"]
     if register is ir.INT64:
         real = t.promote(real, own := Kind(ir.FLOAT) if own.type is ir.Type.FLOAT16 else own)
-        real = arithmetic.select(t, t.compute("isnan", t.kind(True), real), t.promote(register.low, own), real)
+        real = arithmetic.select(
+            t, t.compute("isnan", t.kind(True), real), t.promote(register.low, own), real
+        )
     return conversions.wrap(t, t.compute(f"to_{register.value}", Kind(register), real), Kind(wanted))
 
 
