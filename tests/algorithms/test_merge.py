@@ -120,6 +120,7 @@ def test_steps_that_a_float_cannot_number(default_device):
     np.testing.assert_array_equal(starts, np.tile([0, length - 1], (runs, 1)))
 
 
+@pytest.mark.parametrize("merging_device", ["webgl1", "webgl1-float", "four draw buffers"], indirect=True)
 def test_counts_and_weights(merging_device):
     keys = np.random.default_rng(7).integers(3001, size=LENGTH)
     weights = filled(LENGTH, np.float32, 8)

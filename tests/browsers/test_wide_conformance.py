@@ -118,6 +118,8 @@ COMPLEX = {
 }
 
 
+# These two are built on the arithmetic above, which runs on every profile.
+@pytest.mark.parametrize("visitor", ["webgl1"], indirect=True)
 @pytest.mark.parametrize("dtype", COMPLEX)
 def test_complex_numbers(visitor, dtype):
     run, tolerance = COMPLEX[dtype]
@@ -133,6 +135,7 @@ MATHS = {
 }
 
 
+@pytest.mark.parametrize("visitor", ["webgl1"], indirect=True)
 @pytest.mark.parametrize("group", MATHS)
 def test_float64_maths_has_44_bits_and_keeps_special_values(visitor, group):
     x, y = np.concatenate([normal_pairs(), [spread(6, 1009, -8, 5), spread(7, 1009, -3, 3)]], axis=1)

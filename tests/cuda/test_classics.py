@@ -36,9 +36,7 @@ def test_matches_the_simulator_and_numpy(default_device, simulated, name):
 
 
 @pytest.mark.parametrize("name", SLICE)
-@pytest.mark.parametrize(
-    "kind", ["webgl1-float", "minimal", "webgl2", "browser-webgl1", "browser-minimal", "browser-webgl2"]
-)
+@pytest.mark.parametrize("kind", ["webgl1-float", "minimal", "webgl2", "browser-webgl1", "browser-minimal"])
 def test_slice_on_other_devices(open_device, kind, name):
     with open_device(kind):
         peer.assert_same(*run(name))

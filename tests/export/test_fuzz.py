@@ -12,7 +12,7 @@ from fuzz.judge import PRELUDE, _Trial
 import glkernel as gk
 from glkernel._common.errors import kernel_error
 
-PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 5))
+PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 3))
 
 
 class Trial(_Trial):

@@ -115,7 +115,8 @@ def test_each_operation_compiles_for_each_target(op):
     ids=lambda op: op.name,
 )
 def test_each_low_level_operation_is_printed_and_refused_in_a_frontends_kernel(op):
-    target = Target(integers="float" if op.name.endswith("_fits") else "int")
+    native = frozenset({"float64"} if op.name == "magnify" else ())
+    target = Target(integers="float" if op.name.endswith("_fits") else "int", native=native)
     for types, result in op.signatures.items():
         g = Graph()
         operands = [g.node("const" if op.name == "pin_literal" else "fetch", t, 4, data=2.0) for t in types]

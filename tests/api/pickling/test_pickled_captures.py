@@ -4,6 +4,7 @@ import enum
 import importlib
 import pickle
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -172,6 +173,9 @@ def test_what_cannot_be_carried_is_refused(default_device, settings):
     for read in (lambda: config.save(), lambda: config.guard, lambda: settings.LOCK):
         with pytest.raises(pickle.PicklingError, match="lock"):
             pickle.dumps(gk.pipeline(read))
+    for name, value in list(vars(settings).items()):
+        if isinstance(value, types.ModuleType):  # `getattr` could reach the whole process through these.
+            delattr(settings, name)
     for owner, name in ((config, "GUARD"), (settings, "lock")):
         hidden = gk.pipeline(lambda: given.launch(bool(getattr(owner, name.swapcase(), 0)), shape=()))  # noqa: B023
         with pytest.raises(pickle.UnpicklingError, match=f"(?i){name}"):
