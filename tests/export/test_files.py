@@ -4,12 +4,12 @@ import gzip
 import json
 import random
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.typescript import assert_type_checks
 
 import glkernel as gk
 from glkernel import thread
@@ -118,16 +118,7 @@ def test_the_declarations_accept_right_calls_only(tmp_path):
         // @ts-expect-error
         awkward(new ImageData(1, 1), [1], 3, { shape: [1, 1] });
     """)
-    compiler = [
-        "node",
-        ROOT / "node_modules/typescript/bin/tsc",
-        "--strict",
-        "--noEmit",
-        "--skipDefaultLibCheck",
-    ]
-    options = ["--target", "es2021", "--module", "esnext", "--moduleResolution", "bundler", "use.ts"]
-    done = subprocess.run([*compiler, *options], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout, done.stderr, done.returncode) == ("", "", 0)
+    assert_type_checks(tmp_path / "use.ts")
 
 
 def test_formulas_mean_the_same_in_javascript(page):

@@ -1,20 +1,18 @@
 """Modules take and give every dtype, and change no number on the way."""
 
 import gzip
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support.altered_devices import DEVICES
+from support.typescript import assert_type_checks
 
 import glkernel as gk
 from glkernel import _ir as ir
 from glkernel import ops, thread
 
 WIDE = [name for name in ir.ELEMENTS if name not in ("float32", "int32", "uint8", "bool")]
-ROOT = Path(__file__).parents[2]
 
 
 def numbers(dtype, *shape):
@@ -242,16 +240,7 @@ def test_the_declarations(tmp_path):
         // @ts-expect-error
         several([1], [1], several.launch([1], [1], [1], [1, 2], options)[0], [1, 2], options);
     """)
-    compiler = [
-        "node",
-        ROOT / "node_modules/typescript/bin/tsc",
-        "--strict",
-        "--noEmit",
-        "--skipDefaultLibCheck",
-    ]
-    options = ["--target", "es2021", "--module", "esnext", "--moduleResolution", "bundler", "use.ts"]
-    done = subprocess.run([*compiler, *options], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.stdout, done.stderr, done.returncode) == ("", "", 0)
+    assert_type_checks(tmp_path / "use.ts")
 
 
 def test_a_kernels_arithmetic_on_scalars_alone(visit):
