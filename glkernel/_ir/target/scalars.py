@@ -1,7 +1,7 @@
 """How a scalar argument reaches a shader, whose uniforms are only float32 and int32.
 
-One of 32 bits or fewer is itself, in one input of the program's formula. A wider one is followed by the
-four digits of its bytes in base 65,536, the lowest first. A complex one is its real and imaginary parts.
+Each is an input of the program's formula. A float64, or an int of 32 or 64 bits, is followed by the four
+digits of its bytes in base 65,536, the lowest first. A complex one is its real and imaginary parts.
 """
 
 from __future__ import annotations
