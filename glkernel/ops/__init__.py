@@ -12,6 +12,7 @@ from ._extremes import argmax, argmin, max, min
 from ._histogram import histogram
 from ._matmul import matmul
 from ._scan import cumsum
+from ._scatter import scatter_add
 from ._sort import argsort, sort
 from ._sums import mean, sum
 
@@ -28,6 +29,7 @@ __all__ = [
     "max",
     "mean",
     "min",
+    "scatter_add",
     "sort",
     "sum",
 ]
