@@ -20,7 +20,8 @@ from ._common.version import __version__
 __all__ = [
     "Array", "CompileError", "Device", "DeviceError", "DriverError", "Error", "Kernel", "KernelError",
     "LimitError", "LoopLimitError", "MismatchError", "Pipeline", "PrecisionWarning", "__version__",
-    "adapters", "asarray", "export", "from_source", "kernel", "pipeline", "random", "sample", "thread",
+    "adapters", "asarray", "export", "from_source", "kernel", "normal", "pipeline", "random", "sample",
+    "sample3d", "thread",
 ]  # fmt: skip
 
 _moved.install()
@@ -30,7 +31,7 @@ if _typing.TYPE_CHECKING:
     from ._api.device import Device
     from ._api.kernel import Kernel, from_source, kernel
     from ._api.pipeline import Pipeline, pipeline
-    from ._common.intrinsics import random, sample, thread
+    from ._common.intrinsics import normal, random, sample, sample3d, thread
     from ._export import export
     from ._runtime.contexts import adapters
 else:
@@ -40,7 +41,7 @@ else:
         "._api.device": ("Device",),
         "._api.kernel": ("Kernel", "from_source", "kernel"),
         "._api.pipeline": ("Pipeline", "pipeline"),
-        "._common.intrinsics": ("random", "sample", "thread"),
+        "._common.intrinsics": ("normal", "random", "sample", "sample3d", "thread"),
         "._export": ("export",),
         "._runtime.contexts": ("adapters",),
     }

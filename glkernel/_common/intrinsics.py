@@ -6,10 +6,23 @@ import math
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .errors import Error
 from .random import random
 
-__all__ = ["current_thread", "random", "sample", "thread"]
+__all__ = ["current_thread", "normal", "random", "sample", "sample3d", "thread"]
+
+#: The polynomials for erfinv(x) / x in M. Giles, "Approximating the erfinv function", highest power first.
+_CENTRE = (
+    2.81022636e-08, 3.43273939e-07, -3.5233877e-06, -4.39150654e-06, 0.00021858087, -0.00125372503,
+    -0.00417768164, 0.246640727, 1.50140941,
+)  # fmt: skip
+_TAILS = (
+    -0.000200214257, 0.000100950558, 0.00134934322, -0.00367342844, 0.00573950773, -0.0076224613,
+    0.00943887047, 1.00167406, 2.83297682,
+)  # fmt: skip
 
 # (index, launch shape), set while CPython runs a kernel's function for one thread.
 current_thread: ContextVar[tuple[tuple[Any, ...], tuple[Any, ...]]] = ContextVar("current_thread")
@@ -74,6 +87,25 @@ class _NoThreadError(Error, AttributeError):
 thread = _Thread()
 
 
+def normal(seed: ArrayLike, counter: ArrayLike) -> Any:
+    """A standard normal float32 that depends only on two int32 values.
+
+    It is the quantile of `random(seed, counter) + 2**-25`, and so lies within 5.42 of zero. Devices differ
+    in its last bits. On the host the arguments may also be integer arrays that broadcast together.
+    """
+    x = np.float32(2 * random(seed, counter) - (1 - 2**-24))
+    w = -np.log((1 - abs(x)) * (1 + abs(x)))
+    ratio = np.where(w < 5, _polynomial(_CENTRE, w - 2.5), _polynomial(_TAILS, np.sqrt(abs(w)) - 3))
+    return np.float32(2**0.5 * x * ratio)
+
+
+def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
+    total = coefficients[0] * x + coefficients[1]
+    for coefficient in coefficients[2:]:
+        total = total * x + coefficient
+    return total
+
+
 def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> float:
     """Read a 2-D array at float coordinates, with element centres at whole numbers.
 
@@ -84,10 +116,7 @@ def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "
     In `scipy.ndimage` these are the modes "nearest", "grid-wrap", "reflect" and "grid-constant".
     scipy's own "mirror", which does not repeat the border, is another thing.
     """
-    if filter not in ("linear", "nearest"):
-        raise ValueError(f"filter must be 'linear' or 'nearest', not {filter!r}")
-    if edge not in ("clamp", "wrap", "mirror", "zero"):
-        raise ValueError(f"edge must be 'clamp', 'wrap', 'mirror' or 'zero', not {edge!r}")
+    _require_known(filter, edge)
     if len(image.shape) != 2:
         raise ValueError(f"sample reads a 2-D array, not a {len(image.shape)}-D one")
     row, down = _split(y, image.shape[0], edge)
@@ -99,6 +128,30 @@ def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "
         _element(image, row + 1, column, edge), _element(image, row + 1, column + 1, edge), across
     )
     return _blend(top, bottom, down)
+
+
+def sample3d(volume: Any, z: float, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> Any:
+    """Read a 3-D array at float coordinates, as `sample` reads an image."""
+    _require_known(filter, edge)
+    if len(volume.shape) != 3:
+        raise ValueError(f"sample3d reads a 3-D array, not a {len(volume.shape)}-D one")
+    plane, deep = _split(z, volume.shape[0], edge)
+    if filter == "nearest":
+        return _in_plane(volume, plane + int(deep >= 0.5), y, x, filter, edge)
+    near, far = _in_plane(volume, plane, y, x, filter, edge), _in_plane(volume, plane + 1, y, x, filter, edge)
+    return _blend(near, far, deep)
+
+
+def _in_plane(volume: Any, plane: int, y: float, x: float, filter: str, edge: str) -> Any:
+    found = sample(volume[_inside(plane, volume.shape[0], edge)], y, x, filter, edge)
+    return found if edge != "zero" or 0 <= plane < volume.shape[0] else 0.0
+
+
+def _require_known(filter: str, edge: str) -> None:
+    if filter not in ("linear", "nearest"):
+        raise ValueError(f"filter must be 'linear' or 'nearest', not {filter!r}")
+    if edge not in ("clamp", "wrap", "mirror", "zero"):
+        raise ValueError(f"edge must be 'clamp', 'wrap', 'mirror' or 'zero', not {edge!r}")
 
 
 def _split(coordinate: float, extent: int, edge: str) -> tuple[int, float]:
