@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import numbers
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common import subclasses
 from glkernel._common.errors import LimitError
+from glkernel._common.static import Static
 from glkernel._compiler.frontend import ArrayType, ScalarType, signature
 from glkernel._compiler.frontend.names import is_record
 from glkernel._runtime import host, narrowing
@@ -38,13 +39,21 @@ _ARRAY_TYPES = {
 
 
 class Parameters:
-    """A function's parameters, to which calls are matched."""
+    """A function's parameters, to which calls are matched. The values of the `static` ones are `Static`s."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], static: Sequence[str] = ()) -> None:
         self._function = function
         self._signature, self._defaults = signature(function), _defaults(function)
         parameters = list(self._signature.parameters.values())
-        self.labels = [f"argument {parameter.name!r}" for parameter in parameters]
+        self.names = list(self._signature.parameters)
+        self.labels = [f"argument {name!r}" for name in self.names]
+        for name in static:
+            if name not in self.names:
+                raise TypeError(
+                    f"static names {name!r}, which is not a parameter of "
+                    f"{function.__name__}({', '.join(self.names)})"
+                )
+        self._static = [position for position, name in enumerate(self.names) if name in static]
         plain = all(parameter.kind <= parameter.POSITIONAL_OR_KEYWORD for parameter in parameters)
         self._positional = len(parameters) if plain else -1
         self.has_out = "out" in self._signature.parameters
@@ -52,8 +61,16 @@ class Parameters:
 
     def match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """One value for each parameter, in order."""
-        if len(args) == self._positional and not kwargs:
-            return args
+        values = args if len(args) == self._positional and not kwargs else self._bind(args, kwargs)
+        if not self._static:
+            return values
+        wrapped = list(values)
+        for position in self._static:
+            if type(values[position]) is not Static:
+                wrapped[position] = Static(_constant(values[position], self.labels[position]))
+        return tuple(wrapped)
+
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         defaults = _defaults(self._function)
         if len(defaults) != len(self._defaults) or not all(map(operator.is_, defaults, self._defaults)):
             self._signature, self._defaults = signature(self._function), defaults
@@ -77,11 +94,32 @@ def _defaults(function: Any) -> tuple[Any, ...]:
     return function.__defaults__, *(function.__kwdefaults__ or {}).values()
 
 
+def _constant(value: Any, label: str) -> Any:
+    """A static argument as it is now. A pipeline's recording then holds only for the same numbers."""
+    kind = type(value)
+    if kind is Symbol:
+        return value.fix()
+    if isinstance(value, Array):
+        raise TypeError(f"{label} is static, so it cannot be an array on a device. Take it out of static=.")
+    if kind is np.ndarray:
+        return value.copy()
+    if kind is dict:
+        return {key: _constant(item, label) for key, item in value.items()}
+    if kind is slice:
+        return slice(*_constant((value.start, value.stop, value.step), label))
+    if kind is list:
+        return [_constant(item, label) for item in value]
+    if kind is tuple or (is_record(kind) and not getattr(value, "__dict__", None)):
+        return tuple.__new__(kind, [_constant(item, label) for item in value])
+    return value
+
+
 class Arguments:
     """One call's values, flattened. `key` is a cheap stand-in for `types()`, for use in caches.
 
-    The key of a tuple is its class and then those of its items. `subclassed` has, by position in
-    `scalars`, the numbers that were given as instances of a subclass, such as an enum's members.
+    The key of a tuple is its class and then those of its items, and a `Static` is its own key and type.
+    `subclassed` has, by position in `scalars`, the numbers that were given as instances of a subclass,
+    such as an enum's members.
     A pipeline has no `precision`, and so no `types()`: it leaves each value to the kernels that get it.
     """
 
@@ -115,6 +153,8 @@ class Arguments:
                 return placement.dtype, len(placement.shape)
             return value.dtype.name if is_uploaded(value) else self._dtype(value, label), value.ndim
         if type(value) is not np.ndarray:
+            if type(value) is Static:
+                return value
             if isinstance(value, Symbol):
                 self.scalars.append(value)
                 if self._is_full and value.numpy is not None:
@@ -209,6 +249,11 @@ class Arguments:
         pairs = zip(self.key, parameters.labels, strict=True)
         return [label for key, label in pairs for _ in range(_count_scalars(key))]
 
+    def array_labels(self, parameters: Parameters) -> list[str]:
+        """The parameter that each of `self.arrays` belongs to."""
+        pairs = zip(self.key, parameters.labels, strict=True)
+        return [label for key, label in pairs for leaf in _leaves([key]) if isinstance(leaf, tuple)]
+
     def device(self) -> Device:
         """The device of the enclosing `with`, else that of the first device array, else the default."""
         for array in self.arrays:
@@ -224,7 +269,7 @@ def unnarrowed(value: Any) -> Any:
     """
     if isinstance(value, tuple):
         return tuple.__new__(type(value) if is_record(type(value)) else tuple, map(unnarrowed, value))
-    if isinstance(value, Array) and value.dtype.name not in host.SINGLE_DTYPES:
+    if isinstance(value, Static) or (isinstance(value, Array) and value.dtype.name not in host.SINGLE_DTYPES):
         return value
     if not isinstance(value, np.generic) and _as_scalar(value) is not None:
         return value
@@ -266,7 +311,7 @@ def _type_of(key: Any, python_types: Mapping[type, ir.Type]) -> Any:
         return tuple.__new__(key[0], [_type_of(item, python_types) for item in key[1:]])
     if isinstance(key, tuple):
         return _ARRAY_TYPES[key[0]][key[1]]
-    if isinstance(key, ir.Type):
+    if isinstance(key, ir.Type | Static):
         return key
     return python_types.get(key) or ScalarType(_HELD_IN_FULL[np.dtype(key)])
 
@@ -278,13 +323,13 @@ def _leaves(keys: Sequence[Any]) -> Iterator[Any]:
 
 def _count_scalars(key: Any) -> int:
     if not isinstance(key, tuple):
-        return 1
+        return int(type(key) is not Static)
     return sum(map(_count_scalars, key[1:])) if _is_tuple(key) else 0
 
 
 def _nest(key: Any, arrays: Iterator[Any], scalars: Iterator[Any]) -> Any:
     if not isinstance(key, tuple):
-        return next(scalars)
+        return key if type(key) is Static else next(scalars)
     if not _is_tuple(key):
         return next(arrays)
     return tuple.__new__(key[0], [_nest(item, arrays, scalars) for item in key[1:]])
@@ -325,6 +370,13 @@ def known_precision(precision: object) -> ir.Precision:
     raise ValueError(
         f'precision must be "single" (32 bits) or "full" (numpy\'s own types), not {precision!r:.80}'
     )
+
+
+def static_names(static: str | Iterable[str]) -> tuple[str, ...]:
+    names = tuple(static) if isinstance(static, Iterable) and not isinstance(static, str) else (static,)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f'static takes the names of parameters, as in static=("radius",), not {static!r:.80}')
+    return names
 
 
 def iteration_limit(max_iterations: SupportsIndex) -> int:

@@ -6,7 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from types import FunctionType, MethodType
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,8 +24,8 @@ class Decorated:
     """`type(self)(self._source, **self._options())` makes another like it."""
 
     __name__: str
-    #: Whether the function is run, as opposed to compiled.
-    _runs_in_python: ClassVar[bool]
+    #: The user's function that a launch runs in Python, as opposed to compiling it.
+    _host_code: Callable[..., Any] | None
 
     def _wrap(self, function: Any, sort: str) -> Callable[..., Any]:
         """Take on a function or a bound method. Returns a plain function with the parameters of a call."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from types import MethodType
 from typing import Any, SupportsIndex, overload
@@ -25,9 +25,18 @@ from glkernel._reference.call import Call
 from glkernel._runtime import host, narrowing, progress
 
 from . import outputs
-from .arguments import Arguments, Parameters, iteration_limit, known_precision, launch_shape, unnarrowed
+from .arguments import (
+    Arguments,
+    Parameters,
+    iteration_limit,
+    known_precision,
+    launch_shape,
+    static_names,
+    unnarrowed,
+)
 from .array import Array, launch, operands, recorder
 from .decorated import Decorated
+from .default_shape import ShapeFunction, default_shape, shape_function
 from .device import unwrap_device
 from .explain import Explanation, explain
 from .pickling.format import dumps, loads
@@ -42,11 +51,10 @@ _MOST_CAPTURES = 4
 class Kernel(Decorated):
     """A Python function that runs as a fragment shader, one thread for each element of `shape`.
 
-    Every method takes the function's own arguments, by position or by name, and `shape=`. A function
+    Every method takes the function's own arguments, by position or by name, and `shape=`. Without that, the
+    shape comes from the kernel's `shape` option, or is the one that all the array arguments share. A function
     that returns a tuple gives a tuple of arrays; one that returns a list gives a trailing axis.
     """
-
-    _runs_in_python = False
 
     def __init__(
         self,
@@ -56,16 +64,20 @@ class Kernel(Decorated):
         max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
         fastmath: bool = False,
         precision: ir.Precision = "single",
+        static: str | Iterable[str] = (),
+        shape: ShapeFunction | None = None,
     ) -> None:
         function = function._source if isinstance(function, Kernel) else function
         self._function: Callable[..., Any] = self._wrap(function, "kernel")
         frontend.read_source(getattr(function, "__func__", function))
         self._checks, self._max_iterations = bool(checks), iteration_limit(max_iterations)
         self._fastmath, self._precision = bool(fastmath), known_precision(precision)
-        self._parameters = Parameters(function)
+        self._static, self._shape = static_names(static), shape
+        self._host_code = shape_function(shape, self._source)
+        self._parameters = Parameters(function, self._static)
         self._translations: dict[tuple[object, int], list[Launcher]] = {}
 
-    def __call__(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> Any:
         """Run on the device, and return a numpy array that the caller owns.
 
         `out=` is an array of the result's shape and dtype to fill and return, or a tuple of them for a
@@ -89,7 +101,7 @@ class Kernel(Decorated):
             raise error.with_traceback(None) from None
         return tuple(results) if launcher.kernel.returns_tuple else results[0]
 
-    def launch(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+    def launch(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> Any:
         """Start it on the device, and return a `gk.Array` that stays there.
 
         A thread's fault is raised at the latest when anything computed from the result is read.
@@ -103,7 +115,7 @@ class Kernel(Decorated):
             raise error.with_traceback(None) from None
         return results if launcher.kernel.returns_tuple else results[0]
 
-    def reference(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Any:
+    def reference(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> Any:
         """Compute the same result with numpy. This needs no GL."""
         _note_unrecorded()
         if self._is_unbound:
@@ -113,7 +125,13 @@ class Kernel(Decorated):
         return results if launcher.kernel.returns_tuple else results[0]
 
     def check(
-        self, /, *args: Any, shape: Shape, rtol: float | None = None, atol: float | None = None, **kwargs: Any
+        self,
+        /,
+        *args: Any,
+        shape: Shape | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        **kwargs: Any,
     ) -> Any:
         """Run on the device and compare with the reference. Returns the device's result.
 
@@ -148,7 +166,7 @@ class Kernel(Decorated):
             narrowing.warn(changed)
         return results if launcher.kernel.returns_tuple else results[0]
 
-    def debug(self, /, *args: Any, shape: Shape, at: Shape, **kwargs: Any) -> Any:
+    def debug(self, /, *args: Any, shape: Shape | None = None, at: Shape, **kwargs: Any) -> Any:
         """The value of the thread at index `at`, from CPython, so `print` and `breakpoint()` work."""
         _note_unrecorded()
         if self._is_unbound:
@@ -165,13 +183,13 @@ class Kernel(Decorated):
         return run_thread(
             self._function,
             values,
-            launch_shape(shape),
+            self._default_shape(arguments) if shape is None else launch_shape(shape),
             index,
             checks=self._checks,
             full=self._precision == "full",
         )
 
-    def explain(self, /, *args: Any, shape: Shape, **kwargs: Any) -> Explanation:
+    def explain(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> Explanation:
         """Compile for this call without running it, and return a printable report with the shaders."""
         if self._is_unbound:
             self, args = self._bind(args)
@@ -185,7 +203,7 @@ class Kernel(Decorated):
             planned, extents, f"{device.profile} with {device.integers} integers ({device.renderer})"
         )
 
-    def tune(self, /, *args: Any, shape: Shape, **kwargs: Any) -> TuningReport:
+    def tune(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> TuningReport:
         """Time each launch geometry for this call and keep the fastest. Returns a printable report."""
         if (recording := recorder.get()) is not None:
             recording.refuse("tune a kernel")
@@ -197,19 +215,22 @@ class Kernel(Decorated):
         return tune(launcher, unwrap_device(device), arrays, arguments.scalars, extents)
 
     def _prepare(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: Shape | None
     ) -> tuple[Launcher, Arguments, tuple[int, ...]]:
         if self._is_unbound:
             self._bind(())
-        extents = launch_shape(shape)
         arguments = Arguments(self._parameters, self._parameters.match(args, kwargs), self._precision)
         if arguments.scalars:
             arguments.check_scalars(self._parameters)
+        extents = self._default_shape(arguments) if shape is None else launch_shape(shape)
         key = arguments.key, len(extents)
         for launcher in self._translations.get(key, ()):
             if launcher.is_current():
                 return launcher, arguments, extents
         return self._translate(key, arguments, self._precision), arguments, extents
+
+    def _default_shape(self, arguments: Arguments) -> tuple[int, ...]:
+        return default_shape(self.__name__, self._host_code, self._parameters, arguments)
 
     def _as_passed(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], shape: tuple[int, ...]
@@ -257,6 +278,8 @@ class Kernel(Decorated):
             "max_iterations": self._max_iterations,
             "fastmath": self._fastmath,
             "precision": self._precision,
+            "static": self._static,
+            "shape": self._shape,
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -267,7 +290,7 @@ class Kernel(Decorated):
 
 
 def specialise(
-    kernel: Kernel, args: tuple[Any, ...], shape: Shape
+    kernel: Kernel, args: tuple[Any, ...], shape: Shape | None
 ) -> tuple[Callable[..., Any], ir.Kernel, Arguments, tuple[int, ...]]:
     """For export: the function as callers see it, its IR for this call, and the call."""
     launcher, arguments, extents = kernel._prepare(args, {}, shape)
@@ -318,10 +341,18 @@ def kernel(
     max_iterations: int = ...,
     fastmath: bool = ...,
     precision: ir.Precision = ...,
+    static: str | Iterable[str] = ...,
+    shape: ShapeFunction | None = ...,
 ) -> Kernel: ...
 @overload
 def kernel(
-    *, checks: bool = ..., max_iterations: int = ..., fastmath: bool = ..., precision: ir.Precision = ...
+    *,
+    checks: bool = ...,
+    max_iterations: int = ...,
+    fastmath: bool = ...,
+    precision: ir.Precision = ...,
+    static: str | Iterable[str] = ...,
+    shape: ShapeFunction | None = ...,
 ) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     function: Callable[..., Any] | None = None,
@@ -331,6 +362,8 @@ def kernel(
     max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
     fastmath: bool = False,
     precision: ir.Precision = "single",
+    static: str | Iterable[str] = (),
+    shape: ShapeFunction | None = None,
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Make a `Kernel` of a function. Use it bare, or with options.
 
@@ -341,10 +374,19 @@ def kernel(
             no float is NaN or infinite. Index checks stay.
         precision: "single" makes inputs float32 and int32. With "full" each keeps its dtype, and arithmetic
             promotes as in numpy 2.
+        static: the parameters whose values are compiled in, as captured values are. They can size lists
+            and windows, and may be strings or functions. Each new value compiles again.
+        shape: a function of the kernel's own arguments that gives the launch shape, for calls that have none.
     """
     known_precision(precision)
     make = functools.partial(
-        Kernel, checks=checks, max_iterations=max_iterations, fastmath=fastmath, precision=precision
+        Kernel,
+        checks=checks,
+        max_iterations=max_iterations,
+        fastmath=fastmath,
+        precision=precision,
+        static=static_names(static),
+        shape=shape,
     )
     return make if function is None else make(function)
 
@@ -356,6 +398,8 @@ def from_source(
     max_iterations: int = ir.DEFAULT_MAX_ITERATIONS,
     fastmath: bool = False,
     precision: ir.Precision = "single",
+    static: str | Iterable[str] = (),
+    shape: ShapeFunction | None = None,
 ) -> Kernel:
     """A `Kernel` from the last function in `text`, for places where Python keeps no source.
 
@@ -367,4 +411,6 @@ def from_source(
         max_iterations=max_iterations,
         fastmath=fastmath,
         precision=precision,
+        static=static,
+        shape=shape,
     )

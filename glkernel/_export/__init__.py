@@ -16,6 +16,7 @@ from glkernel._ir.target.profile import PROFILES, WEB_PROFILES
 from glkernel._launch.launcher import result_shape
 
 from .answers import with_answers
+from .default_shape import default_shape
 from .images import image_form
 from .pipelines import ExportedPipeline
 from .plan import build_plan
@@ -40,8 +41,10 @@ def export(
 
     Args:
         path: where the module goes; it ends in ".js" or ".mjs".
-        example_args: one call's arguments. They fix dtypes and ranks; sizes and values stay free.
-        shape: an example of the launch shape, which fixes its rank. A pipeline takes none.
+        example_args: one call's arguments. They fix dtypes and ranks; sizes and values stay free,
+            except those of a kernel's static arguments.
+        shape: an example of the launch shape, which fixes its rank. Without one, the module works out
+            the kernel's default shape for calls that give none. A pipeline takes none.
         profile: "webgl1" uses what the visitor's device has, down to bare WebGL 1.
             "webgl1-minimal" never uses an extension. "webgl2" needs WebGL 2.
     """
@@ -82,8 +85,6 @@ def export(
 def _describe_kernel(
     kernel: Kernel, examples: tuple[Any, ...], shape: Shape | None
 ) -> tuple[CallSignature, list[Usage]]:
-    if shape is None:
-        raise TypeError(f"exporting {kernel.__name__} needs shape=, an example that gives the launch's rank")
     function, compiled, arguments, extents = specialise(kernel, examples, shape)
     results = tuple(ArrayType(result.dtype, compiled.rank + result.trailing) for result in compiled.results)
     shapes = tuple(result_shape(result, extents) for result in compiled.results)
@@ -100,6 +101,7 @@ def _describe_kernel(
         shapes,
         images,
         compiled.precision,
+        default_shape(kernel, examples) if shape is None else None,
     )
     return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))]
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+import json
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ import numpy as np
 
 from glkernel import _ir as ir
 from glkernel._common.files import JS
+from glkernel._common.static import Static
 from glkernel._compiler.frontend import ArrayType, ScalarType
 from glkernel._ir.types import EXACT_TYPES, NARROW
 from glkernel._runtime.host import SINGLE_DTYPES
@@ -32,6 +35,7 @@ class CallSignature:
     """`types` are the frontend's, one for each parameter. A pipeline has no `rank`.
 
     `images` has an `image_form` for each array among the arguments. At full `precision`, none is rounded.
+    `default_shape` is the formula of the launch shape, for calls that give none.
     """
 
     function: Callable[..., Any]
@@ -42,6 +46,7 @@ class CallSignature:
     result_shapes: tuple[tuple[int, ...], ...]
     images: tuple[dict[str, Any], ...]
     precision: ir.Precision
+    default_shape: dict[str, Any] | None = None
 
     @property
     def is_wide(self) -> bool:
@@ -77,7 +82,7 @@ class CallSignature:
             "rank": self.rank,
             "returns_tuple": self.returns_tuple,
             "colour": self.colour,
-        }
+        } | ({"default_shape": self.default_shape} if self.default_shape else {})
 
     def declarations(self) -> str:
         def results(generic: str) -> str:
@@ -85,7 +90,8 @@ class CallSignature:
             return f"[{', '.join(types)}]" if self.returns_tuple else types[0]
 
         shape = "Shape" + " | number" * (self.rank == 1)
-        options = [] if self.rank is None else [f"options: {{ shape: {shape} }}"]
+        name = "options?" if self.default_shape else "options"
+        options = [] if self.rank is None else [f"{name}: {{ shape: {shape} }}"]
         methods = [
             (
                 "",
@@ -97,7 +103,7 @@ class CallSignature:
         ]
         if self.colour:
             optional = (
-                [option.replace("options", "options?") for option in options] if self.rank == 2 else options
+                [option.replace("options:", "options?:") for option in options] if self.rank == 2 else options
             )
             methods.append(("draw", "Runs it and paints the result on the canvas.", optional, "void"))
         lines = [
@@ -144,18 +150,24 @@ def _as_passed(kind: Any) -> Any:
     """Each scalar as an `ir.Type`. A caller's float is a double anyway, and an int is checked as an int32."""
     if isinstance(kind, ScalarType):
         kind = EXACT_TYPES[kind.dtype]
+    if isinstance(kind, Static):
+        return kind
     if isinstance(kind, ArrayType | ir.Type):
         return {ir.FLOAT64: ir.FLOAT, ir.Type.INT32: ir.INT}.get(kind, kind)  # type: ignore[arg-type]
     return tuple(map(_as_passed, kind))
 
 
 def _is_wide(kind: Any) -> bool:
+    if isinstance(kind, Static):
+        return False
     if isinstance(kind, ArrayType):
         return kind.dtype not in SINGLE_DTYPES
     return kind not in NARROW if isinstance(kind, ir.Type) else any(map(_is_wide, kind))
 
 
 def _json_type(kind: Any, images: Iterator[dict[str, Any]], precision: ir.Precision) -> Any:
+    if isinstance(kind, Static):
+        return {"static": _static_json(kind.value)}
     if isinstance(kind, ir.Type):
         return kind.value
     if not isinstance(kind, ArrayType):
@@ -169,7 +181,24 @@ def _json_type(kind: Any, images: Iterator[dict[str, Any]], precision: ir.Precis
     return described
 
 
+def _static_json(value: Any) -> Any:
+    """What has the same text in JavaScript as a caller's own copy of `value`. A function is its name."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, tuple | list):
+        return list(map(_static_json, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else number_text(value)
+    if isinstance(value, int) and abs(value) > 2**53:
+        return str(int(value))
+    if value is None or isinstance(value, int | str):
+        return value
+    return getattr(value, "__name__", type(value).__name__)
+
+
 def _script_type(kind: Any) -> str:
+    if isinstance(kind, Static):
+        return json.dumps(_static_json(kind.value))
     if isinstance(kind, ArrayType):
         extra = " | Pixels" if _holds_image(kind) else f' | Data<"{kind.dtype}">' * (kind.rank == 1)
         return f'Input<"{kind.dtype}">{extra}'
@@ -180,7 +209,9 @@ def _script_type(kind: Any) -> str:
 
 
 def _preset(default: Any, kind: Any) -> Any:
-    """A default of scalars as text. Any other default is None."""
+    """A default of scalars as text. Any other default is None. A static argument may always be left out."""
+    if isinstance(kind, Static):
+        return True
     if isinstance(kind, ir.Type) and isinstance(default, int | float | complex | np.number | np.bool_):
         if isinstance(default, complex | np.complexfloating):
             return [number_text(default.real), number_text(default.imag)] if kind.kind == "c" else None

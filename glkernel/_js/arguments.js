@@ -94,6 +94,11 @@ export function bind(session, parameters, args, arrays, scalars) {
     throw new TypeError(`expected ${parameters.length} argument(s) (${names}), but got ${args.length}`);
   }
   parameters.forEach(({ name, type, preset }, index) => {
+    // It is compiled in, and keeps its place so that a call reads as it does in Python.
+    if (type.static !== undefined) {
+      if (args[index] === undefined || `${args[index]}` === `${type.static}`) return;
+      throw new RangeError(`${name} is static, and was exported as ${type.static}, not ${args[index]}`);
+    }
     // JSON has no infinity, so defaults are text. That of an int has no point.
     const parse = (text) =>
       Array.isArray(text) ? text.map(parse) : /^-?\d+$/.test(text) ? BigInt(text) : Number(text);

@@ -4,6 +4,7 @@ import { HANDLE, bind, checkShape } from "./arguments.js";
 import { Storage } from "./arrays.js";
 import { Context, LOST } from "./context.js";
 import { deviceError, driverError } from "./errors.js";
+import { evaluate } from "./formula.js";
 import { exactCoordinates, probe, wideIntegers } from "./probe.js";
 import { Runner } from "./runner.js";
 import { withCleanState } from "./state.js";
@@ -116,6 +117,15 @@ function newHandle(session, array) {
   return handle;
 }
 
+function defaultShape({ formula, slots }, arrays, scalars) {
+  try {
+    const values = evaluate(formula, [...arrays.flatMap((array) => array.shape.map(BigInt)), ...scalars]);
+    return slots.map((slot) => Number(values[slot]));
+  } catch {
+    throw new TypeError("these arguments have no default shape, so the last must be { shape }");
+  }
+}
+
 // `pixels`, `replay` and `wide` come from their own files, which a module holds only if it needs them.
 export function instantiate(plan, given, { pixels, replay, wide } = {}) {
   if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
@@ -125,15 +135,20 @@ export function instantiate(plan, given, { pixels, replay, wide } = {}) {
   // Runs the kernel or pipeline, and gives its results to `finish`.
   const call = (args, finish, options) =>
     session.run(() => {
+      if (args.length > plan.parameters.length && args[args.length - 1] === undefined) args.pop();
       const last = args[args.length - 1];
       if (!replay && last?.shape !== undefined && !last.data && !last[HANDLE]) options = args.pop();
-      if (!replay && !options) throw new TypeError("the last argument must be { shape }");
-      const shape = replay ? [] : checkShape(options.shape, plan.rank, "shape");
+      if (!replay && !options && !plan.default_shape)
+        throw new TypeError("the last argument must be { shape }");
       const [arrays, scalars, results] = [[], [], []];
       try {
         bind(session, plan.parameters, args, arrays, scalars);
         if (replay) results.push(...replay(runner, arrays, scalars));
-        else results.push(...runner.launch(0, arrays, scalars, shape, finish === download));
+        else {
+          const wanted = options ? options.shape : defaultShape(plan.default_shape, arrays, scalars);
+          const shape = checkShape(wanted, plan.rank, "shape");
+          results.push(...runner.launch(0, arrays, scalars, shape, finish === download));
+        }
         const finished = finish(results);
         return plan.returns_tuple ? finished : finished?.[0];
       } finally {

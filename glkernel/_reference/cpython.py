@@ -16,6 +16,7 @@ import numpy as np
 
 from glkernel._common import intrinsics
 from glkernel._common.errors import KernelError, kernel_error
+from glkernel._common.static import Static
 
 from .arrays import CheckedArray
 from .copies import COPIED, Copier
@@ -118,6 +119,8 @@ class ThreadRunner:
 
 
 def _argument(value: Any, checks: bool, copier: Copier) -> Any:
+    if isinstance(value, Static):
+        return copier.copy(value.value)
     if isinstance(value, tuple):
         cls = tuple if type(value) is tuple else copier.copy(type(value))
         return tuple.__new__(cls, [_argument(item, checks, copier) for item in value])

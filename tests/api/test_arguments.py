@@ -167,7 +167,6 @@ def test_a_bad_argument_is_named(default_device, value, error, words):
     ("shape", "error"),
     [
         (2.0, TypeError),
-        (None, TypeError),
         ("3", TypeError),
         (True, TypeError),
         ((2, (1, 2)), TypeError),
@@ -190,7 +189,7 @@ def test_a_call_that_does_not_match_says_so(default_device):
     with pytest.raises(TypeError, match="'scal'"):
         affine([1.0], scal=2, shape=1)
     with pytest.raises(TypeError, match="shape"):
-        affine([1.0])
+        affine([1.0], [1.0, 2.0])
 
 
 def test_an_input_shorter_than_the_launch_raises(any_device):

@@ -171,7 +171,7 @@ def test_a_kernel_beyond_the_minimal_limits(visit, tmp_path):
 @pytest.mark.parametrize(
     ("what", "name", "options", "error", "words"),
     [
-        (saxpy, "k.js", {}, TypeError, "needs shape="),
+        (gk.kernel(saxpy, shape=lambda a: 1), "k.js", {}, TypeError, "shape option of saxpy"),
         (saxpy, "k.py", {"shape": 1}, ValueError, "end in .js"),
         (saxpy, "k.js", {"shape": 1, "profile": "webgl3"}, ValueError, "webgl1-minimal"),
         (matmul, "k.js", {"shape": (1, 1)}, TypeError, "too many"),

@@ -135,7 +135,7 @@ class _Walk:
         elif kind is ModuleType:
             self._namespace(value, lambda name: name == "__getattr__" or not _is_special(name))
         elif issubclass(kind, Decorated):
-            self._pending.append(value._source if value._runs_in_python else None)
+            self._pending.append(value._host_code)
             self._namespace(value, lambda name: not name.startswith("_"))
         elif issubclass(kind, type):
             self._name(_CONSTRUCTORS)

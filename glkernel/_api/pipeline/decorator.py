@@ -10,6 +10,7 @@ from glkernel._api.arguments import Arguments, Parameters
 from glkernel._api.array import Array, download_into, operands, recorder, wrap
 from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
+from glkernel._api.kernel import Kernel
 from glkernel._api.pickling.format import dumps, loads
 from glkernel._common.caches import remember
 from glkernel._ir import FLOAT, Type
@@ -31,11 +32,9 @@ class Pipeline(Decorated):
     A signature is the device, the shapes and dtypes of the arrays and the types of the scalars.
     """
 
-    _runs_in_python = True
-
     def __init__(self, function: Callable[..., Any]) -> None:
         self._body: Callable[..., Any] = self._wrap(function, "pipeline")
-        self._parameters = Parameters(function)
+        self._parameters, self._host_code = Parameters(function), self._source
         self._recorded: list[_Recorded] = []
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -138,6 +137,19 @@ def record_for_any_size(
         lambda taking: taking.record(pipeline._source, parameters, arguments, arguments.subclassed),
     )
     return pipeline._body, recording, arguments
+
+
+def record_launch(kernel: Kernel, args: tuple[Any, ...]) -> Recording:
+    """For export: a recording for any size that ends with this launch, in the kernel's default shape."""
+    parameters = kernel._parameters
+    arguments = Arguments(parameters, parameters.match(args, {}), None)
+
+    def launch(*args: Any, **kwargs: Any) -> Any:
+        return kernel.launch(*args, **kwargs)
+
+    return record(
+        kernel.__name__, None, False, lambda taking: taking.record(launch, parameters, arguments, {})
+    )[0]
 
 
 def _load(data: bytes) -> Pipeline:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import FunctionType, MethodType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -106,12 +106,10 @@ class Recorder:
         for position, value in {**bools, **fixed}.items():
             scalars[position].fix()
             scalars[position] = self.scalar(value)
-        if self._any_size:
-            function = _with_symbolic_builtins(function)
         outer = recorder.get()
         try:
             recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
-            returned = parameters.call(function, arguments.nested(arrays, scalars))
+            returned = parameters.call(self.adapted(function), arguments.nested(arrays, scalars))
             if self._refusal:  # which the function caught, and so went a way that it otherwise would not
                 raise self._refusal
             several = isinstance(returned, tuple | list)
@@ -127,6 +125,10 @@ class Recorder:
             recorder.set(outer)
         formula = self._trace.formula.build()
         return Recording(formula, self._constants, tuple(self._commands), numbers, several, self._inputs)
+
+    def adapted(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A function of the user's, ready to run on this recording's stand-ins."""
+        return _with_symbolic_builtins(function) if self._any_size else function
 
     def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
         frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
@@ -284,6 +286,8 @@ def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
     """The function and its module's others, with a `len` and a `type` that know of symbols."""
     if isinstance(function, MethodType):
         return MethodType(_with_symbolic_builtins(function.__func__), function.__self__)
+    if not isinstance(function, FunctionType):
+        return cast(Callable[..., Any], function)
 
     def length(value: Any) -> Any:
         return value.shape[0] if isinstance(value, StandIn) and value.ndim else len(value)

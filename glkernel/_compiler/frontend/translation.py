@@ -13,9 +13,10 @@ from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._common.errors import CompileError, ConstantOverflowError, LimitError
+from glkernel._common.static import Static
 from glkernel._ir.types import NARROW
 
-from . import arrays, calls, draft, expressions, limits, results, statements
+from . import arrays, calls, draft, expressions, limits, names, results, statements
 from .captures import Captures
 from .context import Context, Dialect, Facts, Unreachable, WidthNamed
 from .diagnostics import report
@@ -63,7 +64,7 @@ def translate(
     """Specialise `function` for a launch of `rank` axes.
 
     Each of `argument_types` is an ArrayType, a ScalarType, the `ir.Type` that holds a Python number, a tuple
-    of argument types, or None or a string, which stand for themselves.
+    of argument types, a `Static`, or None or a string, which stand for themselves.
     `aliases` maps a parameter's position to that of an earlier
     one that is the same array.
     """
@@ -238,4 +239,4 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer 
             argument_type,
             [_argument(t, f"{name}_{index}", item, inputs) for index, item in enumerate(argument_type)],
         )
-    return argument_type
+    return names.lift(t, argument_type.value) if isinstance(argument_type, Static) else argument_type
