@@ -47,7 +47,7 @@ else:
     }
 
     def __getattr__(name):
-        if name in ("cuda", "geometry", "ops"):
+        if name in ("cuda", "geometry", "numpy", "ops"):
             return _importlib.import_module(f".{name}", __name__)
         for home, names in _HOMES.items():
             if name in names:
@@ -56,4 +56,4 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
-        return [*__all__, "cuda", "geometry", "ops"]
+        return [*__all__, "cuda", "geometry", "numpy", "ops"]

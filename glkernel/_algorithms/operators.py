@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from operator import add
+from operator import add, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,7 +73,7 @@ def _larger(best: Any, value: Any) -> Any:
 
 
 def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31), 2**31 - 1)) -> Operator:
-    """Look up "add", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints.
+    """Look up "add", "mul", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints.
 
     That range plays no part for a wide dtype, which has its own.
     """
@@ -83,6 +83,7 @@ def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31),
     zero, low, high = (0.0, -math.inf, math.inf) if dtype.kind in "fc" else (0, *integers)
     rows: dict[str, tuple[Combine, Combine, float]] = {
         "add": (add, checked_add, zero),
+        "mul": (mul, mul, zero + 1),
         "min": (_smaller, _smaller, high),
         "max": (_larger, _larger, low),
     }

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Collection, Iterator, Sequence
+import weakref
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, SupportsIndex, TypeGuard
 
@@ -20,22 +21,27 @@ from glkernel._runtime import host
 
 from . import outputs
 from .device import Device, current_device, unwrap_device, wrap_device
+from .methods import Methods, implementation
 
 #: The recorder of a pipeline or a CUDA launch, while there is one. It gets launches, reshapes and uploads.
 recorder: ContextVar[Any] = ContextVar("glkernel.recorder", default=None)
 
 
-class Array:
+class Array(Methods):
     """An array on a device, made by `asarray` or by a launch. Dropping it frees it.
 
-    Only its own `write` ever changes it. If the launch that made it failed, or any launch that went
-    into it, every read raises that `KernelError`.
+    It has numpy's operators, indexing and methods, which return arrays of `glkernel.numpy`. Only `write`
+    and assignment ever change it. If the launch that made it failed, or any launch that went into it,
+    every read raises that `KernelError`.
     """
 
-    __slots__ = ("__weakref__", "_data", "_device")
+    __slots__ = ("__weakref__", "_data", "_device", "_reshaped_from")
     _data: runtime.Array
     _device: Device
+    _reshaped_from: weakref.ref[Array]
     _is_uploaded = True
+    #: Whether it is an array of `glkernel.numpy`.
+    _is_lazy = False
 
     def __init__(self) -> None:
         raise TypeError("make an Array with gk.asarray(data) or kernel.launch(...)")
@@ -63,6 +69,16 @@ class Array:
     def size(self) -> int:
         """The number of elements."""
         return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes of one element, as numpy holds it."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all its elements, as numpy holds them."""
+        return self.size * self.itemsize
 
     @property
     def device(self) -> Device:
@@ -111,10 +127,45 @@ class Array:
         It costs nothing if the last axis keeps its length, or both lengths are multiples of four.
         """
         if (recording := recorder.get()) is not None:
-            recorded: Array = recording.reshape(self, shape)
-            return recorded
-        new = resolve_shape(self.shape, [operator.index(extent) for extent in extents(shape)])
-        return wrap(reshape(self._data, new), self._device)
+            reshaped: Array = recording.reshape(self, shape)
+        else:
+            new = resolve_shape(self.shape, [operator.index(extent) for extent in extents(shape)])
+            reshaped = wrap(reshape(self._data, new), self._device)
+        if reshaped is not self:
+            origin = self._origin()
+            reshaped._reshaped_from = weakref.ref(self if origin is None else origin)
+        return reshaped
+
+    def item(self, *index: Any) -> Any:
+        """Download its only element, or the one at `index`, as a Python number."""
+        if not index:
+            if self.size != 1:
+                raise ValueError("can only convert an array of size 1 to a Python scalar")
+            return self.numpy().item()
+        key = index[0] if len(index) == 1 else index
+        return (self if isinstance(key, tuple) else self.ravel())[key].item()
+
+    def tolist(self) -> Any:
+        """Download it as nested lists of Python numbers."""
+        return self.numpy().tolist()
+
+    def _origin(self) -> Array | None:
+        """The array that this is a reshape of, for as long as someone can tell."""
+        reference = getattr(self, "_reshaped_from", None)
+        return reference() if reference else None
+
+    def _contents(self) -> Array:
+        if (recording := recorder.get()) is not None:
+            recorded: Array = recording.array(self)
+            return recorded._contents()
+        return wrap(self._data, self._device)
+
+    def _assign(self, contents: Array) -> None:
+        if (recording := recorder.get()) is not None:
+            recording.refuse(
+                "write to an array from outside", "Pass it as an argument, or write to a .copy()."
+            )
+        self._data = contents._data
 
     def _item(self, target: str) -> Any:
         if self.size != 1:
@@ -150,6 +201,11 @@ class Array:
 
     def __int__(self) -> int:
         return int(self._item("an int"))
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError("only integer scalar arrays can be converted to a scalar index")
+        return int(self)
 
     def __bool__(self) -> bool:
         if self.size != 1:
@@ -236,6 +292,33 @@ def unwrap(array: Array) -> runtime.Array:
     return array._data
 
 
+def contents(array: Array) -> Array:
+    """A plain handle on its present elements, which no later write to it changes."""
+    return array._contents()
+
+
+def assign(array: Array, contents: Array) -> None:
+    """Give it the elements of a plain array that has its shape, dtype and device."""
+    if array._origin() is not None:
+        raise ValueError(
+            "this write would not reach the gk.Array that was reshaped, whose reshape() is no view. "
+            "Make a view with glkernel.numpy.reshape(array, shape), or write to a .copy()."
+        )
+    array._assign(contents)
+
+
+def is_lazy(value: object) -> TypeGuard[Array]:
+    return isinstance(value, Array) and value._is_lazy
+
+
+def like(given: Iterable[object], results: tuple[Array, ...]) -> tuple[Array, ...]:
+    """New plain arrays, as those of `glkernel.numpy` if one that went into them was."""
+    for array in given:
+        if isinstance(array, Array) and array._is_lazy:
+            return tuple(map(implementation("adopt"), results))
+    return results
+
+
 def download_into(out: Any, arrays: Sequence[Array], is_tuple: bool) -> None:
     """Fill the user's `out` from arrays of one device."""
     results = [array._data for array in arrays]
@@ -258,11 +341,10 @@ def launch(
 ) -> tuple[Array, ...]:
     """Start it, or hand it to the recorder, which may have no device."""
     if (recording := recorder.get()) is not None:
-        recorded: tuple[Array, ...] = recording.launch(launcher, arrays, scalars, shape)
-        return recorded
+        return like(arrays, recording.launch(launcher, arrays, scalars, shape))
     device = find_device()
     made = launcher.launch(unwrap_device(device), operands(device, arrays), scalars, shape)
-    return tuple([wrap(data, device) for data in made])
+    return like(arrays, tuple([wrap(data, device) for data in made]))
 
 
 def extents(arguments: tuple[Any, ...]) -> list[Any]:

@@ -69,7 +69,7 @@ class Trace:
         if any(operand is None for operand in operands):
             return NotImplemented
         if not ufunc and all(_dtype(operand) is None for operand in given):
-            if any(type(_example(operand)) is complex for operand in operands):
+            if any(type(example_of(operand)) is complex for operand in operands):
                 op += "_complex"
             if op not in OPERATIONS:
                 return NotImplemented
@@ -88,8 +88,8 @@ class Trace:
             op += f"_{working}"
         elif working.char in "ef":
             operands = [self._python(working.name, operand) for operand in operands]
-        elif working.kind == "f" and (dtype.kind == "f" or float in map(type, map(_example, operands))):
-            operands = [x if type(_example(x)) is float else self._python("float", x) for x in operands]
+        elif working.kind == "f" and (dtype.kind == "f" or float in map(type, map(example_of, operands))):
+            operands = [x if type(example_of(x)) is float else self._python("float", x) for x in operands]
         result = operands[0] if (op, dtype.kind) == ("abs", "b") else self._python(op, *operands)
         for rounding in {"f": ["float32"], "e": ["float32", "float16"]}.get(dtype.char, []):
             result = self._python(rounding, result)
@@ -103,7 +103,7 @@ class Trace:
         return Symbol(self, result.slot, result.example, result.argument, dtype)
 
     def _python(self, op: str, *operands: Any) -> Symbol:
-        examples = list(map(_example, operands))
+        examples = list(map(example_of, operands))
         whole = not any(isinstance(example, float) for example in examples)
         if whole and op in ("pow", "lshift", "rshift"):
             # Its sign decides whether a power is an int, and whether a shift is an error.
@@ -132,7 +132,8 @@ class Trace:
         return result
 
 
-def _example(operand: Any) -> Any:
+def example_of(operand: Any) -> Any:
+    """Its value in the call that is being recorded. Unlike Python's own look at it, this adds no guard."""
     return operand.example if isinstance(operand, Symbol) else operand
 
 
@@ -142,7 +143,7 @@ def _dtype(operand: Any) -> np.dtype[Any] | None:
 
 def _numpy_example(operand: Any) -> Any:
     dtype = _dtype(operand)
-    return _example(_plain(operand)) if dtype is None else dtype.type(_example(operand))
+    return example_of(_plain(operand)) if dtype is None else dtype.type(example_of(operand))
 
 
 def _numpy_dtype(op: str, operands: Sequence[Any]) -> np.dtype[Any]:

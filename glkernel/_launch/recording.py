@@ -57,6 +57,7 @@ class Recording:
     """Arrays are numbered from 0: arguments, constants and results as they appear.
 
     A pipeline's `inputs` say which numbers its arguments have, since one may be needed in several dtypes.
+    Its last `results` are not returned: they are the new contents of the array arguments in `written`.
 
     Slots are those of `formula`, which has a guard for each value that the recording depends on. A pipeline
     gives it each array argument's shape and then the scalars; a CUDA launch gives it its floats.
@@ -68,6 +69,7 @@ class Recording:
     results: tuple[int, ...]
     returns_tuple: bool
     inputs: dict[int, Input] = field(default_factory=dict)
+    written: tuple[int, ...] = ()
 
     def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
         """The value of every slot. None where Python may go another way: a guard fails or a step raises."""
@@ -80,8 +82,8 @@ class Recording:
     def is_like(self, other: Recording) -> bool:
         """Whether replaying either does the same."""
         return (
-            (self.commands, self.results, self.returns_tuple, self.inputs)
-            == (other.commands, other.results, other.returns_tuple, other.inputs)
+            (self.commands, self.results, self.returns_tuple, self.inputs, self.written)
+            == (other.commands, other.results, other.returns_tuple, other.inputs, other.written)
             and same(self.formula.steps, other.formula.steps)
             and self.constants.keys() == other.constants.keys()
             and all(map(identical, self.constants.values(), other.constants.values()))

@@ -22,8 +22,11 @@ SINGLE_DTYPES: tuple[DType, ...] = ("float32", "int32", "uint8", "bool")
 _EXACT = {(dtype.kind, dtype.itemsize): name for name, dtype in NUMPY_DTYPES.items()}
 _HELD = {NUMPY_DTYPES[name].char: name for name in SINGLE_DTYPES}
 _BY_KIND: dict[str, DType] = {"f": "float32", "i": "int32", "u": "int32", "b": "bool", "c": "complex64"}
-#: These answer False if converting an argument raises, whatever the error.
-_FORGIVING = (np.array_equal, np.array_equiv)
+#: These ask an array for its shape or its dtype, and not for its elements.
+QUERIES = (
+    np.shape, np.ndim, np.size, np.result_type, np.can_cast, np.iscomplexobj, np.isrealobj, np.common_type,
+    np.tril_indices_from, np.triu_indices_from, np.diag_indices_from,
+)  # fmt: skip
 _FIXES = {"O": " Convert it with .astype(float)."}
 
 
@@ -113,15 +116,13 @@ def call_numpy(
 ) -> Any:
     """`__array_function__` for the device arrays of class `own`.
 
-    numpy goes its usual way, unless that would hide an error in downloading one. Another library's
-    arrays among the arguments know nothing of ours, so they too get downloaded copies.
+    The function gets downloaded copies. Left to itself it would call the arrays' own methods, or hide an
+    error in a download, and another library's arrays among the arguments know nothing of ours.
     """
     usual = getattr(function, "_implementation", None)
-    if (
-        usual
-        and function not in _FORGIVING
-        and all(kind is np.ndarray or issubclass(kind, own) for kind in types)
-    ):
+    if not all(kind is np.ndarray or issubclass(kind, own) for kind in types):
+        usual = None
+    if usual and function in QUERIES:
         return usual(*args, **kwargs)
     found = []
 
@@ -132,7 +133,9 @@ def call_numpy(
         return type(value)(map(downloaded, value)) if type(value) in (list, tuple) else value
 
     args, kwargs = downloaded(args), {name: downloaded(value) for name, value in kwargs.items()}
-    return function(*args, **kwargs) if found else NotImplemented
+    if found:
+        return function(*args, **kwargs)
+    return usual(*args, **kwargs) if usual else NotImplemented
 
 
 def require_int32(low: int, high: int, what: str) -> None:

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from glkernel import Array, Device, asarray
-from glkernel._api.array import is_uploaded
+from glkernel._api.array import contents, is_lazy, is_uploaded, like
 from glkernel._api.device import context_on, unwrap_device
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,6 +18,9 @@ def operation(function: Function) -> Function:
 
     @wraps(function)
     def on_one_device(*args: Any, **kwargs: Any) -> Any:
+        if lazy := [value for value in (*args, *kwargs.values()) if is_lazy(value)]:
+            made = on_one_device(*map(_plain, args), **{name: _plain(x) for name, x in kwargs.items()})
+            return like(lazy, made) if isinstance(made, tuple) else like(lazy, (made,))[0]
         held = next((value for value in (*args, *kwargs.values()) if is_uploaded(value)), None)
         if held is None:
             return function(*args, **kwargs)
@@ -26,6 +29,10 @@ def operation(function: Function) -> Function:
         return context_on(moved.device).run(function, *operands, **kwargs)
 
     return cast(Function, on_one_device)
+
+
+def _plain(value: object) -> object:
+    return contents(value) if is_lazy(value) else value
 
 
 def require_room(beside: Array, shape: tuple[int, ...]) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from glkernel._api.arguments import Arguments, Parameters
-from glkernel._api.array import Array, download_into, operands, recorder, wrap
+from glkernel._api.array import Array, assign, download_into, like, operands, recorder, wrap
 from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.kernel import Kernel
+from glkernel._api.methods import implementation
 from glkernel._api.pickling.format import dumps, loads
 from glkernel._common.caches import remember
 from glkernel._ir import FLOAT, Type
@@ -65,13 +66,30 @@ class Pipeline(Decorated):
         device = arguments.device()
         unwrap_device(device).require_usable()
         recorded, values = self._find(device, arguments)
+        written = [arguments.arrays[at] for at in recorded.recording.written]
+        if written:
+            self._require_apart(written, [*arguments.arrays, *recorded.recording.constants.values()])
         if recorded.has_run:
             results = recorded.run(device, arguments.arrays, values)
         else:
             with progress.on_behalf_of(self.__name__):
                 results = recorded.run(device, arguments.arrays, values)
             recorded.has_run = True
+        returned = len(results) - len(written)
+        for array, contents in zip(written, results[returned:], strict=True):
+            assert isinstance(array, Array)
+            assign(array, contents)
+        results = like(arguments.arrays, results[:returned])
         return results if recorded.recording.returns_tuple else results[0]
+
+    def _require_apart(self, written: Sequence[object], arrays: Sequence[object]) -> None:
+        """A recording takes its arrays to be separate, so it would not see a write to one in another."""
+        for array in written:
+            if sum(implementation("share_storage")(array, other) for other in arrays) > 1:
+                raise ValueError(
+                    f"pipeline {self.__name__!r} writes to an argument that it also has under another name, "
+                    "or as a view. Pass a .copy() for one of them."
+                )
 
     def _find(self, device: Device, arguments: Arguments) -> tuple[_Recorded, list[Any]]:
         shapes = [array.shape for array in arguments.arrays]
@@ -80,6 +98,7 @@ class Pipeline(Decorated):
             unwrap_device(device).serial,
             arguments.key,
             shapes,
+            [isinstance(array, Array) for array in arguments.arrays],
             [(at, id(x)) for at, x in subclassed.items()],
         )
         candidates = [recorded for recorded in self._recorded if recorded.signature == signature]

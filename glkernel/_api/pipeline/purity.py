@@ -22,6 +22,7 @@ import numpy as np
 
 from glkernel._api.array import Array
 from glkernel._api.device import Device
+from glkernel._api.methods import Stateless
 from glkernel._common.intrinsics import thread
 
 SCALARS = (bool, int, float, complex, str, bytes)
@@ -67,7 +68,7 @@ _MODULES = (math, cmath, operator, itertools, np, np.linalg)
 
 def is_constant(value: object) -> bool:
     """Whether a recording can see no change in it. A device array's contents are read by each replay."""
-    return type(value) in _IMMUTABLE or issubclass(type(value), Array | Device | np.dtype)
+    return type(value) in _IMMUTABLE or issubclass(type(value), Array | Device | Stateless | np.dtype)
 
 
 def is_exception(cls: type) -> bool:

@@ -17,9 +17,9 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from glkernel._api.arguments import Arguments, Parameters, launch_shape
-from glkernel._api.array import Array, extents, passed_dtype, recorder, resolve_shape
+from glkernel._api.array import Array, contents, extents, is_lazy, passed_dtype, recorder, resolve_shape
 from glkernel._api.device import Device
-from glkernel._api.symbols import Symbol, Trace
+from glkernel._api.symbols import Symbol, Trace, example_of
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._ir import INT, DType, Scalar, Type
 from glkernel._launch.conversion import converter
@@ -76,6 +76,8 @@ class Recorder:
         self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
         self._host_arrays: dict[tuple[int, DType], Placeholder] = {}
         self._commands: list[Command] = []
+        #: By id, the arguments that stand for uploaded copies, which a write does not get beyond.
+        self.copies: dict[int, StandIn] = {}
 
     def record(
         self,
@@ -97,6 +99,8 @@ class Recorder:
                 arrays.append(upload(host.exact_dtype(array.dtype, "an argument"), False))
             else:
                 arrays.append(HostArray(self, shape, array.dtype, upload))
+            if self._any_size or not isinstance(array, Array):
+                self.copies[id(arrays[-1])] = arrays[-1]
         scalars = [
             self._trace.argument(next(positions), self.scalar(value), label, type(value))
             for value, label in zip(arguments.scalars, arguments.scalar_labels(parameters), strict=True)
@@ -121,10 +125,24 @@ class Recorder:
                 )
             results = [one.as_result() if isinstance(one, HostArray) else one for one in results]
             numbers = tuple(self.array(result).number for result in results)
+            written = self._written(arrays, numbers)
         finally:
             recorder.set(outer)
         formula = self._trace.formula.build()
-        return Recording(formula, self._constants, tuple(self._commands), numbers, several, self._inputs)
+        commands, numbers = tuple(self._commands), (*numbers, *written.values())
+        return Recording(formula, self._constants, commands, numbers, several, self._inputs, tuple(written))
+
+    def _written(self, arguments: Sequence[StandIn], returned: Sequence[int]) -> dict[int, int]:
+        """By position, the last contents of each argument on the device that the function wrote to."""
+        written = {at: contents(array) for at, array in enumerate(arguments) if array.is_written}
+        numbers = {at: self.array(array).number for at, array in written.items()}
+        for at in [at for at in numbers if id(arguments[at]) in self.copies]:
+            if numbers.pop(at) not in returned:
+                raise CompileError(
+                    f"pipeline {self.name!r} writes to an argument and does not return it, so the write "
+                    "would be lost: it has only an uploaded copy. Return the array, or write to a .copy()."
+                )
+        return numbers
 
     def adapted(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A function of the user's, ready to run on this recording's stand-ins."""
@@ -161,9 +179,9 @@ class Recorder:
         self._inputs[placeholder.number] = Input(position, dtype, named)
         return placeholder
 
-    def argument(self, data: Any) -> StandIn:
+    def argument(self, data: Any) -> Array:
         """What another pipeline's function gets for `data`, when this one calls it."""
-        if isinstance(data, HostArray):
+        if isinstance(data, HostArray) or is_lazy(data):
             return data
         if isinstance(data, Array) or data.dtype.name in host.SINGLE_DTYPES:
             return self.array(data)
@@ -190,16 +208,16 @@ class Recorder:
 
         What is not on a device yet goes there as `dtype`, or else in single precision.
         """
+        if is_lazy(data):
+            data = contents(data)
         if isinstance(data, StandIn) and data.owner is not self:
             self.refuse("use an array kept from another recording", "Pass it as an argument.")
         if isinstance(data, Placeholder):
             return data
         if isinstance(data, HostArray):
             return data.on_device(dtype, named)
-        if isinstance(data, Array):  # read at each replay, so its `write` is seen
-            if id(data) not in self._device_arrays:
-                self._device_arrays[id(data)] = self._constant(data)
-            return self._device_arrays[id(data)]
+        if isinstance(data, Array):
+            return self.capture(data, data)
         values = host.canonical(host.as_host(data, "the data"), "the data", dtype)
         # A step that is given the same numpy array each time uploads it once, unless it has changed.
         key = id(data), host.exact_dtype(values.dtype, "the data")
@@ -207,6 +225,15 @@ class Recorder:
         if earlier is None or not identical(self._constants[earlier.number], values):
             earlier = self._host_arrays[key] = self._constant(values.copy())
         return earlier
+
+    def capture(self, array: Array, holder: object) -> Placeholder:
+        """An array from outside, which each replay reads afresh. Those with one `holder` are the same."""
+        if id(holder) not in self._device_arrays:
+            self._device_arrays[id(holder)] = self._constant(array)
+        return self._device_arrays[id(holder)]
+
+    def is_constant(self, placeholder: Placeholder) -> bool:
+        return placeholder.number in self._constants
 
     def _constant(self, data: Constant) -> Placeholder:
         placeholder = self._new(data.shape, host.exact_dtype(data.dtype, "the data"))
@@ -228,7 +255,7 @@ class Recorder:
             )
         if launcher.kernel.precision == "full" and not launcher.kernel.span.file.startswith(_PACKAGE):
             self.names_width = True
-        shape = launch_shape([self._length(extent) for extent in shape])
+        shape = launch_shape([self.length(extent) for extent in shape])
         inputs = tuple(self.array(*pair).number for pair in itertools.zip_longest(arrays, launcher.dtypes))
         for value, scalar in zip(scalars, launcher.kernel.scalars, strict=True):
             self._keep_type(value, scalar)
@@ -245,7 +272,7 @@ class Recorder:
             for op, bound in (("ge", low), ("le", scalar.type.high)):
                 self._trace.look(op, value, bound)
 
-    def _length(self, extent: Any) -> Any:
+    def length(self, extent: Any) -> Any:
         """A scalar argument that sets a size is a size from there on, which Python may look at."""
         if not isinstance(extent, Symbol):
             return operator.index(extent)
@@ -254,9 +281,9 @@ class Recorder:
 
     def reshape(self, array: Array, arguments: tuple[Any, ...]) -> Array:
         source = self.argument(array)
-        wanted = [self._length(extent) for extent in extents(arguments)]
-        examples = [_example(extent) for extent in wanted]
-        resolve_shape(tuple(map(_example, source.shape)), examples)
+        wanted = [self.length(extent) for extent in extents(arguments)]
+        examples = [example_of(extent) for extent in wanted]
+        resolve_shape(tuple(map(example_of, source.shape)), examples)
         if -1 in examples:
             axis = examples.index(-1)
             wanted[axis] = source.size // math.prod(wanted[:axis] + wanted[axis + 1 :])
@@ -290,7 +317,7 @@ def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
         return cast(Callable[..., Any], function)
 
     def length(value: Any) -> Any:
-        return value.shape[0] if isinstance(value, StandIn) and value.ndim else len(value)
+        return value.shape[0] if isinstance(value, Array) and value.ndim else len(value)
 
     def moved(original: FunctionType) -> FunctionType:
         twin = FunctionType(original.__code__, namespace, None, original.__defaults__, original.__closure__)
@@ -302,7 +329,3 @@ def _with_symbolic_builtins(function: Any) -> Callable[..., Any]:
         if isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
             namespace[name] = moved(value)
     return moved(function)
-
-
-def _example(extent: Any) -> int:
-    return int(extent.example if isinstance(extent, Symbol) else extent)

@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from glkernel._api.array import Array, recorder
+from glkernel._api.methods import Dispatch
 from glkernel._common.errors import CompileError
 from glkernel._ir import DType
 from glkernel._runtime import host
 
 
-class StandIn(Array):
+class StandIn(Dispatch, Array):
     """An array of the recorder `owner`: it has a shape and a dtype, but no contents yet."""
 
-    __slots__ = ("_dtype", "_shape", "owner")
+    __slots__ = ("_dtype", "_shape", "is_written", "owner")
 
     def __init__(self, owner: Any, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> None:
         self.owner, self._shape, self._dtype = owner, shape, dtype
+        self.is_written = False
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -34,7 +36,7 @@ class StandIn(Array):
         return self._dtype
 
     def __getattr__(self, name: str) -> Any:
-        if name not in Array.__slots__:
+        if name not in ("_data", "_device"):
             raise AttributeError(f"'Array' object has no attribute {name!r}")
         if name == "_device" and recorder.get() is self.owner:
             return self.owner.device
@@ -52,6 +54,15 @@ class Placeholder(StandIn):
     def __init__(self, owner: Any, number: int, shape: tuple[Any, ...], dtype: DType) -> None:
         super().__init__(owner, shape, host.NUMPY_DTYPES[dtype])
         self.number, self.held = number, dtype
+
+    def _contents(self) -> Placeholder:
+        self._device  # noqa: B018 (it raises outside the recording)
+        return Placeholder(self.owner, self.number, self._shape, self.held)
+
+    def _assign(self, contents: Array) -> None:
+        if self.owner.is_constant(self):
+            super()._assign(contents)
+        self.number, self.is_written = self.owner.array(contents).number, True
 
 
 class HostArray(StandIn):
@@ -78,6 +89,16 @@ class HostArray(StandIn):
     def dtype(self) -> np.dtype[Any]:
         shown: np.dtype[Any] = self.owner.dtype(self._dtype)
         return shown
+
+    def _contents(self) -> Placeholder:
+        self._device  # noqa: B018 (it raises outside the recording)
+        self.owner.names_width = True
+        return self.on_device(host.exact_dtype(self._dtype, "an argument"), False)._contents()
+
+    def _assign(self, contents: Array) -> None:
+        self.upload = lambda dtype, _: self.owner.convert(contents, dtype)
+        held: Placeholder = self.owner.array(contents)
+        self.uploads, self.is_written = {(held.held, False): held}, True
 
     def on_device(self, dtype: DType | None, named: bool) -> Placeholder:
         dtype = dtype or host.device_dtype(self._dtype)

@@ -1,0 +1,201 @@
+"""Making nodes, and deciding where fusion ends.
+
+A pending node must never fail, because a shader also computes elements that nothing uses. What has to be
+checked goes through `checked`.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from glkernel._api.array import Array, recorder, unwrap
+from glkernel._api.device import current_device
+from glkernel._common.caches import remember
+from glkernel._common.errors import KernelError
+
+from . import _views as views
+from ._fusion import evaluate
+from ._nodes import GATHER, MAP, SCALAR, UPDATE, VIEW, DType, Node, Shape, load, size_of, true_weight
+from ._views import IndexMap
+
+#: A graph is evaluated when it gets heavier than the second weight. From the first, it is evaluated at a
+#: place in the program where that has happened before, so that every piece of a loop is the same kernel.
+_HEAVY, _HEAVIEST = 128, 192
+_MOST_PLACES = 256
+#: Work up to this is done again for each index that reads it.
+_CHEAP = 3
+#: An array of so many elements is not kept alive for a view that shows a small part of it, and its work is
+#: not repeated all along a broadcast.
+_LARGE, _SMALL_PART = 1 << 16, 16
+_FOLDER = str(Path(__file__).parents[1])
+
+_places: dict[object, None] = {}
+
+
+def device_for(nodes: Sequence[Node] = ()) -> Any:
+    """As for a launch: that of the enclosing `with`, else that of the first array, else the default."""
+    if (recording := recorder.get()) is not None:
+        return recording.device
+    for node in nodes:
+        if node.device is not None:
+            return current_device(node.device)
+    return current_device()
+
+
+def scalar(value: Any, dtype: DType, shape: Shape = (), device: Any = None, is_operand: bool = False) -> Node:
+    """`value` is a Python number that `dtype` holds. One that `is_operand` may be compiled in."""
+    return Node((SCALAR, is_operand, (), (value,)), shape, dtype, device)
+
+
+def apply(function: Any, dtype: DType, operands: Sequence[Node], cost: int = 1, *ints: int) -> Node:
+    """`function(*elements, *ints)`, a function of the kernel language, of operands that are broadcast."""
+    shape, device = operands[0].shape, device_for(operands)
+    for operand in operands:
+        if operand.shape is not shape and operand.shape and operand.shape != shape:
+            shape = views.broadcast_shapes(*[operand.shape for operand in operands])
+            break
+    matched = [
+        operand
+        if operand.device is None or (operand.device is device and operand.shape is shape)
+        else broadcast(_on(operand, device), shape)
+        for operand in operands
+    ]
+    node = Node((MAP, function, tuple(matched), ints), shape, dtype, device, cost)
+    return _bounded(node) if node.weight > _HEAVY else node
+
+
+def retyped(node: Node, dtype: DType) -> Node:
+    """As the kernel language casts: for conversions that cannot fail."""
+    return node if node.dtype == dtype else apply(None, dtype, [node])
+
+
+def gather(
+    function: Callable[..., Any],
+    shape: Shape,
+    dtype: DType,
+    sources: Sequence[Node] = (),
+    ints: Sequence[int] = (),
+    static: Sequence[Any] = (),
+) -> Node:
+    """Each element is `function(index, *static, *readers, *ints)`, which is in the kernel language.
+
+    A reader is called with an index, a tuple, and gives that element of its source. A stray index reads any
+    value. `static` has constants and functions of elements. Indices have 32 bits.
+    """
+    device = device_for(sources)
+    sources = tuple(_to_be_reindexed(_on(source, device), shape) for source in sources)
+    node = Node((GATHER, (function, *static), sources, tuple(ints)), shape, dtype, device, _CHEAP)
+    node.is_nested = any(source.work for source in sources)
+    return _bounded(node) if node.weight > _HEAVY else node
+
+
+def view(node: Node, index_map: IndexMap) -> Node:
+    op, detail, _, numbers = node.form
+    if op == SCALAR:
+        return scalar(numbers[0], node.dtype, index_map.shape, node.device, detail)
+    if index_map.is_whole(node.shape):
+        return node
+    pattern, numbers = views.encode(index_map)
+    source = _to_be_reindexed(node, index_map.shape)
+    viewed = Node((VIEW, pattern, (source,), numbers), index_map.shape, node.dtype, node.device)
+    viewed.is_nested = source.work > 0
+    if (size := size_of(node.shape)) >= _LARGE and size >= _SMALL_PART * size_of(index_map.shape):
+        evaluate(viewed)
+    return viewed
+
+
+def broadcast(node: Node, shape: Shape) -> Node:
+    if node.shape == shape:
+        return node
+    index_map = views.broadcast(node.shape, shape)
+    if index_map is None:
+        old, new = views.show(node.shape), views.show(shape)
+        raise ValueError(f"could not broadcast input array from shape {old} into shape {new}")
+    return view(node, index_map)
+
+
+def reshape(node: Node, shape: Shape) -> Node:
+    """`shape` has as many elements."""
+    if node.form[0] == SCALAR:
+        return view(node, IndexMap(shape, ()))
+    if index_map := views.squeezed_to(node.shape, shape):
+        return view(node, index_map)
+    return load(evaluate(node).reshape(shape))
+
+
+def update(old: Node, index_map: IndexMap, new: Node) -> Node:
+    """`old` with the elements that the view shows replaced. `new` has the view's shape and their dtype."""
+    new = moved(new, old.device)
+    if index_map.is_whole(old.shape):
+        return new
+    if 0 in index_map.shape:
+        return old
+    pattern, numbers = views.encode(index_map)
+    cut = views.cut_axes(index_map, old.shape)
+    numbers += tuple(length for length, is_cut in zip(index_map.shape, cut, strict=True) if is_cut)
+    node = Node((UPDATE, (pattern, cut), (old, new), numbers), old.shape, old.dtype, old.device, _CHEAP)
+    node.is_nested = True
+    return _bounded(node) if node.weight > _HEAVY else node
+
+
+def moved(node: Node, device: Any) -> Node:
+    """The same value on a device, where it has to get by way of the host."""
+    if node.device is device:
+        return node
+    if node.form[0] == SCALAR:
+        return scalar(node.form[3][0], node.dtype, node.shape, device)
+    evaluate(node)
+    copy = Node((MAP, None, (node,), ()), node.shape, node.dtype, device)
+    evaluate(copy)
+    return copy
+
+
+def _on(node: Node, device: Any) -> Node:
+    return node if node.device is None else moved(node, device)
+
+
+def checked(node: Node) -> Node:
+    """Evaluate a node that may fail, and raise its fault now. A pipeline raises it when a result is read."""
+    array = evaluate(node)
+    if type(array) is Array:
+        try:
+            unwrap(array).settle()
+        except KernelError as error:
+            kind = next((kind for kind in (IndexError, ValueError) if isinstance(error, kind)), None)
+            if kind is None or not error.filename.startswith(_FOLDER):
+                raise
+            raise kind(str(error).splitlines()[0]) from None
+    return node
+
+
+def _to_be_reindexed(node: Node, shape: Shape) -> Node:
+    """Evaluate what would otherwise be computed several times over, as in a stencil of a stencil."""
+    if node.is_nested or (
+        node.work > _CHEAP
+        and (node.is_viewed or size_of(shape) >= max(_SMALL_PART * size_of(node.shape), _LARGE))
+    ):
+        evaluate(node)
+    node.is_viewed = True
+    return node
+
+
+def _bounded(node: Node) -> Node:
+    node.weight = true_weight(node)
+    if node.weight > _HEAVY:
+        place = _place(), node.form[1]
+        if place in _places or node.weight > _HEAVIEST:
+            remember(_places, place, None, _MOST_PLACES)
+            evaluate(node)
+    return node
+
+
+def _place() -> object:
+    """The instruction of the user's program that is running."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename.startswith(_FOLDER):
+        frame = frame.f_back
+    return frame and (frame.f_code.co_filename, frame.f_code.co_firstlineno, frame.f_lasti)
