@@ -16,7 +16,7 @@ from glkernel._common.errors import CompileError
 
 from . import _graph as graph
 from ._fusion import evaluate
-from ._nodes import SCALAR, DType, Node, Shape, load, size_of
+from ._nodes import SCALAR, DType, LazyNode, Shape, load, size_of
 from ._views import IndexMap, restrided
 
 #: `str` and IPython show the values of an array that has up to so many.
@@ -37,15 +37,15 @@ class ComplexPart(NamedTuple):
 ViewStep = IndexMap | Reshape | ComplexPart
 
 
-class Storage:
+class SharedStorage:
     """The elements that an array and its views share. `owner` is the recorder under which it was made."""
 
     __slots__ = ("node", "owner")
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: LazyNode) -> None:
         self.node, self.owner = node, recorder.get()
 
-    def read(self) -> Node:
+    def read(self) -> LazyNode:
         recording = recorder.get()
         if recording is self.owner:
             return self.node
@@ -56,7 +56,7 @@ class Storage:
             )
         return load(contents(recording.capture(_make(self, (), self.node.shape, self.node.dtype), self)))
 
-    def write(self, node: Node) -> None:
+    def write(self, node: LazyNode) -> None:
         if (recording := recorder.get()) is not self.owner:
             recording.refuse(
                 "write to an array from outside", "Pass it as an argument, or write to a .copy()."
@@ -72,7 +72,7 @@ class Storage:
         return self.node.device
 
 
-class _PlainStorage(Storage):
+class _PlainStorage(SharedStorage):
     """That of a plain `gk.Array`, which has nothing pending and so is drawn again at every write."""
 
     __slots__ = ("_array",)
@@ -80,10 +80,10 @@ class _PlainStorage(Storage):
     def __init__(self, array: Array) -> None:
         self._array = array
 
-    def read(self) -> Node:
+    def read(self) -> LazyNode:
         return load(contents(self._array))
 
-    def write(self, node: Node) -> None:
+    def write(self, node: LazyNode) -> None:
         assign(self._array, evaluate(node))
 
     @property
@@ -105,10 +105,10 @@ class ndarray(Dispatch, Array):
     __slots__ = ("_dtype", "_is_scalar", "_is_writable", "_seen", "_shape", "_steps", "_storage")
     _dtype: DType
     _shape: Shape
-    _storage: Storage
+    _storage: SharedStorage
     _steps: tuple[ViewStep, ...]
     #: The storage's node when it was last read, and this view of that.
-    _seen: tuple[Node, Node] | None
+    _seen: tuple[LazyNode, LazyNode] | None
     #: Whether numpy would have made a scalar, which `+=` replaces and does not change.
     _is_scalar: bool
     _is_writable: bool
@@ -222,21 +222,21 @@ def lacking(what: str, error: type[Exception] = TypeError) -> NoReturn:
     )
 
 
-def _make(storage: Storage, steps: tuple[ViewStep, ...], shape: Shape, dtype: DType) -> ndarray:
+def _make(storage: SharedStorage, steps: tuple[ViewStep, ...], shape: Shape, dtype: DType) -> ndarray:
     array = ndarray.__new__(ndarray)
     array._storage, array._steps, array._shape, array._dtype = storage, steps, shape, dtype
     array._seen, array._is_scalar, array._is_writable = None, False, True
     return array
 
 
-def array_of(node: Node) -> ndarray:
+def array_of(node: LazyNode) -> ndarray:
     """A new array with this value."""
     if node.device is None:
         node = graph.moved(node, graph.device_for())
-    return _make(Storage(node), (), node.shape, node.dtype)
+    return _make(SharedStorage(node), (), node.shape, node.dtype)
 
 
-def result(node: Node) -> ndarray:
+def result(node: LazyNode) -> ndarray:
     """As `array_of`, where numpy gives a scalar for a 0-d result."""
     array = array_of(node)
     array._is_scalar = not node.shape
@@ -273,7 +273,7 @@ def view_of(array: Array, step: ViewStep, is_writable: bool = True) -> ndarray:
     return made
 
 
-def read(array: Array) -> Node:
+def read(array: Array) -> LazyNode:
     """Its present value."""
     if type(array) is not ndarray:
         return load(contents(array))
@@ -287,7 +287,7 @@ def read(array: Array) -> Node:
     return node
 
 
-def _through(node: Node, step: ViewStep) -> Node:
+def _through(node: LazyNode, step: ViewStep) -> LazyNode:
     if isinstance(step, IndexMap):
         return graph.view(node, step)
     if isinstance(step, Reshape):
@@ -295,7 +295,7 @@ def _through(node: Node, step: ViewStep) -> Node:
     return graph.apply(step.function, np.finfo(node.dtype).dtype, [node])
 
 
-def write(array: Array, node: Node) -> None:
+def write(array: Array, node: LazyNode) -> None:
     """Replace all of its elements. `node` has its shape and dtype."""
     target = alias(array)
     if not target._is_writable:
@@ -305,7 +305,7 @@ def write(array: Array, node: Node) -> None:
     target._storage.write(graph.moved(_written(old, target._steps, node), old.device))
 
 
-def _written(old: Node, steps: tuple[ViewStep, ...], new: Node) -> Node:
+def _written(old: LazyNode, steps: tuple[ViewStep, ...], new: LazyNode) -> LazyNode:
     if not steps:
         return new
     step = steps[0]

@@ -12,7 +12,7 @@ from glkernel._api.device import Device, context_on
 from . import _graph as graph
 from ._array import alias, array_of, ndarray
 from ._dtypes import as_dtype
-from ._nodes import Node
+from ._nodes import LazyNode
 from ._operands import node_of
 
 __all__ = ["array", "asarray", "astype", "copy"]
@@ -43,10 +43,10 @@ def asarray(
     return array_of(on(device, node_of, obj, wanted))
 
 
-def on(device: Device | None, make: Any, *args: Any) -> Node:
+def on(device: Device | None, make: Any, *args: Any) -> LazyNode:
     """The node that `make(*args)` gives, on the device that a function's `device` argument names."""
     if device is None or recorder.get() is not None:
-        node: Node = make(*args)
+        node: LazyNode = make(*args)
         return node
     if not isinstance(device, Device):
         raise ValueError(f"device must be a gk.Device, not {device!r:.80}")

@@ -17,8 +17,8 @@ from glkernel._launch.launcher import Launcher
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._runtime import progress
 
-from ._lowering import Step, lower
-from ._nodes import GATHER, LOAD, SCALAR, VIEW, DType, Node, size_of
+from ._lowering import Instruction, lower
+from ._nodes import GATHER, LOAD, SCALAR, VIEW, DType, LazyNode, size_of
 
 _MOST_STRUCTURES = 512
 #: A node that costs more than this is kept once a second shader needs it, and not computed again.
@@ -35,7 +35,7 @@ _LAUNCH_UNIFORMS, _ARRAY_UNIFORMS = 12, 4
 _structures: dict[Hashable, _Structure] = {}
 
 
-def evaluate(node: Node, keeps_shared: bool = True) -> Array:
+def evaluate(node: LazyNode, keeps_shared: bool = True) -> Array:
     """The node's elements as a plain array, which the node keeps."""
     while (form := node.form)[0] != LOAD:
         if len(node.shape) > MAX_RANK:
@@ -60,7 +60,7 @@ def evaluate(node: Node, keeps_shared: bool = True) -> Array:
     return held
 
 
-def _evaluate_part(root: Node, whole: _Structure) -> bool:
+def _evaluate_part(root: LazyNode, whole: _Structure) -> bool:
     """Evaluate the largest part of the graph that one shader has room for. Says if there was any."""
     node, part = root, None
     while pending := [operand for operand in node.form[2] if operand.is_pending]:
@@ -77,14 +77,14 @@ def _evaluate_part(root: Node, whole: _Structure) -> bool:
     return part is not None
 
 
-def _merged(node: Node) -> Node:
+def _merged(node: LazyNode) -> LazyNode:
     """The node with its first axes as one, since a launch has fewer axes than an array."""
     count = len(node.shape) - MAX_RANK + 1
     length = 1
     for extent in node.shape[:count]:
         length *= extent
     form = GATHER, (_unmerged,), (node,), node.shape[1:count][::-1]
-    return Node(form, (length, *node.shape[count:]), node.dtype, node.device)
+    return LazyNode(form, (length, *node.shape[count:]), node.dtype, node.device)
 
 
 def _unmerged(index: Any, source: Any, *extents: int) -> Any:
@@ -98,16 +98,16 @@ class _Plan:
 
     __slots__ = ("_keeps_shared", "_loads", "_root", "_steps", "arrays", "numbers", "seen")
 
-    def __init__(self, root: Node, keeps_shared: bool) -> None:
+    def __init__(self, root: LazyNode, keeps_shared: bool) -> None:
         self._root, self._keeps_shared = root, keeps_shared
         self._steps: list[tuple[Any, ...]] = []
         self._loads: dict[Hashable, int] = {}
-        self.seen: dict[Node, int] = {}
+        self.seen: dict[LazyNode, int] = {}
         self.arrays: list[Array] = []
         self.numbers: list[Any] = []
         self._add(root)
 
-    def _add(self, node: Node) -> int:
+    def _add(self, node: LazyNode) -> int:
         if node.was_fused and node.work > _WORTH_KEEPING and self._keeps_shared and node is not self._root:
             if node.form[0] != VIEW:
                 evaluate(node, False)
@@ -141,7 +141,7 @@ class _Structure:
     """
 
     def __init__(self, steps: Sequence[tuple[Any, ...]], rank: int, is_large: bool) -> None:
-        self._steps, self._rank = [Step(*step) for step in steps], rank
+        self._steps, self._rank = [Instruction(*step) for step in steps], rank
         self.is_too_large = False
         self._kernels: list[tuple[list[Any], Launcher]] = []
         #: For each number, how large it may be as a constant. Negative means never.

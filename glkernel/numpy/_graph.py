@@ -19,7 +19,7 @@ from glkernel._common.errors import KernelError
 
 from . import _views as views
 from ._fusion import evaluate
-from ._nodes import GATHER, MAP, SCALAR, UPDATE, VIEW, DType, Node, Shape, load, size_of, true_weight
+from ._nodes import GATHER, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of, true_weight
 from ._views import IndexMap
 
 #: A graph is evaluated when it gets heavier than the second weight. From the first, it is evaluated at a
@@ -36,7 +36,7 @@ _FOLDER = str(Path(__file__).parents[1])
 _places: dict[object, None] = {}
 
 
-def device_for(nodes: Sequence[Node] = ()) -> Any:
+def device_for(nodes: Sequence[LazyNode] = ()) -> Any:
     """As for a launch: that of the enclosing `with`, else that of the first array, else the default."""
     if (recording := recorder.get()) is not None:
         return recording.device
@@ -46,12 +46,14 @@ def device_for(nodes: Sequence[Node] = ()) -> Any:
     return current_device()
 
 
-def scalar(value: Any, dtype: DType, shape: Shape = (), device: Any = None, is_operand: bool = False) -> Node:
+def scalar(
+    value: Any, dtype: DType, shape: Shape = (), device: Any = None, is_operand: bool = False
+) -> LazyNode:
     """`value` is a Python number that `dtype` holds. One that `is_operand` may be compiled in."""
-    return Node((SCALAR, is_operand, (), (value,)), shape, dtype, device)
+    return LazyNode((SCALAR, is_operand, (), (value,)), shape, dtype, device)
 
 
-def apply(function: Any, dtype: DType, operands: Sequence[Node], cost: int = 1, *ints: int) -> Node:
+def apply(function: Any, dtype: DType, operands: Sequence[LazyNode], cost: int = 1, *ints: int) -> LazyNode:
     """`function(*elements, *ints)`, a function of the kernel language, of operands that are broadcast."""
     shape, device = operands[0].shape, device_for(operands)
     for operand in operands:
@@ -64,11 +66,11 @@ def apply(function: Any, dtype: DType, operands: Sequence[Node], cost: int = 1, 
         else broadcast(_on(operand, device), shape)
         for operand in operands
     ]
-    node = Node((MAP, function, tuple(matched), ints), shape, dtype, device, cost)
+    node = LazyNode((MAP, function, tuple(matched), ints), shape, dtype, device, cost)
     return _bounded(node) if node.weight > _HEAVY else node
 
 
-def retyped(node: Node, dtype: DType) -> Node:
+def retyped(node: LazyNode, dtype: DType) -> LazyNode:
     """As the kernel language casts: for conversions that cannot fail."""
     return node if node.dtype == dtype else apply(None, dtype, [node])
 
@@ -77,10 +79,10 @@ def gather(
     function: Callable[..., Any],
     shape: Shape,
     dtype: DType,
-    sources: Sequence[Node] = (),
+    sources: Sequence[LazyNode] = (),
     ints: Sequence[int] = (),
     static: Sequence[Any] = (),
-) -> Node:
+) -> LazyNode:
     """Each element is `function(index, *static, *readers, *ints)`, which is in the kernel language.
 
     A reader is called with an index, a tuple, and gives that element of its source. A stray index reads any
@@ -88,12 +90,12 @@ def gather(
     """
     device = device_for(sources)
     sources = tuple(_to_be_reindexed(_on(source, device), shape) for source in sources)
-    node = Node((GATHER, (function, *static), sources, tuple(ints)), shape, dtype, device, _CHEAP)
+    node = LazyNode((GATHER, (function, *static), sources, tuple(ints)), shape, dtype, device, _CHEAP)
     node.is_nested = any(source.work for source in sources)
     return _bounded(node) if node.weight > _HEAVY else node
 
 
-def view(node: Node, index_map: IndexMap) -> Node:
+def view(node: LazyNode, index_map: IndexMap) -> LazyNode:
     op, detail, _, numbers = node.form
     if op == SCALAR:
         return scalar(numbers[0], node.dtype, index_map.shape, node.device, detail)
@@ -101,14 +103,14 @@ def view(node: Node, index_map: IndexMap) -> Node:
         return node
     pattern, numbers = views.encode(index_map)
     source = _to_be_reindexed(node, index_map.shape)
-    viewed = Node((VIEW, pattern, (source,), numbers), index_map.shape, node.dtype, node.device)
+    viewed = LazyNode((VIEW, pattern, (source,), numbers), index_map.shape, node.dtype, node.device)
     viewed.is_nested = source.work > 0
     if (size := size_of(node.shape)) >= _LARGE and size >= _SMALL_PART * size_of(index_map.shape):
         evaluate(viewed)
     return viewed
 
 
-def broadcast(node: Node, shape: Shape) -> Node:
+def broadcast(node: LazyNode, shape: Shape) -> LazyNode:
     if node.shape == shape:
         return node
     index_map = views.broadcast(node.shape, shape)
@@ -118,7 +120,7 @@ def broadcast(node: Node, shape: Shape) -> Node:
     return view(node, index_map)
 
 
-def reshape(node: Node, shape: Shape) -> Node:
+def reshape(node: LazyNode, shape: Shape) -> LazyNode:
     """`shape` has as many elements."""
     if node.form[0] == SCALAR:
         return view(node, IndexMap(shape, ()))
@@ -127,7 +129,7 @@ def reshape(node: Node, shape: Shape) -> Node:
     return load(evaluate(node).reshape(shape))
 
 
-def update(old: Node, index_map: IndexMap, new: Node) -> Node:
+def update(old: LazyNode, index_map: IndexMap, new: LazyNode) -> LazyNode:
     """`old` with the elements that the view shows replaced. `new` has the view's shape and their dtype."""
     new = moved(new, old.device)
     if index_map.is_whole(old.shape):
@@ -137,28 +139,28 @@ def update(old: Node, index_map: IndexMap, new: Node) -> Node:
     pattern, numbers = views.encode(index_map)
     cut = views.cut_axes(index_map, old.shape)
     numbers += tuple(length for length, is_cut in zip(index_map.shape, cut, strict=True) if is_cut)
-    node = Node((UPDATE, (pattern, cut), (old, new), numbers), old.shape, old.dtype, old.device, _CHEAP)
+    node = LazyNode((UPDATE, (pattern, cut), (old, new), numbers), old.shape, old.dtype, old.device, _CHEAP)
     node.is_nested = True
     return _bounded(node) if node.weight > _HEAVY else node
 
 
-def moved(node: Node, device: Any) -> Node:
+def moved(node: LazyNode, device: Any) -> LazyNode:
     """The same value on a device, where it has to get by way of the host."""
     if node.device is device:
         return node
     if node.form[0] == SCALAR:
         return scalar(node.form[3][0], node.dtype, node.shape, device)
     evaluate(node)
-    copy = Node((MAP, None, (node,), ()), node.shape, node.dtype, device)
+    copy = LazyNode((MAP, None, (node,), ()), node.shape, node.dtype, device)
     evaluate(copy)
     return copy
 
 
-def _on(node: Node, device: Any) -> Node:
+def _on(node: LazyNode, device: Any) -> LazyNode:
     return node if node.device is None else moved(node, device)
 
 
-def checked(node: Node) -> Node:
+def checked(node: LazyNode) -> LazyNode:
     """Evaluate a node that may fail, and raise its fault now. A pipeline raises it when a result is read."""
     array = evaluate(node)
     if type(array) is Array:
@@ -172,7 +174,7 @@ def checked(node: Node) -> Node:
     return node
 
 
-def _to_be_reindexed(node: Node, shape: Shape) -> Node:
+def _to_be_reindexed(node: LazyNode, shape: Shape) -> LazyNode:
     """Evaluate what would otherwise be computed several times over, as in a stencil of a stencil."""
     if node.is_nested or (
         node.work > _CHEAP
@@ -183,7 +185,7 @@ def _to_be_reindexed(node: Node, shape: Shape) -> Node:
     return node
 
 
-def _bounded(node: Node) -> Node:
+def _bounded(node: LazyNode) -> LazyNode:
     node.weight = true_weight(node)
     if node.weight > _HEAVY:
         place = _place(), node.form[1]

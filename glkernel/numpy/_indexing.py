@@ -19,7 +19,7 @@ from . import _views as views
 from ._array import array_of, is_same_view, ndarray, read, result, view_of, write
 from ._dtypes import BOOL, INT32
 from ._fusion import evaluate
-from ._nodes import SCALAR, Node, Shape, load
+from ._nodes import SCALAR, LazyNode, Shape, load
 from ._operands import classify, convert
 
 _WHOLE = slice(None)
@@ -110,7 +110,7 @@ def store(target: ndarray, value: Any) -> None:
         write(target, _fitted(value, target, target.shape))
 
 
-def _fitted(value: Any, target: Array, shape: Shape) -> Node:
+def _fitted(value: Any, target: Array, shape: Shape) -> LazyNode:
     node = convert(*classify(value), target.dtype, target.device)
     extra = len(node.shape) - len(shape)
     if extra > 0 and all(length == 1 for length in node.shape[:extra]):
@@ -162,9 +162,9 @@ class _Selection:
                 indices = [values]
             elif values.shape:
                 _require_mask(values.shape, array.shape, axis)
-                indices = nonzero(values) if type(values) is Node else list(np.nonzero(values))
+                indices = nonzero(values) if type(values) is LazyNode else list(np.nonzero(values))
             else:
-                is_true = bool(array_of(values) if type(values) is Node else values)
+                is_true = bool(array_of(values) if type(values) is LazyNode else values)
                 picks.append((len(basic), axis, np.zeros(int(is_true), int)))
                 basic.append(None)
                 continue
@@ -190,7 +190,7 @@ class _Selection:
             if 0 not in picked
         ]
 
-    def of(self, node: Node) -> Node:
+    def of(self, node: LazyNode) -> LazyNode:
         """The selected elements of a node that has the view's shape."""
         if 0 in self.shape or node.form[0] == SCALAR:
             return graph.scalar(
@@ -199,7 +199,7 @@ class _Selection:
         static = self._axes, self._first, self._first + len(self._picks[0].shape)
         return graph.gather(_picked, self.shape, node.dtype, [node, *self._picks], static=static)
 
-    def assigned(self, values: Node) -> Node:
+    def assigned(self, values: LazyNode) -> LazyNode:
         """The view with the selected elements replaced. Of several values for one element, the last stays."""
         old = read(self.view)
         if 0 in self.shape:
@@ -212,7 +212,7 @@ class _Selection:
         return graph.gather(_last_written, old.shape, old.dtype, sources)
 
 
-def on_device_of(node: Node, function: Any, *args: Any, **kwargs: Any) -> Any:
+def on_device_of(node: LazyNode, function: Any, *args: Any, **kwargs: Any) -> Any:
     """Call a function of plain arrays, so that whatever else it makes is on the node's device."""
     if recorder.get() is not None:
         return function(*args, **kwargs)
@@ -223,7 +223,7 @@ def _as_indices(index: Any) -> Any:
     return convert(index, int, INT32) if type(index) is Symbol else np.array(index)
 
 
-def nonzero(node: Node) -> list[Node]:
+def nonzero(node: LazyNode) -> list[LazyNode]:
     """For each axis, the indices of the elements that are not zero. It reads back their number."""
     flat = load(on_device_of(node, ops.flatnonzero, evaluate(node)))
     if len(node.shape) == 1:
@@ -236,9 +236,9 @@ def nonzero(node: Node) -> list[Node]:
     ]
 
 
-def in_bounds(indices: Any, length: int, axis: int, device: Any) -> Node:
+def in_bounds(indices: Any, length: int, axis: int, device: Any) -> LazyNode:
     """Indices from 0, given a node or a numpy array of them. Raises IndexError for a stray one."""
-    if type(indices) is not Node:
+    if type(indices) is not LazyNode:
         if indices.size:
             for end in (indices.max(), indices.min()):
                 views.wrapped(int(end), length, axis)

@@ -22,7 +22,7 @@ from ._nodes import GATHER, LOAD, MAP, SCALAR, VIEW, DType
 Index = tuple[Value, ...]
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """A node without its data: the `operands` are earlier steps, and it takes the next `numbers` numbers.
 
     A LOAD's detail is its rank, and it takes the next array.
@@ -35,7 +35,7 @@ class Step(NamedTuple):
     numbers: int
 
 
-def lower(steps: Sequence[Step], rank: int, constants: Sequence[Any]) -> ir.Kernel:
+def lower(steps: Sequence[Instruction], rank: int, constants: Sequence[Any]) -> ir.Kernel:
     """The kernel of the last step. Its scalar arguments are the numbers for which `constants` has None."""
     types: list[Any] = []
     remaining = iter(constants)
@@ -64,7 +64,7 @@ class _Callback:
 
 
 class _Fusion(frontend.Dialect):
-    def __init__(self, steps: Sequence[Step], constants: Sequence[Any]) -> None:
+    def __init__(self, steps: Sequence[Instruction], constants: Sequence[Any]) -> None:
         self._steps, self._constants = steps, constants
 
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
@@ -78,7 +78,9 @@ class _Fusion(frontend.Dialect):
 
 
 class _Walk:
-    def __init__(self, t: Context, steps: Sequence[Step], constants: Sequence[Any], inputs: Index) -> None:
+    def __init__(
+        self, t: Context, steps: Sequence[Instruction], constants: Sequence[Any], inputs: Index
+    ) -> None:
         self._t, self._steps, self._calls = t, steps, 0
         given, known = iter(inputs), iter(constants)
 
@@ -103,7 +105,7 @@ class _Walk:
         is_right = t.kind(value) == FULL.element(dtype.name)
         return value if is_right else conversions.cast(t, value, dtype.name)
 
-    def _element(self, step: Step, inputs: list[Value], index: Index, done: dict[int, Value]) -> Value:
+    def _element(self, step: Instruction, inputs: list[Value], index: Index, done: dict[int, Value]) -> Value:
         t = self._t
         if step.op == LOAD and isinstance(inputs[0], View):
             return arrays.read(t, replace(inputs[0], origin=index, axes=()))

@@ -25,13 +25,13 @@ DType = np.dtype[Any]
 #: GATHER   a function of the index, which may read its operands anywhere
 LOAD, SCALAR, MAP, VIEW, UPDATE, GATHER = range(6)
 
-Form = tuple[int, Any, tuple["Node", ...], tuple[Any, ...]]
+Form = tuple[int, Any, tuple["LazyNode", ...], tuple[Any, ...]]
 
 #: What an array weighs in a graph, which keeps it alive: more if it has so many elements.
 _ARRAY_WEIGHT, _LARGE_ARRAY_WEIGHT, _LARGE_ARRAY = 6, 20, 1 << 20
 
 
-class Node:
+class LazyNode:
     """Evaluating it replaces its `form` with a LOAD, in one step, and so lets go of its operands.
 
     `cost` is that of its own operation, in simple operations. `work` is that of all that is pending below it,
@@ -73,8 +73,8 @@ class Node:
         self.form = LOAD, (array, identity), (), ()
 
 
-def load(array: Array) -> Node:
-    node = Node((LOAD, None, (), ()), array.shape, array.dtype, array.device)
+def load(array: Array) -> LazyNode:
+    node = LazyNode((LOAD, None, (), ()), array.shape, array.dtype, array.device)
     node.hold(array)
     return node
 
@@ -85,11 +85,11 @@ def size_of(shape: Sequence[int]) -> int:
     return size
 
 
-def true_weight(root: Node) -> int:
+def true_weight(root: LazyNode) -> int:
     """Its weight, counting only once what one shader would compute once."""
     arrays: dict[Hashable, int] = {}
 
-    def at_one_index(node: Node, seen: set[Node]) -> int:
+    def at_one_index(node: LazyNode, seen: set[LazyNode]) -> int:
         op, detail, operands, numbers = node.form
         if op == LOAD:
             arrays[detail[1]] = node.weight

@@ -20,7 +20,7 @@ from . import _elements as elements
 from . import _graph as graph
 from ._array import lacking, read
 from ._dtypes import DEFAULTS, FLOAT32, INT64, Kind, as_dtype, promoted, real_dtype
-from ._nodes import SCALAR, DType, Node, load
+from ._nodes import SCALAR, DType, LazyNode, load
 from ._views import holds
 
 #: A node; a Python number; a numpy array or scalar; or a list of Python numbers, held as a numpy array.
@@ -41,7 +41,7 @@ def classify(value: Any) -> tuple[Operand, Kind]:
     if isinstance(value, Array):
         node = read(value)
         return node, node.dtype
-    if kind is Node:
+    if kind is LazyNode:
         return value, value.dtype
     if kind is Symbol:
         if value.numpy is None and value.passed and issubclass(value.passed, np.generic):
@@ -70,9 +70,11 @@ def _contained(items: Sequence[Any]) -> set[type]:
     return found - {list, tuple}
 
 
-def convert(operand: Operand, kind: Kind, dtype: DType, device: Any = None, is_operand: bool = False) -> Node:
+def convert(
+    operand: Operand, kind: Kind, dtype: DType, device: Any = None, is_operand: bool = False
+) -> LazyNode:
     """What `classify` gave, in `dtype`. Python's ints must fit, and numpy's wrap."""
-    if type(operand) is Node:
+    if type(operand) is LazyNode:
         return operand if operand.dtype is dtype else cast(operand, dtype)
     if type(operand) is Symbol:
         return _symbol(operand, dtype)
@@ -103,7 +105,7 @@ def _held(number: Any, dtype: DType) -> Any:
     return dtype.type(_CLASSES[dtype.kind](number)).item()
 
 
-def _symbol(number: Symbol, dtype: DType) -> Node:
+def _symbol(number: Symbol, dtype: DType) -> LazyNode:
     """A pipeline's scalar, which stays a uniform."""
     plain = number.item() if number.numpy is not None else number
     if dtype.kind == "b":
@@ -119,7 +121,7 @@ def _symbol(number: Symbol, dtype: DType) -> Node:
     return cast(graph.scalar(plain if number.type is float else plain * 1.0, carrier), dtype)
 
 
-def cast(node: Node, dtype: DType) -> Node:
+def cast(node: LazyNode, dtype: DType) -> LazyNode:
     """As `astype`."""
     old = node.dtype
     if old == dtype:
@@ -140,7 +142,7 @@ def cast(node: Node, dtype: DType) -> Node:
     return graph.retyped(node, dtype)
 
 
-def node_of(value: Any, dtype: DType | None = None) -> Node:
+def node_of(value: Any, dtype: DType | None = None) -> LazyNode:
     """Anything as an array on a device: in `dtype`, or else its own or the default."""
     operand, kind = classify(value)
     if dtype is None:
@@ -150,24 +152,24 @@ def node_of(value: Any, dtype: DType | None = None) -> Node:
     return node if node.device is not None else graph.moved(node, graph.device_for())
 
 
-def common(*values: Any) -> list[Node]:
+def common(*values: Any) -> list[LazyNode]:
     """The values in the dtype that they promote to. A number among them has no device of its own."""
     operands, kinds = zip(*map(classify, values), strict=True)
     return converted(operands, kinds, [promoted(*kinds)] * len(values))
 
 
-def converted(operands: Sequence[Operand], kinds: Sequence[Kind], dtypes: Sequence[DType]) -> list[Node]:
+def converted(operands: Sequence[Operand], kinds: Sequence[Kind], dtypes: Sequence[DType]) -> list[LazyNode]:
     device = None
     if np.ndarray in map(type, operands):
-        device = graph.device_for([operand for operand in operands if type(operand) is Node])
+        device = graph.device_for([operand for operand in operands if type(operand) is LazyNode])
     return [convert(*each, device) for each in zip(operands, kinds, dtypes, strict=True)]
 
 
-def truth(value: Any) -> Node:
+def truth(value: Any) -> LazyNode:
     return node_of(value, DEFAULTS[bool])
 
 
-def for_operations(node: Node) -> Node:
+def for_operations(node: LazyNode) -> LazyNode:
     """`ops` and its algorithms hold an int32 in the device's own int, which on some has only 24 bits."""
     is_cramped = node.dtype == np.int32 and getattr(node.device, "integers", None) == "float"
     return graph.retyped(node, INT64) if is_cramped else node

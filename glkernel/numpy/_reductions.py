@@ -22,7 +22,7 @@ from ._array import array_of, lacking
 from ._dtypes import BOOL, FLOAT32, INT32, INT64, as_dtype, floating, is_wide, real_dtype
 from ._fusion import evaluate
 from ._indexing import on_device_of
-from ._nodes import DType, Node, load, size_of
+from ._nodes import DType, LazyNode, load, size_of
 from ._operands import cast, for_operations, node_of, truth
 from ._ufuncs import deliver
 from ._views import axis_number, axis_numbers
@@ -30,6 +30,7 @@ from ._views import axis_number, axis_numbers
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumprod", "cumsum", "max", "mean",
     "min", "prod", "std", "sum", "var",
+    "allclose", "array_equal",
 ]  # fmt: skip
 
 Axes = int | tuple[int, ...] | None
@@ -47,7 +48,7 @@ def _identity(name: str, dtype: DType) -> Any:
     return int(np.iinfo(dtype).max if name == "min" else np.iinfo(dtype).min)
 
 
-def _combined(name: str, node: Node, axes: tuple[int, ...], dtype: DType) -> Node:
+def _combined(name: str, node: LazyNode, axes: tuple[int, ...], dtype: DType) -> LazyNode:
     """The node reduced over the ascending `axes` in `dtype`, without those axes."""
     shape = tuple(length for axis, length in enumerate(node.shape) if axis not in axes)
     if 0 in node.shape:
@@ -63,7 +64,7 @@ def _combined(name: str, node: Node, axes: tuple[int, ...], dtype: DType) -> Nod
     return cast(node, dtype)
 
 
-def _first_pass(name: str, node: Node, axes: tuple[int, ...]) -> tuple[Node, tuple[int, ...]]:
+def _first_pass(name: str, node: LazyNode, axes: tuple[int, ...]) -> tuple[LazyNode, tuple[int, ...]]:
     """Shorten the longest of the axes, or reduce it whole if it is short. Gives the axes that are left."""
     axis = builtins.max(axes, key=lambda axis: size_of(node.shape[axis : axis + 1]))
     before, length, after = node.shape[:axis], node.shape[axis], node.shape[axis + 1 :]
@@ -107,12 +108,12 @@ def _interleaved(
     return _terms(index, axis, combine, source, identity(()), length, lambda k: index[axis] + k * texels * 4)
 
 
-def _axes(axis: Axes, node: Node) -> tuple[int, ...]:
+def _axes(axis: Axes, node: LazyNode) -> tuple[int, ...]:
     is_lenient = not node.shape and type(axis) is int and axis in (0, -1)
     return () if is_lenient else tuple(sorted(axis_numbers(axis, len(node.shape))))
 
 
-def _kept(node: Node, source: Node, axes: tuple[int, ...], keepdims: bool) -> Node:
+def _kept(node: LazyNode, source: LazyNode, axes: tuple[int, ...], keepdims: bool) -> LazyNode:
     if not keepdims:
         return node
     return graph.reshape(
@@ -121,8 +122,14 @@ def _kept(node: Node, source: Node, axes: tuple[int, ...], keepdims: bool) -> No
 
 
 def _reduced(
-    name: str, node: Node, axis: Axes, dtype: DType, keepdims: bool, initial: Any = None, where: Any = True
-) -> Node:
+    name: str,
+    node: LazyNode,
+    axis: Axes,
+    dtype: DType,
+    keepdims: bool,
+    initial: Any = None,
+    where: Any = True,
+) -> LazyNode:
     axes = _axes(axis, node)
     if where is not True:
         mask = graph.broadcast(truth(where), node.shape)
@@ -135,7 +142,7 @@ def _reduced(
     return _kept(total, node, axes, keepdims)
 
 
-def _accumulated(x: Any, dtype: DTypeLike | None, accumulate: Any) -> Node:
+def _accumulated(x: Any, dtype: DTypeLike | None, accumulate: Any) -> LazyNode:
     """A sum or product in its proper dtype. `accumulate(node, working)` computes it in a wider one."""
     node = node_of(x)
     if dtype is not None:
@@ -149,7 +156,7 @@ def _accumulated(x: Any, dtype: DTypeLike | None, accumulate: Any) -> Node:
         working = _UINT64 if wanted == _UINT64 else INT64
     else:
         working = FLOAT32 if wanted.itemsize < 4 else wanted
-    total: Node = accumulate(node, working)
+    total: LazyNode = accumulate(node, working)
     if dtype is None and wanted in (INT32, _UINT32):
         total = graph.apply(_fit_unsigned if wanted == _UINT32 else _fit, wanted, [total])
         evaluate(total)
@@ -234,7 +241,9 @@ def count_nonzero(x: Any, /, axis: Axes = None, *, keepdims: bool = False) -> An
     return sum(truth(x), axis, INT32, keepdims=keepdims)
 
 
-def _averaged(node: Node, axis: Axes, dtype: DType, keepdims: bool, where: Any, less: Any = 0) -> Node:
+def _averaged(
+    node: LazyNode, axis: Axes, dtype: DType, keepdims: bool, where: Any, less: Any = 0
+) -> LazyNode:
     """The sum over the number of its terms, `less` some. float16 is left as float32."""
     dtype = FLOAT32 if dtype == np.float16 else dtype
     is_exact = node.dtype.kind in "biu" and not is_wide(node.dtype)
@@ -250,7 +259,7 @@ def _averaged(node: Node, axis: Axes, dtype: DType, keepdims: bool, where: Any, 
     return ew.divide.node(total, (count - less) * 1.0)
 
 
-def _mean_dtype(node: Node, dtype: DTypeLike | None) -> DType:
+def _mean_dtype(node: LazyNode, dtype: DTypeLike | None) -> DType:
     if dtype is not None and as_dtype(dtype).kind not in "fc":
         lacking(f"mean in {as_dtype(dtype)}")
     return floating(node.dtype) if dtype is None else as_dtype(dtype)
@@ -312,7 +321,7 @@ def argmax(x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: boo
 
 
 def _running(name: str, x: Any, axis: int | None, dtype: DTypeLike | None, out: Any) -> Any:
-    def scanned(node: Node, working: DType) -> Node:
+    def scanned(node: LazyNode, working: DType) -> LazyNode:
         if axis is None or not node.shape:
             node = graph.reshape(node, (math.prod(node.shape),))
         along = axis_number(axis or 0, len(node.shape))
@@ -336,3 +345,16 @@ def cumprod(x: Any, /, axis: int | None = None, dtype: DTypeLike | None = None, 
 
 
 amin, amax = min, max
+
+
+def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
+    """Whether they have the same shape and elements. It reads the answer back."""
+    if np.shape(a1) != np.shape(a2):
+        return False
+    same = ew.equal(a1, a2)
+    return bool(all(same | (ew.isnan(a1) & ew.isnan(a2)) if equal_nan else same))
+
+
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
+    """Whether `isclose` holds everywhere. It reads the answer back."""
+    return bool(all(ew.isclose(a, b, rtol, atol, equal_nan)))

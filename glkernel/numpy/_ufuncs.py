@@ -17,8 +17,8 @@ from . import _graph as graph
 from . import _views as views
 from ._array import alias, lacking, read, result, write
 from ._dtypes import BOOL, INT64, Kind, as_dtype, is_wide, narrowed
-from ._lowering import Step, lower
-from ._nodes import LOAD, MAP, SCALAR, DType, Node
+from ._lowering import Instruction, lower
+from ._nodes import LOAD, MAP, SCALAR, DType, LazyNode
 from ._operands import cast, classify, convert, converted, node_of, refuse, truth
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
@@ -78,7 +78,7 @@ class Ufunc(Stateless):
             raise TypeError("where= needs out=, which gives the other elements. Or use where(c, x, y).")
         return deliver(node, out, self.__name__, where, casting)
 
-    def node(self, *values: Any, dtype: DType | None = None) -> Node:
+    def node(self, *values: Any, dtype: DType | None = None) -> LazyNode:
         operands, kinds = zip(*map(classify, values), strict=True)
         # numpy counts a dtype as equal to Python's class, so the key tells them apart by more.
         key = (dtype is None or dtype.char, *[kind if type(kind) is type else kind.char for kind in kinds])
@@ -99,16 +99,16 @@ class Ufunc(Stateless):
         kind = inputs[0].kind
         table = elements.ON_INTS if kind in "iu" else elements.ON_COMPLEX if kind == "c" else {}
         element = table.get(function, function)
-        steps = [Step(LOAD, 0, one, (), 0) for one in inputs]
+        steps = [Instruction(LOAD, 0, one, (), 0) for one in inputs]
         try:
-            lower([*steps, Step(MAP, element, output, tuple(range(self.nin)), 0)], 0, [])
+            lower([*steps, Instruction(MAP, element, output, tuple(range(self.nin)), 0)], 0, [])
         except CompileError:
             lacking(f"{self.__name__} of {' and '.join(map(str, inputs))}")
         cost = (1 if function in _SIMPLE or kind == "b" else 4) * (4 if is_wide(inputs[0]) else 1)
         is_special = function in _SPECIALISED or (function in _COMPARISONS and kind in "iu")
         return _Loop(element, tuple(inputs), output, cost * (3 if kind == "c" else 1), is_special)
 
-    def _special(self, loop: _Loop, operands: tuple[Any, ...], kinds: tuple[Kind, ...]) -> Node | None:
+    def _special(self, loop: _Loop, operands: tuple[Any, ...], kinds: tuple[Kind, ...]) -> LazyNode | None:
         function, dtype = self._function, loop.inputs[0]
         if function in _COMPARISONS:
             return self._beyond_range(operands, kinds, dtype)
@@ -126,7 +126,9 @@ class Ufunc(Stateless):
             nodes[1] = graph.scalar(numbers[0], nodes[1].dtype, is_operand=True)
         return graph.apply(loop.function, loop.output, nodes, loop.cost)
 
-    def _beyond_range(self, operands: tuple[Any, ...], kinds: tuple[Kind, ...], dtype: DType) -> Node | None:
+    def _beyond_range(
+        self, operands: tuple[Any, ...], kinds: tuple[Kind, ...], dtype: DType
+    ) -> LazyNode | None:
         """Ints are compared by value, so Python's need not fit the type of the other."""
         limits = np.iinfo(dtype)
         for side, (operand, kind) in enumerate(zip(operands, kinds, strict=True)):
@@ -173,7 +175,7 @@ def ufunc(function: Any) -> Ufunc:
     return _made.get(function) or _made.setdefault(function, Ufunc(function))
 
 
-def deliver(node: Node, out: Any, name: str = "", where: Any = True, casting: Any = "same_kind") -> Any:
+def deliver(node: LazyNode, out: Any, name: str = "", where: Any = True, casting: Any = "same_kind") -> Any:
     """A function's result: as a new array, or else written to its `out=` argument."""
     if out is None:
         return result(node)
