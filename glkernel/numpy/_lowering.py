@@ -136,7 +136,13 @@ class _Walk:
 
     def _reader(self, operand: int) -> Foreign:
         def read(index: Index) -> Value:
-            return self.at(operand, tuple(i if type_of(i) is ir.INT else self._t.index(i) for i in index))
+            t = self._t
+            # The operand may have the same function, which is no recursion.
+            callers, t.calls = t.calls, t.calls[:1]
+            try:
+                return self.at(operand, tuple(i if type_of(i) is ir.INT else t.index(i) for i in index))
+            finally:
+                t.calls = callers
 
         return Foreign(_Callback(read))
 
