@@ -15,9 +15,18 @@ from glkernel._api.methods import API_VERSIONS as _API_VERSIONS
 from ._array import lacking as _lacking
 from ._array import ndarray as ndarray
 from ._conversion import *
+from ._creation import *
+from ._data_types import *
 from ._elementwise import *
+from ._joining import *
+from ._matrices import *
+from ._products import *
+from ._ranges import *
+from ._rearranging import *
 from ._reductions import *
+from ._searching import *
 from ._shapes import *
+from ._taking import *
 
 __array_api_version__ = _API_VERSIONS[-1]
 

@@ -341,8 +341,18 @@ def is_same_view(a: ndarray, b: object) -> bool:
 def reshapes_in_place(array: Array, shape: Shape) -> bool:
     """Whether numpy could give this view that shape without a copy."""
     base = alias(array)
-    if not base._steps:
+    return not base._steps or _strides_as(base, shape) is not None
+
+
+def is_contiguous(array: ndarray) -> bool:
+    """Whether numpy would have its elements next to each other, and in order."""
+    size = size_of(array.shape)
+    if not array._steps or size < 2:
         return True
+    return ComplexPart not in map(type, array._steps) and _strides_as(array, (size,)) == [1]
+
+
+def _strides_as(base: ndarray, shape: Shape) -> Sequence[int] | None:
     lengths = [example_of(length) for length in base._storage.read().shape]
     strides: Sequence[int] | None = [size_of(lengths[axis + 1 :]) for axis in range(len(lengths))]
     for step in (*base._steps, Reshape(shape)):
@@ -354,4 +364,4 @@ def reshapes_in_place(array: Array, shape: Shape) -> bool:
                 else restrided(lengths, strides, wanted)
             )
             lengths = wanted
-    return strides is not None
+    return strides

@@ -157,10 +157,14 @@ def _accumulated(x: Any, dtype: DTypeLike | None, accumulate: Any) -> LazyNode:
     else:
         working = FLOAT32 if wanted.itemsize < 4 else wanted
     total: LazyNode = accumulate(node, working)
-    if dtype is None and wanted in (INT32, _UINT32):
-        total = graph.apply(_fit_unsigned if wanted == _UINT32 else _fit, wanted, [total])
-        evaluate(total)
-    return cast(total, wanted)
+    return fitted(total, wanted) if dtype is None and wanted in (INT32, _UINT32) else cast(total, wanted)
+
+
+def fitted(total: LazyNode, dtype: DType) -> LazyNode:
+    """An int64 in 32 bits. If it needs more, reading it raises OverflowError."""
+    node = graph.apply(_fit_unsigned if dtype == _UINT32 else _fit, dtype, [total])
+    evaluate(node)
+    return node
 
 
 def _fit(total: Any, low: int = -(2**31)) -> Any:

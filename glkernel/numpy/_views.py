@@ -133,6 +133,10 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     return tuple(result)
 
 
+def replaced(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
+
+
 def show(shape: Shape) -> str:
     """As in numpy's messages."""
     return str(tuple(map(example_of, shape))).replace(" ", "")

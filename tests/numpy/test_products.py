@@ -1,0 +1,45 @@
+"""Products of vectors, matrices and tensors."""
+
+import pytest
+from support.spellings import agrees, fails_alike, lines
+
+import glkernel.numpy as xp
+
+
+@lines("""
+    m @ n, m.T @ w, w @ m, v @ v, t @ n, sq @ t, none @ n.T, none.T @ none
+    km @ k, u8 @ u8.T, mask @ mask.T, mask[0] @ mask[1], u8[0] @ u8[1], k @ k, u8 @ n
+    z @ n, f64 @ n, half @ half.T, half[0] @ half[1], i64 @ i64
+    sq @= sq; np.matmul(m, v, out=w); sq, w  # numpy 1.25
+    np.dot(t, n), m.dot(v), np.dot(w, t), np.dot(2, v), np.dot(n.T[:, :5], t), np.dot([1, 2], [3, 4])
+    np.inner(t, m), np.inner(v, v), np.vdot(z, z * 1j), np.vdot(m, m.T), np.outer(m, w)
+    np.tensordot(t, m), np.tensordot(t, n, ([2, 0], [0, 1])), np.tensordot(v, w, 0)
+    np.tensordot(t, w, (1, 0))
+    np.vecdot(z, v), np.vecdot(t, w[:, None], axis=-2), np.matvec(t, v), np.vecmat(z, n)  # numpy 2.2
+    np.kron(n, u8), np.kron(w, n), np.cross(n, w[:3]), np.cross(t, t[::-1, :1], axis=0)
+""")
+def test_results_are_numpys(default_device, line):
+    agrees(line)
+
+
+@lines("""
+    m @ m
+    v @ w
+    v @ 2
+    t @ t[:2].swapaxes(1, 2)
+    np.dot(m, w)
+    np.tensordot(t, m, 1)
+    np.vecdot(m, v[:1])  # numpy 2.0
+    np.cross(v, v)
+    m @= n; m  # numpy 1.25
+""")
+def test_errors_are_numpys(default_device, line):
+    fails_alike(line)
+
+
+def test_int32_products_are_exact_or_raise(device):
+    large = xp.asarray([[40_001, 3], [5, 40_003]])
+    assert (large @ large).tolist() == (large.numpy() @ large.numpy()).tolist()
+    for product in (large * 2 @ large, large[0] * 2 @ large[0]):
+        with pytest.raises(OverflowError):
+            product.numpy()
