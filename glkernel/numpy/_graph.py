@@ -19,7 +19,7 @@ from glkernel._common.errors import KernelError
 
 from . import _views as views
 from ._fusion import evaluate
-from ._nodes import GATHER, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of, true_weight
+from ._nodes import GATHER, LOAD, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of, true_weight
 from ._views import IndexMap
 
 #: A graph is evaluated when it gets heavier than the second weight. From the first, it is evaluated at a
@@ -49,24 +49,23 @@ def device_for(nodes: Sequence[LazyNode] = ()) -> Any:
 def scalar(
     value: Any, dtype: DType, shape: Shape = (), device: Any = None, is_operand: bool = False
 ) -> LazyNode:
-    """`value` is a Python number that `dtype` holds. One that `is_operand` may be compiled in."""
+    """`value` is a Python number that `dtype` holds. One that `is_operand` may be compiled in.
+
+    Without a `device` it is no array but a number, which fits any shape as it is.
+    """
     return LazyNode((SCALAR, is_operand, (), (value,)), shape, dtype, device)
 
 
 def apply(function: Any, dtype: DType, operands: Sequence[LazyNode], cost: int = 1, *ints: int) -> LazyNode:
     """`function(*elements, *ints)`, a function of the kernel language, of operands that are broadcast."""
-    shape, device = operands[0].shape, device_for(operands)
-    for operand in operands:
-        if operand.shape is not shape and operand.shape and operand.shape != shape:
+    shape, device = operands[0].shape or operands[-1].shape, device_for(operands)
+    for one in operands:
+        is_number = one.device is None and not one.shape
+        if not is_number and (one.device is not device or one.shape != shape):
             shape = views.broadcast_shapes(*[operand.shape for operand in operands])
+            operands = [x if x.device is None else broadcast(moved(x, device), shape) for x in operands]
             break
-    matched = [
-        operand
-        if operand.device is None or (operand.device is device and operand.shape is shape)
-        else broadcast(_on(operand, device), shape)
-        for operand in operands
-    ]
-    node = LazyNode((MAP, function, tuple(matched), ints), shape, dtype, device, cost)
+    node = LazyNode((MAP, function, tuple(operands), ints), shape, dtype, device, cost)
     return _bounded(node) if node.weight > _HEAVY else node
 
 
@@ -101,11 +100,12 @@ def view(node: LazyNode, index_map: IndexMap) -> LazyNode:
         return scalar(numbers[0], node.dtype, index_map.shape, node.device, detail)
     if index_map.is_whole(node.shape):
         return node
-    pattern, numbers = views.encode(index_map)
-    source = _to_be_reindexed(node, index_map.shape)
-    viewed = LazyNode((VIEW, pattern, (source,), numbers), index_map.shape, node.dtype, node.device)
-    viewed.is_nested = source.work > 0
-    if (size := size_of(node.shape)) >= _LARGE and size >= _SMALL_PART * size_of(index_map.shape):
+    pattern, numbers = index_map.encoded
+    if op != LOAD:
+        _to_be_reindexed(node, index_map.shape)
+    viewed = LazyNode((VIEW, pattern, (node,), numbers), index_map.shape, node.dtype, node.device)
+    viewed.is_nested = node.work > 0
+    if (size := size_of(node.shape)) >= _LARGE and size >= _SMALL_PART * index_map.size:
         evaluate(viewed)
     return viewed
 
@@ -136,7 +136,7 @@ def update(old: LazyNode, index_map: IndexMap, new: LazyNode) -> LazyNode:
         return new
     if 0 in index_map.shape:
         return old
-    pattern, numbers = views.encode(index_map)
+    pattern, numbers = index_map.encoded
     cut = views.cut_axes(index_map, old.shape)
     numbers += tuple(length for length, is_cut in zip(index_map.shape, cut, strict=True) if is_cut)
     node = LazyNode((UPDATE, (pattern, cut), (old, new), numbers), old.shape, old.dtype, old.device, _CHEAP)

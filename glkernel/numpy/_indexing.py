@@ -23,6 +23,7 @@ from ._nodes import SCALAR, LazyNode, Shape, load
 from ._operands import classify, convert
 
 _WHOLE = slice(None)
+_PLAIN = frozenset([int, type(None)])
 _INVALID = (
     "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays "
     "are valid indices"
@@ -85,7 +86,30 @@ def _basic(array: Array, items: list[Any]) -> ndarray:
     return view_of(array, views.sliced(array.shape, [item for item in items if item is not Ellipsis]))
 
 
+def _spelled(key: Any) -> tuple[Any, ...] | None:
+    """The commonest sort of key, of only Python's ints and slices of them, in a form that can be hashed."""
+    items = []
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is slice:
+            item = item.start, item.stop, item.step
+            if not _PLAIN.issuperset(map(type, item)):
+                return None
+        elif type(item) not in _PLAIN:
+            return None
+        items.append(item)
+    return tuple(items)
+
+
+@views.cached_by_shape
+def _plain_map(shape: Shape, spelled: tuple[Any, ...]) -> views.IndexMap:
+    key = tuple(slice(*item) if type(item) is tuple else item for item in spelled)
+    return views.sliced(shape, _parse(key, len(shape))[0])
+
+
 def getitem(array: Array, key: Any) -> ndarray:
+    if (spelled := _spelled(key)) is not None:
+        view = view_of(array, _plain_map(array.shape, spelled))
+        return view if view.shape else result(read(view))
     items, is_advanced = _parse(key, array.ndim)
     if is_advanced:
         selection = _Selection(array, items)
@@ -95,9 +119,16 @@ def getitem(array: Array, key: Any) -> ndarray:
 
 
 def setitem(array: Array, key: Any, value: Any) -> None:
+    if (spelled := _spelled(key)) is not None:
+        return store(view_of(array, _plain_map(array.shape, spelled)), value)
     items, is_advanced = _parse(key, array.ndim)
     if not is_advanced:
         return store(_basic(array, items), value)
+    if len(items) == 1 and items[0].axes == array.ndim and items[0].values.dtype == BOOL and np.ndim(value) > 1:
+        raise TypeError(
+            "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input, "
+            f"input has {np.ndim(value)} dimensions"
+        )
     if _store_where(array, items, value):
         return None
     selection = _Selection(array, items)

@@ -147,7 +147,7 @@ class _Walk:
         return Foreign(_Callback(read))
 
     def _viewed(self, pattern: Any, numbers: Iterator[Value], index: Index) -> Index:
-        """See `_views.encode`, as for `_located`."""
+        """See `IndexMap.encoded`, as for `_located`."""
         t, found = self._t, []
         for axis, has_start, stride in pattern:
             start = next(numbers) if has_start else 0

@@ -81,7 +81,7 @@ def load(array: Array) -> LazyNode:
 
 def size_of(shape: Sequence[int]) -> int:
     """For heuristics: it ties no recording to the shape."""
-    size: int = math.prod(map(example_of, shape))
+    size: int = example_of(math.prod(shape))
     return size
 
 

@@ -159,9 +159,9 @@ def common(*values: Any) -> list[LazyNode]:
 
 
 def converted(operands: Sequence[Operand], kinds: Sequence[Kind], dtypes: Sequence[DType]) -> list[LazyNode]:
-    device = None
-    if np.ndarray in map(type, operands):
-        device = graph.device_for([operand for operand in operands if type(operand) is LazyNode])
+    if np.ndarray not in map(type, operands):
+        return list(map(convert, operands, kinds, dtypes))
+    device = graph.device_for([operand for operand in operands if type(operand) is LazyNode])
     return [convert(*each, device) for each in zip(operands, kinds, dtypes, strict=True)]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,15 +80,20 @@ class Ufunc(Stateless):
         return deliver(node, out, self.__name__, where, casting)
 
     def node(self, *values: Any, dtype: DType | None = None) -> LazyNode:
-        operands, kinds = zip(*map(classify, values), strict=True)
-        # numpy counts a dtype as equal to Python's class, so the key tells them apart by more.
-        key = (dtype is None or dtype.char, *[kind if type(kind) is type else kind.char for kind in kinds])
-        loop = self._loops.get(key) or self._loops.setdefault(key, self._resolve(kinds, dtype))
+        operands, kinds = [], []
+        # numpy counts a dtype as equal to Python's class, so the key tells them apart.
+        key: list[object] = [dtype is None or dtype.char]
+        for value in values:
+            operand, kind = classify(value)
+            operands.append(operand)
+            kinds.append(kind)
+            key.append(kind if type(kind) is type else kind.char)  # type: ignore[union-attr]
+        loop = self._loops.get(tuple(key)) or self._loops.setdefault(tuple(key), self._resolve(kinds, dtype))
         if loop.is_special and (special := self._special(loop, operands, kinds)) is not None:
             return special
         return graph.apply(loop.function, loop.output, converted(operands, kinds, loop.inputs), loop.cost)
 
-    def _resolve(self, kinds: tuple[Kind, ...], dtype: DType | None) -> _Loop:
+    def _resolve(self, kinds: Sequence[Kind], dtype: DType | None) -> _Loop:
         function = self._function
         given = [BOOL if kind is bool else kind for kind in kinds]
         if all(isinstance(kind, type) for kind in given):
@@ -108,7 +114,7 @@ class Ufunc(Stateless):
         is_special = function in _SPECIALISED or (function in _COMPARISONS and kind in "iu")
         return _Loop(element, tuple(inputs), output, cost * (3 if kind == "c" else 1), is_special)
 
-    def _special(self, loop: _Loop, operands: tuple[Any, ...], kinds: tuple[Kind, ...]) -> LazyNode | None:
+    def _special(self, loop: _Loop, operands: Sequence[Any], kinds: Sequence[Kind]) -> LazyNode | None:
         function, dtype = self._function, loop.inputs[0]
         if function in _COMPARISONS:
             return self._beyond_range(operands, kinds, dtype)
@@ -127,7 +133,7 @@ class Ufunc(Stateless):
         return graph.apply(loop.function, loop.output, nodes, loop.cost)
 
     def _beyond_range(
-        self, operands: tuple[Any, ...], kinds: tuple[Kind, ...], dtype: DType
+        self, operands: Sequence[Any], kinds: Sequence[Kind], dtype: DType
     ) -> LazyNode | None:
         """Ints are compared by value, so Python's need not fit the type of the other."""
         limits = np.iinfo(dtype)

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import functools
 import operator
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from glkernel._api.array import recorder
 from glkernel._api.symbols import Symbol, example_of
 
-from ._nodes import Shape
+from ._nodes import Shape, size_of
 
 #: An axis of the base: the axis of the view that runs along it (or None), its first index, and its step.
 Stride = tuple[int | None, int, int]
+_Found = TypeVar("_Found")
 
 
-class IndexMap(NamedTuple):
+def cached_by_shape(function: Callable[..., _Found]) -> Callable[..., _Found]:
+    """Not while a pipeline is recorded, where a length may be a `Symbol`."""
+    cached = functools.lru_cache(maxsize=1024)(function)
+    return lambda *args: (cached if recorder.get() is None else function)(*args)
+
+
+@dataclass(frozen=True)
+class IndexMap:
     """An array of `shape`, whose elements are those of a base with one of the `strides` for each axis."""
 
     shape: Shape
@@ -33,10 +43,30 @@ class IndexMap(NamedTuple):
 
     def is_whole(self, base: Shape) -> bool:
         """Whether it is sure to show the base as it is."""
-        return len(base) == len(self.shape) and all(
-            axis == number and _is(start, 0) and _is(step, 1) and _is(self.shape[number], base[number])
-            for number, (axis, start, step) in enumerate(self.strides)
-        )
+        return self._is_aligned and all(map(_is, self.shape, base))
+
+    @functools.cached_property
+    def _is_aligned(self) -> bool:
+        return self.encoded[0] == tuple((axis, False, 1) for axis in range(len(self.shape)))
+
+    @functools.cached_property
+    def size(self) -> int:
+        return size_of(self.shape)
+
+    @functools.cached_property
+    def encoded(self) -> tuple[tuple[tuple[int | None, bool, int], ...], tuple[int, ...]]:
+        """Its structure, and its numbers.
+
+        For each axis of the base the structure has the view's axis, whether a start is among the numbers, and
+        the step if that is ±1. Any other step follows the start.
+        """
+        pattern, numbers = [], []
+        for axis, start, step in self.strides:
+            has_start = axis is None or not _is(start, 0)
+            stride = step if _is(step, 1) or _is(step, -1) else 0
+            numbers += [start] * has_start + [step] * (not stride)
+            pattern.append((axis, has_start, stride))
+        return tuple(pattern), tuple(numbers)
 
     def flat_strides(self, base: Sequence[int]) -> list[int]:
         """Its strides in numpy's sense, given those of the base."""
@@ -73,21 +103,6 @@ def _is(a: int, b: int) -> bool:
     return a is b or (type(a) is int and type(b) is int and a == b)
 
 
-def encode(view: IndexMap) -> tuple[tuple[tuple[int | None, bool, int], ...], tuple[int, ...]]:
-    """The view's structure, and its numbers.
-
-    For each axis of the base the structure has the view's axis, whether a start is among the numbers, and
-    the step if that is ±1. Any other step follows the start.
-    """
-    pattern, numbers = [], []
-    for axis, start, step in view.strides:
-        has_start = axis is None or not _is(start, 0)
-        stride = step if _is(step, 1) or _is(step, -1) else 0
-        numbers += [start] * has_start + [step] * (not stride)
-        pattern.append((axis, has_start, stride))
-    return tuple(pattern), tuple(numbers)
-
-
 def cut_axes(view: IndexMap, base: Shape) -> tuple[bool, ...]:
     """For each axis of the view, whether it may end before the base does."""
     cut = [False] * len(view.shape)
@@ -102,6 +117,7 @@ def permuted(base: Shape, order: Sequence[int]) -> IndexMap:
     return IndexMap(tuple(base[axis] for axis in order), strides)
 
 
+@cached_by_shape
 def broadcast(base: Shape, shape: Shape) -> IndexMap | None:
     """None if numpy's rules do not allow it."""
     extra = len(shape) - len(base)
@@ -118,6 +134,7 @@ def broadcast(base: Shape, shape: Shape) -> IndexMap | None:
     return IndexMap(shape, tuple(strides))
 
 
+@cached_by_shape
 def broadcast_shapes(*shapes: Shape) -> Shape:
     result = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
@@ -142,6 +159,7 @@ def show(shape: Shape) -> str:
     return str(tuple(map(example_of, shape))).replace(" ", "")
 
 
+@cached_by_shape
 def squeezed_to(base: Shape, shape: Shape) -> IndexMap | None:
     """The reshape as an index map, if it only adds and drops axes of one element."""
     old, new = ([axis for axis, length in enumerate(one) if not _is(length, 1)] for one in (base, shape))

@@ -1,0 +1,103 @@
+"""Array expressions while a pipeline is recorded."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import glkernel as gk
+import glkernel.numpy as xp
+from glkernel import ops, thread
+
+U = np.random.default_rng(17).random((13, 37), np.float32)
+
+
+@gk.kernel
+def squared(a):
+    return a[thread.index] ** 2
+
+
+def diffuse(u, rate):
+    for _ in range(5):
+        u[1:-1, 1:-1] += rate * (u[:-2, 1:-1] + u[2:, 1:-1] - 2 * u[1:-1, 1:-1])
+    return u, np.sqrt(abs(u - u.mean(axis=0)) + 1).max()
+
+
+def test_it_is_recorded_once_and_takes_new_scalars(any_device):
+    runs = []
+
+    @gk.pipeline
+    def run(u, rate):
+        runs.append(1)
+        return diffuse(xp.asarray(u), rate / 2)
+
+    for rate in (0.5, 0.25):
+        for got, expected in zip(run(U, rate), diffuse(U.copy(), rate / 2), strict=True):
+            assert_allclose(got, expected, rtol=1e-5)
+    assert len(runs) == 1
+
+
+@pytest.mark.parametrize("upload", [xp.asarray, gk.asarray, lambda u: xp.asarray(u[::-1])[::-1]])
+def test_a_write_reaches_an_argument_on_the_device(default_device, upload):
+    run = gk.pipeline(lambda u: diffuse(u, 0.25)[1])
+    u, expected = upload(U), U.copy()
+    before = u * 1
+    for _ in range(2):
+        peak = run.launch(u)
+        assert_allclose(peak, diffuse(expected, 0.25)[1], rtol=1e-5)
+    assert type(peak) is type(u)
+    assert_allclose(u, expected, rtol=1e-5)
+    assert_array_equal(before, U)
+
+
+def test_a_write_that_would_be_lost_raises(default_device):
+    outside = xp.asarray(U)
+
+    @gk.pipeline
+    def shift(a, b):
+        a += 1
+        return a * b
+
+    with pytest.raises(gk.CompileError, match="would be lost"):
+        shift(U, U)
+    with pytest.raises(ValueError, match="another name"):
+        shift(outside, outside[::-1])
+    with pytest.raises(gk.CompileError, match="from outside"):
+        gk.pipeline(lambda a: outside.fill(0) or a)(U)
+    assert_array_equal(outside, U)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_numpy_argument_is_an_uploaded_copy_in_its_own_dtype(default_device, dtype):
+    given = U.astype(dtype)
+    got = gk.pipeline(diffuse)(given, 0.25)[0]
+    assert_array_equal(given, U)
+    assert_allclose(got, diffuse(given, 0.25)[0], rtol=1e3 * np.finfo(dtype).eps)
+    assert got.dtype == dtype
+
+
+def test_captured_arrays_are_read_afresh_beside_kernels_and_operations(default_device):
+    weights = xp.asarray(U) * 2
+
+    @gk.pipeline
+    def run(a, row):
+        made = squared.launch(a + weights[::-1])
+        made[row] = 0
+        return ops.cumsum(made.T, axis=0) - 1
+
+    expected = U * 2
+    for row in (3, -2):
+        made = (U + expected[::-1]) ** 2
+        made[row] = 0
+        assert_allclose(run(U, row), made.T.cumsum(axis=0) - 1, rtol=1e-5, atol=1e-5)
+        weights[0] += 1
+        expected[0] += 1
+    with pytest.raises(IndexError):
+        run(U, 13)
+
+
+def test_what_needs_a_value_is_refused(default_device):
+    kept = []
+    with pytest.raises(gk.CompileError, match="read an array"):
+        gk.pipeline(lambda a: kept.append(a * 2) or a[a > 0.5])(U)
+    with pytest.raises(gk.CompileError, match="kept from"):
+        kept[0] + 1
