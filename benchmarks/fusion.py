@@ -157,8 +157,13 @@ def report(results):
     lines = []
     for name, times in results["times"].items():
         ours, kernel = Time(*times["arrays"]), Time(*times["kernel"])
-        peers = [Time(*times[peer]).median / ours.median if peer in times else None for peer in ("numpy", "numexpr")]
-        lines.append([name, ours, kernel, f"{ours.median / kernel.median:.2f}", *(x and f"{x:.1f}" for x in peers)])
+        peers = [
+            Time(*times[peer]).median / ours.median if peer in times else None
+            for peer in ("numpy", "numexpr")
+        ]
+        lines.append(
+            [name, ours, kernel, f"{ours.median / kernel.median:.2f}", *(x and f"{x:.1f}" for x in peers)]
+        )
     header = ["Arrays", "ms", "As a kernel", "Ratio (≤ 1.2)", "Speed-up on numpy", "On numexpr"]
     host = [[name, f"{value:.1f}"] for name, value in results["host"].items()]
     memory = [[name, f"{value:.2f}"] for name, value in results["memory"].items()]

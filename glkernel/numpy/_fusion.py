@@ -22,7 +22,7 @@ from ._nodes import GATHER, LOAD, SCALAR, VIEW, DType, LazyNode, size_of
 
 _MOST_STRUCTURES = 512
 #: A node that costs more than this is kept once a second shader needs it, and not computed again.
-_WORTH_KEEPING = 8
+WORTH_KEEPING = 8
 #: In a launch of so many threads, offsets up to `_NEARBY` are compiled in, so that neighbours share texels.
 _LARGE_LAUNCH, _NEARBY = 1 << 14, 64
 #: The kernels of one structure that may each have their own constant operands, such as shifts and exponents.
@@ -58,6 +58,11 @@ def evaluate(node: LazyNode, keeps_shared: bool = True) -> Array:
                 part.was_fused = True
     held: Array = form[1][0]
     return held
+
+
+def is_worth_keeping(node: LazyNode) -> bool:
+    """Whether to evaluate it, now that a second shader needs it."""
+    return node.was_fused and node.work > WORTH_KEEPING and node.form[0] != VIEW
 
 
 def _evaluate_part(root: LazyNode, whole: _Structure) -> bool:
@@ -108,9 +113,8 @@ class _Plan:
         self._add(root)
 
     def _add(self, node: LazyNode) -> int:
-        if node.was_fused and node.work > _WORTH_KEEPING and self._keeps_shared and node is not self._root:
-            if node.form[0] != VIEW:
-                evaluate(node, False)
+        if node.was_fused and self._keeps_shared and node is not self._root and is_worth_keeping(node):
+            evaluate(node, False)
         op, detail, operands, numbers = node.form
         steps = self._steps
         if op == LOAD:

@@ -1,4 +1,4 @@
-"""Making nodes, and deciding where fusion ends.
+"""Making nodes.
 
 A pending node must never fail, because a shader also computes elements that nothing uses. What has to be
 checked goes through `checked`.
@@ -6,34 +6,24 @@ checked goes through `checked`.
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from glkernel._api.array import Array, recorder, unwrap
 from glkernel._api.device import current_device
-from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError
 
 from . import _views as views
+from ._bounds import PACKAGE, bounded
 from ._fusion import evaluate
-from ._nodes import GATHER, LOAD, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of, true_weight
+from ._nodes import GATHER, LOAD, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of
 from ._views import IndexMap
 
-#: A graph is evaluated when it gets heavier than the second weight. From the first, it is evaluated at a
-#: place in the program where that has happened before, so that every piece of a loop is the same kernel.
-_HEAVY, _HEAVIEST = 128, 192
-_MOST_PLACES = 256
 #: Work up to this is done again for each index that reads it.
 _CHEAP = 3
 #: An array of so many elements is not kept alive for a view that shows a small part of it, and its work is
 #: not repeated all along a broadcast.
 _LARGE, _SMALL_PART = 1 << 16, 16
-_FOLDER = str(Path(__file__).parents[1])
-
-_places: dict[object, None] = {}
 
 
 def device_for(nodes: Sequence[LazyNode] = ()) -> Any:
@@ -66,7 +56,7 @@ def apply(function: Any, dtype: DType, operands: Sequence[LazyNode], cost: int =
             operands = [x if x.device is None else broadcast(moved(x, device), shape) for x in operands]
             break
     node = LazyNode((MAP, function, tuple(operands), ints), shape, dtype, device, cost)
-    return _bounded(node) if node.weight > _HEAVY else node
+    return bounded(node)
 
 
 def retyped(node: LazyNode, dtype: DType) -> LazyNode:
@@ -91,7 +81,7 @@ def gather(
     sources = tuple(_to_be_reindexed(_on(source, device), shape) for source in sources)
     node = LazyNode((GATHER, (function, *static), sources, tuple(ints)), shape, dtype, device, _CHEAP)
     node.is_nested = any(source.work for source in sources)
-    return _bounded(node) if node.weight > _HEAVY else node
+    return bounded(node)
 
 
 def view(node: LazyNode, index_map: IndexMap) -> LazyNode:
@@ -141,7 +131,7 @@ def update(old: LazyNode, index_map: IndexMap, new: LazyNode) -> LazyNode:
     numbers += tuple(length for length, is_cut in zip(index_map.shape, cut, strict=True) if is_cut)
     node = LazyNode((UPDATE, (pattern, cut), (old, new), numbers), old.shape, old.dtype, old.device, _CHEAP)
     node.is_nested = True
-    return _bounded(node) if node.weight > _HEAVY else node
+    return bounded(node)
 
 
 def moved(node: LazyNode, device: Any) -> LazyNode:
@@ -168,7 +158,7 @@ def checked(node: LazyNode) -> LazyNode:
             unwrap(array).settle()
         except KernelError as error:
             kind = next((kind for kind in (IndexError, ValueError) if isinstance(error, kind)), None)
-            if kind is None or not error.filename.startswith(_FOLDER):
+            if kind is None or not error.filename.startswith(PACKAGE):
                 raise
             raise kind(str(error).splitlines()[0]) from None
     return node
@@ -183,21 +173,3 @@ def _to_be_reindexed(node: LazyNode, shape: Shape) -> LazyNode:
         evaluate(node)
     node.is_viewed = True
     return node
-
-
-def _bounded(node: LazyNode) -> LazyNode:
-    node.weight = true_weight(node)
-    if node.weight > _HEAVY:
-        place = _place(), node.form[1]
-        if place in _places or node.weight > _HEAVIEST:
-            remember(_places, place, None, _MOST_PLACES)
-            evaluate(node)
-    return node
-
-
-def _place() -> object:
-    """The instruction of the user's program that is running."""
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_filename.startswith(_FOLDER):
-        frame = frame.f_back
-    return frame and (frame.f_code.co_filename, frame.f_code.co_firstlineno, frame.f_lasti)

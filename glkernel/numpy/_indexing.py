@@ -124,7 +124,12 @@ def setitem(array: Array, key: Any, value: Any) -> None:
     items, is_advanced = _parse(key, array.ndim)
     if not is_advanced:
         return store(_basic(array, items), value)
-    if len(items) == 1 and items[0].axes == array.ndim and items[0].values.dtype == BOOL and np.ndim(value) > 1:
+    if (
+        len(items) == 1
+        and items[0].axes == array.ndim
+        and items[0].values.dtype == BOOL
+        and np.ndim(value) > 1
+    ):
         raise TypeError(
             "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input, "
             f"input has {np.ndim(value)} dimensions"

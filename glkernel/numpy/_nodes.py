@@ -40,7 +40,8 @@ class LazyNode:
     """
 
     __slots__ = (
-        "cost", "device", "dtype", "form", "is_nested", "is_viewed", "shape", "was_fused", "weight", "work",
+        "cost", "device", "dtype", "form", "is_nested", "is_viewed", "place", "shape", "was_fused", "weight",
+        "work",
     )  # fmt: skip
     work: int
     weight: int
@@ -49,6 +50,7 @@ class LazyNode:
     def __init__(self, form: Form, shape: Shape, dtype: DType, device: Any, cost: int = 0) -> None:
         self.form, self.shape, self.dtype, self.device = form, shape, dtype, device
         self.is_viewed = self.was_fused = is_nested = False
+        self.place: Hashable = None
         self.cost = work = cost
         weight = cost + len(form[3])
         previous = None
@@ -83,23 +85,3 @@ def size_of(shape: Sequence[int]) -> int:
     """For heuristics: it ties no recording to the shape."""
     size: int = example_of(math.prod(shape))
     return size
-
-
-def true_weight(root: LazyNode) -> int:
-    """Its weight, counting only once what one shader would compute once."""
-    arrays: dict[Hashable, int] = {}
-
-    def at_one_index(node: LazyNode, seen: set[LazyNode]) -> int:
-        op, detail, operands, numbers = node.form
-        if op == LOAD:
-            arrays[detail[1]] = node.weight
-        if op == LOAD or node in seen:
-            return 0
-        seen.add(node)
-        total = node.cost + len(numbers)
-        for position, operand in enumerate(operands):
-            is_in_place = op == MAP or (op == UPDATE and position == 0)
-            total += at_one_index(operand, seen if is_in_place else set())
-        return total
-
-    return at_one_index(root, set()) + sum(arrays.values())

@@ -132,9 +132,7 @@ class Ufunc(Stateless):
             nodes[1] = graph.scalar(numbers[0], nodes[1].dtype, is_operand=True)
         return graph.apply(loop.function, loop.output, nodes, loop.cost)
 
-    def _beyond_range(
-        self, operands: Sequence[Any], kinds: Sequence[Kind], dtype: DType
-    ) -> LazyNode | None:
+    def _beyond_range(self, operands: Sequence[Any], kinds: Sequence[Kind], dtype: DType) -> LazyNode | None:
         """Ints are compared by value, so Python's need not fit the type of the other."""
         limits = np.iinfo(dtype)
         for side, (operand, kind) in enumerate(zip(operands, kinds, strict=True)):

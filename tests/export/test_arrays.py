@@ -18,7 +18,9 @@ def sharpen(m, image, amount):
 
 
 def test_slices_and_reductions_take_other_sizes(each_visit):
-    each_visit.export(gk.pipeline(lambda a, b: sharpen(xp, a, b)), np.zeros((5, 6), np.float32), 1.0, name="f")
+    each_visit.export(
+        gk.pipeline(lambda a, b: sharpen(xp, a, b)), np.zeros((5, 6), np.float32), 1.0, name="f"
+    )
     image = RNG.random((29, 2053), np.float32)
     results = each_visit.run("return f(image, 1.5);", image=image)
     for got, expected in zip(results, sharpen(np, image, 1.5), strict=True):

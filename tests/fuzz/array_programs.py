@@ -46,7 +46,9 @@ class Writer:
             indices = [self.random.randint(-length, length - (length > 0)) for _ in range(count)]
             forms = [self.slice(length)] * 4 + [str(indices[0]), f"None, {self.slice(length)}"]
             flags = f"np.arange({length}) % 3 == 0"
-            items.append(self.random.choice(forms + [str(indices), f"m.asarray({indices})", flags] * advanced))
+            items.append(
+                self.random.choice(forms + [str(indices), f"m.asarray({indices})", flags] * advanced)
+            )
         if self.random.random() < 0.2 or not items:
             items.insert(self.random.randint(0, len(items)), "...")
         return ", ".join(items)

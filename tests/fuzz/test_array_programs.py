@@ -4,7 +4,12 @@ import pytest
 
 from fuzz.array_programs import check
 
-SEEDS = {"webgl1": range(9), "minimal": range(9, 13), "webgl2": range(13, 16), "browser-webgl1": range(16, 18)}
+SEEDS = {
+    "webgl1": range(9),
+    "minimal": range(9, 13),
+    "webgl2": range(13, 16),
+    "browser-webgl1": range(16, 18),
+}
 
 
 @pytest.mark.parametrize("name", SEEDS)

@@ -24,15 +24,19 @@ def test_arrays_promote_as_in_numpy(default_device):
     ("expression", "dtype"),
     [
         ("xp.asarray([1.5])", "float32"), ("xp.asarray(1)", "int32"), ("xp.asarray([2**40])", "int64"),
-        ("xp.asarray([np.float64(1)])", "float64"), ("xp.asarray([1j])", "complex64"), ("f32 * 0.1", "float32"),
-        ("i32 * 0.5", "float32"), ("i32 / i32", "float32"), ("xp.sqrt(i32)", "float32"), ("i32.mean()", "float32"),
-        ("i64 * 0.5", "float64"), ("i64 / 2", "float64"), ("i64.mean()", "float64"), ("f32 * 1j", "complex64"),
-        ("(i32 > 0) + 1", "int32"), ("(i32 > 0).sum()", "int32"), ("i64.sum()", "int64"), ("i32 + f32", "float64"),
-        ("f32 * np.float64(2)", "float64"), ("i64 + [0.1]", "float64"), ("xp.add(1, 2)", "int32"),
+        ("xp.asarray([np.float64(1)])", "float64"), ("xp.asarray([1j])", "complex64"),
+        ("f32 * 0.1", "float32"), ("i32 * 0.5", "float32"), ("i32 / i32", "float32"),
+        ("xp.sqrt(i32)", "float32"), ("i32.mean()", "float32"), ("i64 * 0.5", "float64"),
+        ("i64 / 2", "float64"), ("i64.mean()", "float64"), ("f32 * 1j", "complex64"),
+        ("(i32 > 0) + 1", "int32"), ("(i32 > 0).sum()", "int32"), ("i64.sum()", "int64"),
+        ("i32 + f32", "float64"), ("f32 * np.float64(2)", "float64"), ("i64 + [0.1]", "float64"),
+        ("xp.add(1, 2)", "int32"),
     ],
 )  # fmt: skip
 def test_only_the_defaults_have_32_bits(default_device, expression, dtype):
-    arrays = {name: xp.asarray(np.ones(3, name[0] + str(int(name[1:]) // 8))) for name in ("f32", "i32", "i64")}
+    arrays = {
+        name: xp.asarray(np.ones(3, name[0] + str(int(name[1:]) // 8))) for name in ("f32", "i32", "i64")
+    }
     assert eval(expression, {"xp": xp, "np": np, **arrays}).dtype == dtype
 
 
@@ -76,7 +80,11 @@ def test_reductions_of_a_pending_array(default_device, axis, keepdims):
 def test_integer_totals_are_exact_or_raise(device):
     a = np.int32([2**31 - 1, 2**30, -(2**31), 16_777_217, -5] * 7)
     x = xp.asarray(a)
-    assert [int(x.sum(dtype=np.int64)), int(x.max()), int(x.argmin())] == [a.sum(dtype=np.int64), 2**31 - 1, 2]
+    assert [int(x.sum(dtype=np.int64)), int(x.max()), int(x.argmin())] == [
+        a.sum(dtype=np.int64),
+        2**31 - 1,
+        2,
+    ]
     assert int(x[:5].sum()) == a[:5].sum()
     with pytest.raises(OverflowError, match="int64"):
         int(x.sum())

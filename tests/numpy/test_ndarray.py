@@ -70,9 +70,10 @@ def test_a_total_is_replaced_in_place_as_numpys_scalars_are():
     "statement",
     [
         "a + a[:, :3]", "a[5]", "a[0, 0, 0]", "a[..., ...]", "a[1.0]", "a[[0, 5]]", "a[[0.5]]", "a[::0]",
-        "a[a[0] > 0]", "a[[0, 1], [0, 1, 2]]", "a[i]", "a[0] = a", "a[0] += a", "i += 0.5", "a & 1", "-(a > 0)",
-        "i ** -1", "i ** (i - 3)", "i + 2**40", "a.sum(axis=2)", "a.sum(axis=(0, 0))", "a[:0].max()",
-        "a.reshape(4, -1)", "a.transpose(0)", "bool(a)", "len(a[0, 0, ...])", "range(a[0, 0])", "a[i > 3] = [1, 2]",
+        "a[a[0] > 0]", "a[[0, 1], [0, 1, 2]]", "a[i]", "a[0] = a", "a[0] += a", "i += 0.5", "a & 1",
+        "-(a > 0)", "i ** -1", "i ** (i - 3)", "i + 2**40", "a.sum(axis=2)", "a.sum(axis=(0, 0))",
+        "a[:0].max()", "a.reshape(4, -1)", "a.transpose(0)", "bool(a)", "len(a[0, 0, ...])", "range(a[0, 0])",
+        "a[i > 3] = [1, 2]",
     ],
 )  # fmt: skip
 def test_errors_are_numpys_and_come_at_once(statement):

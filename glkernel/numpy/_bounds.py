@@ -1,0 +1,71 @@
+"""Keeping graphs small however long a loop runs, by cuts that make its pieces alike.
+
+A loop is known only by its *places*: the instructions of the user's program that make nodes. A heavy graph is
+cut where one was cut before, so that each piece is so many whole iterations. That fails where several
+variables feed each other: each piece would repeat the others' work. Those are evaluated at every iteration.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Hashable
+from pathlib import Path
+from types import FrameType
+
+from glkernel._common.caches import remember
+
+from ._fusion import WORTH_KEEPING, evaluate, is_worth_keeping
+from ._nodes import LOAD, MAP, UPDATE, LazyNode
+
+PACKAGE = str(Path(__file__).parents[1]) + os.sep
+#: From the first weight a graph is cut at a known place, and from the second at any.
+_HEAVY, _HEAVIEST = 128, 192
+_MOST_PLACES = 256
+
+_cuts: dict[Hashable, None] = {}
+_coupled: dict[Hashable, None] = {}
+
+
+def bounded(node: LazyNode) -> LazyNode:
+    """A new node, which may have been evaluated."""
+    if _coupled or node.work > WORTH_KEEPING or node.weight > _HEAVY:
+        node.place = place = _place(), node.form[1]
+        if node.weight > _HEAVY and place not in _coupled:
+            node.weight = _true_weight(node)
+        if place in _coupled:
+            evaluate(node)
+        elif node.weight > (_HEAVY if place in _cuts else _HEAVIEST):
+            remember(_cuts, place, None, _MOST_PLACES)
+            evaluate(node)
+    return node
+
+
+def _place() -> Hashable:
+    frame: FrameType | None = sys._getframe(3)
+    while frame and frame.f_code.co_filename.startswith(PACKAGE):
+        frame = frame.f_back
+    return frame and (frame.f_code.co_filename, frame.f_code.co_firstlineno, frame.f_lasti)
+
+
+def _true_weight(root: LazyNode) -> int:
+    """Its weight, counting only once what one shader would compute once."""
+    arrays: dict[Hashable, int] = {}
+
+    def at_one_index(node: LazyNode, seen: set[LazyNode]) -> int:
+        if is_worth_keeping(node):
+            remember(_coupled, node.place, None, _MOST_PLACES)
+            evaluate(node, False)
+        op, detail, operands, numbers = node.form
+        if op == LOAD:
+            arrays[detail[1]] = node.weight
+        if op == LOAD or node in seen:
+            return 0
+        seen.add(node)
+        total = node.cost + len(numbers)
+        for position, operand in enumerate(operands):
+            is_in_place = op == MAP or (op == UPDATE and position == 0)
+            total += at_one_index(operand, seen if is_in_place else set())
+        return total
+
+    return at_one_index(root, set()) + sum(arrays.values())
