@@ -18,7 +18,10 @@ from isolation import Worker
 import glkernel as gk
 
 #: Each is a module with `run(options)` and `report(results)`.
-PARTS = ("throughput", "branches", "bits", "wide", "fusion", "transfers", "overheads", "cold", "browser")
+PARTS = (
+    "throughput", "branches", "bits", "wide", "fusion", "fourier", "transfers", "overheads", "cold",
+    "browser",
+)  # fmt: skip
 #: These stop their own hung kernels. The others get `PART_LIMIT` times a kernel's limit.
 SELF_LIMITING = ("throughput", "cold")
 PART_LIMIT = 4

@@ -6,13 +6,12 @@ Results and errors are numpy's, except that the default dtypes are float32 and i
 views and a final reduction fuse into one shader. What is not here raises, and never runs on the CPU.
 """
 
-from typing import Any as _Any
-
 import numpy as _np
 
 from glkernel._api.methods import API_VERSIONS as _API_VERSIONS
 
-from ._array import lacking as _lacking
+from . import fft as fft
+from ._array import absent as _absent
 from ._array import ndarray as ndarray
 from ._conversion import *
 from ._creation import *
@@ -29,9 +28,4 @@ from ._shapes import *
 from ._taking import *
 
 __array_api_version__ = _API_VERSIONS[-1]
-
-
-def __getattr__(name: str) -> _Any:
-    if name.startswith("_") or name not in vars(_np):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    _lacking(name, AttributeError)
+__getattr__ = _absent(_np)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -220,6 +221,17 @@ def lacking(what: str, error: type[Exception] = TypeError) -> NoReturn:
     raise error(
         f"glkernel.numpy has no {what}. To use numpy's on the CPU, download the array with np.asarray(x)."
     )
+
+
+def absent(module: ModuleType, prefix: str = "") -> Callable[[str], Any]:
+    """The `__getattr__` for our counterpart of one of numpy's modules."""
+
+    def refuse(name: str) -> NoReturn:
+        if name.startswith("_") or name not in vars(module):
+            raise AttributeError(f"module 'glkernel.{module.__name__}' has no attribute {name!r}")
+        lacking(prefix + name, AttributeError)
+
+    return refuse
 
 
 def _make(storage: SharedStorage, steps: tuple[ViewStep, ...], shape: Shape, dtype: DType) -> ndarray:
