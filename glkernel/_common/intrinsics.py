@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .errors import Error
 from .random import random
 
-__all__ = ["current_thread", "normal", "random", "sample", "sample3d", "thread"]
+__all__ = ["current_thread", "normal", "normal_quantile", "random", "sample", "sample3d", "thread"]
 
 #: The polynomials for erfinv(x) / x in M. Giles, "Approximating the erfinv function", highest power first.
 _CENTRE = (
@@ -93,7 +93,12 @@ def normal(seed: ArrayLike, counter: ArrayLike) -> Any:
     It is the quantile of `random(seed, counter) + 2**-25`, and so lies within 5.42 of zero. Devices differ
     in its last bits. On the host the arguments may also be integer arrays that broadcast together.
     """
-    x = np.float32(2 * random(seed, counter) - (1 - 2**-24))
+    return normal_quantile(random(seed, counter))
+
+
+def normal_quantile(fraction: Any) -> Any:
+    """That of the middle of the interval of 2**-24 which starts at `fraction`."""
+    x = np.float32(2 * fraction - (1 - 2**-24))
     w = -np.log((1 - abs(x)) * (1 + abs(x)))
     ratio = np.where(w < 5, _polynomial(_CENTRE, w - 2.5), _polynomial(_TAILS, np.sqrt(abs(w)) - 3))
     return np.float32(2**0.5 * x * ratio)
