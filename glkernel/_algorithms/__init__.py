@@ -9,6 +9,10 @@
     buckets      `bucket_totals(keys, bins, weights)`
     scatter      `scatter(op, targets, values, size)`, `scatter_fetch(...)`, `last_writers(targets, size)`
     compaction   `Nonzeros(a)`
+    fft          `split(a)`, `transform(planes, axis, length)`, `join(planes)`
+    triangular   `solve(a, b)`, `determinant(a)`, `cholesky(a)`, on stacks of matrices
+    householder  `qr(a)`, on the same
+    random       `uniform(key, count)`, `normal(key, count)`, `up_to(key, count, largest)`
 
 Most work along one axis of a *view*, which `views` defines. They take arrays that are not empty, and
 validate nothing. All but `Nonzeros` only launch and reshape, so they can be recorded.

@@ -11,6 +11,7 @@ import numpy as _np
 from glkernel._api.methods import API_VERSIONS as _API_VERSIONS
 
 from . import fft as fft
+from . import linalg as linalg
 from . import random as random
 from ._array import absent as _absent
 from ._array import ndarray as ndarray
