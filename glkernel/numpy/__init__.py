@@ -17,16 +17,25 @@ from ._array import absent as _absent
 from ._array import ndarray as ndarray
 from ._conversion import *
 from ._creation import *
+from ._cumulative import *
 from ._data_types import *
+from ._einsum import *
 from ._elementwise import *
+from ._histograms import *
 from ._joining import *
 from ._matrices import *
+from ._nan import *
 from ._products import *
+from ._quantiles import *
 from ._ranges import *
 from ._rearranging import *
 from ._reductions import *
 from ._searching import *
+from ._sets import *
 from ._shapes import *
+from ._signals import *
+from ._sorting import *
+from ._statistics import *
 from ._taking import *
 
 __array_api_version__ = _API_VERSIONS[-1]

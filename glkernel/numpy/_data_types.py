@@ -7,39 +7,6 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy import (
-    complex64,
-    complex128,
-    complexfloating,
-    double,
-    dtype,
-    e,
-    euler_gamma,
-    float16,
-    float32,
-    float64,
-    floating,
-    inexact,
-    inf,
-    int8,
-    int16,
-    int32,
-    int64,
-    integer,
-    issubdtype,
-    nan,
-    newaxis,
-    number,
-    pi,
-    promote_types,
-    signedinteger,
-    single,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-    unsignedinteger,
-)
 
 from glkernel._api.array import Array
 from glkernel._api.device import Device
@@ -52,15 +19,25 @@ from ._operands import classify
 
 __all__ = [
     "__array_namespace_info__", "bool", "bool_", "can_cast", "complex64", "complex128", "complexfloating",
-    "double", "dtype", "e", "euler_gamma", "finfo", "float16", "float32", "float64", "floating", "iinfo",
-    "inexact", "inf", "int8", "int16", "int32", "int64", "integer", "iscomplexobj", "isdtype", "isrealobj",
-    "isscalar", "issubdtype", "nan", "ndim", "newaxis", "number", "pi", "promote_types", "result_type",
-    "shape", "signedinteger", "single", "size", "uint8", "uint16", "uint32", "uint64", "unsignedinteger",
+    "double", "dtype", "e", "errstate", "euler_gamma", "finfo", "float16", "float32", "float64", "floating",
+    "iinfo", "inexact", "inf", "int8", "int16", "int32", "int64", "integer", "intp", "iscomplexobj",
+    "isdtype", "isrealobj", "isscalar", "issubdtype", "nan", "ndim", "ndindex", "newaxis", "number", "pi",
+    "promote_types", "result_type", "s_", "shape", "signedinteger", "single", "size", "uint8", "uint16",
+    "uint32", "uint64", "unsignedinteger",
 ]  # fmt: skip
 
 bool = bool_ = np.bool_
+int8, int16, int32, int64, intp = np.int8, np.int16, np.int32, np.int64, np.intp
+uint8, uint16, uint32, uint64 = np.uint8, np.uint16, np.uint32, np.uint64
+float16, float32, float64, single, double = np.float16, np.float32, np.float64, np.single, np.double
+complex64, complex128 = np.complex64, np.complex128
+number, integer, signedinteger, unsignedinteger = np.number, np.integer, np.signedinteger, np.unsignedinteger
+inexact, floating, complexfloating = np.inexact, np.floating, np.complexfloating
+e, euler_gamma, inf, nan, newaxis, pi = np.e, np.euler_gamma, np.inf, np.nan, np.newaxis, np.pi
+
 #: These look at no element.
-ndim, shape, size = np.ndim, np.shape, np.size
+dtype, issubdtype, promote_types = np.dtype, np.issubdtype, np.promote_types
+ndim, shape, size, ndindex, s_, errstate = np.ndim, np.shape, np.size, np.ndindex, np.s_, np.errstate
 iscomplexobj, isrealobj, isscalar = np.iscomplexobj, np.isrealobj, np.isscalar
 
 _KINDS = {

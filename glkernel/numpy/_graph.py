@@ -24,6 +24,7 @@ _CHEAP = 3
 #: An array of so many elements is not kept alive for a view that shows a small part of it, and its work is
 #: not repeated all along a broadcast.
 _LARGE, _SMALL_PART = 1 << 16, 16
+_CHECKED = IndexError, ValueError, ZeroDivisionError
 
 
 def device_for(nodes: Sequence[LazyNode] = ()) -> Any:
@@ -157,7 +158,7 @@ def checked(node: LazyNode) -> LazyNode:
         try:
             unwrap(array).settle()
         except KernelError as error:
-            kind = next((kind for kind in (IndexError, ValueError) if isinstance(error, kind)), None)
+            kind = next((kind for kind in _CHECKED if isinstance(error, kind)), None)
             if kind is None or not error.filename.startswith(PACKAGE):
                 raise
             raise kind(str(error).splitlines()[0]) from None

@@ -48,9 +48,18 @@ def matrix_product(a: LazyNode, b: LazyNode) -> LazyNode:
 
 def sum_of_products(a: LazyNode, b: LazyNode, axes: tuple[int, ...]) -> LazyNode:
     """With the dtype, the rounding and the overflow of `matmul`, but fused. The nodes broadcast."""
-    working: DType = INT64 if a.dtype == INT32 else FLOAT32 if a.dtype == np.float16 else a.dtype
-    total = read(sum(ew.multiply.node(cast(a, working), cast(b, working)), axes, working))
-    return fitted(total, INT32) if a.dtype == INT32 else cast(total, a.dtype)
+    working = product_dtype(a.dtype)
+    return total_as(sum(ew.multiply.node(cast(a, working), cast(b, working)), axes, working), a.dtype)
+
+
+def product_dtype(dtype: DType) -> DType:
+    """What products of such numbers are made and added up in."""
+    return INT64 if dtype == INT32 else FLOAT32 if dtype == np.float16 else dtype
+
+
+def total_as(total: ndarray, dtype: DType) -> LazyNode:
+    """Back from `product_dtype`."""
+    return fitted(read(total), INT32) if dtype == INT32 else cast(read(total), dtype)
 
 
 def _delivered(node: LazyNode, out: Any, name: str) -> Any:
@@ -77,7 +86,7 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: DTypeLike | None = No
     return _delivered(sum_of_products(a, b, (0,)) if is_dot else matrix_product(a, b), out, "matmul")
 
 
-def _conjugate(node: LazyNode) -> LazyNode:
+def conjugated(node: LazyNode) -> LazyNode:
     return ew.conjugate.node(node) if node.dtype.kind == "c" else node
 
 
@@ -85,7 +94,7 @@ def vecdot(x1: Any, x2: Any, /, out: Any = None, *, axis: int = -1, dtype: DType
     """The dot products of the vectors along `axis`, of which the first are conjugated."""
     a, b = (read(moveaxis(node, axis, -1)) for node in factors(x1, x2, dtype=dtype))
     _require_aligned(a, len(a.shape) - 1, b, len(b.shape) - 1)
-    return _delivered(sum_of_products(_conjugate(a), b, (-1,)), out, "vecdot")
+    return _delivered(sum_of_products(conjugated(a), b, (-1,)), out, "vecdot")
 
 
 def matvec(x1: Any, x2: Any, /, out: Any = None) -> Any:
@@ -101,7 +110,7 @@ def vecmat(x1: Any, x2: Any, /, out: Any = None) -> Any:
     a, b = factors(x1, x2)
     if not a.shape or len(b.shape) < 2:
         raise ValueError("vecmat: an operand does not have enough dimensions")
-    return _delivered(read(matmul(asarray(_conjugate(a))[..., None, :], b)[..., 0, :]), out, "vecmat")
+    return _delivered(read(matmul(asarray(conjugated(a))[..., None, :], b)[..., 0, :]), out, "vecmat")
 
 
 def _contracted(a: LazyNode, b: LazyNode, first: Sequence[int], second: Sequence[int]) -> LazyNode:
@@ -150,7 +159,7 @@ def vdot(a: Any, b: Any, /) -> Any:
     left, right = factors(a, b)
     if left.shape != right.shape:
         return vecdot(ravel(left), ravel(right))
-    return result(sum_of_products(_conjugate(left), right, tuple(range(len(left.shape)))))
+    return result(sum_of_products(conjugated(left), right, tuple(range(len(left.shape)))))
 
 
 def outer(a: Any, b: Any, out: Any = None) -> Any:

@@ -23,15 +23,15 @@ from ._array import array_of, lacking, ndarray, read, result, view_of
 from ._conversion import asarray, on
 from ._creation import dtype_or, filled, new_shape
 from ._dtypes import COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, as_dtype, floating, promoted, real_dtype
-from ._joining import stack
+from ._joining import concat, stack
 from ._nodes import DType, LazyNode, Shape
-from ._operands import cast, classify, node_of
-from ._shapes import moveaxis
+from ._operands import cast, classify, common, node_of
+from ._shapes import atleast_1d, moveaxis, reshape
 from ._views import IndexMap
 
 __all__ = [
-    "arange", "fromfunction", "geomspace", "indices", "ix_", "linspace", "logspace", "meshgrid", "mgrid",
-    "ogrid",
+    "arange", "c_", "fromfunction", "geomspace", "indices", "ix_", "linspace", "logspace", "meshgrid",
+    "mgrid", "ogrid", "r_",
 ]  # fmt: skip
 
 #: Of a few operations on float64, in simple ones.
@@ -291,4 +291,21 @@ def _line(bounds: slice) -> ndarray:
     return line
 
 
+class _SliceJoin(Stateless):
+    """Indexed with arrays, numbers and slices, it joins them. A slice is a line, as in `mgrid`."""
+
+    def __init__(self, as_columns: bool) -> None:
+        self._as_columns = as_columns
+
+    def __getitem__(self, key: Any) -> Any:
+        items = key if isinstance(key, tuple) else (key,)
+        if any(isinstance(item, str) for item in items):
+            lacking("strings in r_ and c_")
+        parts = common(*[_line(item) if isinstance(item, slice) else item for item in items])
+        if not self._as_columns:
+            return concat([atleast_1d(part) for part in parts])
+        return concat([part if len(part.shape) > 1 else reshape(part, (-1, 1)) for part in parts], -1)
+
+
+r_, c_ = _SliceJoin(False), _SliceJoin(True)
 mgrid, ogrid = _SliceGrid(False), _SliceGrid(True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from glkernel._algorithms.views import first_where
+from glkernel._api.symbols import Symbol
 
 from . import _elementwise as ew
 from . import _graph as graph
@@ -16,7 +17,7 @@ from . import _views as views
 from ._array import array_of, lacking, ndarray, read, result
 from ._conversion import asarray
 from ._creation import new_shape
-from ._dtypes import BOOL, FLOAT64, INT32, INT64, promoted
+from ._dtypes import BOOL, INT32, INT64, promoted
 from ._fusion import evaluate
 from ._joining import stack
 from ._nodes import LazyNode
@@ -51,34 +52,29 @@ def argwhere(x: Any, /) -> ndarray:
 
 
 def comparable(*values: Any) -> list[LazyNode]:
-    """In the dtype in which numpy searches and matches them, where Python's numbers have 64 bits."""
+    """In one dtype, which is wide enough that no int is rounded or out of its range."""
     operands, kinds = zip(*map(classify, values), strict=True)
     dtype = promoted(*kinds)
     for operand, kind in zip(operands, kinds, strict=True):
-        if kind is float and dtype != FLOAT64 and not _holds(operand, dtype, kinds):
-            dtype = promoted(dtype, FLOAT64)
-        elif kind is int and dtype.kind != "c" and not _holds(operand, dtype, kinds):
-            dtype = promoted(dtype, INT64)
-    return [
-        node if node.device else node_of(node) for node in converted(operands, kinds, [dtype] * len(kinds))
-    ]
-
-
-def _holds(numbers: Any, dtype: Any, kinds: Any) -> bool:
-    """Whether nothing is lost in `dtype`, of these numbers of Python's or of ints beside them."""
-    if type(numbers) not in (int, float, np.ndarray):
-        return True
-    if dtype.kind == "f" and any(
-        isinstance(kind, np.dtype) and not np.can_cast(kind, dtype) for kind in kinds
-    ):
-        return False
-    with np.errstate(all="ignore"):
-        return bool(np.array_equal(np.asarray(numbers).astype(dtype), numbers, equal_nan=True))
+        if isinstance(kind, np.dtype):
+            dtype = promoted(dtype, kind)
+        elif kind is int and dtype.kind in "iu" and type(operand) is not Symbol and np.size(operand):
+            limits = np.iinfo(dtype)
+            fits = limits.min <= int(np.min(operand)) and int(np.max(operand)) <= limits.max
+            dtype = dtype if fits else promoted(dtype, INT64)
+    nodes = converted(operands, kinds, [dtype] * len(kinds))
+    return [graph.moved(node, graph.device_for(nodes)) for node in nodes]
 
 
 def _is_before(a: Any, b: Any) -> Any:
     """In the order of `sort`, which has NaN last."""
     return a < b or (b != b and a == a)
+
+
+def _is_before_complex(a: Any, b: Any) -> Any:
+    nans = [(2 if z.real != z.real else 0) + (1 if z.imag != z.imag else 0) for z in (a, b)]
+    by_parts = _is_before(a.real, b.real) or (not _is_before(b.real, a.real) and _is_before(a.imag, b.imag))
+    return by_parts if nans[0] == nans[1] else nans[0] < nans[1]
 
 
 def _place(
@@ -99,7 +95,8 @@ def places_in(ordered: LazyNode, values: LazyNode, is_right: bool) -> LazyNode:
         return graph.scalar(0, INT32, values.shape, ordered.device)
     evaluate(ordered)
     ints = length, length.bit_length()
-    found = graph.gather(_place, values.shape, INT32, [ordered, values], ints, (is_right, _is_before))
+    before = _is_before_complex if ordered.dtype.kind == "c" else _is_before
+    found = graph.gather(_place, values.shape, INT32, [ordered, values], ints, (is_right, before))
     evaluate(found)
     return found
 
@@ -111,8 +108,6 @@ def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) ->
     ordered, values = comparable(x1, x2)
     if len(ordered.shape) != 1:
         raise ValueError(f"searchsorted needs a 1-d array, not one of shape {views.show(ordered.shape)}")
-    if ordered.dtype.kind == "c":
-        lacking("searchsorted of complex numbers")
     if sorter is not None:
         if np.shape(sorter) != ordered.shape:
             raise ValueError("sorter.size must equal a.size")

@@ -78,7 +78,7 @@ def _resolved(indices: Any, node: LazyNode, axis: int, mode: str = "raise") -> L
     return cast(read(ew.remainder(wide, length) if mode == "wrap" else ew.clip(wide, 0, length - 1)), INT32)
 
 
-def _along(x: Any, axis: int | None) -> tuple[LazyNode, int]:
+def along(x: Any, axis: int | None) -> tuple[LazyNode, int]:
     node = node_of(x)
     node = read(reshape(node, -1)) if axis is None or not node.shape else node
     return node, views.axis_number(axis or 0, len(node.shape))
@@ -86,7 +86,7 @@ def _along(x: Any, axis: int | None) -> tuple[LazyNode, int]:
 
 def take(x: Any, /, indices: Any, axis: int | None = None, out: Any = None, mode: str = "raise") -> Any:
     """The elements at these indices along `axis`, or of the flattened array."""
-    node, axis = _along(x, axis)
+    node, axis = along(x, axis)
     return deliver(taken(node, _resolved(indices, node, axis, mode), axis), out)
 
 
@@ -106,7 +106,7 @@ def _matching(node: LazyNode, indices: Any, axis: int) -> LazyNode:
 
 def take_along_axis(x: Any, /, indices: Any, axis: int | None = -1) -> ndarray:
     """From each 1-d slice along `axis`, the elements that the matching slice of `indices` names."""
-    node, axis = _along(x, axis)
+    node, axis = along(x, axis)
     return array_of(taken_along(node, _matching(node, indices, axis), axis))
 
 
@@ -119,13 +119,13 @@ def _target(x: Any, function: str) -> ndarray:
 def put_along_axis(x: Any, /, indices: Any, values: Any, axis: int | None) -> None:
     """Write to the elements that `take_along_axis` reads."""
     target = _target(x, "put_along_axis")
-    node, along = _along(target, axis)
+    node, axis = along(target, axis)
     ndim, copy = len(node.shape), array_of(node)
     key = [
         positions(views.replaced((1,) * ndim, one, length), one, node.device)
         for one, length in enumerate(node.shape)
     ]
-    key[along] = _matching(node, indices, along)
+    key[axis] = _matching(node, indices, axis)
     copy[tuple(map(array_of, key))] = values
     write(target, graph.reshape(read(copy), target.shape))
 
@@ -233,7 +233,7 @@ def _on_host(places: Any, length: int, function: str) -> Any:
 
 def delete(x: Any, /, obj: Any, axis: int | None = None) -> ndarray:
     """Without the slices along `axis` that an int, a slice, a list or a mask names."""
-    node, axis = _along(x, axis)
+    node, axis = along(x, axis)
     length = node.shape[axis]
     if isinstance(obj, Array) and obj.ndim:
         is_kept = array_of(graph.scalar(True, BOOL, (length,), node.device))
@@ -248,7 +248,7 @@ def delete(x: Any, /, obj: Any, axis: int | None = None) -> ndarray:
 
 def insert(x: Any, /, obj: Any, values: Any, axis: int | None = None) -> ndarray:
     """With `values` before the slices along `axis` that an int, a slice or a list names."""
-    node, axis = _along(x, axis)
+    node, axis = along(x, axis)
     length, ndim = node.shape[axis], len(node.shape)
     places = _on_host(obj, length, "insert")
     new = node_of(values, node.dtype)

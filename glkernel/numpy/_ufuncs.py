@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from glkernel import ops
 from glkernel._api.array import Array, passed_dtype
 from glkernel._api.methods import Stateless, namespace
 from glkernel._api.symbols import example_of
@@ -17,10 +18,11 @@ from . import _elements as elements
 from . import _graph as graph
 from . import _views as views
 from ._array import alias, lacking, read, result, write
-from ._dtypes import BOOL, INT64, Kind, as_dtype, is_wide, narrowed
+from ._dtypes import BOOL, FLOAT32, INT32, INT64, Kind, as_dtype, is_wide, narrowed, promoted
+from ._fusion import evaluate
 from ._lowering import Instruction, lower
 from ._nodes import LOAD, MAP, SCALAR, DType, LazyNode
-from ._operands import cast, classify, convert, converted, node_of, refuse, truth
+from ._operands import cast, classify, convert, converted, for_operations, node_of, refuse, truth
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 #: These are a few instructions. Any other counts as a maths function.
@@ -164,6 +166,20 @@ class Ufunc(Stateless):
         """The function of every pair of an element of `a` and one of `b`."""
         left, right = node_of(a), node_of(b)
         return self(graph.reshape(left, (*left.shape, *[1] * len(right.shape))), right, **options)
+
+    def at(self, a: Any, indices: Any, b: Any = None, /) -> None:
+        """As numpy's, for add and subtract: in place, and once for each time that an element is named."""
+        if self._function not in (np.add, np.subtract) or not isinstance(a, Array):
+            lacking(f"{self.__name__}.at of {type(a).__module__}.{type(a).__name__}")
+        if b is None:
+            raise ValueError("second operand needed for ufunc")
+        old = for_operations(read(a))
+        values = node_of(b, promoted(old.dtype, classify(b)[1]))
+        values = values if self._function is np.add else ufunc(np.negative).node(values)
+        is_number = values.form[0] == SCALAR and not values.shape and old.dtype in (FLOAT32, INT32)
+        addends = values.form[3][0] if is_number else evaluate(values)
+        new = graph.checked(read(ops.scatter_add(evaluate(old), indices, addends)))
+        write(a, cast(new, a.dtype))
 
     def __repr__(self) -> str:
         return f"<glkernel.numpy ufunc {self.__name__!r}>"

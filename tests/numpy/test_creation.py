@@ -23,7 +23,7 @@ import glkernel.numpy as xp
     x, y = np.meshgrid(v, w); x[0] = 1; x, v
     np.mgrid[0:3, 1:9:2], np.mgrid[0:1:5j, :3], np.ogrid[:3, -1:1:5j], np.mgrid[2:7]  # numpy 2.0
     np.indices((3, 5)), np.indices((3, 5), sparse=True), np.fromfunction(lambda i, j: i / (j + 1), (3, 5))
-    m[np.ix_([0, 3], k > 1)]
+    m[np.ix_([0, 3], k > 1)], np.r_[v, 1, 0:1:3j], np.r_[2:5, k], np.c_[w, m]
     np.eye(3), np.eye(5, 7, 2, bool), np.eye(3, k=-9), np.identity(2, np.int8), np.tri(5, 3, -1)
     np.tril(t, 1), np.triu(km, -2), np.triu(w), np.tril_indices(5, 1, 3), np.triu_indices(4, 1)
     np.diag(w), np.diag(k, -2), np.diag(m, 3), np.diagflat(n[:2], 1), sq[np.diag_indices(5)]

@@ -39,6 +39,8 @@ from support.spellings import agrees, fails_alike, lines
     np.delete(m, 1, 0), np.delete(m, slice(1, 30, 2)), np.delete(v, k), np.delete(m, k > 1, 1)
     np.insert(v, 2, 9), np.insert(m, 1, w, 1), np.insert(v, [1, -1, 1], [4, 5, 6]), np.insert(m, [1], 3, 0)
     np.insert(v, 7, w)
+    np.add.at(v, k, 1); np.subtract.at(m.T, (k, k), v); np.add.at(km, k, 2); v, m, km
+    np.add.at(i64, k, -3); np.add.at(f64, [0, 0], 0.1); i64, f64
 """)
 def test_results_are_numpys(default_device, line):
     agrees(line)
@@ -81,6 +83,7 @@ def test_on_every_profile(device, line):
     np.take(v, v)
     np.take_along_axis(m, k, 0)
     np.put(v, [9], 1)
+    np.add.at(v, k + 5, 1)
     np.copyto(k, v)
     np.compress([0] * 7 + [1], v)
     np.choose(k, [1, 2])

@@ -17,6 +17,11 @@ import glkernel.numpy as xp
     np.tensordot(t, w, (1, 0))
     np.vecdot(z, v), np.vecdot(t, w[:, None], axis=-2), np.matvec(t, v), np.vecmat(z, n)  # numpy 2.2
     np.kron(n, u8), np.kron(w, n), np.cross(n, w[:3]), np.cross(t, t[::-1, :1], axis=0)
+    np.einsum("ij,jk", m, n), np.einsum("ij,kj->ki", m, t[0]), np.einsum("bij,bkj->bik", t, t)
+    np.einsum("ii", sq), np.einsum("ii->i", sq), np.einsum("i...j->j...", t), np.einsum("ba", km)
+    np.einsum("...j,...j", t, m), np.einsum("i,j", k, k), np.einsum("ij,ij->", u8, u8), np.einsum("ij->j", km)
+    np.einsum("ij,jk,kl->il", sq, m, n), np.einsum("ij,ij->i", m, v[None]), np.einsum(t, [0, 1, 2], v, [2])
+    np.einsum("ii->i", sq)[:] = 3; np.einsum("ij,jk->ik", m, m.T)[0] = 1; sq, m
 """)
 def test_results_are_numpys(default_device, line):
     agrees(line)
@@ -31,6 +36,12 @@ def test_results_are_numpys(default_device, line):
     np.tensordot(t, m, 1)
     np.vecdot(m, v[:1])  # numpy 2.0
     np.cross(v, v)
+    np.einsum("ij,jk", m, m)
+    np.einsum("ii", m)
+    np.einsum("i", m)
+    np.einsum("ij->k", m)
+    np.einsum("...j->j", m)
+    np.einsum("ij,j", m)
     m @= n; m  # numpy 1.25
 """)
 def test_errors_are_numpys(default_device, line):

@@ -1,5 +1,6 @@
 """Runs one line of a script with numpy and with glkernel.numpy, and compares all that comes of it."""
 
+import re
 import warnings
 
 import numpy as np
@@ -37,25 +38,15 @@ _NARROW = {"float64": "float32", "complex128": "complex64", "int64": "int32", "u
 _TOLERANCES = {16: 2e-3, 32: 2e-6, 64: 1e-12}
 
 
-class _Arrays(dict):
-    """Each is copied when a line first uses it."""
-
-    def __init__(self, module):
-        super().__init__(np=module)
-        self._module = module
-
-    def __missing__(self, name):
-        return self.setdefault(name, self._module.array(ARRAYS[name]))
-
-
 def run(line, module):
     """The value of the last of the line's statements."""
     *statements, last = line.split("; ")
-    names = _Arrays(module)
+    names = {name: module.array(ARRAYS[name]) for name in set(re.findall(r"\w+", line)) & set(ARRAYS)}
+    names["np"] = module
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        exec("\n".join(statements), {"np": module}, names)
-        return eval(last, {"np": module}, names)
+        exec("\n".join(statements), names)
+        return eval(last, names)
 
 
 def assert_same(found, expected, line=""):
