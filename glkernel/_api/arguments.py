@@ -123,13 +123,14 @@ class Arguments:
     A pipeline has no `precision`, and so no `types()`: it leaves each value to the kernels that get it.
     """
 
-    __slots__ = ("_is_full", "_is_open", "_records", "arrays", "key", "scalars", "subclassed")
+    __slots__ = ("_is_full", "_is_open", "_records", "arrays", "key", "scalars", "subclassed", "tables")
 
     def __init__(
         self, parameters: Parameters, values: Sequence[Any], precision: ir.Precision | None = "single"
     ) -> None:
         self._is_full, self._is_open = precision == "full", precision is None
         self.arrays: list[Array | NDArray[Any]] = []
+        self.tables: tuple[NDArray[Any], ...] = ()
         self.scalars: list[Any] = []
         self.subclassed: dict[int, Any] = {}
         self._records = parameters.records
@@ -219,6 +220,15 @@ class Arguments:
     def dtypes(self) -> list[ir.DType]:
         """Those in which the kernel takes `self.arrays`."""
         return [key[0] for key in _leaves(self.key) if isinstance(key, tuple)]
+
+    def add_tables(self, tables: tuple[NDArray[Any], ...]) -> None:
+        """The kernel's captured arrays follow the others in `self.arrays`."""
+        self.tables = tables
+        self.arrays += tables
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Those of `self.arrays`. Where a pipeline is recorded for any size, they are the example's."""
+        return [tuple([getattr(n, "example", n) for n in array.shape]) for array in self.arrays]
 
     def check_scalars(self, parameters: Parameters) -> None:
         """Warn of any that single precision ruins."""

@@ -46,6 +46,15 @@ Shape = SupportsIndex | Sequence[SupportsIndex]
 _MOST_SIGNATURES = 64
 #: Translations kept for one signature, each for other captured values.
 _MOST_CAPTURES = 4
+#: The same, where each may also be for other lengths.
+_MOST_LENGTHS = 16
+
+
+class _Translated(ResumingLauncher):
+    """With what `frontend.Translation` says of its calls."""
+
+    tables: tuple[NDArray[Any], ...]
+    suits: Callable[[Sequence[tuple[int, ...]]], bool] | None
 
 
 class Kernel(Decorated):
@@ -75,7 +84,7 @@ class Kernel(Decorated):
         self._static, self._shape = static_names(static), shape
         self._host_code = shape_function(shape, self._source)
         self._parameters = Parameters(function, self._static)
-        self._translations: dict[tuple[object, int], list[Launcher]] = {}
+        self._translations: dict[tuple[object, int], list[_Translated]] = {}
 
     def __call__(self, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> Any:
         """Run on the device, and return a numpy array that the caller owns.
@@ -223,11 +232,18 @@ class Kernel(Decorated):
         if arguments.scalars:
             arguments.check_scalars(self._parameters)
         extents = self._default_shape(arguments) if shape is None else launch_shape(shape)
-        key = arguments.key, len(extents)
+        return self._launcher((arguments.key, len(extents)), arguments, self._precision), arguments, extents
+
+    def _launcher(self, key: tuple[object, int], arguments: Arguments, precision: ir.Precision) -> Launcher:
+        """The translation for this call. Any arrays that it captured are added to the arguments."""
         for launcher in self._translations.get(key, ()):
-            if launcher.is_current():
-                return launcher, arguments, extents
-        return self._translate(key, arguments, self._precision), arguments, extents
+            if (launcher.suits is None or launcher.suits(arguments.shapes())) and launcher.is_current():
+                break
+        else:
+            launcher = self._translate(key, arguments, precision)
+        if launcher.tables:
+            arguments.add_tables(launcher.tables)
+        return launcher
 
     def _default_shape(self, arguments: Arguments) -> tuple[int, ...]:
         return default_shape(self.__name__, self._host_code, self._parameters, arguments)
@@ -240,14 +256,14 @@ class Kernel(Decorated):
             return None
         try:
             full = Arguments(self._parameters, unnarrowed(self._parameters.match(args, kwargs)), "full")
-            key = ("full", full.key), len(shape)
-            known = (launcher for launcher in self._translations.get(key, ()) if launcher.is_current())
-            launcher = next(known, None) or self._translate(key, full, "full")
+            launcher = self._launcher((("full", full.key), len(shape)), full, "full")
         except (CompileError, LimitError):
             return None
         return Call(launcher.kernel, _host_arrays(launcher, full), full.scalars, shape)
 
-    def _translate(self, key: tuple[object, int], arguments: Arguments, precision: ir.Precision) -> Launcher:
+    def _translate(
+        self, key: tuple[object, int], arguments: Arguments, precision: ir.Precision
+    ) -> _Translated:
         function, types = self._function, arguments.types()
         if isinstance(self._source, MethodType) and not isinstance(
             self._source.__self__, tuple | int | float
@@ -263,12 +279,14 @@ class Kernel(Decorated):
                     checks=self._checks,
                     max_iterations=self._max_iterations,
                     precision=precision,
+                    shapes=arguments.shapes(),
                 )
         except (CompileError, LimitError) as error:
             raise error.with_traceback(None) from None
         translated = replace(translation.kernel, fastmath=self._fastmath)
-        launcher = ResumingLauncher(translated, translation.captures.unchanged)
-        earlier = self._translations.get(key, [])[: _MOST_CAPTURES - 1]
+        launcher = _Translated(translated, translation.captures.unchanged)
+        launcher.tables, launcher.suits = translation.tables, translation.suits
+        earlier = self._translations.get(key, [])[: (_MOST_LENGTHS if launcher.suits else _MOST_CAPTURES) - 1]
         remember(self._translations, key, [launcher, *earlier], _MOST_SIGNATURES)
         return launcher
 

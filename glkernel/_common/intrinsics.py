@@ -111,19 +111,22 @@ def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
     return total
 
 
-def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> float:
-    """Read a 2-D array at float coordinates, with element centres at whole numbers.
+def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> Any:
+    """Read an image at float coordinates, with element centres at whole numbers.
 
     `filter` is "linear" or "nearest" (halves round up). `edge` says what lies outside the array:
     "clamp" repeats the border, "wrap" tiles the array, "mirror" tiles it with every other copy
-    flipped (`b a | a b c | c b`), and "zero" gives 0. The result is a float.
+    flipped (`b a | a b c | c b`), and "zero" gives 0. The result is a float, or for an image of
+    shape (height, width, channels) an array of one for each channel.
 
     In `scipy.ndimage` these are the modes "nearest", "grid-wrap", "reflect" and "grid-constant".
     scipy's own "mirror", which does not repeat the border, is another thing.
     """
     _require_known(filter, edge)
+    if len(image.shape) == 3:
+        return np.array([sample(image[:, :, c], y, x, filter, edge) for c in range(image.shape[2])])
     if len(image.shape) != 2:
-        raise ValueError(f"sample reads a 2-D array, not a {len(image.shape)}-D one")
+        raise ValueError(f"sample reads a 2-D or 3-D array, not a {len(image.shape)}-D one")
     row, down = _split(y, image.shape[0], edge)
     column, across = _split(x, image.shape[1], edge)
     if filter == "nearest":

@@ -25,6 +25,7 @@ from .passes.facts import Interval
 from .passes.flatten import Thread, flatten
 from .passes.host import Host
 from .passes.lookups import hoist_lookups
+from .passes.scalars import replace_lists
 from .passes.slicing import slice_bits
 from .passes.unroll import unroll
 
@@ -57,6 +58,11 @@ class Stage(Generic[T]):
 def _lookups(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
     """Put the long sequences that loops step through into lists."""
     return hoist_lookups(kernel)
+
+
+def _scalars(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
+    """Give each item a variable of its own, in the lists that are indexed only by constants."""
+    return replace_lists(kernel)
 
 
 def _wide(kernel: ir.Kernel, c: Compilation) -> ir.Kernel:
@@ -113,6 +119,7 @@ def _glsl(planned: tuple[DrawPlan, list[FragmentOutputs]], c: Compilation) -> Pr
 PASSES: tuple[Stage[Any], ...] = (
     Stage("frontend", lambda kernel, _: kernel, forms.STATEMENTS),  # the input, to verify and show
     Stage("lookups", _lookups, forms.STATEMENTS),
+    Stage("scalars", _scalars, forms.STATEMENTS),
     Stage("wide", _wide, forms.LOWERED),
     Stage("ranges", _ranges, forms.LOWERED),
     Stage("unroll", _unroll, forms.LOWERED),

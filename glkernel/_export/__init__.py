@@ -86,7 +86,7 @@ def _describe_kernel(
     kernel: Kernel, examples: tuple[Any, ...], shape: Shape | None
 ) -> tuple[CallSignature, list[Usage]]:
     function, compiled, arguments, extents = specialise(kernel, examples, shape)
-    results = tuple(ArrayType(result.dtype, compiled.rank + result.trailing) for result in compiled.results)
+    results = tuple(ArrayType(result.dtype, compiled.rank + len(result.shape)) for result in compiled.results)
     shapes = tuple(result_shape(result, extents) for result in compiled.results)
     given = tuple(array.shape for array in arguments.arrays)
     images = tuple(
@@ -102,6 +102,7 @@ def _describe_kernel(
         images,
         compiled.precision,
         default_shape(kernel, examples) if shape is None else None,
+        arguments.tables,
     )
     return signature, [Usage(compiled, extents, given, tuple(arguments.scalars))]
 

@@ -34,7 +34,8 @@ def _channels_read(kernel: ir.Kernel, image: ir.Buffer) -> tuple[bool, int]:
         reach |= {v: int(v.value) for v in walk.operands(s) if isinstance(v, ir.Const) and _is_natural(v)}
         if isinstance(s, ir.For) and s.start in reach and s.step in reach:
             reach[s.counter] = reach.get(s.stop, 1) - 1
-    counts, highest = any(extent in result.values for result in kernel.results), 0
+    counts = extent.axis in dict(image.lengths) or any(extent in result.values for result in kernel.results)
+    highest = 0
     for s in statements:
         if isinstance(s, ir.Check) or extent not in walk.operands(s):
             continue

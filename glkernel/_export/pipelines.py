@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import heapq
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +22,7 @@ from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host
 
 from .formulas import MergedFormula
-from .plan import Json, UniqueList
+from .plan import Json, UniqueList, array_json
 from .tiers import Shape, Usage, is_wide
 
 #: The `WIDE_OPERATIONS` that _js/wide_formula.js has.
@@ -113,7 +112,7 @@ class ExportedPipeline:
                 heapq.heappush(free, register)
         return {
             "formula": merged.to_json(),
-            "constants": list(map(_constant, self._constants.values())),
+            "constants": list(map(array_json, self._constants.values())),
             "commands": commands.items,
             "order": order,
             "results": [registers[number] for number in recording.results],
@@ -144,11 +143,3 @@ def _with_one_dtype_each(
             if n != number
         ]
     return replace(recording, commands=(*conversions, *recording.commands)), dtypes
-
-
-def _constant(array: np.ndarray[Any, Any]) -> Json:
-    is_small = ir.ELEMENTS[host.exact_dtype(array.dtype, "a constant")].stored == "float32"
-    data = base64.b64encode(
-        array.astype("<f4" if is_small else array.dtype.newbyteorder("<")).tobytes()
-    ).decode()
-    return {"dtype": array.dtype.name, "shape": array.shape, "base64": data}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from glkernel._ir.target.layout import LAYOUT_FORMULA, LAYOUT_SLOTS, Encoding, e
 from glkernel._ir.target.profile import Profile
 from glkernel._ir.target.program import Pass, Program, Site, Surface
 from glkernel._ir.target.scalars import split
-from glkernel._runtime.host import SINGLE_DTYPES
+from glkernel._runtime.host import SINGLE_DTYPES, exact_dtype
 
 from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
@@ -71,6 +72,15 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
         "shaders": writer.shaders.items,
         "pieces": writer.pieces.items,
     }
+
+
+def array_json(array: np.ndarray[Any, Any]) -> Json:
+    """A constant array, as `Storage.uploadConstant` in _js/arrays.js takes it."""
+    is_small = ELEMENTS[exact_dtype(array.dtype, "a constant")].stored == "float32"
+    data = base64.b64encode(
+        array.astype("<f4" if is_small else array.dtype.newbyteorder("<")).tobytes()
+    ).decode()
+    return {"dtype": array.dtype.name, "shape": array.shape, "base64": data}
 
 
 def _slots_read(program: Program) -> Iterator[int]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.files import JS
@@ -20,6 +21,7 @@ from glkernel._ir.types import EXACT_TYPES, NARROW
 from glkernel._runtime.host import SINGLE_DTYPES
 
 from .formulas import number_text
+from .plan import array_json
 
 _COMMON = JS / "types.d.ts"
 _PAINTABLE = ("float16", "float32", "float64", "uint8")
@@ -35,7 +37,8 @@ class CallSignature:
     """`types` are the frontend's, one for each parameter. A pipeline has no `rank`.
 
     `images` has an `image_form` for each array among the arguments. At full `precision`, none is rounded.
-    `default_shape` is the formula of the launch shape, for calls that give none.
+    `default_shape` is the formula of the launch shape, for calls that give none. `tables` are the captured
+    arrays that a kernel reads as textures, after its arguments.
     """
 
     function: Callable[..., Any]
@@ -47,6 +50,7 @@ class CallSignature:
     images: tuple[dict[str, Any], ...]
     precision: ir.Precision
     default_shape: dict[str, Any] | None = None
+    tables: tuple[NDArray[Any], ...] = ()
 
     @property
     def is_wide(self) -> bool:
@@ -59,7 +63,7 @@ class CallSignature:
         first, shape = self.results[0], self.result_shapes[0]
         paintable = first.dtype in _PAINTABLE and first.rank == 3 and not self.returns_tuple
         # Where the channels are an axis of the launch, only a call fixes their number.
-        return paintable and (self.rank == 3 or shape[-1] in (3, 4))
+        return paintable and (self.rank == 3 or (self.rank in (2, None) and shape[-1] in (3, 4)))
 
     @property
     def takes_images(self) -> bool:
@@ -74,6 +78,7 @@ class CallSignature:
 
     def to_json(self) -> dict[str, Any]:
         images = iter(self.images)
+        optional = {"default_shape": self.default_shape, "tables": list(map(array_json, self.tables))}
         return {
             "parameters": [
                 {"name": name, "type": _json_type(kind, images, self.precision), "preset": preset}
@@ -82,7 +87,7 @@ class CallSignature:
             "rank": self.rank,
             "returns_tuple": self.returns_tuple,
             "colour": self.colour,
-        } | ({"default_shape": self.default_shape} if self.default_shape else {})
+        } | {name: value for name, value in optional.items() if value}
 
     def declarations(self) -> str:
         def results(generic: str) -> str:

@@ -172,7 +172,11 @@ def elements(usage: Usage) -> int:
 
 def with_extents(usage: Usage, resize: Callable[[int], int]) -> Usage:
     shape, *arrays = (_resized(one, resize) for one in (usage.shape, *usage.array_shapes))
-    return replace(usage, shape=shape, array_shapes=tuple(arrays))
+    kept = tuple(
+        tuple(dict(buffer.lengths).get(axis, extent) for axis, extent in enumerate(one))
+        for buffer, one in zip(usage.kernel.buffers, arrays, strict=True)
+    )
+    return replace(usage, shape=shape, array_shapes=kept)
 
 
 def _resized(shape: Shape, resize: Callable[[int], int]) -> Shape:

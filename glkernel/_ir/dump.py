@@ -62,7 +62,8 @@ class _Printer:
         yield from self.body(kernel.body)
         for result in kernel.results:
             values = self.values(result.values)
-            yield f"  result {result.dtype} " + (f"[{values}]" if result.trailing else values)
+            shape = f" of shape {result.shape}" * bool(result.rows)
+            yield f"  result {result.dtype} " + (f"[{values}]{shape}" if result.trailing else values)
 
     def body(self, body: ir.Body) -> Iterator[str]:
         for statement in body:
@@ -88,7 +89,7 @@ class _Printer:
                 shown = f" with {self.values(s.values)}" if s.values else ""
                 yield f"check {self.value(s.ok)} else {s.kind} {fill(s.message, {})!r}{shown}"
             case ir.If():
-                yield f"if {self.value(s.condition)}:"
+                yield f"if {'likely ' * s.likely}{self.value(s.condition)}:"
                 yield from self.body(s.then)
                 if s.otherwise:
                     yield "else:"

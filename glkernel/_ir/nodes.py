@@ -14,6 +14,7 @@ Rules, which `verify` enforces where it can:
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -40,13 +41,17 @@ class Span:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Buffer:
-    """An array that threads index. A `shared` one is a CUDA block's, and has a fixed `shape`."""
+    """An array that threads index. A `shared` one is a CUDA block's, and has a fixed `shape`.
+
+    `lengths` has an (axis, length) for each axis that the kernel is specialised on. No other length is taken.
+    """
 
     name: str
     dtype: DType
     rank: int
     space: Literal["global", "shared"] = "global"
     shape: tuple[int, ...] | None = None
+    lengths: tuple[tuple[int, int], ...] = ()
 
     @property
     def type(self) -> Type:
@@ -192,9 +197,12 @@ class Check:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class If:
+    """A variant may assume a `likely` condition, as it does that of a `Check`, if the host can prove it."""
+
     condition: Value
     then: Body
     otherwise: Body = ()
+    likely: bool = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -251,11 +259,19 @@ class Result:
     With `trailing`, the array has one more axis, which holds all of `values`. Values for `uint8`
     are ints from 0 to 255. Once wide types are lowered, each element's values are those of its stored
     words: one for each, or else its two halves of 16 bits, the lower first.
+
+    `rows` are the lengths of further axes before the trailing one. `values` then fill them all in C order.
     """
 
     dtype: DType
     values: tuple[Value, ...]
     trailing: bool = False
+    rows: tuple[int, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The axes that it adds to the launch's, before wide types are lowered."""
+        return (*self.rows, len(self.values) // math.prod(self.rows)) if self.trailing else ()
 
 
 @dataclass(frozen=True, eq=False, slots=True)

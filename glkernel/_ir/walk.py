@@ -67,7 +67,9 @@ def written(body: ir.Body) -> list[ir.Var | ir.LocalList]:
 def map_children(statement: ir.Statement, rewrite: Callable[[ir.Body], ir.Body]) -> ir.Statement:
     """The statement with each of its bodies rewritten."""
     if isinstance(statement, ir.If):
-        return ir.If(statement.condition, rewrite(statement.then), rewrite(statement.otherwise))
+        return ir.If(
+            statement.condition, rewrite(statement.then), rewrite(statement.otherwise), statement.likely
+        )
     if isinstance(statement, ir.Block | ir.Loop | ir.For):
         return replace(statement, body=rewrite(statement.body))
     return statement

@@ -147,6 +147,8 @@ export function instantiate(plan, given, { pixels, replay, wide } = {}) {
         else {
           const wanted = options ? options.shape : defaultShape(plan.default_shape, arrays, scalars);
           const shape = checkShape(wanted, plan.rank, "shape");
+          runner.tables ??= (plan.tables ?? []).map((table) => runner.storage.uploadConstant(table));
+          arrays.push(...runner.tables.map((table) => table.retain()));
           results.push(...runner.launch(0, arrays, scalars, shape, finish === download));
         }
         const finished = finish(results);

@@ -24,11 +24,7 @@ export function replay(runner, arrays, scalars) {
   const values = evaluate(pipeline.formula, [...sizes, ...scalars], runner.operations);
   runner.throwIfFailed(arrays);
   runner.fault = null;
-  runner.constants ??= pipeline.constants.map(({ dtype, shape, base64 }) => {
-    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-    const elements = dtype.endsWith("32") ? new Int32Array(bytes.buffer) : bytes;
-    return storage.uploadStored?.(dtype, shape, bytes) ?? storage.upload(dtype, shape, elements);
-  });
+  runner.constants ??= pipeline.constants.map((constant) => storage.uploadConstant(constant));
   const held = [...arrays, ...runner.constants].map((array) => array.retain());
   try {
     for (const index of pipeline.order) {

@@ -312,7 +312,7 @@ def _in_rects(launch: Launch) -> list[tuple[int, ...]]:
 
 
 def result_shape(result: ir.Result, shape: tuple[Any, ...]) -> tuple[Any, ...]:
-    return (*shape, len(result.values)) if result.trailing else shape
+    return (*shape, *result.shape)
 
 
 def placements(

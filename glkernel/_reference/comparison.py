@@ -79,9 +79,16 @@ def _width(dtype: np.dtype[Any]) -> int:
     return dtype.itemsize // (1 + (dtype.kind == "c")) if dtype.kind in "fc" else 4
 
 
+def _items(value: Any) -> list[Any]:
+    """Python's numbers, in C order."""
+    if isinstance(value, list | tuple):
+        return [item for part in value for item in _items(part)]
+    return list(np.ravel(value).tolist())
+
+
 def _row(values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """What CPython returned for a result of this dtype, with every bit of its ints."""
-    items = [np.asarray(item).item() for item in (values if isinstance(values, list) else [values])]
+    items = _items(values)
     if dtype.kind in "iu" and all(isinstance(n, int) and EXACT_TYPES[dtype.name].holds(n) for n in items):
         return np.array(items, dtype)
     return np.array(items, complex if complex in map(type, items) else float).ravel()

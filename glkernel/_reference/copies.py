@@ -15,12 +15,14 @@ from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glkernel._common import intrinsics
 
-from .arrays import CheckedArray
+from .arrays import given_array, narrowed
 from .library import BUILTINS, plain, stand_in
 from .numbers import literal
+from .rules import rules
 
 #: Marks the globals of a copied function.
 COPIED = "__glkernel_reference__"
@@ -78,7 +80,7 @@ class Copier:
         if isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields"):
             return self.copy_record(value)
         if isinstance(value, np.ndarray):
-            return CheckedArray(value, True)
+            return self.copy_array(value)
         if isinstance(value, range):
             return BUILTINS["range"](value.start, value.stop, value.step)
         if isinstance(value, np.dtype) or isinstance(value, type) and issubclass(value, BaseException):
@@ -95,6 +97,12 @@ class Copier:
             keywords = {name: self.copy(item) for name, item in value.keywords.items()}
             return functools.partial(self.copy(value.func), *self.copy(value.args), **keywords)
         return _Captured(value, self)
+
+    def copy_array(self, array: NDArray[Any]) -> Any:
+        if not array.ndim:
+            return self.copy(array[()])
+        is_narrowed = array.dtype.kind in "biufc" and not rules.get().precision.full
+        return given_array(narrowed(array) if is_narrowed else array, True, array.dtype)
 
     def copy_record(self, record: type) -> type:
         """A subclass of a named tuple, with copies of the methods that the user gave it."""

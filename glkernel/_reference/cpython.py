@@ -18,7 +18,7 @@ from glkernel._common import intrinsics
 from glkernel._common.errors import KernelError, kernel_error
 from glkernel._common.static import Static
 
-from .arrays import CheckedArray
+from .arrays import CheckedArray, given_array
 from .copies import COPIED, Copier
 from .numbers import Number, argument, literal
 from .rules import Interpretation, Precision, Rules, rules
@@ -45,7 +45,7 @@ def run_thread(
     checks: bool = True,
     full: bool = False,
 ) -> Any:
-    """What `function` returns in the thread at `index`: a numpy scalar, or a tuple or list of them.
+    """What `function` returns in the thread at `index`: a numpy scalar or array, or a tuple or list of them.
 
     `arguments` has one entry for each parameter. Raises KernelError if the thread fails.
     """
@@ -125,7 +125,7 @@ def _argument(value: Any, checks: bool, copier: Copier) -> Any:
         cls = tuple if type(value) is tuple else copier.copy(type(value))
         return tuple.__new__(cls, [_argument(item, checks, copier) for item in value])
     if isinstance(value, np.ndarray):
-        return CheckedArray(value, checks)
+        return given_array(value, checks)
     return argument(value)
 
 
@@ -134,6 +134,8 @@ def _result(value: Any) -> Any:
         return tuple(map(_result, value))
     if isinstance(value, list):
         return list(map(_result, value))
+    if isinstance(value, CheckedArray):
+        return value.data.copy()
     if isinstance(value, bool):
         return np.bool_(value)
     value = literal(value)

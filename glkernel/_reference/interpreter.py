@@ -52,7 +52,7 @@ class Interpreter(Machine):
 
     def launch(self) -> tuple[NDArray[Any], ...]:
         results, shape = self.call.kernel.results, self.call.shape
-        outputs = [np.empty((*shape, len(r.values)) if r.trailing else shape, r.dtype) for r in results]
+        outputs = [np.empty((*shape, *r.shape), r.dtype) for r in results]
         tables = [o.reshape(math.prod(shape), len(r.values)) for o, r in zip(outputs, results, strict=True)]
         for threads in _blocks(shape, self.batch_size()):
             self.fill([table[threads[0, 0] :][: threads.size] for table in tables], threads)

@@ -14,7 +14,7 @@ import numpy as np
 
 from glkernel._common import random as _random
 
-from . import widths
+from . import arrays, widths
 from .arrays import CheckedArray
 from .numbers import Number, Owner, cast, compute, from_numpy, literal, variable, wide
 from .operators import ON_INTS
@@ -73,6 +73,8 @@ class _Conversion:
     def __call__(self, value: Any = 0, *imaginary: Any) -> Any:
         if isinstance(value, str):
             value = literal(complex(value) if "complex" in self.__wrapped__.__name__ else float(value))
+        if arrays.is_array_like(value):
+            return arrays.call(np.asarray, value, self)
         if self.__wrapped__ in (float, complex):
             return compute(self.__wrapped__, value, *imaginary, floats=True, owner="python")
         if self.__wrapped__ is int:
@@ -252,10 +254,31 @@ _ON_FLOAT32: dict[int, Function] = {
     id(np.nan_to_num): lambda x, *rest, **named: np.nan_to_num(Number(x).numpy(), *rest, **named),
     id(np.sinc): lambda x: 0.0 if x and x % 1 == 0 else np.sinc(x),
 }
+#: Besides the ufuncs, numpy's functions that a kernel has for single numbers.
+_ON_NUMBERS = """
+    angle around clip fix imag isclose iscomplex isneginf isposinf isreal nan_to_num real round sinc where
+""".split()
 
 
 def stand_in(function: Any) -> Function | None:
     """What takes the place of a builtin, `math` or numpy function. None for anything else."""
+    on_numbers, is_ufunc = _for_numbers(function), isinstance(function, np.ufunc)
+    package = str(getattr(function, "__module__", "")).partition(".")[0]
+    if on_numbers is None or isinstance(function, type) or not (is_ufunc or package == "numpy"):
+        return on_numbers
+    name = getattr(function, "__name__", "")
+    on_arrays = partial(
+        arrays.call, getattr(np, name.replace("empty", "zeros")) if "empty" in name else function
+    )
+
+    def call(*args: Any, **keywords: Any) -> Any:
+        has_arrays = any(map(arrays.is_array_like, (*args, *keywords.values())))
+        return (on_arrays if has_arrays else on_numbers)(*args, **keywords)
+
+    return call if is_ufunc or name in _ON_NUMBERS else on_arrays
+
+
+def _for_numbers(function: Any) -> Function | None:
     name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
     if id(function) in _ON_FLOAT32:
         return _foreign(function, "python" if module == "math" else "numpy", _ON_FLOAT32[id(function)])

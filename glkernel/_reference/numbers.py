@@ -228,6 +228,8 @@ class Number:
     __floor__, __ceil__, __trunc__ = _whole(math.floor), _whole(math.ceil), _whole(math.trunc)
 
     def __pow__(self, exponent: Any, modulus: Any = None) -> Any:
+        if not isinstance(exponent, _OPERANDS):
+            return NotImplemented
         if modulus is not None:
             return compute(pow, self, exponent, modulus, owner="python")
         negative_literal = isinstance(exponent, Number) and exponent.constant and exponent.value.real < 0

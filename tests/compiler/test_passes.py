@@ -35,6 +35,7 @@ def _mistype(node, made):
 DAMAGE = {
     "frontend": _mistype_result,
     "lookups": _mistype_result,
+    "scalars": _mistype_result,
     "wide": _mistype_result,
     "ranges": _mistype_result,
     "unroll": _mistype_result,
@@ -75,7 +76,7 @@ def test_users_pay_for_no_verifier_and_no_unread_text(tmp_path):
 def test_explain_shows_every_stage(default_device):
     report = gk.kernel(prefix_sum).explain(VALUES, shape=37)
     stages = report.stages
-    names = "frontend lookups wide ranges unroll unscaled subnormals flatten bits draws lanes glsl"
+    names = "frontend lookups scalars wide ranges unroll unscaled subnormals flatten bits draws lanes glsl"
     assert list(stages) == names.split()
     assert "check " in stages["frontend"] and "check " not in stages["ranges"]
     assert [stages[name].count("= a[") for name in ("ranges", "unroll")] == [1, 5]

@@ -12,7 +12,7 @@ from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
 from glkernel._ir.ops import OPS
 
-from . import constants, limits, shortcuts
+from . import constants, lengths, limits, shortcuts
 from .context import Context
 from .promotion import UINT64, promote_types
 from .values import (
@@ -48,8 +48,8 @@ def is_array(obj: object) -> bool:
 
 def refuse_captured_array(t: Context) -> NoReturn:
     t.fail(
-        "a kernel cannot read an array from outside itself",
-        "pass the array as an argument of the kernel. A short table of constants may be a tuple.",
+        "a kernel can read an array from outside itself only if it is a plain numpy array of numbers",
+        "pass the array as an argument of the kernel.",
     )
 
 
@@ -63,7 +63,13 @@ def require_number(t: Context, value: Value, what: str) -> None:
         example = ", ".join(
             ["..."] * (len(sample.axes) > 3) + ["thread.z", "thread.y", "thread.x"][-len(sample.axes) :]
         )
-        if len(sample.axes) < len(sample.origin):
+        if what == "a condition" and not t.dialect.writes_arrays:
+            fix = "use .any() or .all(), or np.where() to choose element by element."
+        elif what.startswith("math.") and not t.dialect.writes_arrays:
+            fix = "use numpy's function, which takes arrays, or index the array."
+        elif not isinstance(sample.storage, ir.Buffer | ir.LocalList):
+            fix = "index it, or reduce it with a method such as .sum()."
+        elif len(sample.axes) < len(sample.origin):
             fix = "a thread works on one element at a time: give an index for every axis, or loop over it."
         else:
             fix = f"a thread works on one element at a time: index it, as in {sample.name}[{example}]."
@@ -96,9 +102,12 @@ def require_int(t: Context, value: Value, what: str) -> None:
 def static_int(t: Context, value: Value, what: str) -> int:
     require_int(t, value, what)
     if not is_constant(known(value)):
+        lengths.specialise(t, value)
         t.fail(
             f"{what} must be known when the kernel is compiled",
-            "use a literal or a global constant, not an argument or an array's shape.",
+            "use a literal or a global constant, not an argument or an array's shape."
+            if t.dialect.writes_arrays
+            else lengths.USE_A_CONSTANT,
         )
     return int(known(value))
 
@@ -333,7 +342,7 @@ def select(t: Context, condition: Value, chosen: Value, other: Value) -> Value:
         other = t.op("select", condition, ir.Const(0, other.type), other)
     target = t.variable("", kind)
     operands = condition, t.operand(chosen, kind.type), t.operand(other, kind.type)
-    t.emit(ir.Assign(target, "select", operands, t.span))
+    t.define(ir.Assign(target, "select", operands, t.span))
     return target
 
 

@@ -1,4 +1,4 @@
-"""Indexing and slicing arrays."""
+"""Indexing and slicing arrays. Operations on whole ones start from `lazy`."""
 
 from __future__ import annotations
 
@@ -10,17 +10,40 @@ import numpy as np
 
 from glkernel import _ir as ir
 
-from . import arithmetic, conversions, lists
+from . import arithmetic, conversions, lengths, lists
 from .arithmetic import add, binary, compare, extreme, scale, select
 from .context import Context
 from .diagnostics import count
-from .values import Axis, Kind, ListValue, Value, View, describe, is_constant, is_number, known, type_of
+from .values import (
+    Axis,
+    Kind,
+    LazyArray,
+    ListValue,
+    SliceWindow,
+    Value,
+    View,
+    describe,
+    is_constant,
+    is_number,
+    known,
+    type_of,
+)
+
+_WIDEST_WINDOW = 1 << 20
 
 
 def whole(buffer: ir.Buffer) -> View:
-    shape = buffer.shape or [ir.Extent(buffer, axis) for axis in range(buffer.rank)]
+    constant: dict[int, Value] = dict(buffer.lengths)
+    shape = buffer.shape or tuple(constant.get(axis, ir.Extent(buffer, axis)) for axis in range(buffer.rank))
+    return view_of(buffer.name, buffer, buffer.dtype, shape)
+
+
+def view_of(name: str, storage: Any, dtype: ir.DType, shape: tuple[Value, ...]) -> View:
+    """All of the storage. A list is in C order."""
     axes = tuple(Axis(axis, length) for axis, length in enumerate(shape))
-    return View(buffer.name, buffer, buffer.dtype, (0,) * buffer.rank, axes)
+    is_flat = isinstance(storage, ir.LocalList | ListValue)
+    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape) * is_flat))
+    return View(name, storage, dtype, (0,) * len(shape), axes, strides)
 
 
 def local(t: Context, name: str, dtype: Any, shape: tuple[int, ...]) -> View:
@@ -31,9 +54,7 @@ def local(t: Context, name: str, dtype: Any, shape: tuple[int, ...]) -> View:
     if t.promotion.is_named(dtype.name):
         element_type = ir.ELEMENTS[dtype.name].exact
     storage = ir.LocalList(name, element_type, max(math.prod(shape), 1))
-    axes = tuple(Axis(axis, length) for axis, length in enumerate(shape))
-    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return View(name, storage, dtype.name, (0,) * len(shape), axes, strides)
+    return view_of(name, storage, dtype.name, shape)
 
 
 def checked_index(t: Context, index: Value, length: Value, where: str) -> Value:
@@ -65,29 +86,40 @@ def _signed(t: Context, number: Value) -> Value:
 
 def narrow(t: Context, view: View, index: Value) -> View:
     """`view[index]`, as a view even if no axis is left."""
-    indices = _spell_out(t, view, index)
-    origin, axes = list(view.origin), []
-    for axis, item in zip(view.axes, indices, strict=False):
+    origin, axes, remaining = list(view.origin), [], iter(view.axes)
+    for item in spell_out(t, view, index):
+        if _is_new_axis(t, item):
+            axes.append(Axis(0, 1, 0))
+            continue
+        axis = next(remaining)
         if isinstance(item, slice):
             start, length, step = _slice(t, item, axis.length)
-            axes.append(Axis(axis.along, length, axis.step * step, _longest(item)))
+            window = axis.window if item == slice(None) else _window(t, item, axis, origin[axis.along])
+            axes.append(Axis(axis.along, length, axis.step * step, _longest(item), window))
         else:
             _require_index(t, item)
             start = checked_index(t, item, axis.length, f"axis {axis.along} of '{view.name}'")
-        origin[axis.along] = add(t, origin[axis.along], scale(t, start, axis.step))
-    return replace(view, origin=tuple(origin), axes=(*axes, *view.axes[len(indices) :]))
+        if axis.step:
+            origin[axis.along] = add(t, origin[axis.along], scale(t, start, axis.step))
+    return replace(view, origin=tuple(origin), axes=(*axes, *remaining))
 
 
-def _spell_out(t: Context, view: View, index: Value) -> list[Value]:
+def _is_new_axis(t: Context, item: Value) -> bool:
+    return item is None and not t.dialect.writes_arrays
+
+
+def spell_out(t: Context, view: View, index: Value) -> list[Value]:
+    """The items of an index, with slices in place of `...`."""
     indices = list(index) if isinstance(index, tuple) else [index]
     dots = [position for position, item in enumerate(indices) if item is Ellipsis]
+    added = sum(_is_new_axis(t, item) for item in indices)
     if dots:
-        indices[dots[0] : dots[0] + 1] = [slice(None)] * (len(view.axes) - len(indices) + 1)
-    if len(indices) > len(view.axes):
+        indices[dots[0] : dots[0] + 1] = [slice(None)] * (len(view.axes) + added - len(indices) + 1)
+    if len(indices) - added > len(view.axes):
         subject = f"'{view.name}'" if len(view.axes) == len(view.origin) else f"this part of '{view.name}'"
         t.fail(
             f"too many indices: {subject} has {count(len(view.axes), 'axis', 'axes')}, "
-            f"but got {count(len(indices), 'index', 'indices')}",
+            f"but got {count(len(indices) - added, 'index', 'indices')}",
             f"give it {count(len(view.axes), 'index', 'indices')}, or pass an array with more axes.",
         )
     return indices
@@ -137,6 +169,49 @@ def _longest(bounds: slice) -> int | None:
     return None
 
 
+def _window(t: Context, bounds: slice, axis: Axis, origin: Value) -> SliceWindow | None:
+    start, step = known(bounds.start or 0), known(bounds.step or 1)
+    if bounds.stop is None or step < 0 or not axis.step or (is_constant(start) and start < 0):
+        return None
+    span = lengths.difference(t, bounds.stop, start)
+    if span is None or not 0 < span <= _WIDEST_WINDOW:
+        return None
+    return SliceWindow(start, span, axis.length, origin, axis.step, len(range(0, span, step)))
+
+
+def with_windows(t: Context, view: View) -> View:
+    """The same view. A window's length is a constant in any variant that proves it inside the array."""
+    origin, axes = list(view.origin), list(view.axes)
+    for position, axis in enumerate(axes):
+        window = axis.window
+        if window is None or is_constant(axis.length):
+            continue
+        fits = compare(t, "<=", window.start, binary(t, "-", window.within, window.span))
+        inside = arithmetic.both(t, compare(t, ">=", window.start, 0), fits)
+        first, length = (t.variable("", t.promotion.index) for _ in range(2))
+        then, otherwise = t.nest(ir.If(t.operand(inside), (), likely=True))
+        with t.into(then):
+            t.copy(first, t.index(add(t, window.origin, scale(t, t.index(window.start), window.step))))
+            t.copy(length, window.length)
+        with t.into(otherwise):
+            t.copy(first, t.index(origin[axis.along]))
+            t.copy(length, t.index(axis.length))
+        t.usual[length] = window.length
+        origin[axis.along] = origin[axis.along] if is_constant(origin[axis.along]) else first
+        axes[position] = Axis(axis.along, length, axis.step)
+    return replace(view, origin=tuple(origin), axes=tuple(axes))
+
+
+def with_constant_length(t: Context, value: Value) -> Value:
+    """As `with_fixed_length`, where nothing else will do: also for a window, or by specialising."""
+    value = with_fixed_length(t, value)
+    if not isinstance(value, View) or t.dialect.writes_arrays or is_constant(value.axes[0].length):
+        return value
+    value = with_windows(t, value)
+    axis = replace(value.axes[0], length=lengths.settle(t, value.axes[0].length))
+    return replace(value, axes=(axis, *value.axes[1:]))
+
+
 def with_fixed_length(t: Context, value: Value) -> Value:
     """Lets a slice such as `row[:3]` stand where a constant length is needed, by checking that it is full."""
     if not isinstance(value, View) or value.axes[0].longest is None or is_constant(value.axes[0].length):
@@ -163,8 +238,16 @@ def row(t: Context, view: View, index: Value) -> Value:
 
 def _part(t: Context, view: View, index: Value) -> View:
     axis, origin = view.axes[0], list(view.origin)
-    origin[axis.along] = add(t, origin[axis.along], scale(t, index, axis.step))
+    if axis.step:
+        origin[axis.along] = add(t, origin[axis.along], scale(t, index, axis.step))
     return replace(view, origin=tuple(origin), axes=view.axes[1:])
+
+
+def locate(t: Context, view: View, index: tuple[Value, ...]) -> View:
+    """`view[index]` as a view, for indices that are known to be in range."""
+    for item in index:
+        view = _part(t, view, item)
+    return view
 
 
 def read(t: Context, view: View) -> Value:
@@ -172,23 +255,49 @@ def read(t: Context, view: View) -> Value:
     if view.axes:
         return view
     storage = view.storage
+    if isinstance(storage, LazyArray):
+        return storage.at(tuple(map(known, view.origin)))
+    if isinstance(storage, ListValue):
+        return _item(t, storage, flat_index(t, view))
     target = t.variable(
         "", t.promotion.element(storage.dtype if isinstance(storage, ir.Buffer) else storage.type.dtype)
     )
-    t.emit(ir.Load(target, view.storage, _indices(t, view), t.span))
+    t.define(ir.Load(target, storage, _indices(t, view), t.span))
     return target
+
+
+def _item(t: Context, source: ListValue, index: Value) -> Value:
+    """A stray index, which a check has failed or `checks=False` allows, reads any value."""
+    lists.note_read(t, source)
+    if not len(source):
+        return False
+    if is_constant(index):
+        index = min(max(index, 0), len(source) - 1)
+    if source.storage:
+        return lists.load(t, source, index)
+    return source.items[index] if is_constant(index) else lists.pick(t, source.items, index)
+
+
+def flat_index(t: Context, view: View) -> Value:
+    """Where a view of a list begins."""
+    flat = 0
+    for index, stride in zip(view.origin, view.strides, strict=True):
+        flat = add(t, flat, scale(t, index, stride))
+    return known(flat)
 
 
 def _indices(t: Context, view: View) -> tuple[ir.Value, ...]:
     if isinstance(view.storage, ir.Buffer):
         return tuple(t.index(index) for index in view.origin)
-    flat = 0
-    for index, stride in zip(view.origin, view.strides, strict=True):
-        flat = add(t, flat, scale(t, index, stride))
-    return (t.index(flat),)
+    return (t.index(flat_index(t, view)),)
 
 
 def require_writable(t: Context, view: View) -> None:
+    if view.read_only and not t.dialect.writes_arrays:
+        t.fail(
+            "a kernel cannot write to an array from outside itself, or to one that may be a view of another",
+            "change a .copy() of it, or return the value: each thread's result becomes part of the output.",
+        )
     if view.read_only:
         t.fail(f"'{view.name}' is a constant array, and cannot be changed", "pass it as an argument instead.")
     if isinstance(view.storage, ir.Buffer) and not t.dialect.writes_arrays:
@@ -206,6 +315,7 @@ def address(t: Context, view: View, index: Value) -> tuple[ir.Buffer | ir.LocalL
             f"this names {describe(view)} within '{view.name}', not one element",
             "give an index for every axis, and loop to set several elements.",
         )
+    assert isinstance(view.storage, ir.Buffer | ir.LocalList)
     return view.storage, _indices(t, view)
 
 
@@ -223,6 +333,7 @@ def store(t: Context, view: View, index: Value, value: Value) -> None:
 def _fill(t: Context, view: View, value: Value) -> None:
     """Store a number to every element, or a tuple's items along the last axis, as numpy does."""
     if not view.axes:
+        assert isinstance(view.storage, ir.Buffer | ir.LocalList)
         t.emit(ir.Store(view.storage, _indices(t, view), element(t, view, value), t.span))
         return
     axis = view.axes[0]

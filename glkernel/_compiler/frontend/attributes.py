@@ -14,12 +14,24 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._common.intrinsics import thread
 
-from . import arithmetic, conversions, sequences
+from . import arithmetic, conversions, methods, sequences
 from .captures import MISSING
 from .context import Context
 from .diagnostics import closest, count
 from .names import lift
-from .values import Choice, Foreign, ListValue, Method, RangeValue, Value, View, describe, is_number
+from .values import (
+    Choice,
+    Foreign,
+    LazyArray,
+    ListValue,
+    Method,
+    RangeValue,
+    Value,
+    View,
+    describe,
+    is_number,
+    is_view,
+)
 
 _AS_AN_ARRAY = {"shape": (), "ndim": 0, "size": 1}
 _METHODS = {
@@ -33,6 +45,8 @@ _METHODS = {
 def attribute(t: Context, value: Value, name: str) -> Value:
     if isinstance(value, Foreign):
         return _captured_attribute(t, value.obj, name)
+    if is_view(value) and name in methods.METHODS and not t.dialect.writes_arrays:
+        return Method(value, Foreign(methods.METHODS[name]))
     if isinstance(value, View):
         return _array_attribute(t, value, name)
     if isinstance(value, Choice) and name != "append":
@@ -130,15 +144,22 @@ def _array_attribute(t: Context, view: View, name: str) -> Value:
             return len(view.axes)
         case "size":
             return functools.reduce(functools.partial(arithmetic.binary, t, "*"), view.shape)
+        case "dtype" if isinstance(view.storage, LazyArray) and view.storage.captured is not None:
+            return Foreign(view.storage.captured.dtype)
         case "dtype":
             return Foreign(t.dialect.dtype(view))
         case "T":
             return replace(view, axes=view.axes[::-1])
+        case "real" | "imag" if not t.dialect.writes_arrays:
+            return t.invoke(Foreign(getattr(np, name)), [view], {})
+    if hasattr(np.ndarray, name) and not t.dialect.writes_arrays:
+        t.fail(f"a kernel's arrays have no '.{name}'", whole_array_fix(name))
     if hasattr(np.ndarray, name):
         t.fail(
             f"'.{name}' works on a whole array, but a thread works on single numbers", whole_array_fix(name)
         )
-    _refuse_attribute(t, "an array", name, ["shape", "ndim", "size", "dtype", "T"])
+    others = () if t.dialect.writes_arrays else methods.METHODS
+    _refuse_attribute(t, "an array", name, ["shape", "ndim", "size", "dtype", "T", *others])
 
 
 def whole_array_fix(name: str) -> str:

@@ -59,6 +59,8 @@ Handler = Callable[..., Value]
 def absolute(t: Context, x: Value) -> Value:
     if method := operators.overload(x, "abs"):
         return t.invoke(method, [x], {})
+    if operators.on_arrays(t, x):
+        return t.invoke(Foreign(np.absolute), [x], {})
     require_number(t, x, "abs()")
     if is_constant(x):
         return math.hypot(x.real, x.imag) if type(x) is complex else abs(x)
@@ -87,7 +89,8 @@ def _pow(t: Context, base: Value, exp: Value, mod: Value = None) -> Value:
 
 
 def divide_with_remainder(t: Context, x: Value, y: Value) -> Value:
-    return binary(t, "//", x, y), binary(t, "%", x, y)
+    divide = operators.binary if operators.on_arrays(t, x, y) else binary
+    return divide(t, "//", x, y), divide(t, "%", x, y)
 
 
 def _extreme(which: str) -> Handler:

@@ -14,7 +14,20 @@ from glkernel import _ir as ir
 from glkernel._common import intrinsics
 from glkernel._common.errors import CompileError
 
-from . import attributes, builtins, control, library, limits, maths, names, refusals, special, special64
+from . import (
+    attributes,
+    builtins,
+    control,
+    library,
+    limits,
+    maths,
+    methods,
+    names,
+    numpy_functions,
+    refusals,
+    special,
+    special64,
+)
 from .context import Context
 from .diagnostics import closest
 from .frames import Edge, Frame
@@ -64,6 +77,8 @@ def _invoke_object(t: Context, obj: Any, args: list[Value], kwargs: Keywords, di
     if obj is library.present:
         return args[0].value if isinstance(args[0], Maybe) else args[0]
     handler = builtins.handler_for(obj) or maths.handler_for(obj)
+    if not t.dialect.writes_arrays:
+        handler = numpy_functions.handler_for(obj, handler, [*args, *kwargs.values()])
     if handler:
         return _handle(t, getattr(obj, "__name__", "the function"), handler, args, kwargs)
     if isinstance(obj, functools.partial):
@@ -164,7 +179,8 @@ def bind_function(
 def frame_for(function: FunctionType, caller: ir.Span | None) -> Frame:
     source = source_of(function)
     hidden = caller is not None and any(
-        function.__globals__ is vars(m) for m in (library, special, special64, intrinsics)
+        function.__globals__ is vars(m)
+        for m in (library, methods, numpy_functions.compositions, special, special64, intrinsics)
     )
     return Frame(function.__code__.co_name, source, function, _local_names(source.node), None, caller, hidden)
 

@@ -6,10 +6,23 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from glkernel import _ir as ir
 
-from . import lists
+from . import array_joins, lists
 from .context import Context
 from .joins import UNASSIGNED, as_guarded, conflict, identical, same_form, view_from, view_parts
-from .values import Guarded, Kind, ListValue, Maybe, Unusable, Value, View, is_number, like, type_of
+from .values import (
+    Guarded,
+    Kind,
+    ListValue,
+    Maybe,
+    Unusable,
+    Value,
+    View,
+    is_constant,
+    is_number,
+    is_view,
+    like,
+    type_of,
+)
 
 
 class Carried:
@@ -26,6 +39,7 @@ class Carried:
         self.stores: list[tuple[ListValue, list[Value]]] = []
         self.last: dict[str, Value] = {}
         self.heads: dict[str, Value] = {}
+        self.zeros: set[Hashable] = set()  # Numbers that start at 0, which may turn out to be arrays.
         self.repeated = t.variable("", t.kind(False))
         t.copy(self.repeated, False)
         for name in self.names:
@@ -48,7 +62,10 @@ class Carried:
         t = self.t
         if key in t.facts.optional:
             value = as_guarded(Maybe, value, t.facts.optional[key]) if type(value) is not Guarded else value
+        if key in t.facts.copied and (is_view(value) or is_number(value)):
+            return self._enter_array(value, name, key)
         if is_number(value):
+            self.zeros |= {key} if is_constant(value) and value == 0 else set()
             target = t.variable(name, t.common(value, least=t.facts.kinds.get(key)))
             t.copy(target, value)
             return target
@@ -57,14 +74,36 @@ class Carried:
             return type(value)(inner, self._enter(value.present, "", (*key, "present")))
         if isinstance(value, tuple):
             return like(value, self._enter_items(value, name, key))
-        if isinstance(value, View):
-            return view_from(value, self._enter_items(view_parts(value), name, key))
+        if isinstance(value, View) and not array_joins.is_local(value):
+            parts = self._enter_items(view_parts(value), name, key)
+            if not (t.dialect.writes_arrays or key in t.facts.resized):
+                for position, length in enumerate(value.shape, len(value.origin)):
+                    parts[position] = length if is_constant(length) else parts[position]
+            return view_from(t, value, parts)
+        if (
+            isinstance(value, View)
+            and isinstance(value.storage, ListValue)
+            and all(map(is_constant, value.shape))
+        ):
+            value.storage.carried_as[key] = array_joins.form_of(t, value)
         if isinstance(value, ListValue) and not value.stale:
             items = lists.contents(t, value)
             made = lists.make(t, items if key in t.facts.stored else self._enter_items(items, name, key), key)
             self.copies.append((made, {0: value}))
             return made
         return value
+
+    def _enter_array(self, value: Value, name: str, key: tuple[Hashable, ...]) -> Value:
+        """An array that the loop replaces is carried as a list is. One that it only changes needs nothing."""
+        t, form = self.t, self.t.facts.copied[key]
+        source, own = array_joins.list_behind(value), (*key, form)
+        if source.stale:
+            return Unusable(*lists.shared(source))
+        items = array_joins.contents(t, value, form)
+        made = lists.make(t, items if own in t.facts.stored else self._enter_items(items, name, own), own)
+        made.renewed_by = self
+        self.copies.append((made, {0: source}))
+        return array_joins.view(name, made, form)
 
     def _enter_items(self, items: Iterable[Value], name: str, key: tuple[Hashable, ...]) -> list[Value]:
         return [self._enter(item, name, (*key, position)) for position, item in enumerate(items)]
@@ -112,7 +151,8 @@ class Carried:
         """Plan the copies from `value` to `head`. Returns what is wrong if they differ in form."""
         t = self.t
         if head is value:
-            return None
+            kept = array_joins.list_behind(head)
+            return Unusable(*lists.shared(kept)) if kept.stale and kept.renewed_by is self else None
         if isinstance(value, Unusable):
             return value
         if isinstance(head, Guarded):
@@ -120,6 +160,8 @@ class Carried:
             self._pass_on(head.present, value.present, (*key, "present"))
             return self._pass_on(head.value, value.value, (*key, "value"))
         if (head is None or value is None or type(value) is Maybe) and key not in t.facts.optional:
+            if head is None and (problem := self._expect_arrays(value, (*key, "value"))):
+                return problem
             t.facts.optional[key] = _blank(value if head is None else head)
             t.outdated = True
             return None
@@ -127,21 +169,64 @@ class Carried:
             self.keys[head] = key
             self.moves.append((head, value))
             return None
+        if is_view(value) and (is_view(head) or key in self.zeros) and not t.dialect.writes_arrays:
+            return self._pass_on_array(head, value, key)
         if isinstance(head, View) and isinstance(value, View) and same_form(head, value):
             return self._pass_on_items(view_parts(head), view_parts(value), key)
         if type(head) is type(value) and isinstance(head, tuple | ListValue) and len(head) == len(value):
             if isinstance(head, tuple):
                 return self._pass_on_items(head, value, key)
             if head.stale and head not in self.own_lists:
-                return Unusable(*lists.SHARED)
+                return Unusable(*lists.shared(head))
             items = lists.contents(t, value)
-            self.copies.append((head, {0: value}))
-            if head.storage is None:
-                return self._pass_on_items(head.items, items, key)
-            if all(map(is_number, items)):
-                self.stores.append((head, items))
-                return None
+            if head.storage is None or all(map(is_number, items)):
+                return self._pass_on_list(head, value, items, key)
         return None if identical(head, value) else conflict(head, value)
+
+    def _expect_arrays(self, value: Value, key: tuple[Hashable, ...]) -> Unusable | None:
+        """Have the arrays in `value` take the places that numbers have in its blank."""
+        if isinstance(value, Guarded):
+            return self._expect_arrays(value.value, key)
+        if isinstance(value, tuple):
+            problems = [self._expect_arrays(item, (*key, position)) for position, item in enumerate(value)]
+            return next(filter(None, problems), None)
+        is_new = is_view(value) and key not in self.t.facts.copied and not self.t.dialect.writes_arrays
+        return self._pass_on_array(False, value, key) if is_new else None
+
+    def _pass_on_list(
+        self, head: ListValue, source: ListValue, items: list[Value], key: tuple[Hashable, ...]
+    ) -> Unusable | None:
+        self.copies.append((head, {0: source}))
+        if head.storage is None:
+            return self._pass_on_items(head.items, items, key)
+        self.stores.append((head, items))
+        return None
+
+    def _pass_on_array(self, head: Value, value: Value, key: tuple[Hashable, ...]) -> Unusable | None:
+        t = self.t
+        is_outer = isinstance(head, View) and not array_joins.is_local(head) and key not in t.facts.copied
+        if is_outer and isinstance(value, View) and same_form(head, value):
+            if any(is_constant(a) and a != b for a, b in zip(head.shape, value.shape, strict=True)):
+                t.facts.resized.add(key)
+                t.outdated = True
+                return None
+            return self._pass_on_items(view_parts(head), view_parts(value), key)
+        arrays = [array for array in (head, value) if is_view(array)]
+        if not all(map(array_joins.can_copy, arrays)):
+            return conflict(head, value)
+        if deferred := array_joins.deferred(t, arrays, key):
+            return deferred
+        form = array_joins.common_form(t, [array_joins.form_of(t, array) for array in arrays])
+        if isinstance(form, Unusable):
+            return form
+        if form != t.facts.copied.get(key):
+            t.facts.copied[key] = form
+            t.outdated = True
+            return None
+        source = array_joins.list_behind(value)
+        if source.stale:
+            return Unusable(*lists.shared(source))
+        return self._pass_on_list(head.storage, source, array_joins.contents(t, value, form), (*key, form))
 
     def _pass_on_items(
         self, heads: Sequence[Value], values: Sequence[Value], key: tuple[Hashable, ...]

@@ -34,6 +34,10 @@ class WidthNamed(Exception):
     """Ends the attempt: the kernel needs the rules in `Promotion.named`."""
 
 
+class StartOver(Exception):
+    """Ends the attempt, which cannot go on without a fact that it has just learnt."""
+
+
 @dataclass
 class Facts:
     """What earlier attempts found out too late to use. Facts only grow, so they reach a fixed point."""
@@ -47,12 +51,18 @@ class Facts:
     looped: set[Hashable] = field(default_factory=set)  # Reduced comprehensions that are long.
     listed: set[ast.AST] = field(default_factory=set)  # Those that must be lists all the same.
     paths: dict[Hashable, int] = field(default_factory=dict)  # The numbers that `Context.path` takes.
+    materialised: set[Hashable] = field(default_factory=set)  # Arrays that cannot stay lazy.
+    demanded: set[Hashable] = field(default_factory=set)  # See `Unusable`.
+    copied: dict[Hashable, Any] = field(default_factory=dict)  # The forms of arrays that a loop replaces.
+    resized: set[Hashable] = field(default_factory=set)  # Views whose constant lengths a loop changes.
+    shapes: Sequence[tuple[int, ...]] = ()  # Those of this call's arrays, where the caller gives them.
+    lengths: dict[tuple[int, int], int] = field(default_factory=dict)  # By array and axis, those compiled in.
 
 
 class Dialect:
     """The language of `@gk.kernel`. A subclass, such as that of `glkernel.cuda`, overrides what differs."""
 
-    # The kernel stores into its arrays, returns nothing and has no `thread`.
+    # The kernel stores into its arrays, returns nothing, and has neither `thread` nor operations on arrays.
     writes_arrays = False
     # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
     allows_unassigned = False
@@ -129,6 +139,12 @@ class Context(ABC):
         self.spare: set[Value] = set()  # Results whose assignments are removed if nothing reads them.
         self.guards: dict[ir.Check, ir.Var] = {}  # Checks that are removed if nothing reads the variable.
         self.positions: set[ir.Var] = set()  # See `arithmetic.is_position`.
+        self.definitions: dict[ir.Value, ir.Assign | ir.Load] = {}  # Of temporaries. See `lengths`.
+        self.usual: dict[Value, Value] = {}  # What a length is, unless an edge or a loop cuts it short.
+        self.counters: set[ir.Value] = set()  # Those of loops with constant bounds.
+        self.buffers: list[ir.Buffer] = []  # The arguments.
+        self.tables: dict[ir.Buffer, np.ndarray[Any, Any]] = {}  # Constant arrays that come as textures.
+        self.unstretched: set[tuple[tuple[int, int], ...]] = set()  # Pairs of axes: neither is broadcast.
         self.lists: dict[Hashable, ListValue] = {}
         self.cache: dict[Hashable, Any] = {}
         self.last_raise: tuple[str, ir.Span] | None = None
@@ -354,8 +370,13 @@ class Context(ABC):
         """Emit an IR operation. The arguments must have the types of one of its signatures."""
         operands = tuple([self.operand(arg) for arg in args])
         target = ir.Var("", result_type(name, *[operand.type for operand in operands]))
-        self.emit(ir.Assign(target, name, operands, self.span))
+        self.define(ir.Assign(target, name, operands, self.span))
         return target
+
+    def define(self, statement: ir.Assign | ir.Load) -> None:
+        """Emit the only assignment to a temporary."""
+        self.definitions[statement.target] = statement
+        self.emit(statement)
 
     def copy(self, target: ir.Var, number: Value) -> None:
         """Emit `target = number`, widening it."""

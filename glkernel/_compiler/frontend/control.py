@@ -121,7 +121,7 @@ def block(t: Context, target: JumpTarget, action: Action) -> None:
 def repeating(t: Context, head: ir.Loop | ir.For, carried: Carried) -> Iterator[None]:
     """Emit the body of a run-time loop."""
     (body,) = t.nest(head)
-    t.loops.append(object())
+    t.loops.append(carried)
     try:
         with t.into(body, conditional=True), suppress(Unreachable):
             yield
@@ -160,6 +160,8 @@ def count(t: Context, bounds: RangeValue, names: Iterable[str], body: Callable[[
     operands = [_bound(t, bound) for bound in (start, stop, step)]
     if arithmetic.is_position(t, start) and arithmetic.is_position(t, stop):
         arithmetic.note_position(t, counter)
+    if all(map(is_constant, (start, stop, step))):
+        t.counters.add(counter)
     counters: set[str] = set()
     with repeating(t, ir.For(counter, operands[0], operands[1], operands[2], (), t.span), carried):
         kind = t.promotion.counter(t.kind(bounds.step))

@@ -119,7 +119,7 @@ class _Finisher:
         head = nested.head
         if isinstance(head, ir.If):
             then, otherwise = (self.body(body, ending) for body in nested.bodies)
-            return (ir.If(head.condition, then, otherwise),) if then or otherwise else ()
+            return (ir.If(head.condition, then, otherwise, head.likely),) if then or otherwise else ()
         if isinstance(head, ir.Block):
             body = self.body(nested.bodies[0], ending | {head.label})
             return (ir.Block(head.label, body),) if head.label in self.exited else body

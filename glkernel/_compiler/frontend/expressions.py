@@ -103,10 +103,7 @@ def _binary(t: Context, node: ast.BinOp) -> Value:
 def _unary(t: Context, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Not):
         return arithmetic.negate(t, condition(t, node.operand))
-    symbol, value = SYMBOLS[type(node.op)], evaluate(t, node.operand)
-    if method := operators.overload(value, {"-": "neg", "+": "pos", "~": "invert"}[symbol]):
-        return calls.invoke(t, method, [value], {})
-    return arithmetic.unary(t, symbol, value)
+    return operators.unary(t, SYMBOLS[type(node.op)], evaluate(t, node.operand))
 
 
 def _bool_op(

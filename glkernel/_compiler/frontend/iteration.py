@@ -5,23 +5,37 @@ from __future__ import annotations
 import ast
 import functools
 from collections.abc import Callable, Sequence
+from typing import Literal
 
-from . import arithmetic, arrays, control, limits, lists, sequences
+from . import arithmetic, arrays, control, lengths, limits, lists, sequences
 from .context import Context
 from .diagnostics import count
 from .frames import Frame
 from .scopes import assigned_names
-from .values import Generator, Iterator, ListValue, RangeValue, Value, describe, is_constant, is_number, known
+from .values import (
+    Generator,
+    Iterator,
+    ListValue,
+    RangeValue,
+    Value,
+    View,
+    describe,
+    is_constant,
+    is_number,
+    known,
+)
 
 Visit = Callable[[Value], None]
+Unroll = Literal["", "may", "must"]
 
 _LONGEST_UNROLLED = 64
 
 
-def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unroll: bool = False) -> Value:
+def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unroll: Unroll = "") -> Value:
     """Emit `visit(item)` for every item. It may assign the variables `names`.
 
-    With `unroll`, a length that is known already always gives one copy of the code for each item.
+    With `unroll`, a length that is known already always gives one copy of the code for each item. If it
+    "must", the kernel is specialised on any shape that the length comes from.
     If it emits just one run-time loop, it returns what `control.count` does.
     """
     sequences.consume(t, iterable)
@@ -31,9 +45,14 @@ def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unr
     if isinstance(iterable, RangeValue):
         bounds = [known(bound) for bound in (iterable.start, iterable.stop, iterable.step)]
         if not (unroll and all(map(is_constant, bounds))):
+            if unroll == "must":
+                lengths.specialise(t, *bounds)
             return control.count(t, iterable, names, visit)
-    iterable = arrays.with_fixed_length(t, iterable) if unroll else iterable
+    if unroll:
+        iterable = (arrays.with_fixed_length if unroll == "may" else arrays.with_constant_length)(t, iterable)
     size = known(sequences.length(t, iterable, "loop over"))
+    if unroll == "must":
+        lengths.specialise(t, size)
     if is_constant(size) and (unroll or _is_better_unrolled(iterable)):
         position = 0
         while position < sequences.length(t, iterable):  # A list may grow on the way.
@@ -50,6 +69,8 @@ def each(t: Context, iterable: Value, names: Sequence[str], visit: Visit, *, unr
 def _is_better_unrolled(iterable: Value) -> bool:
     if isinstance(iterable, Iterator):
         return any(map(_is_better_unrolled, iterable.sources)) or not iterable.sources
+    if isinstance(iterable, View) and isinstance(iterable.storage, ListValue) and len(iterable.axes) == 1:
+        return is_constant(iterable.shape[0]) and iterable.shape[0] <= _LONGEST_UNROLLED
     if isinstance(iterable, ListValue) and not iterable.storage:
         iterable = tuple(iterable.items)
     if isinstance(iterable, tuple):
@@ -72,7 +93,7 @@ def generator(t: Context, node: ast.GeneratorExp | ast.ListComp) -> Generator:
 
 
 def _clause(
-    t: Context, source: Generator, depth: int, names: Sequence[str], visit: Visit, unroll: bool
+    t: Context, source: Generator, depth: int, names: Sequence[str], visit: Visit, unroll: Unroll
 ) -> None:
     """One `for` of a comprehension. Its loops and branches belong to the frame that consumes it."""
     clause = source.node.generators[depth]
@@ -104,7 +125,7 @@ def items(t: Context, value: Value, action: str) -> list[Value]:
         return list(value)
     if isinstance(value, ListValue):
         return lists.contents(t, value)
-    value = arrays.with_fixed_length(t, value)
+    value = arrays.with_constant_length(t, value)
     if not isinstance(value, Generator):
         lists.require_length(t, sequences.static_length(t, value, action))
     found: list[Value] = []
@@ -123,7 +144,7 @@ def items(t: Context, value: Value, action: str) -> list[Value]:
                 "keep long data in an array argument, and split the work into several kernels.",
             )
 
-    each(t, value, (), keep, unroll=True)
+    each(t, value, (), keep, unroll="must")
     return found
 
 

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from glkernel import _ir as ir
 
-from . import lists
+from . import array_joins, lists
 from .captures import same
 from .constants import may_overflow
 from .context import Context, Unreachable
 from .draft import Draft
 from .frames import Edge
 from .values import (
+    Axis,
     Choice,
     Foreign,
     Guarded,
@@ -25,6 +26,7 @@ from .values import (
     describe,
     is_constant,
     is_number,
+    is_view,
     like,
 )
 
@@ -121,7 +123,7 @@ class _Joiner:
                 with self.t.into(tail):
                     self.t.copy(target, value)
             return target
-        if all(_is_array(value) for value in values):
+        if all(map(is_view, values)):
             return self._arrays(values, tails, name, key)
         for value in values:
             if _form(value) != _form(first):
@@ -175,17 +177,39 @@ class _Joiner:
         if all(isinstance(value, View) and same_form(value, values[0]) for value in values):
             items = self._items([view_parts(view) for view in values], tails, name, key)
             assert isinstance(items, list)
-            return view_from(values[0], items)
+            return view_from(self.t, values[0], items)
+        if any(map(array_joins.is_local, values)) and all(map(array_joins.can_copy, values)):
+            return self._copied(values, tails, name, key)
         index = self.merge(list(range(len(values))), tails, "", key)
         return Choice(index, tuple(values))
+
+    def _copied(self, values: list[Value], tails: list[Draft], name: str, key: tuple[Hashable, ...]) -> Value:
+        """Arrays that the kernel made meet as lists do."""
+        t, place = self.t, (self.t.site, key)
+        if key[0] and (deferred := array_joins.deferred(t, values, place)):
+            return deferred
+        forms = []
+        for value, tail in zip(values, tails, strict=True):
+            with t.into(tail):
+                forms.append(array_joins.form_of(t, value))
+        form = array_joins.common_form(t, forms)
+        if isinstance(form, Unusable):
+            return form
+        sources = [array_joins.list_behind(value) for value in values]
+        stale, rows = any(source.stale for source in sources), []
+        for value, tail in zip(values, tails, strict=True):
+            with t.into(tail):
+                rows.append(array_joins.contents(t, 0 if stale else value, form))
+        items = self._items(rows, tails, name, key)
+        assert isinstance(items, list)
+        made = lists.make(t, items, (*place, form))
+        made.stale = stale
+        self.copies.append((made, dict(zip(map(id, tails), sources, strict=True))))
+        return array_joins.view(name, made, form)
 
 
 def _form(value: Value) -> object:
     return is_number(value) or (type(value), isinstance(value, tuple | ListValue) and len(value))
-
-
-def _is_array(value: Value) -> bool:
-    return isinstance(value, View) or (isinstance(value, Choice) and all(map(_is_array, value.options)))
 
 
 def same_form(a: View, b: View) -> bool:
@@ -198,10 +222,12 @@ def view_parts(view: View) -> list[Value]:
     return [*view.origin, *view.shape]
 
 
-def view_from(model: View, parts: list[Value]) -> View:
+def view_from(t: Context, model: View, parts: list[Value]) -> View:
     rank = len(model.origin)
     axes = tuple(
-        replace(axis, length=length, longest=None)
-        for axis, length in zip(model.axes, parts[rank:], strict=True)
+        Axis(axis.along, length, axis.step) for axis, length in zip(model.axes, parts[rank:], strict=True)
     )
+    for old, new in zip(model.axes, axes, strict=True):
+        if isinstance(new.length, ir.Var) and new.length is not old.length:
+            t.usual[new.length] = old.window.length if old.window else old.length
     return replace(model, origin=tuple(parts[:rank]), axes=axes)

@@ -6,5 +6,6 @@ STEPS = 250_000  # expressions and statements, once helpers are inlined and tupl
 CALLS = 10_000  # of helpers, once they are inlined
 NESTING = 100  # blocks and helper calls inside one another
 EXPRESSION_DEPTH = 250  # brackets inside one another; a long sum or product counts once
-LIST_LENGTH = 1024
+LIST_LENGTH = 1024  # also the elements of an array that is held in variables
+AXES = 8  # of an array
 CONSTANT_BITS = 4096  # of an int worked out while compiling

@@ -14,16 +14,25 @@ from collections.abc import Hashable, Sequence
 from glkernel import _ir as ir
 
 from . import limits
-from .arithmetic import require_number
-from .context import Context
+from .arithmetic import compare, require_number, select
+from .context import Context, StartOver
 from .values import Kind, ListValue, Value, describe, is_constant, is_number
 
-_LONGEST_FILL = 16
+_LONGEST_FILL = LONGEST_SELECTION = 16
 
-SHARED = (
+_SHARED_LIST = (
     "on some paths this list is shared with another variable, and is changed through one of the two",
     "copy it with list() where it is assigned, or change it through one name only.",
 )
+_SHARED_ARRAY = (
+    "this array may share its elements with another, and they are changed through one of the two",
+    "give it its own with .copy() where it is assigned, or change it through one name only.",
+)
+
+
+def shared(source: ListValue) -> tuple[str, str]:
+    """The message and the fix for reading a stale list."""
+    return _SHARED_ARRAY if source.holds_array else _SHARED_LIST
 
 
 def require_length(t: Context, length: int) -> None:
@@ -73,10 +82,27 @@ def table(t: Context, constants: Sequence[Value]) -> ir.LocalList:
     return t.cache[key]  # type: ignore[no-any-return]
 
 
+def look_up(t: Context, constants: Sequence[Value], index: Value) -> ir.Var:
+    storage = table(t, constants)
+    target = t.variable("", t.common(*constants)._replace(mark=""))
+    t.emit(ir.Load(target, storage, (t.index(index),), t.span))
+    return target
+
+
+def pick(t: Context, numbers: Sequence[Value], index: Value) -> Value:
+    """`numbers[index]`, for an index that is known only when the kernel runs."""
+    if len(numbers) > LONGEST_SELECTION and all(map(is_constant, numbers)):
+        return look_up(t, numbers, index)
+    result = numbers[0]
+    for position, number in enumerate(numbers[1:], 1):
+        result = select(t, compare(t, "==", index, position), number, result)
+    return result
+
+
 def note_read(t: Context, source: ListValue) -> None:
     if source.stale:
-        t.fail(*SHARED)
-    source.read_in.update(t.loops[source.loops :])
+        t.fail(*shared(source))
+    source.read_in.update(loop for loop in t.loops[source.loops :] if loop is not source.renewed_by)
 
 
 def contents(t: Context, source: ListValue) -> list[Value]:
@@ -146,7 +172,10 @@ def _note_change(t: Context, target: ListValue) -> None:
     for alias in target.aliases:
         alias.stale = True
         if not alias.read_in.isdisjoint(t.loops):  # The next iteration would read it.
-            t.fail(*SHARED)
+            if uncopied := alias.carried_as.keys() - t.facts.copied.keys():  # Unless the loop replaces it.
+                t.facts.copied |= {key: alias.carried_as[key] for key in uncopied}
+                raise StartOver
+            t.fail(*shared(target))
 
 
 def link(first: ListValue, second: ListValue) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._common.subclasses import loss
 
-from . import conversions
+from . import conversions, tables
 from .captures import MISSING
-from .context import Context
+from .context import Context, StartOver
 from .diagnostics import closest
 from .frames import Frame
 from .values import Foreign, Guarded, ListValue, Maybe, Method, RangeValue, Unusable, Value, View, like
@@ -74,6 +74,10 @@ def _refuse_name(t: Context, name: str) -> NoReturn:
 def usable(t: Context, value: Value, subject: str) -> Value:
     """`value`, checked to have been assigned. `subject` names it in errors."""
     if isinstance(value, Unusable):
+        if value.demand is not None:
+            t.facts.demanded.add(value.demand)
+            t.facts.conflicts.clear()  # Any may have come of this one.
+            raise StartOver
         t.fail(value.message.replace("{}", subject, 1), value.fix.replace("{}", subject))
     if type(value) is Guarded:
         t.check(value.present, "other", f"{subject} is read before it is given a value")
@@ -94,6 +98,8 @@ def lift(t: Context, obj: Any) -> Value:
     obj = t.dialect.lift(t, obj)
     if obj is None or obj is Ellipsis or isinstance(obj, View):
         return obj
+    if tables.is_readable(obj):
+        return tables.captured(t, obj) if obj.ndim else lift(t, t.captures.watch(lambda: obj[()]))
     if isinstance(obj, int | float | complex | np.generic | tuple) and type(obj) not in (
         int,
         float,

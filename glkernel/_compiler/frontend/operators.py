@@ -5,7 +5,11 @@ from __future__ import annotations
 import functools
 from types import FunctionType
 
-from . import arithmetic, conversions, library, lists, ranges, sequences
+import numpy as np
+
+from glkernel._ir.ops import OPS
+
+from . import arithmetic, assignment, conversions, library, lists, ranges, sequences
 from .arithmetic import both, either, negate
 from .context import Context
 from .joins import identical
@@ -23,6 +27,7 @@ from .values import (
     is_constant,
     is_integral,
     is_number,
+    is_view,
     known,
 )
 
@@ -31,12 +36,28 @@ _SPECIAL_METHODS = {
     "&": "and", "|": "or", "^": "xor", "<<": "lshift", ">>": "rshift", "@": "matmul",
     "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
 }  # fmt: skip
+_UFUNCS = {op.symbol: getattr(np, op.ufunc) for op in OPS.values() if op.operator} | {"@": np.matmul}
+_UNARY = {"-": ("neg", np.negative), "+": ("pos", np.positive), "~": ("invert", np.invert)}
 
 
 def overload(value: Value, name: str) -> Foreign | None:
     """A special method that a named tuple's class defines for itself."""
     method = getattr(type(value), f"__{name}__", None) if isinstance(value, tuple) else None
     return Foreign(method) if isinstance(method, FunctionType) else None
+
+
+def on_arrays(t: Context, *operands: Value) -> bool:
+    """Whether an operator on these is numpy's."""
+    return not t.dialect.writes_arrays and any(map(is_view, operands))
+
+
+def unary(t: Context, symbol: str, value: Value) -> Value:
+    name, ufunc = _UNARY[symbol]
+    if method := overload(value, name):
+        return t.invoke(method, [value], {})
+    return (
+        t.invoke(Foreign(ufunc), [value], {}) if on_arrays(t, value) else arithmetic.unary(t, symbol, value)
+    )
 
 
 def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
@@ -46,6 +67,8 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
             return t.invoke(method, [left, right], {})
         if method := overload(right, "r" + name):
             return t.invoke(method, [right, left], {})
+        if on_arrays(t, left, right):
+            return t.invoke(Foreign(_UFUNCS[symbol]), [left, right], {})
         if symbol == "+" and any(isinstance(left, k) and isinstance(right, k) for k in (tuple, str)):
             t.spend(len(left) + len(right))
             return left + right
@@ -55,6 +78,11 @@ def binary(t: Context, symbol: str, left: Value, right: Value) -> Value:
             for sequence, times in ((left, right), (right, left)):
                 if isinstance(sequence, tuple | ListValue) and is_number(times):
                     return _repeat(t, sequence, times)
+    if symbol == "@" and not t.dialect.writes_arrays:
+        t.fail(
+            f"'@' needs arrays, not {describe(left)} and {describe(right)}",
+            "make a list into one with np.array(), or multiply numbers with '*'.",
+        )
     if symbol == "@":
         t.fail(
             "'@' works on whole arrays, but a thread works on single numbers",
@@ -75,7 +103,10 @@ def _repeat(t: Context, sequence: Value, times: Value) -> Value:
 
 
 def in_place(t: Context, symbol: str, left: Value, right: Value) -> Value:
-    """`left op= right`, which changes a list rather than making another."""
+    """`left op= right`, which changes a list or an array rather than making another."""
+    if on_arrays(t, left):
+        assignment.update(t, symbol, left, lambda: binary(t, symbol, left, right))
+        return left
     if isinstance(left, ListValue) and symbol == "+":
         t.invoke(Method(left, "extend"), [right], {})
         return left
@@ -97,6 +128,8 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
         return arithmetic.compare(t, symbol, left, right)
     if method := overload(left, _SPECIAL_METHODS[symbol]):
         return t.invoke(method, [left, right], {})
+    if on_arrays(t, left, right):
+        return t.invoke(Foreign(_UFUNCS[symbol]), [left, right], {})
     if any(isinstance(left, kind) and isinstance(right, kind) for kind in (tuple, ListValue)):
         rows = [list(side) if isinstance(side, tuple) else lists.contents(t, side) for side in (left, right)]
         return conversions.to_bool(t, _compare_items(t, symbol, *rows))

@@ -21,6 +21,8 @@ def refuse_known(t: Context, obj: Any) -> None:
             "a random generator has state, which threads cannot share",
             "use gk.random(seed, counter), with a different counter for each thread and draw.",
         )
+    if package == "numpy" and not isinstance(obj, np.ufunc | type) and not t.dialect.writes_arrays:
+        t.fail(f"a kernel has no {module}.{name}".replace("numpy", "np", 1), attributes.whole_array_fix(name))
     if package == "numpy" and name in (
         "array",
         "asarray",

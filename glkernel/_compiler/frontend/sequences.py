@@ -6,9 +6,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-from glkernel import _ir as ir
-
-from . import arithmetic, arrays, control, lists, names, ranges
+from . import arithmetic, arrays, assignment, control, gathering, lengths, lists, names, ranges
 from .arithmetic import add, binary, compare, scale
 from .captures import MISSING
 from .context import Context
@@ -29,8 +27,6 @@ from .values import (
     known,
     like,
 )
-
-_LONGEST_SELECTION = 16
 
 
 def refuse(t: Context, value: Value, action: str) -> NoReturn:
@@ -97,7 +93,7 @@ def pick(t: Context, options: Sequence[Value], index: Value) -> Value:
         return options[0] if options else 0
     t.spend(len(options))
     if all(map(is_number, options)):
-        return _pick_number(t, options, index)
+        return lists.pick(t, options, index)
     first = options[0]
     if all(type(option) is type(first) and isinstance(option, tuple) for option in options):
         if len({len(option) for option in options}) == 1:
@@ -109,18 +105,6 @@ def pick(t: Context, options: Sequence[Value], index: Value) -> Value:
         f"an index that is known only when the kernel runs cannot choose {describe(other)}",
         "loop over the items themselves, or choose with if and elif.",
     )
-
-
-def _pick_number(t: Context, options: Sequence[Value], index: Value) -> Value:
-    if len(options) > _LONGEST_SELECTION and all(map(is_constant, options)):
-        table = lists.table(t, options)
-        target = t.variable("", t.common(*options)._replace(mark=""))
-        t.emit(ir.Load(target, table, (t.index(index),), t.span))
-        return target
-    result = options[0]
-    for position, option in enumerate(options[1:], 1):
-        result = arithmetic.select(t, compare(t, "==", index, position), option, result)
-    return result
 
 
 def consume(t: Context, value: Value) -> None:
@@ -140,6 +124,7 @@ def consume(t: Context, value: Value) -> None:
 def static_length(t: Context, value: Value, action: str) -> int:
     size = known(length(t, value, action))
     if not is_constant(size):
+        lengths.specialise(t, size)
         t.fail(
             f"cannot {action} {describe(value)} whose length is known only when the kernel runs",
             "slice it with constant bounds, as in row[:3], or loop over it.",
@@ -149,6 +134,8 @@ def static_length(t: Context, value: Value, action: str) -> int:
 
 def subscript(t: Context, value: Value, index: Value) -> Value:
     if isinstance(value, View):
+        if gathering.applies(t, index):
+            return gathering.gather(t, value, index)
         return arrays.read(t, arrays.narrow(t, value, index))
     if isinstance(value, Choice) and not _are_alike(value.options):
         return _each_option(t, value, lambda option: subscript(t, option, index))
@@ -258,8 +245,12 @@ def require_mutable(t: Context, value: Value) -> None:
 def store(t: Context, target: Value, index: Value, value: Value) -> None:
     """`target[index] = value`."""
     require_mutable(t, target)
-    if isinstance(target, View):
+    if isinstance(target, View) and t.dialect.writes_arrays:
         arrays.store(t, target, index, value)
+    elif isinstance(target, View) and gathering.applies(t, index):
+        gathering.scatter(t, target, index, value)
+    elif isinstance(target, View):
+        assignment.assign(t, arrays.narrow(t, target, index), value)
     elif isinstance(target, Choice):
         _each_option(t, target, lambda option: store(t, option, index, value))
     elif isinstance(index, slice):

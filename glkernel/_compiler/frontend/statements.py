@@ -31,9 +31,11 @@ from .scopes import assigned_names, grows_a_list
 from .values import (
     Foreign,
     Guarded,
+    ListValue,
     Text,
     Unusable,
     Value,
+    View,
     describe,
     is_complex,
     is_constant,
@@ -114,8 +116,9 @@ def _augmented_assign(t: Context, node: ast.AugAssign) -> None:
         sequences.require_mutable(t, container)
         old = sequences.subscript(t, container, index)
     new = operators.in_place(t, symbol, old, expressions.evaluate(t, node.value))
-    with t.at(target):
-        sequences.store(t, container, index, new)
+    if not (isinstance(container, ListValue) and isinstance(old, View)):  # which has changed in place
+        with t.at(target):
+            sequences.store(t, container, index, new)
 
 
 def _expression(t: Context, node: ast.Expr) -> None:
@@ -191,7 +194,9 @@ def _for(t: Context, node: ast.For) -> None:
     def run() -> None:
         with t.at(node.iter):
             assigned = assigned_names([node.target, *node.body])
-            runs = iteration.each(t, iterable, assigned, visit, unroll=grows_a_list(node.body))
+            runs = iteration.each(
+                t, iterable, assigned, visit, unroll="may" if grows_a_list(node.body) else ""
+            )
         # A thread that breaks has run the body too. Saying so leaves one guard for every path.
         for name, value in ((name, t.frame.variables.get(name)) for name in assigned):
             if type(value) is Guarded and value.present is runs:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
 from types import FunctionType
 from typing import Any
+
+from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import CompileError, ConstantOverflowError, LimitError
 from glkernel._common.static import Static
 from glkernel._ir.types import NARROW
 
-from . import arrays, calls, draft, expressions, limits, names, results, statements
+from . import arrays, calls, draft, expressions, lengths, limits, names, results, statements
 from .captures import Captures
-from .context import Context, Dialect, Facts, Unreachable, WidthNamed
+from .context import Context, Dialect, Facts, StartOver, Unreachable, WidthNamed
 from .diagnostics import report
 from .promotion import BYTE, Promotion
 from .values import Kind, Value, like
@@ -44,10 +46,15 @@ class ScalarType:
 
 @dataclass(frozen=True)
 class Translation:
-    """A kernel, which stays right for as long as `captures.unchanged()`."""
+    """A kernel, which stays right for as long as `captures.unchanged()`, for the shapes that it `suits`.
+
+    Its buffers are the arguments and then the `tables`: constant arrays that are too large to compile in.
+    """
 
     kernel: ir.Kernel
     captures: Captures
+    tables: tuple[NDArray[Any], ...] = ()
+    suits: lengths.Test | None = None
 
 
 def translate(
@@ -60,18 +67,27 @@ def translate(
     precision: ir.Precision = "single",
     dialect: Dialect | None = None,
     aliases: Mapping[int, int] | None = None,
+    shapes: Sequence[tuple[int, ...]] = (),
 ) -> Translation:
     """Specialise `function` for a launch of `rank` axes.
 
     Each of `argument_types` is an ArrayType, a ScalarType, the `ir.Type` that holds a Python number, a tuple
     of argument types, a `Static`, or None or a string, which stand for themselves.
     `aliases` maps a parameter's position to that of an earlier
-    one that is the same array.
+    one that is the same array. `shapes` are the arrays', for a kernel that needs a length as a constant.
     """
     if not isinstance(function, FunctionType):
         raise TypeError(f"a kernel is made from a def or a lambda, not from {type(function).__name__}")
     job = _Job(
-        function, argument_types, rank, checks, max_iterations, precision, dialect or Dialect(), aliases or {}
+        function,
+        argument_types,
+        rank,
+        checks,
+        max_iterations,
+        precision,
+        dialect or Dialect(),
+        aliases or {},
+        shapes,
     )
     try:
         try:
@@ -121,6 +137,7 @@ class _Job:
     precision: ir.Precision
     dialect: Dialect
     aliases: Mapping[int, int]
+    shapes: Sequence[tuple[int, ...]]
 
     def run(self) -> Translation:
         promotion = self.dialect.promotion(self.precision)
@@ -137,12 +154,17 @@ class _Job:
 
     def _settle(self, promotion: Promotion, unless_named: CompileError | None = None) -> Translation:
         """Translate until an attempt learns nothing new. Most kernels take one or two."""
-        facts, steps = Facts(), 0
+        facts, steps = Facts(shapes=self.shapes), 0
         while True:
             frame = calls.frame_for(self.function, None)
             t = _Translator(frame, self.rank, self.checks, self.dialect, promotion, facts)
+            specialised = len(facts.lengths)
             try:
                 kernel = self._attempt(t)
+            except StartOver:
+                kernel = None
+                if len(facts.lengths) > specialised:  # Other branches are taken now, and other arrays lazy.
+                    facts = Facts(shapes=self.shapes, lengths=facts.lengths)
             except CompileError as error:
                 if not t.outdated:
                     raise error if t.names_width else unless_named or error from None
@@ -150,7 +172,7 @@ class _Job:
             if kernel and unless_named and not t.names_width:
                 raise unless_named
             if kernel:
-                return Translation(kernel, t.captures)
+                return Translation(kernel, t.captures, tuple(t.tables.values()), lengths.test(t))
             steps += t.steps
             if steps > limits.STEPS * 4:
                 t.exceed(
@@ -161,7 +183,7 @@ class _Job:
     def _attempt(self, t: Context) -> ir.Kernel | None:
         node, span = t.frame.source.node, t.span
         t.captures.function(self.function)
-        inputs: list[ir.Buffer | ir.Scalar] = []
+        inputs: list[ir.Scalar] = []
         arguments = self._arguments(t, inputs)
         self.dialect.begin(t)
         try:
@@ -180,8 +202,8 @@ class _Job:
         return ir.Kernel(
             name=self.function.__name__,
             rank=self.rank,
-            buffers=tuple(item for item in inputs if isinstance(item, ir.Buffer)),
-            scalars=tuple(item for item in inputs if isinstance(item, ir.Scalar)),
+            buffers=(*t.buffers, *t.tables),
+            scalars=tuple(inputs),
             body=draft.finish(
                 t.draft, [value for output in outputs for value in output.values], t.spare, t.guards
             ),
@@ -193,7 +215,7 @@ class _Job:
             precision=self.precision,
         )
 
-    def _arguments(self, t: Context, inputs: list[ir.Buffer | ir.Scalar]) -> dict[str, Value]:
+    def _arguments(self, t: Context, inputs: list[ir.Scalar]) -> dict[str, Value]:
         parameters = signature(self.function).parameters.values()
         if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
             t.fail("a kernel cannot take '**' parameters", "name each parameter.")
@@ -213,18 +235,20 @@ class _Job:
         return calls.bind_function(t, self.function, args, kwargs)
 
 
-def _scalar(t: Context, name: str, kind: Kind, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
+def _scalar(t: Context, name: str, kind: Kind, inputs: list[ir.Scalar]) -> Value:
     inputs.append(scalar := ir.Scalar(name, kind.type))
     return t.note(scalar, kind)
 
 
-def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Buffer | ir.Scalar]) -> Value:
+def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Scalar]) -> Value:
     if isinstance(argument_type, ArrayType):
         if argument_type.dtype not in ("bool", "float32", "int32", "uint8"):
             t.name_width()
-        buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank)
-        inputs.append(buffer)
-        t.dialect.argument(buffer, sum(isinstance(item, ir.Buffer) for item in inputs) - 1)
+        number = len(t.buffers)
+        constant = sorted((axis, n) for (array, axis), n in t.facts.lengths.items() if array == number)
+        buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank, lengths=tuple(constant))
+        t.buffers.append(buffer)
+        t.dialect.argument(buffer, number)
         return arrays.read(t, arrays.whole(buffer))
     if isinstance(argument_type, ir.Type):
         if argument_type not in NARROW:

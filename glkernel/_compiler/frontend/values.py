@@ -7,13 +7,14 @@ A value is one of:
 - a str, None, slice, tuple or dict, holding other values;
 - an instance of a class below.
 
-Apart from a `ListValue`, no value changes once made, so binding one to a second name copies nothing.
+Apart from a `ListValue` or a `LazyArray`, no value changes once made, so binding one to a second name copies
+nothing.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -53,26 +54,41 @@ class Foreign:
     obj: Any
 
 
+class SliceWindow(NamedTuple):
+    """A slice `start : start + span` of an axis that is `within` long and begins at `origin`."""
+
+    start: Value
+    span: int
+    within: Value
+    origin: Value
+    step: int  # That of the axis.
+    length: int  # The slice's, unless an edge cuts it short.
+
+
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """An axis of a view, which runs along axis `along` of the storage."""
+    """An axis of a view, which runs along axis `along` of the storage. One added by None has no step."""
 
     along: int
     length: Value
     step: int = 1
     longest: int | None = None  # The length that a slice with constant bounds asks for.
+    window: SliceWindow | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """An array, or a row or slice of one, whose first element is at `origin` in the storage."""
+    """An array, or a row or slice of one, whose first element is at `origin` in the storage.
+
+    One that a kernel makes is stored in a list, or else is lazy. CUDA's local arrays are `ir.LocalList`s.
+    """
 
     name: str
-    storage: ir.Buffer | ir.LocalList
-    dtype: str
+    storage: ir.Buffer | ir.LocalList | ListValue | LazyArray
+    dtype: ir.DType
     origin: tuple[Value, ...]
     axes: tuple[Axis, ...]
-    strides: tuple[int, ...] = ()  # Of each storage axis, for a LocalList.
+    strides: tuple[int, ...] = ()  # Of each storage axis, for a list.
     read_only: bool = False
 
     @property
@@ -94,12 +110,32 @@ class ListValue:
     aliases: set[ListValue] = field(default_factory=set)
     stale: bool = False
     read_in: set[object] = field(default_factory=set)
+    holds_array: bool = False
+    renewed_by: object = None  # The loop that fills it afresh for each iteration.
+    carried_as: dict[Hashable, Any] = field(default_factory=dict)  # For `Facts.copied`, if it comes to that.
 
     def __len__(self) -> int:
         return self.storage.length if self.storage else len(self.items)
 
     def __bool__(self) -> bool:
         return True
+
+
+@dataclass(eq=False)
+class LazyArray:
+    """An array as the code for one element: `at(index)` emits it, wherever that element is wanted.
+
+    `listed` is the size of the largest list that went into it. Those elements are best read at constant
+    indices. As a view's storage it has a `key`, alike in every attempt, and the `region` that made it.
+    """
+
+    shape: tuple[Value, ...]
+    dtype: ir.DType
+    at: Callable[[tuple[Value, ...]], Value]
+    listed: int = 0
+    key: Hashable = None
+    region: object = None
+    captured: np.ndarray[Any, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,10 +215,14 @@ class Maybe(Guarded):
 
 @dataclass(frozen=True, eq=False)
 class Unusable:
-    """What a variable holds when reading it must be refused. `{}` in the texts stands for its name."""
+    """What a variable holds when reading it must be refused. `{}` in the texts stands for its name.
+
+    With a `demand`, the value was only too costly to make in vain, and the next attempt will have it.
+    """
 
     message: str
     fix: str
+    demand: Hashable = None
 
 
 def is_constant(value: Value) -> bool:
@@ -191,6 +231,11 @@ def is_constant(value: Value) -> bool:
 
 def is_number(value: Value) -> bool:
     return type(value) in PYTHON_TYPES or isinstance(value, RUN_TIME)
+
+
+def is_view(value: Value) -> bool:
+    """Whether it is an array, or a choice among arrays."""
+    return isinstance(value, View) or (isinstance(value, Choice) and all(map(is_view, value.options)))
 
 
 def type_of(number: Value) -> ir.Type:

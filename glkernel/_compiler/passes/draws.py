@@ -104,7 +104,7 @@ class _Planner:
     def run(self, bounds: Sequence[Interval]) -> DrawPlan:
         kernel, host, options = self._kernel, self._host, self._options
         outputs = [
-            _Output(r, values, self._surface(r.dtype, host.shape + (f.lift(len(r.values)),) * r.trailing))
+            _Output(r, values, self._surface(r.dtype, (*host.shape, *map(f.lift, r.shape))))
             for r, values in zip(kernel.results, self._thread.results, strict=True)
         ]
         if self._vectors and (rows := tiles.choose_rows(kernel, self._schedule, host, options.rows)) > 1:
@@ -145,7 +145,7 @@ class _Planner:
         finishing = []
         for output, interval in zip(outputs, bounds, strict=True):
             floats = staging.split(self._thread.graph, output.result, output.values, interval, self._host)
-            as_float = replace(output.result, dtype="float32", trailing=False)
+            as_float = replace(output.result, dtype="float32", trailing=False, rows=())
             parts = [
                 _Output(as_float, (value,), self._surface("float32", self._host.shape)) for value in floats
             ]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glkernel import _ir as ir
 from glkernel._ir.graph import FragmentOutputs, Graph, LoopRegion, Node
@@ -71,7 +72,8 @@ class _Fragment:
         if job.outside:
             exists = g("and", exists, g("not", self._within(job.outside.rect)))
         if job.results[0][0].trailing or not self._host.shape:
-            outcome = self._run([lanes.Row(leading, exists)])
+            rank = len(self._host.shape)
+            outcome = self._in_row(self._run([lanes.Row(leading[:rank], exists)]), leading[rank:])
         elif job.place.encoding.lanes == 1:
             words = job.place.encoding.words
             x = position if words == 1 else g("floordiv", position, words)
@@ -151,6 +153,21 @@ class _Fragment:
                 answer = self._answer(row, failing, answer if row is not rows[-1] else None)
         return _Outcome(values, failed, answer)
 
+    def _in_row(self, outcome: _Outcome, index: list[Node]) -> _Outcome:
+        """Of results that have several rows for each thread, the row at this index."""
+        g, rows = self._g, self._job.results[0][0].rows
+        if not rows:
+            return outcome
+        row = index[0]
+        for along, length in zip(index[1:], rows[1:], strict=True):
+            row = g("add", g("mul", row, length), along)
+        widths = [len(values) // math.prod(rows) for values in outcome.values]
+        values = [
+            [g.pick(row, values[column::width]) for column in range(width)]
+            for values, width in zip(outcome.values, widths, strict=True)
+        ]
+        return replace(outcome, values=values)
+
     def _as_vectors(self, leading: list[Node], first: Node, exists: Node) -> _Outcome:
         g, count = self._g, self._job.rows
         x = g("add", first, self._lanes)
@@ -205,7 +222,7 @@ class _Fragment:
         if stored.lanes == 1:
             if stored.words > 1 and not result.trailing:
                 position = g("mod", position, stored.words)
-            if len(values) == len(result.values) * stored.words:
+            if len(values) == math.prod(result.shape[-1:]) * stored.words:
                 return self._bytes(g.pick(position, values))
             return g("encode_halves", *(g("as_float", g.pick(position, values[half::2])) for half in (0, 1)))
         if result.trailing:

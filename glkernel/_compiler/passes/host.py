@@ -81,7 +81,7 @@ class Host:
         self.shape = tuple(self._extent(next(slots), 1, "the launch") for _ in range(kernel.rank))
         self.placements: dict[ir.Buffer, SymbolicLayout] = {}
         for buffer in kernel.buffers:
-            shape = tuple(self._extent(next(slots), 0, f"'{buffer.name}'") for _ in range(buffer.rank))
+            shape = tuple(self._length(next(slots), buffer, axis) for axis in range(buffer.rank))
             width, height = (f.given(next(slots), 1, 1 << 16) for _ in range(2))
             self._place(
                 buffer, SymbolicLayout(encoding(buffer.dtype, target.float_textures), shape, width, height)
@@ -163,6 +163,16 @@ class Host:
     def _place(self, buffer: ir.Buffer, layout: SymbolicLayout) -> None:
         self.placements[buffer] = layout
         self._countable(layout.texels, f"'{buffer.name}' takes {{value}} texels")
+
+    def _length(self, slot: int, buffer: ir.Buffer, axis: int) -> f.Expr:
+        length = dict(buffer.lengths).get(axis)
+        if length is not None:
+            message = (
+                f"axis {axis} of '{buffer.name}' has length {{value}}, but the kernel's arrays were sized "
+                f"for {length}. Export it again with an example of this length."
+            )
+            self._require(f.equal(f.given(slot), length), f.given(slot), "value", message)
+        return f.lift(length) if length else self._extent(slot, 0, f"'{buffer.name}'")
 
     def _extent(self, slot: int, least: int, owner: str) -> f.Expr:
         if (

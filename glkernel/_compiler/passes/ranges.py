@@ -133,6 +133,8 @@ class _Analysis(Evaluator):
         self._bind(load.target, replace(known, range=Interval.of(*limits)) if limits else known)
 
     def _if(self, statement: ir.If, condition: Known) -> None:
+        if statement.likely and self._host.assume(condition.range.low):
+            return self._statements(statement.then)
         if condition.range.low is f.ONE or condition.range.high is f.ZERO:
             return self._statements(statement.then if condition.range.low is f.ONE else statement.otherwise)
         before = self._path

@@ -78,7 +78,7 @@ def examine(
         if isinstance(predicted, Fault):
             fault = f"fails at line {predicted.span.line} ({predicted.kind.replace('_', ' ')})"
             first = kernel.results[0]
-            value = _shown(tables[0].item(*position, *[0] * first.trailing), first)
+            value = _shown(tables[0].item(*position, *[0] * len(first.shape)), first)
             return Finding(f"thread {position} gives {value}, where the reference {fault}")
         if predicted is not Inconclusive.UNDECIDED:
             for place, result, value, expected in _pairs(kernel, position, tables, predicted):
@@ -119,11 +119,11 @@ def _pairs(
 ) -> Iterator[tuple[str, ir.Result, Any, Any]]:
     """Each real value that the reference knows: where it is, what the device gave, and what it should be."""
     for number, (result, table, values) in enumerate(zip(kernel.results, tables, predicted, strict=True)):
-        for column, expected in enumerate(values):
+        for column, (index, expected) in enumerate(zip(np.ndindex(result.shape), values, strict=True)):
             if expected is not bounds.UNKNOWN and ir.ELEMENTS[result.dtype].holds(expected):
                 place = f"thread {position}" + f", result {number}," * kernel.returns_tuple
                 place += f" item {column}" * result.trailing
-                value = table.item(*position, *[column] * result.trailing)
+                value = table.item(*position, *index)
                 if not isinstance(expected, BoundedComplex):
                     yield place, result, value, expected
                     continue

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class SingleDialect(CudaDialect):
             self._narrow[buffer] = np.dtype(self._dtypes[number].name)
 
     def dtype(self, view: View) -> np.dtype[Any]:
+        assert isinstance(view.storage, ir.Buffer | ir.LocalList)
         return np.dtype(
             np.float16 if view.storage in self.halves else self._narrow.get(view.storage, view.dtype)
         )
@@ -73,6 +74,7 @@ class SingleDialect(CudaDialect):
         return host.device_dtype(dtype)
 
     def declare(self, view: View, dtype: np.dtype[Any]) -> View:
+        assert isinstance(view.storage, ir.Buffer | ir.LocalList)
         if dtype == np.float16:
             self.halves.add(view.storage)
         if isinstance(view.storage, ir.Buffer) and (dtype == np.float16 or dtype.itemsize == 8):
@@ -103,5 +105,5 @@ class SingleDialect(CudaDialect):
         return NotImplemented
 
 
-def _computed_as(dtype: np.dtype[Any]) -> str:
-    return "float32" if dtype == np.float16 else dtype.name
+def _computed_as(dtype: np.dtype[Any]) -> ir.DType:
+    return cast(ir.DType, "float32" if dtype == np.float16 else dtype.name)

@@ -46,20 +46,21 @@ MISTAKES = {
     "a number or a tuple": "best = 0\nif s > 0:\n    best = n, s\nreturn best",
     "too many indices": "return a[thread.x, 0]",
     "too many brackets": "return a[thread.x][0]",
-    "too few indices": "return m[thread.x] * 2",
-    "returning a row": "return m[thread.x]",
+    "too few indices": "return math.sqrt(m[thread.x])",
+    "returning a slice of any length": "return a[:n]",
     "a float index": "return a[thread.x / 2]",
     "a mask as an index": "return a[s > 0]",
     "round brackets to index": "return a(thread.x)",
     "a number for an array": "return s.shape[0]",
     "an axis the array lacks": "return a.shape[1]",
-    "a captured array": "weights = np.ones(3)\n---\nreturn weights[thread.x]",
-    "whole-array arithmetic": "return a * 2",
-    "a whole-array numpy call": "return a[thread.x] / np.sum(a)",
-    "a whole-array method": "return a[thread.x] - a.mean()",
-    "an array given to a scalar function": "return np.sqrt(a)",
-    "a matrix product": "return m @ a",
-    "making an array": "v = np.zeros(3)\nreturn v[0]",
+    "a captured masked array": "weights = np.ma.ones(3)\n---\nreturn weights[thread.x]",
+    "an array as a condition": "return 1 if a > s else 0",
+    "a numpy function that kernels lack": "return np.unique(a)",
+    "a method that kernels lack": "return a.nonzero()",
+    "shapes that do not broadcast": "return a + np.ones(2)",
+    "a matrix product of lists": "return [s, s] @ [s, s]",
+    "an array sized by an argument": "v = np.zeros(n)\nv[0] = s\nreturn v.sum()",
+    "changing a row in place": "row = m[0]\nrow += 1\nreturn row",
     "a float range": "for i in range(n / 2):\n    s += i\nreturn s",
     "looping over a number": "for i in n:\n    s += i\nreturn s",
     "a caret for a power": "return s ^ 2",
@@ -104,7 +105,7 @@ def message_for(mistake):
     before, _, body = mistake.rpartition("---\n")
     text = before + "def kernel(a, m, n, s):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
     with pytest.raises(gk.CompileError) as caught:
-        translate(text, *ARGUMENTS.values())
+        translate(text, *ARGUMENTS.values(), shapes=[ARGUMENTS[name].shape for name in "am"])
     return re.sub(r"<source \d+>", "example.py", str(caught.value))
 
 
