@@ -27,7 +27,7 @@ _LONG_ROW, _SIDE_BY_SIDE = FAN_IN**4, 32
 def reduce(op: Operator, a: Array, axes: Shape) -> Array:
     """`a` combined over the ascending `axes`. The caller reshapes the result, which is in C order.
 
-    Sums are pairwise, and ints wrap. Of equal extremes along an axis, the first is kept. A sum in a wide
+    Sums are trees, and ints wrap. Of equal extremes along an axis, the first is kept. A sum in a wide
     dtype takes an array of any other, and converts it as it reads.
     """
     if op.name != "add":
@@ -88,23 +88,26 @@ def _adders(dtype: str | None = None) -> tuple[Kernel, Kernel]:
     """
     make, cast = kernel(precision="full" if dtype else "single"), np.dtype(dtype).type
 
-    def pairwise(view: Any, start: int, stride: int) -> Any:
-        def one(i: int) -> Any:
-            return cast(term(view, i)) if dtype else term(view, i)
+    def add_terms(view: Any, start: int, stride: int) -> Any:
+        if dtype or view.dtype.itemsize > 4:  # An emulated addition is long, so a loop compiles much sooner.
+            total = cast(0) if dtype else view.dtype.type(0)
+            for i in range(start, min(start + FAN_IN * stride, view.shape[1]), stride):
+                total += cast(element(view, i)) if dtype else element(view, i)
+            return total
 
         def four(i: int) -> Any:
-            left = one(i) + one(i + stride)
-            return left + (one(i + 2 * stride) + one(i + 3 * stride))
+            left = term(view, i) + term(view, i + stride)
+            return left + (term(view, i + 2 * stride) + term(view, i + 3 * stride))
 
         left = four(start) + four(start + 4 * stride)
         return left + (four(start + 8 * stride) + four(start + 12 * stride))
 
     def add_block(view: Any) -> Any:
-        return pairwise(view, FAN_IN * position(), 1)
+        return add_terms(view, FAN_IN * position(), 1)
 
     def add_interleaved(view: Any) -> Any:
         group, place = divmod(position(), _SIDE_BY_SIDE)
-        return pairwise(view, group * (FAN_IN * _SIDE_BY_SIDE) + place, _SIDE_BY_SIDE)
+        return add_terms(view, group * (FAN_IN * _SIDE_BY_SIDE) + place, _SIDE_BY_SIDE)
 
     return make(add_block), make(add_interleaved)
 

@@ -94,7 +94,7 @@ def sum(
 ) -> Array:
     """The sum over `axis` (an int, a tuple, or None for all), like `numpy.sum`.
 
-    Floats are added pairwise. Integers and bools are added exactly and give int32; a total that does
+    Floats are added as a tree. Integers and bools are added exactly and give int32; a total that does
     not fit raises OverflowError, at the latest when it is read. With a wider `dtype`, or a `gk.Array`
     of one, the result has numpy's dtype, and integers wrap as numpy's do.
     """
