@@ -9,12 +9,12 @@ import os
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # before SciPy is imported
 
-import numpy as np  # noqa: E402
-import sklearn  # noqa: E402
-from scipy import integrate, special, stats  # noqa: E402
-from sklearn import metrics, naive_bayes, preprocessing  # noqa: E402
+import numpy as np
+import sklearn
+from scipy import integrate, special, stats
+from sklearn import metrics, naive_bayes, preprocessing
 
-import glkernel.numpy as xp  # noqa: E402
+import glkernel.numpy as xp
 
 
 def analyse(readings, is_faulty):

@@ -25,6 +25,8 @@ from .methods import Methods, implementation
 
 #: The recorder of a pipeline or a CUDA launch, while there is one. It gets launches, reshapes and uploads.
 recorder: ContextVar[Any] = ContextVar("glkernel.recorder", default=None)
+#: The values of an array with more elements are not downloaded just to be displayed.
+_MOST_SHOWN = 10_000
 
 
 class Array(Methods):
@@ -223,6 +225,13 @@ class Array(Methods):
 
     def __repr__(self) -> str:
         return f"glkernel.Array(shape={self.shape}, dtype={self.dtype})"
+
+    def _is_shown(self) -> bool:
+        return recorder.get() is None and self.size <= _MOST_SHOWN
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """For IPython."""
+        printer.text(f"{self!r}\n{self.numpy()}" if self._is_shown() else repr(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return asarray, (self.numpy(), self.dtype.name)

@@ -20,8 +20,6 @@ from ._fusion import evaluate
 from ._nodes import SCALAR, DType, LazyNode, Shape, load, size_of
 from ._views import IndexMap, restrided
 
-#: `str` and IPython show the values of an array that has up to so many.
-_MOST_SHOWN = 10_000
 _DLPACK_CPU = (1, 0)
 
 
@@ -103,7 +101,7 @@ class ndarray(Dispatch, Array):
     raise. `np.asarray(x)` downloads it.
     """
 
-    __slots__ = ("_dtype", "_is_scalar", "_is_writable", "_seen", "_shape", "_steps", "_storage")
+    __slots__ = ("_dtype", "_is_scalar", "_is_writable", "_number", "_seen", "_shape", "_steps", "_storage")
     _dtype: DType
     _shape: Shape
     _storage: SharedStorage
@@ -113,6 +111,8 @@ class ndarray(Dispatch, Array):
     #: Whether numpy would have made a scalar, which `+=` replaces and does not change.
     _is_scalar: bool
     _is_writable: bool
+    #: If it was computed from Python's numbers alone: its node then, and the number that this stands for.
+    _number: tuple[LazyNode, complex] | None
     _is_lazy = True
 
     def __init__(self) -> None:
@@ -199,17 +199,13 @@ class ndarray(Dispatch, Array):
     def __repr__(self) -> str:
         return f"glkernel.numpy.ndarray(shape={self._shape}, dtype={self._dtype})"
 
-    def _is_shown(self) -> bool:
-        return recorder.get() is None and self.size <= _MOST_SHOWN
-
     def __str__(self) -> str:
         return str(self.numpy()) if self._is_shown() else repr(self)
 
     def __format__(self, specification: str) -> str:
         return format(self.numpy(), specification) if specification else str(self)
 
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
-        printer.text(np.array_repr(self.numpy()) if self._is_shown() else repr(self))
+    _repr_pretty_ = Array._repr_pretty_  # IPython looks no further than the class that has `__repr__`.
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name) or hasattr(ndarray, name):
@@ -237,7 +233,7 @@ def absent(module: ModuleType, prefix: str = "") -> Callable[[str], Any]:
 def _make(storage: SharedStorage, steps: tuple[ViewStep, ...], shape: Shape, dtype: DType) -> ndarray:
     array = ndarray.__new__(ndarray)
     array._storage, array._steps, array._shape, array._dtype = storage, steps, shape, dtype
-    array._seen, array._is_scalar, array._is_writable = None, False, True
+    array._seen, array._is_scalar, array._is_writable, array._number = None, False, True, None
     return array
 
 
@@ -253,6 +249,20 @@ def result(node: LazyNode) -> ndarray:
     array = array_of(node)
     array._is_scalar = not node.shape
     return array
+
+
+def weak(number: complex, dtype: DType) -> ndarray:
+    """A scalar of a default dtype that still yields to other arrays, with all its digits, as Python's do."""
+    array = result(graph.scalar(dtype.type(number).item(), dtype))
+    array._number = array._storage.node, number
+    return array
+
+
+def plain_number(value: Any) -> Any:
+    """The number that a `weak` scalar stands for. Any other value is itself."""
+    if type(value) is ndarray and value._number and value._number[0] is value._storage.node:
+        return value._number[1] if recorder.get() is value._storage.owner else value
+    return value
 
 
 def adopt(array: Array) -> ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 from glkernel._api.arguments import MAX_RANK
 from glkernel._api.array import Array, launch
-from glkernel._api.device import Device
+from glkernel._api.device import Device, unwrap_device
 from glkernel._api.symbols import Symbol
 from glkernel._common.caches import remember
 from glkernel._common.errors import LimitError
@@ -15,7 +15,7 @@ from glkernel._ir import ELEMENTS
 from glkernel._ir.target.scalars import split
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.long_loops import ResumingLauncher
-from glkernel._runtime import progress
+from glkernel._runtime import host, progress
 
 from ._lowering import Instruction, lower
 from ._nodes import GATHER, LOAD, SCALAR, VIEW, DType, LazyNode, size_of
@@ -48,8 +48,10 @@ def evaluate(node: LazyNode, keeps_shared: bool = True) -> Array:
         try:
             launcher, scalars = structure.select(plan.numbers)
             (array,) = launch(launcher, lambda: node.device, plan.arrays, scalars, node.shape)
-        except LimitError as error:
-            if "texels" in str(error) or not _evaluate_part(node, structure):
+        except LimitError:
+            if type(node.device) is Device:  # No smaller shader helps a result that no texture holds.
+                unwrap_device(node.device).place(node.shape, host.exact_dtype(node.dtype, "the result"))
+            if not _evaluate_part(node, structure):
                 raise
             structure.is_too_large = True
         else:
@@ -161,7 +163,7 @@ class _Structure:
                 self._most = _MOST_SPECIALISED if step.detail else self._most
             else:
                 self._reach += [_NEARBY if is_large else -1] * step.numbers
-                self._uniforms += 0 if is_large and step.op != GATHER else step.numbers
+                self._uniforms += step.numbers
         self._has_constants = any(reach >= 0 for reach in self._reach)
 
     def __len__(self) -> int:

@@ -16,7 +16,7 @@ from glkernel._api.symbols import Symbol
 
 from . import _graph as graph
 from . import _views as views
-from ._array import array_of, is_same_view, ndarray, read, result, view_of, write
+from ._array import array_of, is_same_view, is_scalar, ndarray, read, result, view_of, write
 from ._dtypes import BOOL, INT32
 from ._fusion import evaluate
 from ._nodes import SCALAR, LazyNode, Shape, load
@@ -45,6 +45,8 @@ def _item(item: Any) -> Any:
         return item.item() if item.numpy is not None else item
     if not isinstance(item, bool | np.bool_ | Array | np.ndarray) and hasattr(item, "__index__"):
         return operator.index(item)
+    if _is_whole_scalar(item) and recorder.get() is None:
+        return int(item)
     if not isinstance(item, bool | np.bool_ | Array | np.ndarray | list | tuple | range):
         raise IndexError(_INVALID)
     values = classify(item)[0]
@@ -54,6 +56,11 @@ def _item(item: Any) -> Any:
     if values.dtype.kind not in "biu":
         raise IndexError("arrays used as indices must be of integer (or boolean) type")
     return _Pick(values)
+
+
+def _is_whole_scalar(item: Any) -> bool:
+    """Whether numpy would have had an int here, such as the result of `argmax`, which makes a view."""
+    return isinstance(item, Array) and is_scalar(item) and item.dtype.kind in "iu"
 
 
 def _parse(key: Any, ndim: int) -> tuple[list[Any], bool]:
@@ -113,7 +120,12 @@ def getitem(array: Array, key: Any) -> ndarray:
     items, is_advanced = _parse(key, array.ndim)
     if is_advanced:
         selection = _Selection(array, items)
-        return result(selection.of(read(selection.view)))
+        picked = result(selection.of(read(selection.view)))
+        if picked.shape and any(map(_is_whole_scalar, key if isinstance(key, tuple) else [key])):
+            if not any(item.values.shape for item in items if type(item) is _Pick):
+                # A pipeline cannot read the index, and so has a copy where numpy has a view.
+                return view_of(picked, views.permuted(picked.shape, range(picked.ndim)), is_writable=False)
+        return picked
     view = _basic(array, items)
     return view if view.shape or any(item is Ellipsis for item in items) else result(read(view))
 

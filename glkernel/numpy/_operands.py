@@ -18,7 +18,7 @@ from glkernel._runtime import host
 
 from . import _elements as elements
 from . import _graph as graph
-from ._array import lacking, read
+from ._array import lacking, plain_number, read
 from ._dtypes import DEFAULTS, FLOAT32, INT64, Kind, as_dtype, promoted, real_dtype
 from ._nodes import SCALAR, DType, LazyNode, load
 from ._views import holds
@@ -39,6 +39,8 @@ def classify(value: Any) -> tuple[Operand, Kind]:
     if kind in DEFAULTS:
         return value, kind
     if isinstance(value, Array):
+        if (number := plain_number(value)) is not value:
+            return number, type(number)
         node = read(value)
         return node, node.dtype
     if kind is LazyNode:

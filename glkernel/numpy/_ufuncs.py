@@ -17,8 +17,8 @@ from glkernel._common.errors import CompileError
 from . import _elements as elements
 from . import _graph as graph
 from . import _views as views
-from ._array import alias, lacking, read, result, write
-from ._dtypes import BOOL, FLOAT32, INT32, INT64, Kind, as_dtype, is_wide, narrowed, promoted
+from ._array import alias, lacking, plain_number, read, result, weak, write
+from ._dtypes import BOOL, DEFAULTS, FLOAT32, INT32, INT64, Kind, as_dtype, is_wide, narrowed, promoted
 from ._fusion import evaluate
 from ._lowering import Instruction, lower
 from ._nodes import LOAD, MAP, SCALAR, DType, LazyNode
@@ -66,7 +66,12 @@ class Ufunc(Stateless):
     def __call__(self, /, *args: Any, **options: Any) -> Any:
         if options or len(args) != self.nin:
             return self._call_with(*args, **options)
-        return result(self.node(*args))
+        node = self.node(*args)
+        if not node.shape:
+            numbers = list(map(plain_number, args))
+            if all(type(number) in DEFAULTS for number in numbers):  # as in `x / sqrt(2)`, for any `x`
+                return weak(self._function(*numbers).item(), node.dtype)
+        return result(node)
 
     def _call_with(
         self, *args: Any, out: Any = None, where: Any = True, dtype: DTypeLike | None = None, **others: Any

@@ -58,6 +58,12 @@ def test_a_guarded_conversion_does_not_fail(device):
     assert_array_equal(xp.where(abs(x) < 2**31, x.astype(np.int32), 0), np.where(fits, a, 0).astype(np.int32))
 
 
+def test_a_function_of_pythons_numbers_yields_as_they_do(default_device):
+    factor = 2 * xp.sqrt(2) / xp.log(3.0)
+    assert (xp.ones(3) * factor).dtype == factor.dtype == np.float32
+    assert_allclose(xp.ones(3, np.float64) * factor, 2 * np.sqrt(2) / np.log(3), rtol=1e-13)
+
+
 def test_a_list_beside_doubles_keeps_its_digits(default_device):
     a = xp.asarray(np.zeros(2))
     a[:] = [0.1, 1e300]

@@ -28,6 +28,7 @@ def test_writes_reach_the_base_and_its_views_but_no_pending_result(upload):
         column += 100
         a[0, 0], a[4, 6] = a[4, 6], a[0, 0]
         a[1:] = a[:-1]
+        a[a[:, 0].argmax()][3:5] = 5
         a[a > 120] = -1
         a[[0, 2, 0], [1, 1, 1]] = [7, 8, 9]
         return a, column, pending, element, kept
@@ -143,7 +144,8 @@ def test_python_gets_values_from_it():
     a = xp.asarray(A)
     assert [float(x) for x in a[1]] == a[1].tolist() == A[1].tolist()
     assert (a.item(8), a.item(1, 2), f"{a.mean():.2f}", 34 in a, 35 in a) == (8, 9, "17.00", True, False)
-    assert "abc"[xp.asarray(1)] == "b" and str(a[0]) == str(A[0]) and pretty(a) == repr(A)
+    assert "abc"[xp.asarray(1)] == "b" and str(a[0]) == str(A[0]) and pretty(a) == f"{a!r}\n{A}"
+    assert pretty(gk.asarray(A)).endswith(str(A))
     assert "shape=(1009, 1013)" in pretty(xp.broadcast_to(a[0, 0], (1009, 1013)))
     for twin in (pickle.loads(pickle.dumps(a[1:])), copy.copy(a[1:]), copy.deepcopy(a[1:])):
         twin += 1

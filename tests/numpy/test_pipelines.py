@@ -1,5 +1,7 @@
 """Array expressions while a pipeline is recorded."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -101,3 +103,24 @@ def test_what_needs_a_value_is_refused(default_device):
         gk.pipeline(lambda a: kept.append(a * 2) or a[a > 0.5])(U)
     with pytest.raises(gk.CompileError, match="kept from"):
         kept[0] + 1
+
+
+def test_an_index_from_the_device_reads_and_assigns_but_makes_no_view(default_device):
+    def clear(a):
+        best = a[:, 0].argmax()
+        a[best] = a[best] * 2
+        return a
+
+    assert_array_equal(gk.pipeline(clear)(U), clear(U.copy()))
+    with pytest.raises(ValueError, match="read-only"):
+        gk.pipeline(lambda a: a[a[:, 0].argmax()].fill(0))(U)
+
+
+def test_it_keeps_within_the_least_limits_and_pickles(open_device):
+    def blend(*fields):
+        return sum(xp.sin(field[1:, 1:, n:][..., :5]) * (n + 0.5) for n, field in enumerate(fields))
+
+    fields = [U.reshape(-1)[n : n + 3 * 7 * 17].reshape(3, 7, 17).copy() for n in range(11)]
+    expected = sum(np.sin(field[1:, 1:, n:][..., :5]) * (n + 0.5) for n, field in enumerate(fields))
+    with open_device("minimal"):
+        assert_allclose(pickle.loads(pickle.dumps(gk.pipeline(blend)))(*fields), expected, rtol=1e-5)
