@@ -2,7 +2,8 @@
 
     python examples/heat.py [--size 256] [--steps 10000] [--output heat.png]
 
-The pipeline's Python runs once. Each call after that replays its draws, and the field stays on the device.
+The function is plain numpy. As a pipeline it runs once, and each step becomes one draw. Every call after that
+replays those draws, and the field stays on the device.
 """
 
 import argparse
@@ -14,35 +15,12 @@ from PIL import Image
 from tqdm import tqdm
 
 import glkernel as gk
-from glkernel import thread
 
 STEPS_PER_CALL = 250
 
 
-def inflow(u, conducts, y, x):
-    """Heat that flows into this thread's cell from the one at (y, x)."""
-    return conducts[y, x] * (u[y, x] - u[thread.y, thread.x])
-
-
-@gk.kernel
-def step(u, conducts, source, rate):
-    y, x = thread.index
-    height, width = u.shape
-    if y == 0 or x == 0 or y == height - 1 or x == width - 1:
-        return 0.0
-    across = inflow(u, conducts, y, x - 1) + inflow(u, conducts, y, x + 1)
-    along = inflow(u, conducts, y - 1, x) + inflow(u, conducts, y + 1, x)
-    return max(source[y, x], u[y, x] + rate * conducts[y, x] * (across + along))
-
-
 @gk.pipeline
 def advance(u, conducts, source, dt, dx):
-    for _ in range(STEPS_PER_CALL):
-        u = step.launch(u, conducts, source, dt / dx**2, shape=u.shape)
-    return u
-
-
-def advance_with_numpy(u, conducts, source, dt, dx):
     inner = np.s_[1:-1, 1:-1]
     neighbours = np.s_[1:-1, :-2], np.s_[1:-1, 2:], np.s_[:-2, 1:-1], np.s_[2:, 1:-1]
     for _ in range(STEPS_PER_CALL):
@@ -85,7 +63,7 @@ def main():
     result = u.numpy()
     print(f"{calls * STEPS_PER_CALL} steps in {time.perf_counter() - began:.1f} s on {u.device.renderer}")
 
-    expected = advance_with_numpy(before.numpy().astype(float), conducts, source, dt, dx)
+    expected = advance.__wrapped__(before.numpy().astype(float), conducts, source, dt, dx)
     np.testing.assert_allclose(result, expected, rtol=0, atol=2e-5)
     print(f"the last {STEPS_PER_CALL} steps agree with numpy to {np.abs(result - expected).max():.1e}")
 
