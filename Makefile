@@ -45,6 +45,7 @@ bench: development
 
 fuzz: development
 	PYTHONPATH=tests $(BIN)/python -m fuzz --programs $(PROGRAMS) --seed $(SEED)
+	PYTHONPATH=tests $(BIN)/python -m fuzz.array_programs $(SEED) 500
 	$(BIN)/python tests/cuda/random_kernels.py 0 500
 	PYTHONPATH=tests $(BIN)/python -m fuzz.mutations --programs 3000 --seed $(SEED)
 
