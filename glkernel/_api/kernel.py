@@ -154,10 +154,7 @@ class Kernel(Decorated):
         if self._is_unbound:
             self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
-        results = tuple(
-            array.numpy()
-            for array in launch(launcher, arguments.device, arguments.arrays, arguments.scalars, extents)
-        )
+        results = _download(launcher, arguments, extents)
         arrays = _host_arrays(launcher, arguments)
         changed = compare(
             launcher.kernel,
@@ -206,6 +203,7 @@ class Kernel(Decorated):
         device = arguments.device()
         if 0 in extents:
             raise ValueError(f"shape {extents} has no threads, so nothing would be drawn")
+        launcher = launcher.fitted(unwrap_device(device), extents)
         arrays = launcher.placements(unwrap_device(device), operands(device, arguments.arrays))
         planned = launcher.plan(unwrap_device(device), arrays, arguments.scalars, extents)
         return explain(
@@ -220,6 +218,7 @@ class Kernel(Decorated):
             self, args = self._bind(args)
         launcher, arguments, extents = self._prepare(args, kwargs, shape)
         device = arguments.device()
+        launcher = launcher.fitted(unwrap_device(device), extents)
         arrays = launcher.upload(unwrap_device(device), operands(device, arguments.arrays))
         return tune(launcher, unwrap_device(device), arrays, arguments.scalars, extents)
 
@@ -329,10 +328,28 @@ def load_format_1(function: bytes, checks: bool, max_iterations: int) -> Kernel:
 def _compute_into(out: Any, launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> None:
     results = [(result_shape(result, shape), result.dtype) for result in launcher.kernel.results]
     targets = outputs.targets(out, results, launcher.kernel.returns_tuple)
+    if _is_split(launcher, arguments, shape):
+        for target, result in zip(targets, _download(launcher, arguments, shape), strict=True):
+            target[...] = result
+        return
     device = arguments.device()
     arrays = operands(device, arguments.arrays)
     with unwrap_device(device).hold():
         outputs.fill(targets, launcher.launch(unwrap_device(device), arrays, arguments.scalars, shape))
+
+
+def _is_split(launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> bool:
+    """Whether a result is drawn in planes, which no `Array` holds."""
+    return launcher.fitted(unwrap_device(arguments.device()), shape) is not launcher
+
+
+def _download(launcher: Launcher, arguments: Arguments, shape: tuple[int, ...]) -> tuple[NDArray[Any], ...]:
+    if recorder.get() is None and _is_split(launcher, arguments, shape):
+        device = arguments.device()
+        arrays = operands(device, arguments.arrays)
+        return tuple(launcher.compute(unwrap_device(device), arrays, arguments.scalars, shape))
+    made = launch(launcher, arguments.device, arguments.arrays, arguments.scalars, shape)
+    return tuple(array.numpy() for array in made)
 
 
 def _note_unrecorded() -> None:

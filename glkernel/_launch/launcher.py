@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -28,7 +28,7 @@ from glkernel._runtime import host
 from glkernel._runtime.array import Array, empty, unsettled, upload_to
 from glkernel._runtime.device import Device
 
-from . import drawing, tuning_cache
+from . import drawing, planes, tuning_cache
 from .round_trip import RoundTrip, is_small
 from .variants import Variants
 from .verification import examine, records_of
@@ -64,6 +64,8 @@ class Launcher:
         self._launches: dict[tuple[object, ...], Launch] = {}
         self._round_trip: RoundTrip | None = None
         self._complete_on: set[int] = set()  # the devices on which a thread has needed a rare path
+        self._has_wide_result = any(result.dtype in planes.WIDE for result in kernel.results)
+        self._in_planes: dict[tuple[planes.Split, ...], Launcher] = {}
 
     def launch(
         self,
@@ -80,7 +82,13 @@ class Launcher:
     def compute(
         self, device: Device, arrays: Sequence[Operand], scalars: Sequence[Number], shape: tuple[int, ...]
     ) -> list[NDArray[Any]]:
-        """Launch and download, binding the context only once."""
+        """Launch and download, binding the context only once. A result may be too large for one texture."""
+        if self._has_wide_result and (splits := planes.result_splits(device, self.kernel, shape)):
+            made = iter(self.fitted(device, shape).launch(device, arrays, scalars, shape))
+            return [
+                planes.download([*islice(made, len(split))], result.dtype)
+                for result, split in zip(self.kernel.results, splits, strict=True)
+            ]
         with device.hold():
             if 0 not in shape and Array not in map(type, arrays):
                 placed = self.placements(device, arrays)
@@ -94,6 +102,15 @@ class Launcher:
                     self._round_trip = trip
                     return results
             return [array.download() for array in self._launch(device, arrays, scalars, shape, None)]
+
+    def fitted(self, device: Device, shape: tuple[int, ...]) -> Launcher:
+        """Itself, or if no texture holds a 64-bit result of this launch, one that draws its planes."""
+        if not (self._has_wide_result and (splits := planes.result_splits(device, self.kernel, shape))):
+            return self
+        if splits not in self._in_planes:
+            whole = [(buffer.dtype,) for buffer in self.kernel.buffers]
+            self._in_planes[splits] = type(self)(planes.rewrite(self.kernel, whole, splits))
+        return self._in_planes[splits]
 
     def _launch(
         self,

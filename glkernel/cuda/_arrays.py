@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from glkernel._api.device import cuda_device, unwrap_device
+from glkernel._launch.planes import split_for
 from glkernel._runtime import host
 
-from ._planes import split_for
 from ._storage import Storage, own_dtype
 from ._types import numpy_dtype
 

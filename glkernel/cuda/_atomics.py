@@ -15,9 +15,10 @@ from glkernel._algorithms.sort import stable_sort
 from glkernel._algorithms.views import flat
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
 from glkernel._ir.types import NARROW
+from glkernel._launch.planes import split_for
 from glkernel._launch.scatter import can_draw
 
-from . import _collectives, _planes
+from . import _collectives
 from ._grid import extent, position
 from ._memory import Memory, Update, Write
 from ._passes import Domain
@@ -168,7 +169,7 @@ def _scattered(
     operator = _collectives.operator(passes.graph, op, operand.type)
     function = partial(scatter_fetch if fetch else scatter, operator, size=memory.size)
     targets, values = passes.materialise([target, operand], [axes])
-    if len(values.planes) > 1 or len(_planes.split_for(passes.device, (memory.size,), values.dtype)) > 1:
+    if len(values.planes) > 1 or len(split_for(passes.device, (memory.size,), values.dtype)) > 1:
         return _scattered_planes(memory, op, targets, values, position(unmasked, axes), fetch)
     made = passes.call(function, targets, values)
     indices = unmasked.flatten(memory.element, memory.shape), position(unmasked, axes)

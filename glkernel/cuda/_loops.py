@@ -65,12 +65,17 @@ class LoopTracer(Tracer):
         loaded = {self.memories[buffer] for buffer in summary.loaded}
         device = self.passes.device
         # Whether one shader would lack the samplers, or be too long.
-        crowded = sum(memory.samplers for memory in loaded) > device.limits.texture_units - 2
+        room = device.limits.texture_units - 2
+        crowded = sum(memory.samplers for memory in loaded) > room
         crowded = crowded or _fitting.is_too_large(loop.body, device.target, self.has_failed)
-        if summary.has_barrier or race_checked or (crowded and not summary.has_effects):
+        # A loop that only its 64 bits keep out of a shader may run for as long as it would in one.
+        capped = not crowded or len(loaded) > room
+        if summary.has_barrier or race_checked:
             return self._from_host(state, loop)
         if not summary.has_effects:
-            return self._in_shader(state, loop, {})
+            return (
+                self._from_host(state, loop, capped=capped) if crowded else self._in_shader(state, loop, {})
+            )
         analysis = LoopAnalysis(self, state, loop)
         registers = analysis.registers()
         others = [memory for memory in analysis.accesses if memory not in registers]
@@ -91,7 +96,7 @@ class LoopTracer(Tracer):
                     self._in_parallel(state, loop)
                 return after
         if crowded or analysis.rounds <= _SHORT:
-            return self._from_host(state, loop)
+            return self._from_host(state, loop, capped=capped)
         windows = analysis.windows()
         if windows.keys() == analysis.accesses.keys():
             return self._in_windows(state, loop, windows)
@@ -270,13 +275,13 @@ class LoopTracer(Tracer):
         self.axes = outer
         return state
 
-    def _from_host(self, state: State, loop: AnyLoop, length: int = 1) -> State | None:
-        """Each round of draws takes `length` iterations."""
+    def _from_host(self, state: State, loop: AnyLoop, length: int = 1, capped: bool = True) -> State | None:
+        """Each round of draws takes `length` iterations. If `capped`, a `while` loop has `most_rounds`."""
         graph, entry = self.graph, state.mask
         space = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
         total = self._iterations(entry, space, loop) if space and isinstance(loop, ir.For) else None
         limit = self.program.kernel.max_iterations
-        if total is None:
+        if total is None and capped:
             limit = min(limit, self.most_rounds * max(length // 4, 1))
         end = limit if total is None else min(total, limit)
         began = graph.axis(2, "loop").serial

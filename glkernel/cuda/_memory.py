@@ -16,8 +16,9 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._algorithms.scatter import last_writers
 from glkernel._compiler.passes.wide.float16 import to_float16
+from glkernel._launch.planes import split_for
 
-from . import _collectives, _planes
+from . import _collectives
 from ._grid import position
 from ._passes import Domain, Passes
 from ._symbolic import widths
@@ -103,7 +104,7 @@ class Memory:
 
     @property
     def samplers(self) -> int:
-        return len(_planes.split_for(self.passes.device, self.shape, self.dtype))
+        return len(split_for(self.passes.device, self.shape, self.dtype))
 
     def narrowed(self, mask: Mask, value: GridExpr) -> GridExpr:
         """The value as an int8, int16 or uint16 array would hold it."""

@@ -15,12 +15,13 @@ from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
 from glkernel._compiler import compilation
+from glkernel._launch import planes
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.long_loops import ResumingLauncher
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
-from . import _fitting, _planes
+from . import _fitting
 from ._grid import Grid, extent, position
 from ._recorder import EagerRecorder
 from ._symbolic.emit import Binding, Output, Template, uniform_values, widen
@@ -52,7 +53,7 @@ class Shaders:
         self._known: dict[Hashable, tuple[Binding, Sequence[object], Launcher]] = {}
 
     def launcher(
-        self, template: Template, literal: bool, results: tuple[_planes.Split, ...]
+        self, template: Template, literal: bool, results: tuple[planes.Split, ...]
     ) -> tuple[Launcher, list[Any]]:
         """With `literal`, every number is compiled in. Also returns the uniforms' values."""
         buffers = tuple(tuple(plane.placement.dtype for plane in t.planes) for t in template.tensors)
@@ -60,7 +61,7 @@ class Shaders:
         known = self._known.get(key)
         binding = widen(known[0], known[1], template.numbers) if known else (None,) * len(template.numbers)
         if known is None or binding != known[0]:
-            kernel = _planes.rewrite(template.kernel(self.model, binding), buffers, results)
+            kernel = planes.rewrite(template.kernel(self.model, binding), buffers, results)
             known = binding, template.numbers, ResumingLauncher(kernel)
         remember(self._known, key, known, _MOST_SHADERS)
         return known[2], uniform_values(binding, template.numbers)
@@ -102,7 +103,7 @@ class Passes:
         (tensor,) = self.materialise([node], [sorted_axes(node.axes) if axes is None else axes])
         if not node.static:
             self.recorder.abandon()
-        return _planes.download(tensor.planes, tensor.dtype)
+        return planes.download(tensor.planes, tensor.dtype)
 
     def loop_outputs(self, roots: Iterable[GridExpr]) -> list[GridExpr]:
         """The live outputs of the loops that the roots need."""
@@ -176,7 +177,7 @@ class Passes:
         device, roots = self.device, [*checks, *(node for output in outputs for node in output.nodes)]
         shapes = [(*domain.shape, len(o.nodes)) if len(o.nodes) > 1 else domain.shape for o in outputs]
         splits = tuple(
-            _planes.split_for(device, s, o.dtype, quickest) for s, o in zip(shapes, outputs, strict=True)
+            planes.split_for(device, s, o.dtype, quickest) for s, o in zip(shapes, outputs, strict=True)
         )
         if compilation.verify_each:
             verify(roots, domain.axes)

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._api.device import cuda_device, unwrap_device, wrap_device
+from glkernel._launch.planes import download, upload
 from glkernel._runtime import host, interrupts
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
-
-from . import _planes
 
 
 def own_dtype(dtype: np.dtype[Any]) -> ir.DType:
@@ -49,7 +48,7 @@ class Storage:
         with interrupts.deferred, np.errstate(over="ignore"):
             rounds = keep and values.dtype.kind in "fc" and values.itemsize * 8 > ir.ELEMENTS[stored].bits
             original = values.copy() if rounds and (values.astype(stored) != values).any() else None
-            planes = _planes.upload(device, values, what, stored)
+            planes = upload(device, values, what, stored)
             return Storage(values.shape, values.dtype, stored, planes, original)
 
     def is_held(self, device: Device, stored: ir.DType) -> bool:
@@ -86,7 +85,7 @@ class Storage:
         if self.original is not None:
             changes = None
             if planes and self.dirty is not None:
-                changes = _planes.download(planes, self.stored), self.dirty.numpy()
+                changes = download(planes, self.stored), self.dirty.numpy()
             if out is not self.original:
                 out[...] = self.original
             if changes:
@@ -101,7 +100,7 @@ class Storage:
                 planes[0].download(out)
         else:
             with interrupts.deferred, np.errstate(over="ignore"):
-                np.copyto(out, _planes.download(planes, self.stored), "unsafe")
+                np.copyto(out, download(planes, self.stored), "unsafe")
 
     def numpy(self) -> NDArray[Any]:
         self.download(out := np.empty(self.shape, self.dtype))

@@ -121,3 +121,27 @@ def test_a_long_loop_keeps_variables_lists_and_arguments(open_device, name, dtyp
     results = [[held, k.load(items, 0), k.load(items, 1)] for held, items, _ in rings]
     for found, (*_, ring) in zip(k.run(open_device(name), 19, *results), rings, strict=True):
         assert_same_bytes(found, np.roll(ring, -turns, axis=-1))
+
+
+@pytest.mark.parametrize(("profile", "columns"), [("webgl1-minimal", 17), ("webgl1", 67)])
+def test_a_wide_result_fits_wherever_it_would_in_32_bits(profile, columns):
+    @gk.kernel
+    def widen(a):
+        x = a[thread.y, thread.x]
+        return np.float64(x) * 2.0**-200, x, np.int64(x) * 3_000_000_019
+
+    a = np.random.default_rng(columns).integers(-99, 99, (15, columns)).astype(np.float32)
+    expected = a.astype(np.float64) * 2.0**-200, a, a.astype(np.int64) * 3_000_000_019
+    with gk.Device(profile, max_texture_size=16):
+        out = tuple(map(np.empty_like, expected))
+        widen(a, shape=a.shape, out=out)
+        for results in (widen(a, shape=a.shape), widen.check(a, shape=a.shape), out):
+            for found, wanted in zip(results, expected, strict=True):
+                assert_same_bytes(found, wanted)
+        assert "gl_Frag" in str(widen.explain(a, shape=a.shape))
+        with pytest.raises(IndexError):
+            widen(a[:-1], shape=a.shape)
+        with pytest.raises(gk.LimitError, match="largest texture.* 32 bits"):
+            widen.launch(a, shape=a.shape)
+        with pytest.raises(gk.LimitError, match="largest texture"):
+            widen(a, shape=(16, columns))

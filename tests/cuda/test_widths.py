@@ -11,7 +11,7 @@ from glkernel._api import device as devices
 from glkernel._compiler import frontend
 from glkernel._compiler.passes import cost
 from glkernel._runtime.pool import ShaderCache
-from glkernel.cuda import _fitting
+from glkernel.cuda import _dispatcher, _fitting
 
 RNG = np.random.default_rng(11)
 
@@ -179,6 +179,22 @@ def test_a_loop_that_int64s_make_too_long_runs_from_the_host(default_device, mon
     for _ in range(40):
         x = (x * x + 3) % 2**64
     assert a.view(np.uint64) == x and next(iter(kernel._runners.values()))._failed_on
+
+
+@pytest.mark.parametrize("store", ["pass", "a[0] = x"])
+def test_a_loop_that_64_bits_keep_out_of_a_shader_keeps_its_iterations(open_device, monkeypatch, store):
+    monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 1)
+    monkeypatch.setattr(_dispatcher, "_DEFAULT_ROUNDS", 4)
+    source = "def kernel(a):\n    x = a[0]\n    while x > 1:\n"
+    source += "        x = x * 0.75 - 0.5\n        {}\n    a[0] = x\n"
+    x = 100.0
+    while x > 1:
+        x = x * 0.75 - 0.5
+    with open_device("opengl"):
+        from_source(source.format(store))[1, 1](a := np.array([100.0]))
+        assert a == x
+        with pytest.raises(gk.LoopLimitError, match="within 4 iterations"):
+            from_source(source.format("cuda.syncthreads()"))[1, 1](np.array([100.0]))
 
 
 def test_many_threads_keep_a_float64_between_rounds(open_device):

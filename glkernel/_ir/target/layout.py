@@ -115,8 +115,9 @@ def layout(shape: tuple[int, ...], stored: Encoding, max_size: int) -> Layout:
 
 def require_fit(shape: tuple[int, ...], found: Layout, max_size: int) -> None:
     if found.height > max_size:
+        narrower = ", or use a dtype of 32 bits" if found.encoding.words > 1 else ""
         raise LimitError(
             f"an array of shape {shape} ({math.prod(shape)} elements) needs {found.texels} texels, "
             f"{found.texels - max_size**2} more than the largest texture has "
-            f"({max_size} x {max_size} = {max_size**2}). Split the work into smaller pieces."
+            f"({max_size} x {max_size} = {max_size**2}). Split the work into smaller pieces{narrower}."
         )

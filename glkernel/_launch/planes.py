@@ -24,7 +24,7 @@ from glkernel._runtime.device import Device
 #: The dtype of each plane. An array that is whole has one, of its own dtype.
 Split = tuple[ir.DType, ...]
 
-_WIDE = ("float64", "int64", "uint64")
+WIDE = ("float64", "int64", "uint64")
 #: A texel holds one uint32, or four uint16s where it has floats.
 _SPLITS: tuple[Split, ...] = (("uint32",) * 2, ("uint16",) * 4)
 
@@ -35,18 +35,27 @@ def split_for(device: Device, shape: tuple[int, ...], dtype: ir.DType, quickest:
     A whole element takes two fragments, which each compute it. One fragment draws all the planes of four.
     """
     limits = device.limits
-    if quickest and dtype in _WIDE and limits.float_textures and limits.draw_buffers >= len(_SPLITS[-1]):
+    if quickest and dtype in WIDE and limits.float_textures and limits.draw_buffers >= len(_SPLITS[-1]):
         device.place(shape, _SPLITS[-1][0])
         return _SPLITS[-1]
     try:
         device.place(shape, dtype)
     except LimitError:
-        for split in _SPLITS if dtype in _WIDE else ():
+        for split in _SPLITS if dtype in WIDE else ():
             with suppress(LimitError):
                 device.place(shape, split[0])
                 return split
         raise
     return (dtype,)
+
+
+def result_splits(device: Device, kernel: ir.Kernel, shape: tuple[int, ...]) -> tuple[Split, ...]:
+    """Those of a launch's results, or none if each is whole."""
+    splits = tuple(
+        split_for(device, (*shape, *[len(r.values)] * r.trailing), r.dtype) if r.dtype in WIDE else (r.dtype,)
+        for r in kernel.results
+    )
+    return splits if any(len(split) > 1 for split in splits) else ()
 
 
 def upload(device: Device, values: NDArray[Any], what: str, dtype: ir.DType) -> tuple[Array, ...]:
