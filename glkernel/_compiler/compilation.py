@@ -158,9 +158,12 @@ def _run(
 ) -> Iterator[tuple[Stage[Any], Any]]:
     compilation = Compilation(kernel, Host(kernel, target, inputs, options.stretch), options, diagnose)
     made: Any = kernel
+    verified: tuple[Any, Any] = None, None
     for stage in PASSES:
         made = stage.run(made, compilation)
-        if verify_each:
+        # Many passes hand back the very statements that they were given, which are immutable.
+        if verify_each and not (made is verified[0] and stage.form is verified[1]):
+            verified = made if isinstance(made, ir.Kernel) else None, stage.form
             try:
                 stage.form.verify(made)
             except InvalidIR as error:

@@ -132,17 +132,21 @@ class Graph:
 
     def __call__(self, op: str, *operands: Node | float) -> Node:
         """Apply `op`. A Python number takes the type of the last node among the operands."""
-        type = next(arg.type for arg in reversed(operands) if isinstance(arg, Node))
-        args = tuple(arg if isinstance(arg, Node) else self.const(arg, type) for arg in operands)
+        width, is_constant = 1, True
+        for arg in operands:
+            if isinstance(arg, Node):
+                type = arg.type
+                width = arg.width if arg.width > width else width
+                is_constant = is_constant and arg.op == "const"
+        args = tuple([arg if isinstance(arg, Node) else self.const(arg, type) for arg in operands])
         entry = OPS[op]
         type = entry.result or type
-        if all(arg.op == "const" for arg in args):
+        if is_constant:
             if entry.numpy:
                 return self.const(fold(op, ((arg.data, arg.type) for arg in args)), type)
             if op in ("as_int", "as_float") and math.isfinite(args[0].data):
                 return self.const(args[0].data, type)
-        width = entry.width or max(arg.width for arg in args)
-        return self._simplify(op, type, args) or self.node(op, type, width, args)
+        return self._simplify(op, type, args) or self.node(op, type, entry.width or width, args)
 
     def _simplify(self, op: str, type: Type, args: tuple[Node, ...]) -> Node | None:
         first, last = args[0], args[-1]

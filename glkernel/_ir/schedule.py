@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 
 from .graph import LoopRegion, Node
 
@@ -24,22 +25,23 @@ def inputs(item: Item) -> list[Item]:
 
 class Schedule:
     def __init__(self, roots: Iterable[Node]) -> None:
-        self.users: dict[Item, list[Item]] = {root: [] for root in roots}
-        pending = list(self.users)
+        users: dict[Item, list[Item]] = {root: [] for root in roots}
+        self.users, pending = users, list(users)
         while pending:
             item = pending.pop()
             for needed in inputs(item):
-                if needed not in self.users:
-                    self.users[needed] = []
+                if needed in users:
+                    users[needed].append(item)
+                else:
+                    users[needed] = [item]
                     pending.append(needed)
-                self.users[needed].append(item)
 
         #: Each scope's operations and loops. Phis and results are listed apart.
         self.body: dict[LoopRegion | None, list[Item]] = defaultdict(list)
         self.phis: dict[LoopRegion, list[Node]] = defaultdict(list)
         self.results: dict[LoopRegion, list[Node]] = defaultdict(list)
         self.loops: list[LoopRegion] = []
-        for item in sorted(self.users, key=lambda item: item.serial):
+        for item in sorted(users, key=attrgetter("serial")):
             if isinstance(item, LoopRegion):
                 self.loops.append(item)
                 self.body[item.parent].append(item)

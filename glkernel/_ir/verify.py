@@ -118,7 +118,7 @@ class _Verifier:
         self.require(isinstance(statement.target, ir.Var), "only a variable can be assigned")
         try:
             produced = result_type(
-                statement.op, *(arg.type for arg in statement.args), low_level=self.lowered
+                statement.op, *[arg.type for arg in statement.args], low_level=self.lowered
             )
         except TypeError as error:
             self.require(False, str(error))
@@ -167,15 +167,17 @@ class _Verifier:
         self.require(buffer.space == "shared" or buffer in self.arguments, f"{buffer.name} is no argument")
 
     def typed(self, value: ir.Value, expected: Type, role: str) -> None:
-        self.require(value.type is expected, f"{role} must be {expected.value}, not {value.type.value}")
+        if value.type is not expected:
+            self.require(False, f"{role} must be {expected.value}, not {value.type.value}")
 
     def value(self, value: ir.Value) -> None:
         match value:
             case ir.Var():
-                visible = value not in self.counters or value in self.open_counters
-                self.require(visible, f"the counter {value.name} is read outside its loop")
+                if value in self.counters and value not in self.open_counters:
+                    self.require(False, f"the counter {value.name} is read outside its loop")
             case ir.Const():
-                self.require(_is_exact(value), f"{value.value!r} is not a {value.type.value} constant")
+                if not _is_exact(value):
+                    self.require(False, f"{value.value!r} is not a {value.type.value} constant")
             case ir.Scalar():
                 self.require(value in self.arguments, f"{value.name} is no argument")
             case ir.ThreadIndex():

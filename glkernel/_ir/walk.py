@@ -7,11 +7,15 @@ from dataclasses import replace
 
 from . import nodes as ir
 
+# A union that is written in a function is built again at each call.
+_WITH_BODY = ir.Block, ir.Loop, ir.For
+_WITH_TARGET = ir.Assign, ir.Load, ir.Atomic, ir.Barrier
+
 
 def children(statement: ir.Statement) -> tuple[ir.Body, ...]:
     if isinstance(statement, ir.If):
         return statement.then, statement.otherwise
-    if isinstance(statement, ir.Block | ir.Loop | ir.For):
+    if isinstance(statement, _WITH_BODY):
         return (statement.body,)
     return ()
 
@@ -22,15 +26,16 @@ def statements(body: ir.Body) -> Iterator[ir.Statement]:
     while pending:
         statement = pending.pop()
         yield statement
-        for child in reversed(children(statement)):
-            pending.extend(reversed(child))
+        if not isinstance(statement, ir.Assign):
+            for child in reversed(children(statement)):
+                pending.extend(reversed(child))
 
 
 def operands(statement: ir.Statement) -> tuple[ir.Value, ...]:
     """The values that the statement itself reads."""
+    if isinstance(statement, ir.Assign):  # Most are, and a class pattern is slow.
+        return statement.args
     match statement:
-        case ir.Assign():
-            return statement.args
         case ir.Load():
             return statement.indices
         case ir.Store() | ir.Atomic():
@@ -48,7 +53,7 @@ def operands(statement: ir.Statement) -> tuple[ir.Value, ...]:
 
 def target(statement: ir.Statement) -> ir.Var | None:
     """The variable that the statement itself writes."""
-    if isinstance(statement, ir.Assign | ir.Load | ir.Atomic | ir.Barrier):
+    if isinstance(statement, _WITH_TARGET):
         return statement.target
     return statement.counter if isinstance(statement, ir.For) else None
 
@@ -70,7 +75,7 @@ def map_children(statement: ir.Statement, rewrite: Callable[[ir.Body], ir.Body])
         return ir.If(
             statement.condition, rewrite(statement.then), rewrite(statement.otherwise), statement.likely
         )
-    if isinstance(statement, ir.Block | ir.Loop | ir.For):
+    if isinstance(statement, _WITH_BODY):
         return replace(statement, body=rewrite(statement.body))
     return statement
 

@@ -11,7 +11,7 @@ import math
 import weakref
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any
 
@@ -29,7 +29,7 @@ class Expr:
     An atom is an input or an operation that is not linear. `low` and `high` bound every value.
     """
 
-    __slots__ = ("__weakref__", "args", "constant", "high", "low", "op", "serial", "terms")
+    __slots__ = ("__weakref__", "args", "constant", "high", "is_constant", "low", "op", "serial", "terms")
     op: str
     args: tuple[Any, ...]
     terms: tuple[tuple[Expr, int], ...]
@@ -37,20 +37,24 @@ class Expr:
     low: float
     high: float
     serial: int
+    is_constant: bool
 
-    @property
-    def is_constant(self) -> bool:
-        return self.op == "sum" and not self.terms
-
-    def _linear(self) -> tuple[tuple[Expr, int], ...]:
+    def linear(self) -> tuple[tuple[Expr, int], ...]:
         return self.terms if self.op == "sum" else ((self, 1),)
 
     def __add__(self, other: Expr | int) -> Expr:
-        other = lift(other)
-        terms = dict(self._linear())
-        for atom, factor in other._linear():
-            terms[atom] = terms.get(atom, 0) + factor
-        return _sum(terms, self.constant + other.constant)
+        return self._plus(other, 1)
+
+    def _plus(self, other: Expr | int, sign: int) -> Expr:
+        if isinstance(other, Expr):
+            if not other.is_constant:
+                terms = dict(self.linear())
+                for atom, factor in other.linear():
+                    terms[atom] = terms.get(atom, 0) + sign * factor
+                kept = sorted([term for term in terms.items() if term[1]], key=_serial_of)
+                return _sum(tuple(kept), self.constant + sign * other.constant)
+            other = other.constant
+        return _sum(self.linear(), self.constant + sign * other) if other else self
 
     def __mul__(self, other: Expr | int) -> Expr:
         other = lift(other)
@@ -58,7 +62,9 @@ class Expr:
             return other * self
         if other.is_constant:
             scale = other.constant
-            return _sum({atom: factor * scale for atom, factor in self._linear()}, self.constant * scale)
+            if scale in (0, 1):
+                return self if scale else other
+            return _sum(tuple([(a, factor * scale) for a, factor in self.linear()]), self.constant * scale)
         corners = [a * b if a and b else 0 for a in (self.low, self.high) for b in (other.low, other.high)]
         return _atom("mul", _ordered(self, other), min(corners), max(corners))
 
@@ -79,10 +85,10 @@ class Expr:
         return self * -1
 
     def __sub__(self, other: Expr | int) -> Expr:
-        return self + -lift(other)
+        return self._plus(other, -1)
 
     def __rsub__(self, other: int) -> Expr:
-        return -self + other
+        return lift(other) - self
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -100,7 +106,7 @@ def _make(op: str, args: tuple[Any, ...], terms: Any, constant: int, low: float,
     if expr is None:
         expr = Expr()
         expr.op, expr.args, expr.terms, expr.constant, expr.low, expr.high = key
-        expr.serial = next(_serials)
+        expr.serial, expr.is_constant = next(_serials), op == "sum" and not terms
         _interned[key] = weakref.ref(expr, partial(_interned.pop, key))
     return expr
 
@@ -109,17 +115,33 @@ def _atom(op: str, args: tuple[Any, ...], low: float, high: float) -> Expr:
     return _make(op, args, (), 0, low, high)
 
 
-def _sum(terms: dict[Expr, int], constant: int) -> Expr:
-    kept = tuple(sorted(((a, f) for a, f in terms.items() if f), key=lambda term: term[0].serial))
-    if len(kept) == 1 and kept[0][1] == 1 and not constant:
-        return kept[0][0]
-    low = constant + sum(f * (a.low if f > 0 else a.high) for a, f in kept)
-    high = constant + sum(f * (a.high if f > 0 else a.low) for a, f in kept)
-    return _make("sum", (), kept, constant, low, high)
+def _serial_of(term: tuple[Expr, int]) -> int:
+    return term[0].serial
+
+
+def _sum(terms: tuple[tuple[Expr, int], ...], constant: int) -> Expr:
+    """The terms are in the order of their serials, and no factor is 0."""
+    if not terms:
+        return _constant(constant)
+    if len(terms) == 1 and terms[0][1] == 1 and not constant:
+        return terms[0][0]
+    low: float = constant
+    high: float = constant
+    for atom, factor in terms:
+        low += factor * (atom.low if factor > 0 else atom.high)
+        high += factor * (atom.high if factor > 0 else atom.low)
+    return _make("sum", (), terms, constant, low, high)
+
+
+@lru_cache(maxsize=1024)
+def _constant(value: int) -> Expr:
+    """Most are dropped at once, and would be interned anew at each use."""
+    return _make("sum", (), (), value, value, value)
 
 
 def _ordered(a: Expr, b: Expr) -> tuple[Expr, Expr]:
-    return (a, b) if a.serial <= b.serial else (b, a)
+    """A constant goes last, as its serial depends on what was compiled before."""
+    return (a, b) if (a.is_constant, a.serial) <= (b.is_constant, b.serial) else (b, a)
 
 
 def _apply(op: str, a: Expr, b: Expr, low: float, high: float) -> Expr:
@@ -129,7 +151,7 @@ def _apply(op: str, a: Expr, b: Expr, low: float, high: float) -> Expr:
 
 
 def lift(value: Expr | int) -> Expr:
-    return value if isinstance(value, Expr) else _make("sum", (), (), value, value, value)
+    return value if isinstance(value, Expr) else _constant(value)
 
 
 ZERO, ONE = lift(0), lift(1)
