@@ -55,7 +55,9 @@ class Observer(FullDialect):
 
 @pytest.fixture(scope="module")
 def context():
-    cuda_target.target_context.refresh()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(np, "row_stack", np.vstack, raising=False)  # for numba-cuda on numpy 2.5
+        cuda_target.target_context.refresh()
     return cuda_target.typing_context
 
 

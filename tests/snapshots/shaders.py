@@ -22,7 +22,8 @@ def shaders_of(name):
     with gk.Device(**_DEVICES[kind], backend="gl", max_texture_size=4096, verify=False) as device:
         # No other test uses these limits, so no kernel has variants for them yet.
         limits = {} if kind == "minimal" else {"draw_buffers": 4, "texture_units": 16, "uniform_vectors": 221}
-        device._runtime.target = dataclasses.replace(device._runtime.target, trusted=frozenset(), **limits)
+        driver = {"trusted": frozenset(), "skips_branches": False}
+        device._runtime.target = dataclasses.replace(device._runtime.target, **driver, **limits)
         executor = device._runtime.executor
         with mock.patch.object(executor, "create_shader", wraps=executor.create_shader) as create:
             run()
