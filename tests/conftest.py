@@ -1,5 +1,6 @@
 """Shared devices, and the proof that every shader the suite generates is real WebGL."""
 
+import gc
 import os
 from dataclasses import replace
 
@@ -53,6 +54,12 @@ def pytest_collection_modifyitems(config, items):
         ]
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if item not in set(left_out)]
+
+
+def pytest_collection_finish():
+    """The tests and their modules live to the end, so the collector need not search them again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -92,7 +92,8 @@ class Rig:
     def run(self, library, body, arrays, *, control=0, source="rgba32f", target="rgba32f"):
         """Run statements that read `in0`, `in1`... and set `colour`, four array elements a texel."""
         executor, count = self._executor, len(arrays[0])
-        height = -(-count // (4 * _WIDTH))
+        # Never a power of two, for which llvmpipe would compile the shader a second time.
+        height = max(-(-count // (4 * _WIDTH)), 3) | 1
         rect, dtypes = (0, 0, _WIDTH, height), {"rgba32f": np.float32, "rgba8": np.uint8}
         out = np.empty(_WIDTH * height * 4, dtypes[target])
         with executor.active(), ExitStack() as made:
