@@ -139,10 +139,12 @@ def sample(image: Any, y: float, x: float, filter: str = "linear", edge: str = "
 
 
 def sample3d(volume: Any, z: float, y: float, x: float, filter: str = "linear", edge: str = "clamp") -> Any:
-    """Read a 3-D array at float coordinates, as `sample` reads an image."""
+    """Read a volume at float coordinates, as `sample` reads an image. A fourth axis holds channels."""
     _require_known(filter, edge)
+    if len(volume.shape) == 4:
+        return np.array([sample3d(volume[:, :, :, c], z, y, x, filter, edge) for c in range(volume.shape[3])])
     if len(volume.shape) != 3:
-        raise ValueError(f"sample3d reads a 3-D array, not a {len(volume.shape)}-D one")
+        raise ValueError(f"sample3d reads a 3-D or 4-D array, not a {len(volume.shape)}-D one")
     plane, deep = _split(z, volume.shape[0], edge)
     if filter == "nearest":
         return _in_plane(volume, plane + int(deep >= 0.5), y, x, filter, edge)

@@ -29,7 +29,7 @@ def counters():
     return np.concatenate([order[:50], order[-50:], order[(1 << 19) - 500 :][:1000], np.arange(-500, 509)])
 
 
-def test_normal_is_the_quantile_of_random(any_device, counters):
+def test_normal_is_the_quantile_of_random(device, counters):
     assert_allclose(normals.check(-7, counters), quantiles(-7, counters), rtol=2e-6)
 
 
@@ -67,6 +67,19 @@ def test_a_volume(open_device, name, filter):
     assert_allclose(found.T, [interpolated(volume, at, filter, edge) for edge in MODES], atol=1e-4)
 
 
+def test_each_channel_of_an_image_and_of_a_volume(default_device):
+    @gk.kernel(shape=lambda volume, at: at.shape[1])
+    def probe_colours(volume, at):
+        z, y, x = at[:, thread.x]
+        return gk.sample(volume[1], y, x, edge="mirror"), gk.sample3d(volume, z, y, x, edge="zero")
+
+    volume = RNG.integers(0, 256, (2, 5, 7, 3), dtype=np.uint8)
+    at, channels = points(volume.shape[:3]), np.moveaxis(volume, -1, 0)
+    flat, solid = probe_colours.check(volume, at)
+    assert_allclose(flat.T, [interpolated(one[1], at[1:], "linear", "mirror") for one in channels], atol=1e-4)
+    assert_allclose(solid.T, [interpolated(one, at, "linear", "zero") for one in channels], atol=1e-4)
+
+
 def test_a_plane_without_weight_does_not_pass_on_its_nan(default_device):
     volume = np.ones((2, 2, 2))
     volume[1] = np.nan
@@ -75,5 +88,5 @@ def test_a_plane_without_weight_does_not_pass_on_its_nan(default_device):
 
 
 def test_the_wrong_rank_is_refused():
-    with pytest.raises(gk.CompileError, match="sample3d reads a 3-D array"):
+    with pytest.raises(gk.CompileError, match="sample3d reads a 3-D or 4-D array"):
         probe_volume.reference(np.zeros((2, 2)), np.zeros((3, 1)), "linear")

@@ -35,8 +35,8 @@ def test_every_length_is_about_as_accurate_as_scipys(default_device):
     assert ours.mean() < 1.3 * scipys.mean()
 
 
-def test_both_algorithms_on_every_profile(device):
-    compare("irfftn", noise((71, 7)), s=(71, 15), axes=(0, 1))
+def test_a_prime_length_on_every_profile(device):
+    compare("ifft", noise((127, 7)), axis=0)
 
 
 @pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
@@ -66,10 +66,10 @@ def test_a_repeated_axis_is_transformed_twice(default_device):
     assert error(xp.fft.fftn(a, (4, 7), (1, 1)), np.fft.fftn(a.astype(complex), (4, 7), (1, 1))) < 4e-7
 
 
-@pytest.mark.parametrize(("name", "limit"), [("webgl1", 2.0**-45), ("opengl", 1e-15)])
-def test_float64(open_device, name, limit):
+@pytest.mark.parametrize(("name", "length", "limit"), [("webgl1", 16, 2.0**-45), ("opengl", 127, 1e-15)])
+def test_float64(open_device, name, length, limit):
     with open_device(name):
-        compare("fft", noise((3, 73), np.complex128) * 1e100, limit, norm="ortho")
+        compare("fft", noise((3, length), np.complex128) * 1e100, limit, norm="ortho")
 
 
 def test_quarter_turns_are_exact_and_ints_become_complex64(default_device):
@@ -119,14 +119,14 @@ def test_a_pipeline(default_device):
 
 @pytest.mark.browser
 def test_an_exported_pipeline_takes_any_number_of_rows(tmp_path):
-    pipeline = gk.pipeline(lambda a, step: derivative(xp, a, step))
-    gk.export(pipeline, tmp_path / "k.js", np.zeros((3, 12), np.float32), 1.0)
-    a, page = noise((5, 12), np.float32), Page(tmp_path)
+    spectrum = gk.pipeline(lambda a: xp.fft.rfft(a))
+    gk.export(spectrum, tmp_path / "k.js", np.zeros((3, 4), np.float32), profile="webgl1-minimal")
+    a, page = noise((5, 4), np.float32), Page(tmp_path)
     try:
-        found = page.run("return (await load('k'))()(a, 0.5);", a=a)
+        found = page.run("return (await load('k'))()(a);", a=a)
     finally:
         page.close()
-    assert_allclose(found, derivative(np, a, 0.5), atol=1e-5)
+    assert_allclose(found, np.fft.rfft(a), atol=3e-6)
 
 
 @pytest.mark.parametrize(

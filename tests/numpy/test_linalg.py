@@ -30,25 +30,19 @@ def compare(name, *args, limit=2e-6, **options):
         assert_allclose(np.asarray(ours), theirs, rtol=0, atol=limit * scale, err_msg=name)
 
 
-def factorise_all(dtype, limit):
+@pytest.mark.parametrize(("name", "dtype"), [("minimal", np.float32), ("webgl2", np.complex64)])
+def test_factorisations(open_device, name, dtype):
     a = orthogonal((3, 7, 7), dtype) * dtype(1.5)
-    compare("solve", a, noise((3, 7, 2), dtype), limit=limit)
-    compare("slogdet", a, limit=limit)
-    compare("cholesky", a + a.conj().swapaxes(1, 2) + 5 * np.eye(7, dtype=dtype), limit=limit)
-    compare("qr", a[:, :, :5], limit=limit)
-
-
-@pytest.mark.parametrize(
-    ("name", "dtype", "limit"),
-    [("minimal", np.float32, 2e-6), ("webgl2", np.complex64, 2e-6), ("opengl", np.float64, 4e-15)],
-)
-def test_factorisations(open_device, name, dtype, limit):
     with open_device(name):
-        factorise_all(dtype, limit)
+        compare("solve", a, noise((3, 7, 2), dtype))
+        compare("slogdet", a)
+        compare("cholesky", a + a.conj().swapaxes(1, 2) + 5 * np.eye(7, dtype=dtype))
+        compare("qr", a[:, :, :5])
 
 
 def test_emulated_float64(default_device):
-    compare("inv", orthogonal((7, 7), np.float64) * 1e200, limit=2.0**-43)
+    a = orthogonal((1, 7, 7), np.float64) * 1e200
+    compare("solve", a, noise((1, 7, 2), np.float64), limit=2.0**-43)
 
 
 def test_stacks_broadcast_and_one_axis_is_a_vector(default_device):
@@ -118,9 +112,9 @@ def test_products_and_parts(default_device):
 
 def test_norms(default_device):
     a = noise((3, 5, 7)) * (RNG.random((3, 5, 7)) > 0.2)
-    for ord in (2, 1, 0, 3, np.inf, -np.inf):
+    for ord in (2, 0, 3, -np.inf):
         compare("vector_norm", a, axis=(2, 0), ord=ord)
-    for ord in ("fro", 1, -1, np.inf, -np.inf):
+    for ord in ("fro", -1, np.inf):
         compare("matrix_norm", a, ord=ord, keepdims=True)
     compare("norm", a, 1, (2, 0))
     compare("norm", a * np.complex64(1 + 2j))

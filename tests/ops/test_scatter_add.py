@@ -19,7 +19,7 @@ def added(a, indices, values):
     return result
 
 
-def test_floats_and_counts(device):
+def test_floats_and_counts(unlike_device):
     a, values = RNG.random(13, np.float32), RNG.normal(size=101)
     assert_allclose(ops.scatter_add(a, INDICES, values), added(a, INDICES, values), atol=2e-6)
     counts = ops.scatter_add(np.arange(13), gk.asarray(INDICES), -3)
