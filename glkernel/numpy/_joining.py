@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from glkernel._api.array import Array
+
 from . import _graph as graph
 from . import _views as views
 from ._array import ndarray, read, result
@@ -55,13 +57,18 @@ def _from_parts(index: Any, axis: int, count: int, *given: Any) -> Any:
     return parts[0](index)
 
 
+def members(arrays: Any) -> Any:
+    """A sequence of arrays, or the rows of one array, which iterating over it might download."""
+    return unstack(arrays) if isinstance(arrays, Array) else arrays
+
+
 def _parts(arrays: Any, dtype: DTypeLike | None, casting: Any, verb: str) -> list[LazyNode]:
     """In one dtype."""
     if not hasattr(arrays, "__getitem__"):
         raise TypeError(f"arrays to {verb} must be passed as a sequence, such as a list or a tuple")
     if not len(arrays):
         raise ValueError(f"need at least one array to {verb}")
-    operands, kinds = zip(*map(classify, arrays), strict=True)
+    operands, kinds = zip(*map(classify, members(arrays)), strict=True)
     wanted = promoted(*{id(kind): kind for kind in kinds}.values()) if dtype is None else as_dtype(dtype)
     for kind in kinds if dtype is not None else ():
         if not np.can_cast(own := promoted(kind), wanted, casting):

@@ -15,6 +15,7 @@ from ._array import array_of, ndarray, read
 from ._dtypes import FLOAT32
 from ._fusion import evaluate
 from ._indexing import on_device_of
+from ._joining import members
 from ._nodes import LazyNode, load
 from ._operands import cast, for_operations, node_of, refuse
 from ._shapes import flip
@@ -83,7 +84,7 @@ def argsort(
 
 def lexsort(keys: Any, axis: int = -1) -> ndarray:
     """The indices that sort by the last of the keys, then by the one before it, and so on."""
-    nodes = [node_of(key) for key in keys]
+    nodes = [node_of(key) for key in members(keys)]
     if not nodes:
         raise TypeError("need sequence of keys with len > 0 in lexsort")
     if any(node.shape != nodes[0].shape for node in nodes):

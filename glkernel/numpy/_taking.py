@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,11 +17,11 @@ from ._array import alias, array_of, lacking, ndarray, read, write
 from ._conversion import asarray
 from ._dtypes import BOOL, INT32, INT64, promoted
 from ._indexing import in_bounds
-from ._joining import joined
+from ._joining import joined, members
 from ._nodes import LazyNode
 from ._operands import cast, classify, common, convert, node_of, truth
 from ._ranges import positions
-from ._shapes import moveaxis, ravel, reshape
+from ._shapes import moveaxis, ravel, reshape, sliced
 from ._ufuncs import deliver
 
 __all__ = [
@@ -199,8 +200,8 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
         raise ValueError("list of cases must be same length as list of conditions")
     if not len(condlist):
         raise ValueError("select with an empty condition list is not possible")
-    *choices, found = common(*choicelist, default)
-    for condition, choice in reversed(list(zip(map(node_of, condlist), choices, strict=True))):
+    *choices, found = common(*members(choicelist), default)
+    for condition, choice in reversed(list(zip(map(node_of, members(condlist)), choices, strict=True))):
         if condition.dtype != BOOL:
             raise TypeError("invalid entry in condlist: should be boolean ndarray")
         found = graph.apply(np.where, found.dtype, [condition, choice, found])
@@ -209,7 +210,7 @@ def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0)
 
 def choose(x: Any, /, choices: Any, out: Any = None, mode: str = "raise") -> Any:
     """For each element of `x`, that of the choice which it numbers."""
-    numbers, options = node_of(x), common(*choices)
+    numbers, options = node_of(x), common(*members(choices))
     if mode == "raise" and numbers.dtype.kind in "biu":
         graph.checked(graph.apply(_valid_choice, BOOL, [cast(numbers, INT64)], 2, len(options)))
     line = graph.scalar(0, INT32, (len(options),), numbers.device)
@@ -231,10 +232,18 @@ def _on_host(places: Any, length: int, function: str) -> Any:
     return np.arange(length)[places] if isinstance(places, slice) else np.asarray(places)
 
 
+def _spliced(node: LazyNode, axis: int, start: int, stop: int, *new: LazyNode) -> ndarray:
+    before, after = (read(sliced(asarray(node), axis, ends)) for ends in (slice(start), slice(stop, None)))
+    return array_of(joined([before, *new, after], axis))
+
+
 def delete(x: Any, /, obj: Any, axis: int | None = None) -> ndarray:
     """Without the slices along `axis` that an int, a slice, a list or a mask names."""
     node, axis = along(x, axis)
     length = node.shape[axis]
+    if isinstance(obj, int) and not isinstance(obj, bool):
+        place = views.wrapped(obj, length, axis)
+        return _spliced(node, axis, place, place + 1)
     if isinstance(obj, Array) and obj.ndim:
         is_kept = array_of(graph.scalar(True, BOOL, (length,), node.device))
         if obj.dtype == BOOL and obj.shape != (length,):
@@ -252,11 +261,15 @@ def insert(x: Any, /, obj: Any, values: Any, axis: int | None = None) -> ndarray
     length, ndim = node.shape[axis], len(node.shape)
     places = _on_host(obj, length, "insert")
     new = node_of(values, node.dtype)
-    count = int(places.sum()) if places.dtype == BOOL else places.size
-    if count == 1:
-        padded = reshape(new, (*[1] * (ndim - len(new.shape)), *new.shape))
-        new = read(padded if places.ndim else moveaxis(padded, 0, axis))
-        count = new.shape[axis]
-    order = np.insert(np.arange(length), places if places.size else [], np.arange(length, length + count))
-    both = joined([node, graph.broadcast(new, views.replaced(node.shape, axis, count))], axis)
-    return array_of(taken(both, _resolved(order, both, axis), axis))
+    places = np.flatnonzero(places) if places.dtype == BOOL and places.ndim == 1 else places
+    if places.size != 1:
+        order = np.insert(np.arange(length), places.tolist(), np.arange(length, length + places.size))
+        both = joined([node, graph.broadcast(new, views.replaced(node.shape, axis, places.size))], axis)
+        return array_of(taken(both, _resolved(order, both, axis), axis))
+    place = operator.index(places.item())
+    place = length if place == length else views.wrapped(place, length, axis)
+    padded = reshape(new, (*[1] * (ndim - len(new.shape)), *new.shape))
+    new = read(padded if places.ndim else moveaxis(padded, 0, axis))
+    return _spliced(
+        node, axis, place, place, graph.broadcast(new, views.replaced(node.shape, axis, new.shape[axis]))
+    )
