@@ -87,6 +87,12 @@ class Methods:
             raise ValueError(f"api_version must be one of {', '.join(API_VERSIONS)}, not {api_version!r}")
         return namespace()
 
+    def to_device(self, device: Any, /, *, stream: None = None) -> Any:
+        """The same elements on another `gk.Device`, where they get by way of the host."""
+        if stream is not None:
+            raise ValueError("a device has one queue, so stream must be None")
+        return namespace().asarray(self, device=device)
+
     __add__, __radd__, __iadd__ = operators("add")
     __sub__, __rsub__, __isub__ = operators("subtract")
     __mul__, __rmul__, __imul__ = operators("multiply")
@@ -110,7 +116,7 @@ class Methods:
     min, max, argmin, argmax, any, all = map(_method, ("min", "max", "argmin", "argmax", "any", "all"))
     cumsum, cumprod, dot, trace = map(_method, ("cumsum", "cumprod", "dot", "trace"))
     sort, argsort, searchsorted, nonzero = map(_method, ("sort", "argsort", "searchsorted", "nonzero"))
-    astype, copy, fill, to_device = map(_method, ("astype", "copy", "fill", "to_device"))
+    astype, copy, fill = map(_method, ("astype", "copy", "fill"))
     clip, round, conj, conjugate = map(_method, ("clip", "round", "conj", "conjugate"))
     flatten, ravel, squeeze, diagonal = map(_method, ("flatten", "ravel", "squeeze", "diagonal"))
     transpose, swapaxes = map(_method, ("transpose", "swapaxes"))

@@ -188,10 +188,20 @@ class ndarray(Dispatch, Array):
     def __reduce__(self) -> tuple[Any, ...]:
         return namespace().asarray, (self.numpy(),)
 
-    def __dlpack__(self, /, **options: Any) -> Any:
-        if options.get("copy") is False:
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if copy is False:
             raise BufferError("a texture cannot be shared through DLPack, only copied to the host")
-        return self.numpy().__dlpack__(**options)
+        options = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
+        # Before numpy 2.1 there is only `stream`.
+        return self.numpy().__dlpack__(**{name: x for name, x in options.items() if x is not None})
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU

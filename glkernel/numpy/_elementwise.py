@@ -86,13 +86,13 @@ def angle(z: Any, deg: bool = False) -> ndarray:
     return degrees(found) if deg else found
 
 
-def where(condition: Any, /, *choices: Any) -> Any:
+def where(condition: Any, x1: Any = None, x2: Any = None, /) -> Any:
     """`where(condition, x, y)` chooses between two arrays. With neither, it is `nonzero`."""
-    if not choices:
+    if x1 is None and x2 is None:
         return tuple(map(array_of, nonzero(truth(condition))))
-    if len(choices) != 2:
+    if x1 is None or x2 is None:
         raise ValueError("either both or neither of x and y should be given")
-    x, y = common(*choices)
+    x, y = common(x1, x2)
     return array_of(graph.apply(np.where, x.dtype, [truth(condition), x, y]))
 
 

@@ -59,7 +59,7 @@ def _bin_numbers(values: Any, edges: ndarray) -> Any:
 
 
 def _count_numbers(numbers: Any, size: int, weights: Any) -> ndarray:
-    return _counted(read(numbers), size, (0, size), weights)[0]
+    return _counted(read(numbers), int(size), (0, int(size)), weights)[0]
 
 
 def _density(counts: ndarray, sizes: Any) -> Any:

@@ -19,7 +19,7 @@ from ._ufuncs import deliver
 
 __all__ = [
     "adopt", "array_function", "array_ufunc", "compress", "fill", "flatten", "getitem", "in_place", "setitem",
-    "share_storage", "sort", "to_device", "transpose",
+    "share_storage", "sort", "transpose",
 ]  # fmt: skip
 
 _MODULES = {"numpy": "", "numpy.fft": "fft", "numpy.linalg": "linalg"}
@@ -51,12 +51,6 @@ def sort(array: Array, axis: int = -1, kind: str | None = None, *, stable: bool 
 
 def compress(array: Array, condition: Any, axis: int | None = None) -> Any:
     return namespace().compress(condition, array, axis)
-
-
-def to_device(array: Array, device: Any, /, *, stream: None = None) -> Any:
-    if stream is not None:
-        raise ValueError("a device has one queue, so stream must be None")
-    return namespace().asarray(array, device=device)
 
 
 def array_ufunc(_: Array, function: np.ufunc, method: str, *args: Any, **options: Any) -> Any:
