@@ -1,5 +1,7 @@
 # Each target sets up what it needs: system packages, then a virtual environment in .venv.
 export PYTHON ?= python3
+# With this set, each process that a test starts would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 PROGRAMS ?= 10000
 SEED ?= 0
@@ -12,9 +14,7 @@ QUICK_TESTS := tests/compiler/frontend/test_language.py tests/compiler/frontend/
 demo: .venv/.demo | egl
 	$(BIN)/python examples/demo.py
 
-# Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package again.
 test: lint history
-	$(BIN)/python -m compileall -q glkernel
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -q
 
 # For the edit loop: the cheap checks, and the language on one profile. TESTS names other tests.

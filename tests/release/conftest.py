@@ -1,6 +1,5 @@
 """The released code, taken from git, and what a user's program stored with it."""
 
-import compileall
 import io
 import shutil
 import subprocess
@@ -23,7 +22,6 @@ def release(request, tmp_path_factory):
     assert archive.returncode == 0, f"these tests need git's history; run `make history`\n{archive.stderr}"
     zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
     shutil.move(folder / "glsl", folder / "glkernel")
-    compileall.compile_dir(folder, quiet=1)  # or each process would, under PYTHONDONTWRITEBYTECODE
     return folder
 
 
