@@ -195,6 +195,8 @@ def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
     is_exact = full or _names_width([*args, *keywords.values()])
     operands = [_unwrapped(arg) for arg in args]
     operands = operands if is_exact else [_for_arithmetic(function, operand) for operand in operands]
+    if name == "power" and not is_exact and getattr(args[1], "constant", False) and operands[1].real < 0:
+        operands[1] *= 1.0  # An int to a negative literal power is a float.
     result = function(*operands, **{key: _unwrapped(value) for key, value in keywords.items()})
     if name in ("floor_divide", "remainder", "fmod", "divmod") and np.asarray(result).dtype.kind in "iu":
         if not np.all(operands[1]):

@@ -282,6 +282,8 @@ def _for_numbers(function: Any) -> Function | None:
     name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
     if id(function) in _ON_FLOAT32:
         return _foreign(function, "python" if module == "math" else "numpy", _ON_FLOAT32[id(function)])
+    if function is np.ndindex:
+        return lambda *shape: (tuple(map(Number, index)) for index in np.ndindex(*plain(shape)))
     if function is np.ndarray:
         return np.ndarray
     if function is np.where:  # The condition's type plays no part.

@@ -310,6 +310,13 @@ class Number:
     def astype(self, dtype: Any) -> Any:
         return cast(self, np.dtype(getattr(dtype, "__wrapped__", dtype)).type)
 
+    def clip(self, min: Any = None, max: Any = None) -> Any:
+        low = self if min is None else compute(np.maximum, self, min, owner="numpy")
+        return low if max is None else compute(np.minimum, low, max, owner="numpy")
+
+    def round(self, decimals: Any = 0) -> Any:
+        return compute(lambda value: np.round(value, operator.index(decimals)), self, owner="numpy")
+
     def is_integer(self) -> bool:
         return float(self).is_integer()
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from glkernel import _ir as ir
 
-from . import arrays, broadcasting, dtypes, lazy, lengths
+from . import arrays, broadcasting, dtypes, lazy, lengths, lists
 from .context import Context
 from .values import Choice, LazyArray, ListValue, Unusable, Value, View, known
 
@@ -53,6 +53,10 @@ def deferred(t: Context, values: Sequence[Value], key: Hashable) -> Unusable | N
 
     if key in t.facts.demanded or all(map(is_ready, values)):
         return None
+    return _on_demand(key)
+
+
+def _on_demand(key: Hashable) -> Unusable:
     return Unusable("{} cannot be used here", "assign it again.", key)
 
 
@@ -81,6 +85,23 @@ def contents(t: Context, value: Value, form: ArrayForm) -> list[Value]:
     if not array.shape:
         return [array.at(())] * math.prod(form.shape)
     return lazy.elements(broadcasting.broadcast_to(t, lazy.with_constant_shape(t, array), form.shape))
+
+
+def snapshot(t: Context, value: View, key: Hashable) -> View | Unusable:
+    """A copy at the end of a loop's body, if the code after the loop reads it."""
+    if key not in t.facts.demanded:
+        return _on_demand(key)
+    if (source := list_behind(value)).stale:
+        return Unusable(*lists.shared(source))
+    form, copies = form_of(t, value), []
+    for number in contents(t, value, form):
+        copies.append(t.variable("", t.kind(number)))
+        t.copy(copies[-1], number)
+    made = lists.make(t, copies, (key, form))
+    made.loops -= 1
+    for relative in (source, *source.aliases):
+        lists.link(made, relative)
+    return view(value.name, made, form)
 
 
 def view(name: str, items: ListValue, form: ArrayForm) -> View:

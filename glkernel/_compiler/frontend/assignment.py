@@ -27,14 +27,19 @@ def assign(t: Context, target: View, value: Value) -> None:
     source = broadcasting.broadcast_to(t, source, tuple(map(known, target.shape)))
     storage = target.storage
     if isinstance(storage, LazyArray) and storage.region == t.region and _is_whole(target, storage):
-        storage.at, storage.listed = source.at, source.listed
+        storage.at, storage.listed, storage.reduces = source.at, source.listed, source.reduces
         return
+    store_each(t, target, replace(source, listed=len(_list(t, target))), lambda index: index)
+
+
+def store_each(t: Context, target: View, source: LazyArray, place: Callable[[Index], Index]) -> None:
+    """`target[place(index)] = source[index]` for every index."""
 
     def step(state: folds.State, index: Index) -> folds.State:
-        store(t, arrays.locate(t, target, index), source.at(index))
+        store(t, arrays.locate(t, target, place(index)), source.at(index))
         return state
 
-    folds.fold(t, replace(source, listed=len(_list(t, target))), (), step)
+    folds.fold(t, source, (), step)
 
 
 def _is_whole(view: View, storage: LazyArray) -> bool:

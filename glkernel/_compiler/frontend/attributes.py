@@ -62,6 +62,8 @@ def attribute(t: Context, value: Value, name: str) -> Value:
     sort = "number" if is_number(value) else next((k for k in sorts if isinstance(value, sorts[k])), "")
     if name in _METHODS.get(sort, ()):
         return Method(value, name)
+    if sort == "number" and name in ("clip", "round") and not t.dialect.writes_arrays:
+        return Method(value, Foreign(getattr(np, name)))
     if sort == "number" and name in _AS_AN_ARRAY:
         return _AS_AN_ARRAY[name]
     if sort == "number" and name in ("real", "imag"):

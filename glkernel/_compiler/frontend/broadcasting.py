@@ -27,6 +27,9 @@ def broadcast(t: Context, arrays: Sequence[LazyArray]) -> list[LazyArray]:
             length = other if length == 1 else lazy.same_length(t, length, other, problem)
         shape.append(length)
         stretched.append([n == 1 for n in column])
+        for array, is_stretched in zip(arrays, stretched[-1], strict=True):
+            if is_stretched and length != 1:
+                lazy.note_reuse(t, array)
     return [
         _stretch(array, tuple(shape), [flags[number] for flags in stretched])
         for number, array in enumerate(arrays)
@@ -72,12 +75,13 @@ def elementwise(t: Context, function: Callable[..., Value], values: Sequence[Val
         samples = apply([t.variable("", dtypes.kind_of(t, array.dtype)) for array in arrays])
 
     def result(number: int) -> LazyArray:
-        return lazy.computed(
+        made = lazy.computed(
             t,
             arrays[0].shape,
             dtypes.holding(t, t.kind(samples[number])),
             lambda index: apply([array.at(index) for array in arrays])[number],
             max(array.listed for array in arrays),
         )
+        return replace(made, reduces=any(array.reduces for array in arrays))
 
     return [result(number) for number in range(len(samples))]

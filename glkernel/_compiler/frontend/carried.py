@@ -53,7 +53,8 @@ class Carried:
             lists.link(*pair)
         for copy, _ in self.copies:
             for key in t.facts.aliases.get(copy.key, ()):
-                lists.link(copy, t.lists.get(key, copy))
+                for other in t.lists.get(key, ()):
+                    lists.link(copy, other)
         self.own_lists = {copy for copy, _ in self.copies}
         self.copies = []
         self.variables = t.frame.variables.copy()
@@ -113,8 +114,10 @@ class Carried:
         t = self.t
         for name in self.names:
             value, head = t.frame.variables.get(name, UNASSIGNED), self.heads.get(name, UNASSIGNED)
+            if isinstance(head, Unusable) and (head.demand or (is_view(value) and head is not UNASSIGNED)):
+                continue  # It has a value if the loop never runs, so the last one alone will not do.
             if isinstance(head, Unusable):
-                self.last[name] = self._snapshot(value, name)
+                self.last[name] = self._snapshot(value, name, (self.site, name, "last"))
                 is_new = name not in self.heads and self.last[name] is not UNASSIGNED
                 if t.dialect.allows_unassigned and is_new:
                     t.facts.unset[self.site, name] = _blank(value)
@@ -134,18 +137,22 @@ class Carried:
         t.copy(self.repeated, True)
         self._record_aliases()
 
-    def _snapshot(self, value: Value, name: str) -> Value:
+    def _snapshot(self, value: Value, name: str, key: tuple[Hashable, ...]) -> Value:
         if is_number(value):
             target = self.t.variable(name, self.t.kind(value))
             self.t.copy(target, value)
             return target
         if isinstance(value, Guarded):
-            inner = self._snapshot(value.value, name)
-            return inner if inner is UNASSIGNED else type(value)(inner, self._snapshot(value.present, ""))
+            inner = self._snapshot(value.value, name, key)
+            if isinstance(inner, Unusable):
+                return inner
+            return type(value)(inner, self._snapshot(value.present, "", key))
         if isinstance(value, tuple):
-            items = [self._snapshot(item, name) for item in value]
-            return UNASSIGNED if any(item is UNASSIGNED for item in items) else like(value, items)
-        return UNASSIGNED
+            items = [self._snapshot(item, name, (*key, position)) for position, item in enumerate(value)]
+            return next((item for item in items if isinstance(item, Unusable)), like(value, items))
+        if isinstance(value, View) and not self.t.dialect.writes_arrays:
+            return array_joins.snapshot(self.t, value, key)
+        return value if isinstance(value, Unusable) and value.demand else UNASSIGNED
 
     def _pass_on(self, head: Value, value: Value, key: tuple[Hashable, ...]) -> Unusable | None:
         """Plan the copies from `value` to `head`. Returns what is wrong if they differ in form."""
@@ -264,7 +271,7 @@ class Carried:
         outer = [
             (copy, other)
             for copy, other in lists.find_aliases(self.copies)
-            if other.loops < len(t.loops) and other not in self.own_lists
+            if other.key is not None and other.loops < len(t.loops) and other not in self.own_lists
         ]
         passed_on = {copy for copy, _ in self.copies}
         kept = [(a, b) for a, x in self.copies for b in self.own_lists - passed_on if _akin(x[0], b)]
@@ -282,7 +289,7 @@ class Carried:
             if isinstance(variables.get(name, UNASSIGNED), Unusable):
                 if type(value) is Guarded:
                     value = Guarded(value.value, self.t.op("and", value.present, repeated))
-                elif repeated is not True and value is not UNASSIGNED:
+                elif repeated is not True and not isinstance(value, Unusable):
                     value = Guarded(value, repeated)
                 variables[name] = variables.get(name, value) if value is UNASSIGNED else value
         return variables

@@ -21,7 +21,7 @@ from .diagnostics import report
 from .draft import Draft, Nested
 from .frames import Edge, Frame, JumpTarget
 from .promotion import FULL, NARROW, Promotion
-from .values import Kind, ListValue, Value, View, is_constant, known, type_of
+from .values import Kind, LazyArray, ListValue, Value, View, is_constant, known, type_of
 
 _V = TypeVar("_V", bound=ir.Value)
 
@@ -142,10 +142,12 @@ class Context(ABC):
         self.definitions: dict[ir.Value, ir.Assign | ir.Load] = {}  # Of temporaries. See `lengths`.
         self.usual: dict[Value, Value] = {}  # What a length is, unless an edge or a loop cuts it short.
         self.counters: set[ir.Value] = set()  # Those of loops with constant bounds.
+        self.masks: dict[Value, LazyArray] = {}  # By the number of elements that each selects.
+        self.selected: dict[Value, tuple[LazyArray, tuple[Value, ...]]] = {}  # By its number, where one lies.
         self.buffers: list[ir.Buffer] = []  # The arguments.
         self.tables: dict[ir.Buffer, np.ndarray[Any, Any]] = {}  # Constant arrays that come as textures.
         self.unstretched: set[tuple[tuple[int, int], ...]] = set()  # Pairs of axes: neither is broadcast.
-        self.lists: dict[Hashable, ListValue] = {}
+        self.lists: dict[Hashable, list[ListValue]] = {}  # A loop's `break` and `continue` share a key.
         self.cache: dict[Hashable, Any] = {}
         self.last_raise: tuple[str, ir.Span] | None = None
 

@@ -19,6 +19,8 @@ _IN_32_BITS: dict[str, ir.DType] = {"b": "bool", "i": "int32", "u": "int32", "f"
 
 
 def kind_of(t: Context, dtype: ir.DType) -> Kind:
+    if dtype.startswith("complex"):
+        t.require_complex()
     return BYTE if dtype == "uint8" and not t.promotion.keeps_scalars else t.promotion.element(dtype)
 
 

@@ -22,6 +22,8 @@ def fold(t: Context, array: LazyArray, state: State, step: Callable[[State, Inde
         if len(index) == len(array.shape):
             return step(state, index)
         length = array.shape[len(index)]
+        if length in t.masks:
+            return _masked(t, t.masks[length], state, lambda heads, number: along(heads, (*index, number)))
         if is_constant(length) and length <= max(_LONGEST_UNROLLED, array.listed):
             for position in range(length):
                 state = along(state, (*index, position))
@@ -31,10 +33,31 @@ def fold(t: Context, array: LazyArray, state: State, step: Callable[[State, Inde
     return along(state, ())
 
 
-def _loop(t: Context, length: Value, state: State, step: Callable[[State, Value], State]) -> State:
-    heads = tuple(t.variable("", t.kind(number)) for number in state)
+def _copied(t: Context, state: State, heads: State | None = None) -> State:
+    """In these variables, or in new ones."""
+    heads = tuple(t.variable("", t.kind(number)) for number in state) if heads is None else heads
     for head, number in zip(heads, state, strict=True):
         t.copy(head, number)
+    return heads
+
+
+def _masked(t: Context, mask: LazyArray, state: State, step: Callable[[State, Value], State]) -> State:
+    """Along what the mask selects. The state gains the count of those so far."""
+
+    def visit(state: State, place: Index) -> State:
+        heads = _copied(t, state)
+        then, _ = t.nest(ir.If(t.operand(mask.at(place)), ()))
+        with t.into(then, conditional=True):
+            number = t.op("copy", state[-1])
+            t.selected[number] = mask, place
+            _copied(t, (*step(state[:-1], number), t.op("add", number, 1)), heads)
+        return heads
+
+    return fold(t, mask, (*state, t.promote(0, t.promotion.index)), visit)[:-1]
+
+
+def _loop(t: Context, length: Value, state: State, step: Callable[[State, Value], State]) -> State:
+    heads = _copied(t, state)
     counter = t.variable("", t.promotion.index)
     t.positions.add(counter)
     if is_constant(length):
@@ -43,8 +66,7 @@ def _loop(t: Context, length: Value, state: State, step: Callable[[State, Value]
     t.loops.append(counter)
     try:
         with t.into(body, conditional=True):
-            for head, number in zip(heads, step(heads, counter), strict=True):
-                t.copy(head, number)
+            _copied(t, step(heads, counter), heads)
     finally:
         t.loops.pop()
     return heads

@@ -35,6 +35,7 @@ Index = tuple[Value, ...]
 
 #: A result of up to so many elements is worked out at once.
 SMALL = 64
+_MOST_REUSED = 16
 
 
 def is_array_like(value: Value) -> bool:
@@ -61,7 +62,7 @@ def shown(shape: Sequence[Value]) -> str:
 
 def operand(t: Context, value: Value, dtype: ir.DType | None = None) -> LazyArray:
     """What `np.array(value, dtype)` holds now. A number has no axes."""
-    dtype = dtype or _dtype(t, value)
+    dtype = dtype or dtype_of(t, value)
     match value:
         case View():
             return converted(t, _snapshot(t, arrays.with_windows(t, value)), dtype)
@@ -84,14 +85,14 @@ def _refuse(t: Context, value: Value) -> NoReturn:
     t.fail(f"cannot make an array of {describe(value)}", "use numbers, or a list, tuple or array of them.")
 
 
-def _dtype(t: Context, value: Value) -> ir.DType:
+def dtype_of(t: Context, value: Value) -> ir.DType:
     match value:
         case View():
             return value.dtype
         case ListValue(storage=ir.LocalList()):
             return dtypes.holding(t, value.kind)
         case tuple(items) | ListValue(items=items) | Choice(options=items):
-            found = dict.fromkeys(_dtype(t, item) for item in items)
+            found = dict.fromkeys(dtype_of(t, item) for item in items)
             return dtypes.common(t, *found) if found else dtypes.default(t, float)
         case RangeValue():
             return dtypes.default(t, int)
@@ -114,7 +115,7 @@ def _snapshot(t: Context, view: View) -> LazyArray:
     def at(index: Index) -> Value:
         return dtypes.convert(t, arrays.read(t, arrays.locate(t, view, index)), view.dtype)
 
-    return LazyArray(shape, view.dtype, at, listed)
+    return LazyArray(shape, view.dtype, at, listed, isinstance(storage, LazyArray) and storage.reduces)
 
 
 def of_items(t: Context, items: list[Value], shape: tuple[int, ...], dtype: ir.DType) -> LazyArray:
@@ -187,7 +188,7 @@ def converted(t: Context, array: LazyArray, dtype: ir.DType) -> LazyArray:
         return array
     if array.dtype.startswith("complex") and not dtype.startswith(("complex", "bool")):
         t.fail(f"converting complex numbers to {dtype} would lose a part", "take .real, .imag or abs().")
-    return computed(t, array.shape, dtype, array.at, array.listed)
+    return replace(computed(t, array.shape, dtype, array.at, array.listed), reduces=array.reduces)
 
 
 def computed(
@@ -206,6 +207,12 @@ def computed(
         return last[2]
 
     return LazyArray(tuple(shape), dtype, element, listed)
+
+
+def note_reuse(t: Context, array: LazyArray) -> None:
+    """Each element is about to be read many times. A few costly ones are better worked out once."""
+    if array.reduces and (lengths.in_this_call(t, array.shape) or _MOST_REUSED + 1) <= _MOST_REUSED:
+        lengths.specialise(t, *array.shape)
 
 
 def with_constant_shape(t: Context, array: LazyArray) -> LazyArray:
@@ -237,7 +244,7 @@ def publish(t: Context, array: LazyArray) -> Value:
     key, size, name = _new_key(t, array.dtype), size_of(array.shape), t.hint or "array"
     is_small = size is not None and size <= min(max(SMALL, array.listed), limits.LIST_LENGTH)
     if not (is_small or key in t.facts.materialised):
-        storage = LazyArray(array.shape, array.dtype, array.at, array.listed, key, t.region)
+        storage = replace(array, key=key, region=t.region)
         return arrays.view_of(name, storage, array.dtype, array.shape)
     array = with_constant_shape(t, array)
     require_small(t, array.shape)

@@ -50,6 +50,17 @@ def specialise(t: Context, *numbers: Value) -> None:
         raise StartOver
 
 
+def in_this_call(t: Context, shape: Sequence[Value]) -> int | None:
+    """The size of a shape that has only constants and the lengths of arguments."""
+    size = 1
+    for length in shape:
+        axis = _axis(t, length)
+        if not (axis or is_constant(length)):
+            return None
+        size *= t.facts.shapes[axis[0]][axis[1]] if axis else length
+    return size
+
+
 def settle(t: Context, length: Value) -> Value:
     """`length` as a constant wherever that can be, if need be with a check that it is the usual one."""
     length = known(length)

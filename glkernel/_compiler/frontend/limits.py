@@ -7,5 +7,6 @@ CALLS = 10_000  # of helpers, once they are inlined
 NESTING = 100  # blocks and helper calls inside one another
 EXPRESSION_DEPTH = 250  # brackets inside one another; a long sum or product counts once
 LIST_LENGTH = 1024  # also the elements of an array that is held in variables
+SORTED_LENGTH = 256  # of what np.sort and np.median take
 AXES = 8  # of an array
 CONSTANT_BITS = 4096  # of an int worked out while compiling

@@ -46,7 +46,8 @@ def require_length(t: Context, length: int) -> None:
 def make(t: Context, items: Sequence[Value], key: Hashable = None) -> ListValue:
     require_length(t, len(items))
     key = key or t.site
-    made = t.lists[key] = ListValue(key, list(items), t.region, len(t.loops))
+    made = ListValue(key, list(items), t.region, len(t.loops))
+    t.lists.setdefault(key, []).append(made)
     if key in t.facts.stored and items and all(map(is_number, items)):
         _give_storage(t, made, t.facts.stored[key])
     return made

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 
-def astype(a: Any, dtype: Any) -> Any:
-    return np.array(a, dtype)
+def astype(a: Any, dtype: Any, *, copy: bool = True) -> Any:
+    return np.array(a, dtype, copy=copy)
 
 
 def fill(a: Any, value: Any) -> None:

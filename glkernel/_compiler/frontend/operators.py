@@ -107,6 +107,8 @@ def in_place(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if on_arrays(t, left):
         assignment.update(t, symbol, left, lambda: binary(t, symbol, left, right))
         return left
+    if isinstance(left, ListValue) and on_arrays(t, right):  # Python lets the array's operator go first.
+        return binary(t, symbol, left, right)
     if isinstance(left, ListValue) and symbol == "+":
         t.invoke(Method(left, "extend"), [right], {})
         return left

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
 
-from . import arithmetic, arrays, assignment, control, gathering, lengths, lists, names, ranges
+from . import arithmetic, arrays, assignment, control, gathering, lengths, lists, masks, names, ranges
 from .arithmetic import add, binary, compare, scale
 from .captures import MISSING
 from .context import Context
@@ -135,7 +135,7 @@ def static_length(t: Context, value: Value, action: str) -> int:
 def subscript(t: Context, value: Value, index: Value) -> Value:
     if isinstance(value, View):
         if gathering.applies(t, index):
-            return gathering.gather(t, value, index)
+            return (masks if masks.is_mask(t, index) else gathering).gather(t, value, index)
         return arrays.read(t, arrays.narrow(t, value, index))
     if isinstance(value, Choice) and not _are_alike(value.options):
         return _each_option(t, value, lambda option: subscript(t, option, index))
@@ -248,7 +248,7 @@ def store(t: Context, target: Value, index: Value, value: Value) -> None:
     if isinstance(target, View) and t.dialect.writes_arrays:
         arrays.store(t, target, index, value)
     elif isinstance(target, View) and gathering.applies(t, index):
-        gathering.scatter(t, target, index, value)
+        (masks if masks.is_mask(t, index) else gathering).scatter(t, target, index, value)
     elif isinstance(target, View):
         assignment.assign(t, arrays.narrow(t, target, index), value)
     elif isinstance(target, Choice):

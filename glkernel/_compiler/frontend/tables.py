@@ -64,8 +64,6 @@ def constant(t: Context, values: NDArray[Any], dtype: ir.DType) -> LazyArray:
 
 
 def _converted(t: Context, name: str, values: NDArray[Any], dtype: ir.DType) -> NDArray[Any]:
-    if dtype.startswith("complex"):
-        t.require_complex()
     if values.size and values.dtype.kind in "iu" and ir.ELEMENTS[dtype].kind in "iu":
         for end in (int(values.min()), int(values.max())):
             if not ir.ELEMENTS[dtype].holds(end):

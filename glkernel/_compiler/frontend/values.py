@@ -133,6 +133,7 @@ class LazyArray:
     dtype: ir.DType
     at: Callable[[tuple[Value, ...]], Value]
     listed: int = 0
+    reduces: bool = False  # Whether each element takes a reduction.
     key: Hashable = None
     region: object = None
     captured: np.ndarray[Any, Any] | None = None

@@ -13,6 +13,8 @@ from glkernel._api.kernel import specialise
 from glkernel._ir import walk
 from glkernel._ir.verify import verify
 
+pytestmark = pytest.mark.filterwarnings("ignore:Mean of empty slice")
+
 THREADS = 5
 ARGUMENTS = {
     "A": quarters(THREADS, 3, seed=1) + np.float32(0.125),
@@ -71,6 +73,7 @@ EXPRESSIONS = {
         np.minimum(a, b), np.maximum(k, 0), np.clip(a, -1, b**2), a.clip(0, 1), np.clip(k, -1, 1), a.round()
         np.where(a > b, a, 0), np.where(k > 0, 1, m), np.isclose(a, b), np.logical_or(k, a > 0), np.modf(a)[0]
         np.sqrt([4.0, i]), np.float32(k), a.astype(int), k.astype(float), a.astype(bool), np.isnan(a)
+        a.sum().clip(0, 1), a[0].round(), a.astype(np.float32, copy=False), np.array(k, copy=True)
     """,
     "broadcasting": """
         m + a, m * a[:, None], a[None] - b[:, None], m[None] + m[:, None], a[..., None] * 2, m[0:1] + m
@@ -94,6 +97,12 @@ EXPRESSIONS = {
         (a + b)[k[0]], (m * 2)[k[0], k[1]], (m * 2)[:, k[2]], (a * 2)[::-1], m[1], m[:, 1], G[i : i + 2, 3:5]
         a[k], m[k], m[k, k], m[:, k], a[[2, 0]], G[k[:, None], k + 4], M[k, :, 1], Q[1, :, k], row[k * 9]
         TABLE[40 * i], TABLE[k * 50, 1], TABLE[7], W[:, k[0]], W[k], (a, b * 2, W[0])[k[0]] + 1
+        G[np.ix_(k, [1, 0])], (G * 2)[tuple(k[:2])], sum(m[y, x] * y for y, x in np.ndindex(m.shape))
+    """,
+    "masks": """
+        a[a > 0].sum(), len(k[k < 0]), row[row > 1].mean(), row[row > 1].std(), row[row < 0].argmax()
+        (row[row > 2] * L[0][row > 2]).sum(), row[row > 0][i], m[m > -9].min(), L[L[:, i] > -9].max(0)[3]
+        G[G > i][-1], m[[True, False, True]].sum(0), sum(x for x in row[row > 5]), q[q > 9].sum()
     """,
     "reductions": """
         a.sum(), m.sum(0), m.sum(axis=-1), q.sum((0, 1)), m.sum(1, keepdims=True), k.sum(), (a > 0).sum()
@@ -176,6 +185,37 @@ PROGRAMS = {
         w[i + 1 :].fill(-1)
         return v, n, u, w
     """,
+    "masked updates": """
+        v, n, u, d = a.copy(), m.copy(), b.copy(), row * 1
+        v[v < 0] *= -2
+        n[k < 0] = b
+        large = u > 0
+        u[large] = a[large] + u[large]
+        large[0] = True
+        u[large] += np.arange(large.sum())
+        d[d < 0] = 0
+        return v, n, u, d.sum()
+    """,
+    "a list meets an array in place": """
+        total = [0, 0, 1]
+        total += a
+        return total
+    """,
+    "first assigned in a loop": """
+        for j in range(i + 1):
+            v = B[j] * j
+            if v[0] > 9:
+                break
+        v[0] = 1
+        return v
+    """,
+    "the best so far is a tuple": """
+        best = None
+        for j in range(i + 1):
+            if best is None or B[j, 0] < best[0]:
+                best = B[j, 0], B[j] - a
+        return best
+    """,
     "a helper changes its argument in a loop": """
         n = m.copy()
         bump(n[1])
@@ -215,6 +255,18 @@ PROGRAMS = {
             if A[j, 0] > best[0]:
                 best, colour = A[j], W[j % 3]
         return best, best * colour
+    """,
+    "a long array is replaced only if the loop runs": """
+        r, s, v = row * 1, row * 2, a * 1
+        for j in range(i % 3):
+            if j:
+                continue
+            r, v = s - 1, B[j]
+            if i == 4:
+                break
+        for j in range(i % 2):
+            r, s = s, r
+        return r[i], v
     """,
     "branches": """
         if i % 2:
@@ -275,6 +327,7 @@ def test_nan_is_treated_as_numpy_treats_it():
             row.min(), v.max(), row.argmin(), v.argmax(), np.sort(v), np.argsort(v, kind="stable"),
             np.median(v), np.searchsorted(np.sort(v), v), np.searchsorted(np.sort(row[:19]), v, "right"),
             np.interp(v, [0, 1], [2, 3]), np.interp([2, 2.5, 3.5], np.arange(7), v),
+            np.nansum(v), np.nanmean(row), np.nanmin(row), np.nanmax(v), np.nanmean(k), np.nansum(m, 0),
         )
     """
     assert_like_numpy(body, L=odd)
@@ -300,6 +353,22 @@ def test_single_precision_honours_named_widths_and_keeps_bytes():
     assert np.array_equal(doubled, 2 * bytes_.astype(int)) and np.array_equal(wrapped, bytes_ * 3)
 
 
+def test_a_captured_array_may_be_complex():
+    turns = np.exp(1j * np.arange(101))
+    kernel = gk.kernel(lambda a: turns[thread.x : thread.x + 2] * a[thread.x])
+    expected = np.stack([turns[:3], turns[1:4]], 1) * [[1], [2], [3]]
+    np.testing.assert_allclose(kernel.reference([1.0, 2.0, 3.0], shape=3), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [("v = np.zeros(10**9)\nv[i] = 1\nreturn v[0]", "1,024"), ("return np.median(L)", "256")],
+)
+def test_limits(body, limit):
+    with pytest.raises(gk.LimitError, match=f"the limit is {limit}"):
+        make(body).reference(*ARGUMENTS.values(), shape=THREADS)
+
+
 REFUSED = {
     "a += 1\nreturn a": "changes an array in place",
     "a[0] = 1\nreturn a": "cannot write to its input",
@@ -318,7 +387,8 @@ REFUSED = {
     "return W @ np.ones(2)": "do not fit a matrix product",
     "return np.array([a * 1, [1, 2]])": "cannot be the rows of one array",
     "return 1 if a > b else 0": r"use \.any\(\) or \.all\(\)",
-    "return a[a > 0].sum()": "np.where",
+    "return a[a > 0]": "known when the kernel is compiled",
+    "return m[0, a > 0].sum()": "must be the only index",
     "return a[b]": "must hold ints",
     "return m.sum(axis=2)": "axis 2 is out of bounds",
     "return m.reshape(2, 4)": "cannot reshape",
@@ -363,6 +433,18 @@ def test_a_reduction_is_one_loop_and_one_translation_for_any_length():
     found = {specialise(kernel, (np.ones((2, n)), np.ones((3, n))), (2, 3))[1] for n in (1, 3, 100_003)}
     statements = list(walk.statements(found.pop().body))
     assert not found and len(statements) < 20 and sum(isinstance(s, ir.For) for s in statements) == 1
+
+
+def loop_depth(body):
+    inner = [isinstance(s, ir.For) + loop_depth(child) for s in body for child in walk.children(s)]
+    return max(inner, default=0)
+
+
+@pytest.mark.parametrize(
+    "body", ["keep = row > 0\nreturn (row[keep] * L[0][keep]).max()", "return abs(A - A.mean(0)).sum()"]
+)
+def test_no_element_takes_a_loop_of_its_own(body):
+    assert loop_depth(specialise(make(body), tuple(ARGUMENTS.values()), THREADS)[1].body) == 1
 
 
 def test_each_length_gets_its_own_translation_and_a_length_of_one_stretches():

@@ -23,6 +23,15 @@ def allclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: 
     return bool(np.all(np.isclose(a, b, rtol, atol, equal_nan)))
 
 
+def nansum(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return np.sum(np.where(np.equal(a, a), a, np.zeros_like(a)), axis, keepdims=keepdims)
+
+
+def nanmean(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    total = np.nansum(a, axis, keepdims=keepdims) / 1
+    return total / np.sum(np.equal(a, a), axis, total.dtype, keepdims=keepdims)
+
+
 def outer(a: Any, b: Any) -> Any:
     return np.ravel(a)[:, None] * np.ravel(b)
 
@@ -88,6 +97,7 @@ def interpolate(x: Any, passed: int, xp: Any, fp: Any, left: Any, right: Any) ->
 FUNCTIONS: dict[Any, Any] = {
     getattr(np, function.__name__): function
     for function in (
-        allclose, append, column_stack, count_nonzero, diff, hstack, outer, ptp, std, trace, vdot, vstack,
+        allclose, append, column_stack, count_nonzero, diff, hstack, nanmean, nansum, outer,
+        ptp, std, trace, vdot, vstack,
     )
 }  # fmt: skip

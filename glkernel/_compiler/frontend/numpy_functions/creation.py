@@ -34,21 +34,20 @@ def _new(t: Context, array: LazyArray) -> Value:
     return lazy.publish(t, array)
 
 
-def _array(t: Context, object: Value, dtype: Value = None) -> Value:
+def _array(t: Context, object: Value, dtype: Value = None, *, copy: Value = True) -> Value:
+    if not parameters.flag(t, copy, "copy"):
+        return _asarray(t, object, dtype)
     return _new(t, lazy.operand(t, object, parameters.dtype(t, dtype)))
 
 
 def _asarray(t: Context, a: Value, dtype: Value = None) -> Value:
     wanted = parameters.dtype(t, dtype)
-    array = lazy.operand(t, a, wanted)
     if is_view(a) and wanted is None:
         return a
-    # At single precision it is not known whether numpy would have to convert it.
-    return (
-        lazy.publish_view(t, a, array)
-        if is_view(a) and lazy.operand(t, a).dtype == wanted
-        else lazy.publish(t, array)
-    )
+    array = lazy.operand(t, a, wanted)
+    # Single precision hides the width that the array has in numpy, and so whether numpy converts it.
+    may_share = ir.ELEMENTS[lazy.dtype_of(t, a)].kind == ir.ELEMENTS[array.dtype].kind
+    return lazy.publish_view(t, a, array) if may_share else lazy.publish(t, array)
 
 
 def cast(cls: type, t: Context, x: Value) -> Value:

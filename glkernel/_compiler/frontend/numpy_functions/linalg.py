@@ -24,7 +24,7 @@ _LARGEST_SYSTEM = 4
 
 
 def _factors(t: Context, a: Value, b: Value) -> list[LazyArray]:
-    dtype = dtypes.result(t, np.multiply, lazy.operand(t, a).dtype, lazy.operand(t, b).dtype)
+    dtype = dtypes.result(t, np.multiply, lazy.dtype_of(t, a), lazy.dtype_of(t, b))
     return [lazy.operand(t, one, dtype) for one in (a, b)]
 
 
@@ -57,7 +57,11 @@ def _matmul(t: Context, x1: Value, x2: Value) -> Value:
 
         return reductions.total(t, lazy.computed(t, (length,), a.dtype, product, listed))
 
-    return lazy.publish(t, lazy.computed(t, (*first.shape, *rows, *columns), a.dtype, at, listed))
+    for array, uses in ((a, columns), (b, rows)):
+        if uses:
+            lazy.note_reuse(t, array)
+    result = lazy.computed(t, (*first.shape, *rows, *columns), a.dtype, at, listed)
+    return lazy.publish(t, replace(result, reduces=True))
 
 
 def _dot(t: Context, a: Value, b: Value) -> Value:
@@ -131,7 +135,7 @@ def _square(t: Context, a: Value, dtype: ir.DType, name: str) -> list[list[Value
 
 
 def _det(t: Context, a: Value) -> Value:
-    dtype = dtypes.result(t, np.linalg.det, lazy.operand(t, a).dtype)
+    dtype = dtypes.result(t, np.linalg.det, lazy.dtype_of(t, a))
     rows = _square(t, a, dtype, "det")
 
     @functools.cache
@@ -173,7 +177,7 @@ def _eliminate(t: Context, rows: list[list[Value]]) -> list[Value]:
 
 
 def _inv(t: Context, a: Value) -> Value:
-    dtype = dtypes.result(t, np.linalg.inv, lazy.operand(t, a).dtype)
+    dtype = dtypes.result(t, np.linalg.inv, lazy.dtype_of(t, a))
     rows = _square(t, a, dtype, "inv")
     for i, row in enumerate(rows):
         row += [dtypes.convert(t, int(i == j), dtype) for j in range(len(rows))]
@@ -181,7 +185,7 @@ def _inv(t: Context, a: Value) -> Value:
 
 
 def _solve(t: Context, a: Value, b: Value) -> Value:
-    dtype = dtypes.result(t, np.linalg.solve, lazy.operand(t, a).dtype, lazy.operand(t, b).dtype)
+    dtype = dtypes.result(t, np.linalg.solve, lazy.dtype_of(t, a), lazy.dtype_of(t, b))
     rows, sides = _square(t, a, dtype, "solve"), lazy.with_constant_shape(t, lazy.operand(t, b, dtype))
     if len(sides.shape) not in (1, 2) or sides.shape[0] != len(rows):
         t.fail(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from glkernel._common.networks import sorting_network
-from glkernel._compiler.frontend import arithmetic, arrays, broadcasting, composed, dtypes, lazy
+from glkernel._compiler.frontend import arithmetic, arrays, broadcasting, composed, dtypes, lazy, limits
 from glkernel._compiler.frontend.arithmetic import binary, both, compare, either, negate, select
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.values import LazyArray, Value, View
@@ -26,6 +26,11 @@ _LONGEST_COUNTED = 16
 
 
 def _network(t: Context, rows: Sequence[Row], precedes: Callable[[Row, Row], Value]) -> list[Row]:
+    if len(rows) > limits.SORTED_LENGTH:
+        t.exceed(
+            f"this sorts {len(rows):,} elements, and the limit is {limits.SORTED_LENGTH}",
+            "use Python's sorted(), which is a loop, or glkernel.ops.sort outside the kernel.",
+        )
     rows = list(rows)
     for low, high in sorting_network(len(rows)):
         pairs, swap = list(zip(rows[low], rows[high], strict=True)), precedes(rows[high], rows[low])

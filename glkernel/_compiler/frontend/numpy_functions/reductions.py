@@ -44,7 +44,7 @@ def along(
         return reduce(replace(array, shape=tuple(array.shape[one] for one in gone), at=element))
 
     shape = [1 if one in gone else array.shape[one] for one in kept]
-    result = lazy.computed(t, shape, dtype, at, array.listed)
+    result = replace(lazy.computed(t, shape, dtype, at, array.listed), reduces=True)
     if keeps and shape and len(gone) == rank:
         number = result.at((0,) * rank)
         result = replace(result, at=lambda _: number)
@@ -153,10 +153,10 @@ def _first(t: Context, array: LazyArray, name: str) -> Value:
     return array.at((0,) * len(array.shape))
 
 
-def _extreme(name: str) -> Handler:
+def _extreme(name: str, pairwise: np.ufunc) -> Handler:
     def handler(t: Context, a: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
         def reduce(part: LazyArray) -> Value:
-            return combined(t, part, ufuncs.extreme(name), _first(t, part, name))
+            return combined(t, part, ufuncs.named(pairwise), _first(t, part, name))
 
         array = ordered(t, a, name)
         return along(t, array, axis, keepdims, array.dtype, reduce)
@@ -208,16 +208,18 @@ def _cumulative(function: Any, combine: Handler) -> Handler:
 
 HANDLERS: dict[Any, Handler] = {
     np.all: _truth(both, True),
-    np.amax: _extreme("max"),
-    np.amin: _extreme("min"),
+    np.amax: _extreme("max", np.maximum),
+    np.amin: _extreme("min", np.minimum),
     np.any: _truth(either, False),
     np.argmax: _position_of_extreme("argmax", ">"),
     np.argmin: _position_of_extreme("argmin", "<"),
     np.cumprod: _cumulative(np.cumprod, multiply),
     np.cumsum: _cumulative(np.cumsum, add),
-    np.max: _extreme("max"),
+    np.max: _extreme("max", np.maximum),
     np.mean: _arithmetic(np.mean, _mean),
-    np.min: _extreme("min"),
+    np.min: _extreme("min", np.minimum),
+    np.nanmax: _extreme("nanmax", np.fmax),
+    np.nanmin: _extreme("nanmin", np.fmin),
     np.prod: _arithmetic(np.prod, _product),
     np.size: lambda t, a: _size(t, lazy.operand(t, a)),
     np.sum: _arithmetic(np.sum, total),

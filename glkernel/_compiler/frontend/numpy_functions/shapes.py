@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -22,7 +23,7 @@ from glkernel._compiler.frontend import (
 from glkernel._compiler.frontend.arithmetic import add, binary, compare, scale
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.lazy import Index
-from glkernel._compiler.frontend.values import Axis, LazyArray, Value, View, is_constant
+from glkernel._compiler.frontend.values import Axis, Foreign, LazyArray, RangeValue, Value, View, is_constant
 
 from . import parameters
 from .parameters import Handler
@@ -62,6 +63,24 @@ def _expand_dims(t: Context, a: Value, axis: Value) -> Value:
         return [*own[:place], Axis(0, 1, 0), *own[place:]]
 
     return _with_axes(t, a, arrange)
+
+
+def _open_mesh(t: Context, *args: Value) -> Value:
+    """`np.ix_`."""
+
+    def arrange(place: int, own: Sequence[Axis]) -> Sequence[Axis]:
+        if len(own) != 1 or lazy.dtype_of(t, args[place]) == "bool":
+            t.fail("np.ix_() takes sequences of ints", "give it one for each axis.")
+        return [own[0] if axis == place else Axis(0, 1, 0) for axis in range(len(args))]
+
+    return tuple(_with_axes(t, one, functools.partial(arrange, place)) for place, one in enumerate(args))
+
+
+def _ndindex(t: Context, *shape: Value) -> Value:
+    extents = parameters.several(t, shape[0]) if len(shape) == 1 else shape
+    return t.invoke(
+        Foreign(itertools.product), [RangeValue(0, n, 1) for n in parameters.shape(t, tuple(extents))], {}
+    )
 
 
 def _squeeze(t: Context, a: Value, axis: Value = None) -> Value:
@@ -116,7 +135,7 @@ def _reshape(t: Context, a: Value, shape: Value) -> Value:
 def part(function: Any, t: Context, val: Value) -> Value:
     """`np.real` or `np.imag`."""
     (array,) = broadcasting.elementwise(t, lambda z: conversions.part(t, z, function.__name__), [val])
-    own = lazy.operand(t, val).dtype
+    own = lazy.dtype_of(t, val)
     return lazy.publish_view(t, val, array if own.startswith("complex") else lazy.converted(t, array, own))
 
 
@@ -176,7 +195,7 @@ def _parts(t: Context, arrays: Value) -> list[LazyArray]:
     items = iteration.items(t, arrays, "join")
     if not items:
         t.fail("there are no arrays to join", "give at least one.")
-    dtype = dtypes.common(t, *(lazy.operand(t, item).dtype for item in items))
+    dtype = dtypes.common(t, *(lazy.dtype_of(t, item) for item in items))
     return [lazy.operand(t, item, dtype) for item in items]
 
 
@@ -224,6 +243,8 @@ HANDLERS: dict[Any, Handler] = {
     np.diagonal: _diagonal,
     np.expand_dims: _expand_dims,
     np.flip: _flip,
+    np.ix_: _open_mesh,
+    np.ndindex: _ndindex,
     np.ndim: lambda t, a: len(lazy.operand(t, a).shape),
     np.ravel: lambda t, a: lazy.publish_view(t, a, flattened(t, lazy.operand(t, a))),
     np.reshape: _reshape,
