@@ -107,6 +107,19 @@ def box_in_scalars(image):
 
 
 @gk.kernel
+def correlate(signal, taps):
+    return signal[thread.x : thread.x + len(taps)] @ taps
+
+
+@gk.kernel
+def correlate_in_scalars(signal, taps):
+    total = 0.0
+    for k in range(len(taps)):
+        total += signal[thread.x + k] * taps[k]
+    return total
+
+
+@gk.kernel
 def median(image):
     y, x = thread.index
     return np.median(image[y : y + 3, x : x + 3])
@@ -144,6 +157,7 @@ def cases(side):
         "Pairwise distances": (distances, distances_in_scalars, [(few, 67), (few, 67)], (few, few)),
         "5 × 5 convolution": (blur, blur_in_scalars, [image], (side - 4, side - 4)),
         "3 × 3 mean": (box, box_in_scalars, [image], (side - 2, side - 2)),
+        "Correlation": (correlate, correlate_in_scalars, [side * few + 60, 61], side * few),
         "3 × 3 median": (median, median_in_scalars, [image], (side - 2, side - 2)),
         "Nearest centre": (nearest, nearest_in_scalars, [(side * 67, 3), (61, 3)], side * 67),
     }

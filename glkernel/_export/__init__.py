@@ -42,7 +42,7 @@ def export(
     Args:
         path: where the module goes; it ends in ".js" or ".mjs".
         example_args: one call's arguments. They fix dtypes and ranks; sizes and values stay free,
-            except those of a kernel's static arguments.
+            except static arguments and the lengths that a kernel needs as constants.
         shape: an example of the launch shape, which fixes its rank. Without one, the module works out
             the kernel's default shape for calls that give none. A pipeline takes none.
         profile: "webgl1" uses what the visitor's device has, down to bare WebGL 1.

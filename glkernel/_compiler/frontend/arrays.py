@@ -170,33 +170,47 @@ def _longest(bounds: slice) -> int | None:
 
 
 def _window(t: Context, bounds: slice, axis: Axis, origin: Value) -> SliceWindow | None:
-    start, step = known(bounds.start or 0), known(bounds.step or 1)
-    if bounds.stop is None or step < 0 or not axis.step or (is_constant(start) and start < 0):
+    start, stride = known(bounds.start or 0), known(bounds.step or 1)
+    if bounds.stop is None or stride < 0 or not axis.step or (is_constant(start) and start < 0):
         return None
     span = lengths.difference(t, bounds.stop, start)
-    if span is None or not 0 < span <= _WIDEST_WINDOW:
+    if span is None or any(abs(factor) > _WIDEST_WINDOW for _, factor in span):
         return None
-    return SliceWindow(start, span, axis.length, origin, axis.step, len(range(0, span, step)))
+    constant = lengths.as_constant(span)
+    is_usable = (stride == 1 and not is_constant(start)) if constant is None else constant > 0
+    return SliceWindow(start, span, stride, axis.length, origin) if is_usable else None
+
+
+def usual_length(axis: Axis) -> Value:
+    """That of a window of constant size where no edge cuts it short. Any other axis has only its own."""
+    span = lengths.as_constant(axis.window.span) if axis.window else None
+    return len(range(0, span, axis.window.stride)) if axis.window and span else axis.length
 
 
 def with_windows(t: Context, view: View) -> View:
-    """The same view. A window's length is a constant in any variant that proves it inside the array."""
+    """The same view, whose windows are not clipped in any variant that proves them inside the array."""
     origin, axes = list(view.origin), list(view.axes)
     for position, axis in enumerate(axes):
         window = axis.window
         if window is None or is_constant(axis.length):
             continue
-        fits = compare(t, "<=", window.start, binary(t, "-", window.within, window.span))
-        inside = arithmetic.both(t, compare(t, ">=", window.start, 0), fits)
+        span: Value = 0
+        for term, factor in window.span:
+            span = add(t, span, scale(t, conversions.to_int(t, term), factor))
+        usual = usual_length(axis) if is_constant(span) else span
+        inside = compare(t, "<=", window.start, binary(t, "-", window.within, span))
+        for number in (window.start, span):
+            inside = arithmetic.both(t, compare(t, ">=", number, 0), inside)
         first, length = (t.variable("", t.promotion.index) for _ in range(2))
         then, otherwise = t.nest(ir.If(t.operand(inside), (), likely=True))
         with t.into(then):
-            t.copy(first, t.index(add(t, window.origin, scale(t, t.index(window.start), window.step))))
-            t.copy(length, window.length)
+            offset = scale(t, t.index(window.start), axis.step // window.stride)
+            t.copy(first, t.index(add(t, window.origin, offset)))
+            t.copy(length, t.index(usual))
         with t.into(otherwise):
             t.copy(first, t.index(origin[axis.along]))
             t.copy(length, t.index(axis.length))
-        t.usual[length] = window.length
+        t.usual[length] = usual
         origin[axis.along] = origin[axis.along] if is_constant(origin[axis.along]) else first
         axes[position] = Axis(axis.along, length, axis.step)
     return replace(view, origin=tuple(origin), axes=tuple(axes))

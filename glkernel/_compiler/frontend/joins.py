@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from glkernel import _ir as ir
 
-from . import array_joins, lists
+from . import array_joins, arrays, lists
 from .captures import same
 from .constants import may_overflow
 from .context import Context, Unreachable
@@ -229,5 +229,5 @@ def view_from(t: Context, model: View, parts: list[Value]) -> View:
     )
     for old, new in zip(model.axes, axes, strict=True):
         if isinstance(new.length, ir.Var) and new.length is not old.length:
-            t.usual[new.length] = old.window.length if old.window else old.length
+            t.usual[new.length] = arrays.usual_length(old)
     return replace(model, origin=tuple(parts[:rank]), axes=axes)

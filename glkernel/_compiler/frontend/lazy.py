@@ -125,7 +125,8 @@ def of_items(t: Context, items: list[Value], shape: tuple[int, ...], dtype: ir.D
 
 def _counted(t: Context, numbers: RangeValue, dtype: ir.DType) -> LazyArray:
     start, stop, step = (known(bound) for bound in (numbers.start, numbers.stop, numbers.step))
-    span = lengths.difference(t, stop, start) if is_constant(step) else None
+    terms = lengths.difference(t, stop, start) if is_constant(step) else None
+    span = None if terms is None else lengths.as_constant(terms)
     length = arrays.range_length(t, start, stop, step) if span is None else len(range(0, span, step))
 
     def at(index: Index) -> Value:
@@ -180,7 +181,8 @@ def same_length(t: Context, first: Value, second: Value, problem: str) -> Value:
     note = "; a window is cut short at the edge of its array" * (first in t.usual or second in t.usual)
     message = f"{problem}: an axis has {{0}} elements in one and {{1}} in the other{note}"
     t.check(arithmetic.compare(t, "==", first, second), "value", message, first, second)
-    return second if second in t.usual and not is_constant(first) else first
+    # The more that is known of it, the better.
+    return max(first, second, key=lambda n: (is_constant(n), isinstance(n, ir.Extent), n in t.usual))
 
 
 def converted(t: Context, array: LazyArray, dtype: ir.DType) -> LazyArray:

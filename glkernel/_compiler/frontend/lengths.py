@@ -9,7 +9,7 @@ from glkernel import _ir as ir
 from glkernel._ir import walk
 
 from .context import Context, StartOver
-from .values import Value, is_constant, known
+from .values import Sum, Value, is_constant, known
 
 #: Whether a translation is right for arrays of these shapes.
 Test = Callable[[Sequence[tuple[int, ...]]], bool]
@@ -108,29 +108,39 @@ def test(t: Context) -> Test | None:
     return suits if constants or pairs else None
 
 
-def difference(t: Context, first: Value, second: Value) -> int | None:
+def difference(t: Context, first: Value, second: Value) -> Sum | None:
     """`first - second`, if that is the same in every thread, as it is of `y + r + 1` and `y - r`."""
-    terms = _terms(t, first, _DEEPEST)
-    terms.subtract(_terms(t, second, _DEEPEST))
-    return None if any(factor for term, factor in terms.items() if term is not None) else terms[None]
+    values: dict[Hashable, Value] = {None: 1}
+    terms = _terms(t, first, values)
+    terms.subtract(_terms(t, second, values))
+    found = tuple((values[term], factor) for term, factor in terms.items() if factor)
+    is_uniform = all(isinstance(one, ir.Extent | ir.Scalar) for one in sources(t, *dict(found)))
+    return found if is_uniform else None
 
 
-def _terms(t: Context, value: Value, depth: int) -> Counter[Hashable]:
-    """An int as a sum of multiples of other values. None stands for 1."""
+def as_constant(terms: Sum) -> int | None:
+    return sum(factor for _, factor in terms) if all(is_constant(value) for value, _ in terms) else None
+
+
+def _terms(
+    t: Context, value: Value, values: dict[Hashable, Value], depth: int = _DEEPEST
+) -> Counter[Hashable]:
+    """An int as a sum of multiples of terms, equal if worked out alike. `values` gets one of each."""
     if is_constant(known(value)):
         return Counter({None: known(value)})
-    statement = t.definitions.get(value) if depth else None
-    if statement is None or (isinstance(statement, ir.Load) and t.dialect.writes_arrays):
-        return Counter({value: 1})
-    parts = [_terms(t, operand, depth - 1) for operand in walk.operands(statement)]
-    op = statement.op if isinstance(statement, ir.Assign) else statement.source
-    if all(number.type in _WHOLE for number in (value, *walk.operands(statement))):
-        if op in ("copy", "to_int64"):
-            return parts[0]
-        if op in ("add", "sub"):
-            (parts[0].update if op == "add" else parts[0].subtract)(parts[1])
-            return parts[0]
-        for factor, other in (parts, parts[::-1]) if op == "mul" else ():
-            if set(factor) == {None}:
-                return Counter({term: times * factor[None] for term, times in other.items()})
-    return Counter({(op, value.type, *[frozenset(part.items()) for part in parts]): 1})
+    statement, term = t.definitions.get(value) if depth else None, value
+    if statement and not (isinstance(statement, ir.Load) and t.dialect.writes_arrays):
+        parts = [_terms(t, operand, values, depth - 1) for operand in walk.operands(statement)]
+        op = statement.op if isinstance(statement, ir.Assign) else statement.source
+        if all(number.type in _WHOLE for number in (value, *walk.operands(statement))):
+            if op in ("copy", "to_int64"):
+                return parts[0]
+            if op in ("add", "sub"):
+                (parts[0].update if op == "add" else parts[0].subtract)(parts[1])
+                return parts[0]
+            for factor, other in (parts, parts[::-1]) if op == "mul" else ():
+                if set(factor) == {None}:
+                    return Counter({term: times * factor[None] for term, times in other.items()})
+        term = op, value.type, *[frozenset(part.items()) for part in parts]
+    values[term] = value
+    return Counter({term: 1})

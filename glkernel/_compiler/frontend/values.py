@@ -26,6 +26,8 @@ from glkernel._ir.types import PYTHON_TYPES
 from .frames import Frame
 
 Value = Any
+#: Ints that have yet to be added up, each with its factor.
+Sum = tuple[tuple[Value, int], ...]
 
 RUN_TIME = (ir.Var, ir.Const, ir.Scalar, ir.ThreadIndex, ir.Extent)
 
@@ -55,14 +57,13 @@ class Foreign:
 
 
 class SliceWindow(NamedTuple):
-    """A slice `start : start + span` of an axis that is `within` long and begins at `origin`."""
+    """A slice `start : start + span : stride` of an axis that is `within` long and begins at `origin`."""
 
     start: Value
-    span: int
+    span: Sum
+    stride: int
     within: Value
     origin: Value
-    step: int  # That of the axis.
-    length: int  # The slice's, unless an edge cuts it short.
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,6 +124,9 @@ EXPRESSIONS = {
         G[i : i + 3, i : i + 3].sum(), (G[i : i + 3, 2 * i : 2 * i + 3] * W).sum(), G[i + 7 : i + 10].mean()
         G[i - 1 : i + 2, 11:14].sum(), G[max(i - 1, 0) : i + 2].max(), np.median(G[i : i + 3, 1:4])
         G[i, i : i + 5 : 2], [2 * x for x in G[i : i + 2, 0]], G[k[0] - 5 : k[0] - 3, 0], G[i : i + 1, :3] + m
+        row[i : i + len(G)] @ G[:, 0], row[i + 52 : i + 52 + len(G)].sum(), row[i : i - len(G)].sum()
+        np.sort(row[i - len(a) // 2 + 1 : i + len(a) // 2 + 2]), row[::-1][i : i + 6 : 2]
+        row[i : 2 * i].sum()
     """,
     "linear algebra": """
         a @ b, m @ a, a @ m, m @ m.T, W @ a, k @ k, np.dot(a, b), m.dot(a), np.dot(2, a), M[:2] @ m, M[:2] @ a
