@@ -19,10 +19,7 @@ def coordinates():
 
 @gk.kernel
 def matmul(a, b):
-    total = 0.0
-    for k in range(a.shape[1]):
-        total += a[thread.y, k] * b[k, thread.x]
-    return total
+    return np.dot(a[thread.y], b[:, thread.x])
 
 
 @gk.kernel

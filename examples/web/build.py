@@ -41,7 +41,7 @@ deep_fractal = gk.kernel(fractal, precision="full")
 def brightness(image, y, x):
     y = min(max(y, 0), image.shape[0] - 1)
     x = min(max(x, 0), image.shape[1] - 1)
-    return (0.299 * image[y, x, 0] + 0.587 * image[y, x, 1] + 0.114 * image[y, x, 2]) / 255
+    return image[y, x, :3] @ (0.299, 0.587, 0.114) / 255
 
 
 @gk.kernel
@@ -54,12 +54,7 @@ def sketch(image, ink, wash):
         across += weight * (brightness(image, y + offset, x + 1) - brightness(image, y + offset, x - 1))
         down += weight * (brightness(image, y + 1, x + offset) - brightness(image, y - 1, x + offset))
     paper = max(1.0 - ink * math.sqrt(across * across + down * down), 0.0)
-    red, green, blue = image[y, x, 0] / 255, image[y, x, 1] / 255, image[y, x, 2] / 255
-    return [
-        paper * (1 - wash + wash * red),
-        paper * (1 - wash + wash * green),
-        paper * (1 - wash + wash * blue),
-    ]
+    return paper * (1 - wash + wash * image[y, x, :3] / 255)
 
 
 def build(folder):
