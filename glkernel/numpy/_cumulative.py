@@ -66,7 +66,7 @@ def diff(x: Any, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any
         raise ValueError("diff requires input that is at least one dimensional")
     if n and (prepend is not None or append is not None):
         edge = views.replaced(array.shape, views.axis_number(axis, array.ndim), 1)
-        parts = common(*[part for part in (prepend, x, append) if part is not None])
+        parts = common(*[part for part in (prepend, x, append) if part is not None], as_arrays=True)
         array = concat([part if part.shape else broadcast_to(part, edge) for part in parts], axis)
     subtract = ew.not_equal if array.dtype.kind == "b" else ew.subtract
     for _ in range(n):

@@ -19,7 +19,7 @@ from ._creation import new_shape
 from ._dtypes import as_dtype, promoted
 from ._fusion import evaluate
 from ._nodes import LazyNode, Shape
-from ._operands import classify, converted
+from ._operands import classify_all, converted
 from ._shapes import atleast_3d, sliced
 from ._ufuncs import deliver
 
@@ -68,7 +68,7 @@ def _parts(arrays: Any, dtype: DTypeLike | None, casting: Any, verb: str) -> lis
         raise TypeError(f"arrays to {verb} must be passed as a sequence, such as a list or a tuple")
     if not len(arrays):
         raise ValueError(f"need at least one array to {verb}")
-    operands, kinds = zip(*map(classify, members(arrays)), strict=True)
+    operands, kinds = classify_all(members(arrays), as_arrays=True)
     wanted = promoted(*{id(kind): kind for kind in kinds}.values()) if dtype is None else as_dtype(dtype)
     for kind in kinds if dtype is not None else ():
         if not np.can_cast(own := promoted(kind), wanted, casting):

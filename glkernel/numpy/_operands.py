@@ -19,7 +19,7 @@ from glkernel._runtime import host
 from . import _elements as elements
 from . import _graph as graph
 from ._array import lacking, plain_number, read
-from ._dtypes import DEFAULTS, FLOAT32, INT64, Kind, as_dtype, promoted, real_dtype
+from ._dtypes import DEFAULTS, FLOAT32, INT32, INT64, Kind, as_dtype, promoted, real_dtype
 from ._nodes import SCALAR, DType, LazyNode, load
 from ._views import holds
 
@@ -50,7 +50,7 @@ def classify(value: Any) -> tuple[Operand, Kind]:
             recorder.get().names_width = True  # so that it is recorded again with numpy's own types
         return value, value.type if value.numpy is None else as_dtype(value.numpy)
     found = _contained(value) if isinstance(value, list | tuple) else {range if kind is range else kind}
-    if any(issubclass(one, Array | Symbol) for one in found):
+    if _has_arrays(found):
         return classify(namespace().stack(value))
     values = host.as_host(value, "an operand")
     if all(
@@ -61,8 +61,31 @@ def classify(value: Any) -> tuple[Operand, Kind]:
     return values, as_dtype(values.dtype)
 
 
+def int_array_kind(values: Sequence[Any]) -> Kind:
+    """What Python's ints count as among these values, where numpy makes an array of them.
+
+    They do not yield to narrower ints, in which numpy's result would wrap.
+    """
+    dtypes = [value.dtype for value in values if hasattr(value, "dtype")]
+    return INT32 if dtypes and all(one.kind in "biu" and one.itemsize <= 4 for one in dtypes) else int
+
+
+def classify_all(values: Sequence[Any], as_arrays: bool = False) -> tuple[Sequence[Operand], Sequence[Kind]]:
+    """`as_arrays` says that numpy would make an array even of a lone number, as outside ufuncs it does."""
+    operands, kinds = zip(*map(classify, values), strict=True)
+    is_array = [
+        kind is int and (as_arrays or type(x) is np.ndarray) for x, kind in zip(operands, kinds, strict=True)
+    ]
+    own = int_array_kind(values) if any(is_array) else int
+    return operands, [own if one else kind for one, kind in zip(is_array, kinds, strict=True)]
+
+
 def _fits_int32(values: NDArray[Any]) -> bool:
     return host.INT_MIN <= int(values.min()) and int(values.max()) <= host.INT_MAX
+
+
+def _has_arrays(classes: set[type]) -> bool:
+    return any(issubclass(one, Array | Symbol) for one in classes)
 
 
 def _contained(items: Sequence[Any]) -> set[type]:
@@ -146,6 +169,8 @@ def cast(node: LazyNode, dtype: DType) -> LazyNode:
 
 def node_of(value: Any, dtype: DType | None = None) -> LazyNode:
     """Anything as an array on a device: in `dtype`, or else its own or the default."""
+    if dtype is not None and isinstance(value, list | tuple) and _has_arrays(_contained(value)):
+        return read(namespace().stack([node_of(item, dtype) for item in value]))  # Each is rounded only once.
     operand, kind = classify(value)
     if dtype is None:
         is_large = type(operand) is int and not host.INT_MIN <= operand <= host.INT_MAX
@@ -154,9 +179,9 @@ def node_of(value: Any, dtype: DType | None = None) -> LazyNode:
     return node if node.device is not None else graph.moved(node, graph.device_for())
 
 
-def common(*values: Any) -> list[LazyNode]:
+def common(*values: Any, as_arrays: bool = False) -> list[LazyNode]:
     """The values in the dtype that they promote to. A number among them has no device of its own."""
-    operands, kinds = zip(*map(classify, values), strict=True)
+    operands, kinds = classify_all(values, as_arrays)
     return converted(operands, kinds, [promoted(*kinds)] * len(values))
 
 

@@ -34,7 +34,8 @@ __all__ = [
 
 def factors(*operands: Any, dtype: DTypeLike | None = None) -> list[LazyNode]:
     """In one dtype, and on one device."""
-    nodes = common(*operands) if dtype is None else [node_of(one, as_dtype(dtype)) for one in operands]
+    wanted = None if dtype is None else as_dtype(dtype)
+    nodes = common(*operands, as_arrays=True) if wanted is None else [node_of(x, wanted) for x in operands]
     device = graph.device_for(nodes)
     return [graph.moved(node, device) for node in nodes]
 

@@ -50,7 +50,7 @@ def _position(index: Any, axis: int) -> Any:
 
 
 def arange(
-    start: Any = None, /, stop: Any = None, step: Any = 1, dtype: DTypeLike | None = None, *,
+    start: Any = None, stop: Any = None, step: Any = 1, dtype: DTypeLike | None = None, *,
     device: Device | None = None,
 ) -> ndarray:  # fmt: skip
     """From `start` in steps of `step`, up to but without `stop`. A lone number is `stop`."""

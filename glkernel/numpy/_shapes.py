@@ -69,7 +69,9 @@ permute_dims = transpose
 def ravel(x: Any, /, order: str = "C") -> ndarray:
     """With one axis: a view if the elements lie next to each other in that order, and else a copy."""
     array = transpose(x) if order == "F" else asarray(x)
-    return reshape(array, -1, "C" if order == "F" else order, copy=not is_contiguous(array) or None)
+    is_view = is_contiguous(array)
+    is_in_order = order == "F" or (is_view and order in ("A", "K"))
+    return reshape(array, -1, "C" if is_in_order else order, copy=not is_view or None)
 
 
 def sliced(array: ndarray, axis: int, item: Any) -> ndarray:

@@ -146,7 +146,7 @@ def _one_period(knots: LazyNode, values: LazyNode, period: Any) -> tuple[LazyNod
 
 def polyval(p: Any, x: Any) -> Any:
     """The polynomial with the coefficients `p`, highest power first, at `x`."""
-    coefficients, places = map(asarray, common(p, x))
+    coefficients, places = map(asarray, common(p, x, as_arrays=True))
     total = zeros_like(places)
     for power in range(len(coefficients)):
         total = total * places + coefficients[power]

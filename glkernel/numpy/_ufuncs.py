@@ -22,7 +22,17 @@ from ._dtypes import BOOL, DEFAULTS, FLOAT32, INT32, INT64, Kind, as_dtype, is_w
 from ._fusion import evaluate
 from ._lowering import Instruction, lower
 from ._nodes import LOAD, MAP, SCALAR, DType, LazyNode
-from ._operands import cast, classify, convert, converted, for_operations, node_of, refuse, truth
+from ._operands import (
+    cast,
+    classify,
+    convert,
+    converted,
+    for_operations,
+    int_array_kind,
+    node_of,
+    refuse,
+    truth,
+)
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 #: These are a few instructions. Any other counts as a maths function.
@@ -92,6 +102,8 @@ class Ufunc(Stateless):
         key: list[object] = [dtype is None or dtype.char]
         for value in values:
             operand, kind = classify(value)
+            if kind is int and type(operand) is np.ndarray:
+                kind = int_array_kind(values)
             operands.append(operand)
             kinds.append(kind)
             key.append(kind if type(kind) is type else kind.char)  # type: ignore[union-attr]

@@ -251,7 +251,8 @@ def axis_numbers(axes: int | Sequence[int] | None, ndim: int) -> tuple[int, ...]
     """In the order given. None stands for all of them."""
     if axes is None:
         return tuple(range(ndim))
-    found = tuple(axis_number(axis, ndim) for axis in (axes if isinstance(axes, Sequence) else [axes]))
+    several: Any = axes if isinstance(axes, Sequence) or getattr(axes, "shape", None) else [axes]
+    found = tuple(axis_number(axis, ndim) for axis in several)
     if len(set(found)) < len(found):
         raise ValueError("duplicate value in 'axis'")
     return found

@@ -18,6 +18,8 @@ from support.spellings import agrees, fails_alike, lines
     np.concatenate([m, v, zero_d], axis=None), np.append(v, 2), np.append(m, [v], 0)
     np.concatenate([v, w, v, w, v, w, v]), np.concatenate([w, v] * 23)
     np.stack([m, m + 1], -1), np.stack([1, 2.5]), np.stack([k, k], dtype=np.int8), np.array([v, v * 2])
+    np.array([[zero_d, 0.1]], np.float64), np.append(f64[0], 0.1)
+    np.append(u8[0], 300), np.diff(u8, prepend=0)  # numpy 2.0
     np.vstack([v, m]), np.hstack([v, 1, w]), np.hstack([m, sq]), np.dstack([m, m]), np.column_stack([w, m])
     np.block([[m, sq], [n.T, np.zeros((3, 5), np.float32)]]), np.block([v, 1])
     np.concatenate([w, m[0, :2]], out=v); v

@@ -9,6 +9,7 @@ import glkernel.numpy as xp
 @lines("""
     m @ n, m.T @ w, w @ m, v @ v, t @ n, sq @ t, none @ n.T, none.T @ none
     km @ k, u8 @ u8.T, mask @ mask.T, mask[0] @ mask[1], u8[0] @ u8[1], k @ k, u8 @ n
+    np.dot(u8, 2), u8[:, :2] @ [3, 4], u8[0, :2] * [3, 4], np.convolve(u8[0], [1, 2])  # numpy 2.0
     z @ n, f64 @ n, half @ half.T, half[0] @ half[1], i64 @ i64
     sq @= sq; np.matmul(m, v, out=w); sq, w  # numpy 1.25
     np.dot(t, n), m.dot(v), np.dot(w, t), np.dot(2, v), np.dot(n.T[:, :5], t), np.dot([1, 2], [3, 4])
