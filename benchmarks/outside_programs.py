@@ -66,7 +66,7 @@ def main():
     parser.add_argument("checkout", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--limit", type=float, default=120, help="seconds after which a program is stopped")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     rows = []
     for name in options.names or sorted(path.stem for path in options.checkout.glob("bench_info/*.json")):
         try:

@@ -18,8 +18,8 @@ from ._operands import node_of
 from ._ufuncs import deliver
 
 __all__ = [
-    "adopt", "array_function", "array_ufunc", "compress", "fill", "flatten", "getitem", "in_place", "setitem",
-    "share_storage", "sort", "transpose",
+    "adopt", "alias", "array_function", "array_ufunc", "compress", "fill", "flatten", "getitem", "in_place",
+    "setitem", "share_storage", "sort", "transpose",
 ]  # fmt: skip
 
 _MODULES = {"numpy": "", "numpy.fft": "fft", "numpy.linalg": "linalg"}

@@ -51,6 +51,16 @@ def test_a_write_reaches_an_argument_on_the_device(default_device, upload):
     assert_array_equal(before, U)
 
 
+def test_an_argument_of_the_library_reshapes_to_a_view(default_device):
+    def mark(a):
+        flat = a.reshape(-1)
+        flat[::5] = 2
+        a[0] = 3
+        return flat * 1
+
+    assert_array_equal(gk.pipeline(mark)(xp.asarray(U)), mark(U.copy()))
+
+
 def test_a_write_that_would_be_lost_raises(default_device):
     outside = xp.asarray(U)
 

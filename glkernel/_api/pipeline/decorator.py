@@ -98,7 +98,7 @@ class Pipeline(Decorated):
             unwrap_device(device).serial,
             arguments.key,
             shapes,
-            [isinstance(array, Array) for array in arguments.arrays],
+            list(map(type, arguments.arrays)),
             [(at, id(x)) for at, x in subclassed.items()],
         )
         candidates = [recorded for recorded in self._recorded if recorded.signature == signature]

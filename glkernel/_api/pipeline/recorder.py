@@ -19,6 +19,7 @@ import numpy as np
 from glkernel._api.arguments import Arguments, Parameters, launch_shape
 from glkernel._api.array import Array, contents, extents, is_lazy, passed_dtype, recorder, resolve_shape
 from glkernel._api.device import Device
+from glkernel._api.methods import implementation
 from glkernel._api.symbols import Symbol, Trace, example_of
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._ir import INT, DType, Scalar, Type
@@ -113,7 +114,11 @@ class Recorder:
         outer = recorder.get()
         try:
             recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
-            returned = parameters.call(self.adapted(function), arguments.nested(arrays, scalars))
+            given = [
+                implementation("alias")(stand_in) if is_lazy(array) else stand_in
+                for stand_in, array in zip(arrays, arguments.arrays, strict=True)
+            ]
+            returned = parameters.call(self.adapted(function), arguments.nested(given, scalars))
             if self._refusal:  # which the function caught, and so went a way that it otherwise would not
                 raise self._refusal
             several = isinstance(returned, tuple | list)
