@@ -129,7 +129,7 @@ class Context(ABC):
         self.calls: list[ast.AST] = [self.node]
         self.loops: list[object] = []  # A token for each run-time loop that is open.
         self.scope = object()  # A token for the innermost branch or loop body.
-        self.open_jumps = 0  # The jumps emitted to blocks that have not ended yet.
+        self.open_jumps: dict[JumpTarget, int] = {}  # How many go to each block that has not ended yet.
         self.start = self.region  # Every thread runs the code in this region.
         self.steps = self.inlined = self.depth = self.expression_depth = 0
 
@@ -193,7 +193,7 @@ class Context(ABC):
     @property
     def region(self) -> object:
         """Equal at two places if every thread that passes the first passes the second, once."""
-        return self.scope, self.open_jumps
+        return self.scope, *self.open_jumps.items()
 
     def fail(self, message: str, fix: str, node: ast.AST | None = None) -> NoReturn:
         self.node = node or self.node
@@ -413,5 +413,5 @@ class Context(ABC):
             edge.variables = {}  # Nothing reads them after a second return, and there may be thousands.
         target.edges.append(edge)
         self.emit(ir.Exit(target.label))
-        self.open_jumps += 1
+        self.open_jumps[target] = len(target.edges)
         raise Unreachable

@@ -107,7 +107,7 @@ def labelled(t: Context, target: JumpTarget, action: Action) -> list[Edge]:
     fallen = []
     with t.into(body), suppress(Unreachable):
         fallen.append(t.edge(action()))
-    t.open_jumps -= len(target.edges)
+    t.open_jumps.pop(target, None)
     return target.edges + fallen
 
 

@@ -199,6 +199,26 @@ PROGRAMS = {
         d[d < 0] = 0
         return v, n, u, d.sum()
     """,
+    "code after one early return is not that after another": """
+        def mean(skip, keep):
+            if skip:
+                return row[0]
+            return row[keep].mean()
+
+        def made(skip):
+            if skip:
+                return None
+            return [a * 1, [0, 0]]
+
+        def change(skip, parts):
+            if skip:
+                return
+            parts[0][0] = parts[1][0] = 9
+
+        keep, parts = row > 0, made(i > 9)
+        change(i % 2, parts)
+        return mean(i == 1, keep), mean(i == 2, keep), parts[0], parts[1]
+    """,
     "a list meets an array in place": """
         total = [0, 0, 1]
         total += a
