@@ -28,8 +28,9 @@ _moved.install()
 
 if _typing.TYPE_CHECKING:
     from ._api.array import Array, asarray
+    from ._api.decorator import from_source, kernel
     from ._api.device import Device
-    from ._api.kernel import Kernel, from_source, kernel
+    from ._api.kernel import Kernel
     from ._api.pipeline import Pipeline, pipeline
     from ._common.intrinsics import normal, random, sample, sample3d, thread
     from ._export import export
@@ -38,8 +39,9 @@ else:
     # Loaded on first use, because pytest imports this package, for its plugin, in every project.
     _HOMES = {
         "._api.array": ("Array", "asarray"),
+        "._api.decorator": ("from_source", "kernel"),
         "._api.device": ("Device",),
-        "._api.kernel": ("Kernel", "from_source", "kernel"),
+        "._api.kernel": ("Kernel",),
         "._api.pipeline": ("Pipeline", "pipeline"),
         "._common.intrinsics": ("normal", "random", "sample", "sample3d", "thread"),
         "._export": ("export",),

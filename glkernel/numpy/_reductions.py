@@ -22,7 +22,7 @@ from ._array import array_of, lacking
 from ._dtypes import BOOL, FLOAT32, INT32, INT64, as_dtype, floating, is_wide, real_dtype
 from ._fusion import evaluate
 from ._indexing import on_device_of
-from ._nodes import DType, LazyNode, load, size_of
+from ._nodes import LOAD, DType, LazyNode, load, size_of
 from ._operands import cast, for_operations, node_of, truth
 from ._ufuncs import deliver
 from ._views import axis_number, axis_numbers
@@ -56,7 +56,7 @@ def _combined(name: str, node: LazyNode, axes: tuple[int, ...], dtype: DType) ->
     # Sums of so few small ints are exact in float32, which packs four to a texel.
     is_small = name == "add" and node.dtype.kind in "biu" and node.dtype.itemsize <= 2 and dtype.kind in "iu"
     node = for_operations(cast(node, FLOAT32 if is_small else dtype))
-    if axes and node.is_pending:
+    if axes and node.form[0] != LOAD:
         node, axes = _first_pass(name, node, axes)
     if axes:
         combine = operator(name, dtype if is_small else node.dtype)
