@@ -25,3 +25,16 @@ def test_slices_and_reductions_take_other_sizes(each_visit):
     results = each_visit.run("return f(image, 1.5);", image=image)
     for got, expected in zip(results, sharpen(np, image, 1.5), strict=True):
         assert_allclose(got, expected, atol=1e-6)
+
+
+def summarize(m, a, shift):
+    rows = m.concatenate([m.roll(a, shift, 1), m.tril(a)])
+    padded = m.pad(rows, 1, "reflect") @ m.eye(a.shape[1] + 2, k=1, dtype=m.float32)
+    return m.gradient(padded, axis=0), m.convolve(a[0], [1, 2, 1]).astype(m.float32), m.median(a[:, :4], 1)
+
+
+def test_joins_borders_and_products_take_other_sizes(visit):
+    visit.export(gk.pipeline(lambda a, b: summarize(xp, a, b)), np.zeros((5, 6), np.float32), 1, name="f")
+    a = RNG.random((7, 11), np.float32)
+    for got, expected in zip(visit.run("return f(a, -3);", a=a), summarize(np, a, -3), strict=True):
+        assert_allclose(got, expected, atol=1e-6)

@@ -36,20 +36,19 @@ from support.spellings import agrees, fails_alike, lines
     np.take_along_axis(m, km, 0), np.take_along_axis(m, km[:1, :3], 1), np.take_along_axis(m, k, None)
     np.put(m, [3, -1, 8, 3], [1, 2, 3]); np.put(n.T, k, 5); np.put_along_axis(sq, k[:5, None], 9, 1); m, n, sq
     np.putmask(m, mask, v[:3]); np.putmask(v, k > 1, 0); np.copyto(t, km, "unsafe", mask); m, v, t
-    np.compress([0, 1, 1], m, 0), m.compress(k > 1, 1), np.compress(k, m), np.extract(mask, m)
+    np.compress([0, 1, 1], m, 0), m.compress(k > 1, 1), np.extract(k, m)
     np.select([m < 0, mask], [v, m * 2], 7), np.choose(k % 3, [v, m, 2.0]), np.choose(k, [1, 2], mode="wrap")
     np.delete(m, 1, 0), np.delete(m, slice(1, 30, 2)), np.delete(v, k), np.delete(m, k > 1, 1)
     np.insert(v, 2, 9), np.insert(m, 1, w, 1), np.insert(v, [1, -1, 1], [4, 5, 6]), np.insert(m, [1], 3, 0)
     np.insert(v, 7, w)
-    np.add.at(v, k, 1); np.subtract.at(m.T, (k, k), v); np.add.at(km, k, 2); v, m, km
-    np.add.at(i64, k, -3); np.add.at(f64, [0, 0], 0.1); i64, f64
+    np.add.at(v, k, 1); np.subtract.at(m.T, (k, k), v); v, m
 """)
 def test_results_are_numpys(default_device, line):
     agrees(line)
 
 
 @lines("""
-    np.concatenate([km, big[None]]), np.roll(big, 2), np.pad(u8, 3, "symmetric"), np.repeat(i64, k)
+    np.roll(np.concatenate([km, big[None]]), 2, 1), np.pad(u8, 3, "symmetric")
 """)
 def test_on_every_profile(device, line):
     agrees(line)

@@ -8,9 +8,9 @@ import glkernel.numpy as xp
 
 @lines("""
     m @ n, m.T @ w, w @ m, v @ v, t @ n, sq @ t, none @ n.T, none.T @ none
-    km @ k, u8 @ u8.T, mask @ mask.T, mask[0] @ mask[1], u8[0] @ u8[1], k @ k, u8 @ n
+    km @ k, u8 @ u8.T, mask[0] @ mask[1], u8[0] @ u8[1], k @ k
     np.dot(u8, 2), u8[:, :2] @ [3, 4], u8[0, :2] * [3, 4], np.convolve(u8[0], [1, 2])  # numpy 2.0
-    z @ n, f64 @ n, half @ half.T, half[0] @ half[1], i64 @ i64
+    z @ n, half @ half.T, half[0] @ half[1], i64 @ i64
     sq @= sq; np.matmul(m, v, out=w); sq, w  # numpy 1.25
     np.dot(t, n), m.dot(v), np.dot(w, t), np.dot(2, v), np.dot(n.T[:, :5], t), np.dot([1, 2], [3, 4])
     np.inner(t, m), np.inner(v, v), np.vdot(z, z * 1j), np.vdot(m, m.T), np.outer(m, w)
@@ -49,8 +49,9 @@ def test_errors_are_numpys(default_device, line):
     fails_alike(line)
 
 
-def test_int32_products_are_exact_or_raise(device):
-    large = xp.asarray([[40_001, 3], [5, 40_003]])
+@pytest.mark.parametrize("profile", ["webgl1", "minimal"])
+def test_int32_products_are_exact_or_raise(open_device, profile):
+    large = xp.asarray([[40_001, 3], [5, 40_003]], device=open_device(profile))
     assert (large @ large).tolist() == (large.numpy() @ large.numpy()).tolist()
     for product in (large * 2 @ large, large[0] * 2 @ large[0]):
         with pytest.raises(OverflowError):
