@@ -20,7 +20,7 @@ from ._dtypes import as_dtype, promoted
 from ._fusion import evaluate
 from ._nodes import LazyNode, Shape
 from ._operands import classify_all, converted
-from ._shapes import atleast_3d, sliced
+from ._shapes import sliced
 from ._ufuncs import deliver
 
 __all__ = [
@@ -32,29 +32,41 @@ __all__ = [
 _GROUP = 4
 
 
-def joined(parts: Sequence[LazyNode], axis: int) -> LazyNode:
-    """Nodes of one dtype, whose shapes differ only along `axis`."""
-    parts = [part for part in parts if part.shape[axis] != 0] or parts[:1]
+def joined(parts: Sequence[LazyNode], axis: int, ndim: int | None = None) -> LazyNode:
+    """Nodes of one dtype, whose shapes differ only along `axis`.
+
+    One with fewer than `ndim` axes is a single layer there. A view that said so would stop it from fusing.
+    """
+    ndim = len(parts[0].shape) if ndim is None else ndim
+    parts = [part for part in parts if _as_part(part, axis, ndim)[axis] != 0] or parts[:1]
     while len(parts) > _GROUP:
         is_long = len(parts) > _GROUP**2
-        parts = [joined(parts[first : first + _GROUP], axis) for first in range(0, len(parts), _GROUP)]
+        parts = [joined(parts[first : first + _GROUP], axis, ndim) for first in range(0, len(parts), _GROUP)]
         for part in parts if is_long else ():
             evaluate(part)
+    *starts, length = itertools.accumulate(_as_part(part, axis, ndim)[axis] for part in parts)
+    shape = views.replaced(_as_part(parts[0], axis, ndim), axis, length)
     if len(parts) == 1:
-        return parts[0]
-    *starts, length = itertools.accumulate(part.shape[axis] for part in parts)
-    shape = views.replaced(parts[0].shape, axis, length)
+        return graph.reshape(parts[0], shape)
     if 0 in shape:
         return graph.scalar(0, parts[0].dtype, shape, graph.device_for(parts))
-    return graph.gather(_from_parts, shape, parts[0].dtype, parts, starts, (axis, len(parts)))
+    are_layers = tuple(len(part.shape) < ndim for part in parts)
+    return graph.gather(_from_parts, shape, parts[0].dtype, parts, starts, (axis, are_layers))
 
 
-def _from_parts(index: Any, axis: int, count: int, *given: Any) -> Any:
-    parts, starts = given[:count], given[count:]
-    for part, start in zip(parts[:0:-1], starts[::-1]):  # noqa: B905
+def _as_part(node: LazyNode, axis: int, ndim: int) -> Shape:
+    return (*node.shape[:axis], 1, *node.shape[axis:]) if len(node.shape) == ndim - 1 else node.shape
+
+
+def _from_parts(index: Any, axis: int, are_layers: Any, *given: Any) -> Any:
+    def element(part: Any, is_layer: bool, position: int) -> Any:
+        return part((*index[:axis], *(() if is_layer else (position,)), *index[axis + 1 :]))
+
+    parts, starts = given[: len(are_layers)], given[len(are_layers) :]
+    for part, is_layer, start in zip(parts[:0:-1], are_layers[:0:-1], starts[::-1]):  # noqa: B905
         if index[axis] >= start:
-            return part((*index[:axis], index[axis] - start, *index[axis + 1 :]))
-    return parts[0](index)
+            return element(part, is_layer, index[axis] - start)
+    return element(parts[0], are_layers[0], index[axis])
 
 
 def members(arrays: Any) -> Any:
@@ -76,20 +88,22 @@ def _parts(arrays: Any, dtype: DTypeLike | None, casting: Any, verb: str) -> lis
     return converted(operands, kinds, [wanted] * len(kinds))
 
 
-def _concatenated(parts: Sequence[LazyNode], axis: int | None) -> LazyNode:
+def _concatenated(parts: Sequence[LazyNode], axis: int | None, least: int = 0) -> LazyNode:
+    """A part that has one axis fewer than the `least` is a layer."""
     if axis is None:
         return joined([read(asarray(part).reshape(-1)) for part in parts], 0)
-    first = parts[0].shape
+    shapes = [_as_part(part, axis, least) for part in parts]
+    first = shapes[0]
     if not first:
         raise ValueError("zero-dimensional arrays cannot be concatenated")
     axis = views.axis_number(axis, len(first))
-    for number, part in enumerate(parts):
-        if len(part.shape) != len(first) or views.replaced(part.shape, axis, first[axis]) != first:
+    for number, shape in enumerate(shapes):
+        if len(shape) != len(first) or views.replaced(shape, axis, first[axis]) != first:
             raise ValueError(
                 f"the shapes may differ only along axis {axis}, but the array at index 0 has "
-                f"{views.show(first)} and that at index {number} has {views.show(part.shape)}"
+                f"{views.show(first)} and that at index {number} has {views.show(shape)}"
             )
-    return joined(parts, axis)
+    return joined(parts, axis, len(first))
 
 
 def _delivered(node: LazyNode, out: Any, casting: Any) -> Any:
@@ -119,8 +133,7 @@ def stack(
         raise ValueError("all input arrays must have the same shape")
     axis = views.axis_number(axis, len(shape) + 1)
     new_shape((1, *shape))
-    layers = [graph.reshape(part, (*part.shape[:axis], 1, *part.shape[axis:])) for part in parts]
-    return _delivered(joined(layers, axis), out, casting)
+    return _delivered(joined(parts, axis, len(shape) + 1), out, casting)
 
 
 def _with_rank(node: LazyNode, ndim: int) -> LazyNode:
@@ -130,7 +143,8 @@ def _with_rank(node: LazyNode, ndim: int) -> LazyNode:
 
 def vstack(arrays: Any, /, *, dtype: DTypeLike | None = None, casting: str = "same_kind") -> ndarray:
     """Joined along the first axis, with vectors as rows."""
-    return result(_concatenated([_with_rank(one, 2) for one in _parts(arrays, dtype, casting, "stack")], 0))
+    parts = [_with_rank(part, 1) for part in _parts(arrays, dtype, casting, "stack")]
+    return result(_concatenated(parts, 0, 2))
 
 
 def hstack(arrays: Any, /, *, dtype: DTypeLike | None = None, casting: str = "same_kind") -> ndarray:
@@ -141,14 +155,13 @@ def hstack(arrays: Any, /, *, dtype: DTypeLike | None = None, casting: str = "sa
 
 def dstack(arrays: Any, /) -> ndarray:
     """Joined along the third axis."""
-    return result(_concatenated([read(atleast_3d(part)) for part in _parts(arrays, None, None, "stack")], 2))
+    return result(_concatenated([_with_rank(part, 2) for part in _parts(arrays, None, None, "stack")], 2, 3))
 
 
 def column_stack(arrays: Any, /) -> ndarray:
     """Joined along the second axis, with vectors as columns."""
     parts = [_with_rank(part, 1) for part in _parts(arrays, None, None, "stack")]
-    columns = [graph.reshape(part, (*part.shape, 1)) if len(part.shape) == 1 else part for part in parts]
-    return result(_concatenated(columns, 1))
+    return result(_concatenated(parts, 1, 2))
 
 
 def append(x: Any, /, values: Any, axis: int | None = None) -> Any:

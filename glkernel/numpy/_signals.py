@@ -28,24 +28,27 @@ __all__ = ["blackman", "convolve", "correlate", "hamming", "hanning", "interp", 
 
 #: A thread adds up at most so many products, which keeps its loop short and its rounding errors small.
 _PART = 1024
+#: The width of a window up to this is compiled in, so that the loop is unrolled and neighbours share texels.
+_NARROW = 32
 
 
-def _sliding_part(
-    index: Any,
-    add: Any,
-    multiply: Any,
-    signal: Any,
-    window: Any,
-    zero: Any,
-    length: int,
-    width: int,
-    lead: int,
+def _sliding_sum(
+    start: int, places: Any, add: Any, multiply: Any, signal: Any, window: Any, zero: Any, length: int
 ) -> Any:
-    part, start = index[0], index[1] - lead
     total = zero(())
-    for k in range(max(_PART * part, -start), min(_PART * part + _PART, width, length - start)):
-        total = add(total, multiply(signal((start + k,)), window((k,))))
+    for k in places:
+        term = multiply(signal((start + k,)), window((k,)))
+        total = add(total, term) if 0 <= start + k < length else total
     return total
+
+
+def _narrow_window(index: Any, width: int, lead: int, *given: Any) -> Any:
+    return _sliding_sum(index[0] - lead, range(width), *given)
+
+
+def _window_part(index: Any, *given: Any) -> Any:
+    first, (width, lead) = _PART * index[0], given[-2:]
+    return _sliding_sum(index[1] - lead, range(first, min(first + _PART, width)), *given[:-2])
 
 
 def _sliding(signal: LazyNode, window: LazyNode, mode: str) -> LazyNode:
@@ -63,12 +66,18 @@ def _sliding(signal: LazyNode, window: LazyNode, mode: str) -> LazyNode:
     sources = [cast(signal, working), cast(window, working)]
     for source in sources:
         evaluate(source)
-    shape, ints = (-(-width // _PART), count), (length, width, lead)
-    parts = graph.gather(
-        _sliding_part, shape, working, [*sources, node_of(0, working)], ints, (np.add, np.multiply)
-    )
-    evaluate(parts)
-    return total_as(array_of(parts)[0] if shape[0] == 1 else array_of(parts).sum(0, working), signal.dtype)
+    sources.append(node_of(0, working))
+    arithmetic = np.add, np.multiply
+    if type(width) is int and width <= _NARROW:
+        sums = graph.gather(_narrow_window, (count,), working, sources, [length], (width, lead, *arithmetic))
+    else:
+        shape, ints = (-(-width // _PART), count), (length, width, lead)
+        sums = graph.gather(_window_part, shape, working, sources, ints, arithmetic)
+    evaluate(sums)
+    totals = array_of(sums)
+    if totals.ndim > 1:
+        totals = totals[0] if totals.shape[0] == 1 else totals.sum(0, working)
+    return total_as(totals, signal.dtype)
 
 
 def _vectors(a: Any, v: Any) -> list[LazyNode]:
