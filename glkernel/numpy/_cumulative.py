@@ -16,7 +16,7 @@ from ._conversion import asarray
 from ._creation import full_like
 from ._dtypes import INT64, floating
 from ._joining import concat
-from ._operands import classify, common
+from ._operands import classify, common, on_one_device
 from ._reductions import cumprod, cumsum, sum
 from ._shapes import atleast_1d, broadcast_to, sliced
 from ._ufuncs import deliver
@@ -67,7 +67,7 @@ def diff(x: Any, /, n: int = 1, axis: int = -1, prepend: Any = None, append: Any
     if n and (prepend is not None or append is not None):
         edge = views.replaced(array.shape, views.axis_number(axis, array.ndim), 1)
         parts = common(*[part for part in (prepend, x, append) if part is not None], as_arrays=True)
-        array = concat([part if part.shape else broadcast_to(part, edge) for part in parts], axis)
+        array = concat([one if one.shape else broadcast_to(one, edge) for one in on_one_device(parts)], axis)
     subtract = ew.not_equal if array.dtype.kind == "b" else ew.subtract
     for _ in range(n):
         axis = views.axis_number(axis, array.ndim)

@@ -185,6 +185,12 @@ def common(*values: Any, as_arrays: bool = False) -> list[LazyNode]:
     return converted(operands, kinds, [promoted(*kinds)] * len(values))
 
 
+def on_one_device(nodes: Sequence[LazyNode]) -> list[LazyNode]:
+    """As arrays. A number goes to the device of the arrays beside it."""
+    device = graph.device_for(nodes)
+    return [graph.moved(node, device) for node in nodes]
+
+
 def converted(operands: Sequence[Operand], kinds: Sequence[Kind], dtypes: Sequence[DType]) -> list[LazyNode]:
     if np.ndarray not in map(type, operands):
         return list(map(convert, operands, kinds, dtypes))

@@ -12,7 +12,6 @@ from numpy.typing import DTypeLike
 from glkernel import ops
 
 from . import _elementwise as ew
-from . import _graph as graph
 from . import _views as views
 from ._array import lacking, ndarray, read, result
 from ._conversion import asarray
@@ -21,7 +20,7 @@ from ._fusion import evaluate
 from ._indexing import on_device_of
 from ._joining import stack
 from ._nodes import DType, LazyNode, load
-from ._operands import cast, common, for_operations, node_of
+from ._operands import cast, common, for_operations, node_of, on_one_device
 from ._rearranging import repeat, tile
 from ._reductions import fitted, sum
 from ._shapes import moveaxis, ravel, reshape, transpose
@@ -36,8 +35,7 @@ def factors(*operands: Any, dtype: DTypeLike | None = None) -> list[LazyNode]:
     """In one dtype, and on one device."""
     wanted = None if dtype is None else as_dtype(dtype)
     nodes = common(*operands, as_arrays=True) if wanted is None else [node_of(x, wanted) for x in operands]
-    device = graph.device_for(nodes)
-    return [graph.moved(node, device) for node in nodes]
+    return on_one_device(nodes)
 
 
 def matrix_product(a: LazyNode, b: LazyNode) -> LazyNode:

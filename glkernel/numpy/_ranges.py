@@ -25,7 +25,7 @@ from ._creation import dtype_or, filled, new_shape
 from ._dtypes import COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, as_dtype, floating, promoted, real_dtype
 from ._joining import concat, stack
 from ._nodes import DType, LazyNode, Shape
-from ._operands import cast, classify, common, node_of
+from ._operands import cast, classify, common, convert, node_of, on_one_device
 from ._shapes import atleast_1d, moveaxis, reshape
 from ._views import IndexMap
 
@@ -120,10 +120,10 @@ def _between(i: Any, start: Any, stop: Any, parts: Any) -> Any:
 def _spaced(start: Any, stop: Any, num: int, endpoint: bool) -> tuple[LazyNode, LazyNode]:
     """The numbers along a first axis, and the step, with 64 bits."""
     wide = COMPLEX128 if promoted(classify(start)[1], classify(stop)[1]).kind == "c" else FLOAT64
-    first, last = node_of(start, wide), node_of(stop, wide)
+    first, last = on_one_device([convert(*classify(end), wide) for end in (start, stop)])
     each = views.broadcast_shapes(first.shape, last.shape)
     parts = node_of((num - 1 if endpoint else num) * 1.0, FLOAT64)
-    index = cast(positions((num, *[1] * len(each))), FLOAT64)
+    index = cast(positions((num, *[1] * len(each)), 0, first.device), FLOAT64)
     lines = [
         graph.apply(_between, FLOAT64, [index, read(part(first)), read(part(last)), parts], 2 * _WIDE_COST)
         for part in ((ew.real, ew.imag) if wide == COMPLEX128 else (ew.real,))
@@ -174,9 +174,9 @@ def logspace(
 ) -> ndarray:  # fmt: skip
     """`base` to the powers that `linspace` gives."""
     wanted = _inexact(dtype, _default(start, stop, base), "logspace")
-    exponents = _spaced(ew.add.node(node_of(start, _wide(start)), filled(np.shape(base), 0, FLOAT64)),
-                        stop, _count(num), endpoint)[0]  # fmt: skip
-    return _finished(ew.power.node(node_of(base, _wide(base)), exponents), wanted, axis)
+    first, bases = node_of(start, _wide(start)), node_of(base, _wide(base))
+    first = graph.broadcast(first, views.broadcast_shapes(first.shape, bases.shape))
+    return _finished(ew.power.node(bases, _spaced(first, stop, _count(num), endpoint)[0]), wanted, axis)
 
 
 def geomspace(

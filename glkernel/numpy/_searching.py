@@ -21,7 +21,7 @@ from ._dtypes import BOOL, INT32, INT64, promoted
 from ._fusion import evaluate
 from ._joining import stack
 from ._nodes import LazyNode
-from ._operands import cast, classify, converted, node_of, truth
+from ._operands import cast, classify, converted, node_of, on_one_device, truth
 from ._reductions import all
 from ._shapes import reshape
 from ._taking import take
@@ -62,8 +62,7 @@ def comparable(*values: Any) -> list[LazyNode]:
             limits = np.iinfo(dtype)
             fits = limits.min <= int(np.min(operand)) and int(np.max(operand)) <= limits.max
             dtype = dtype if fits else promoted(dtype, INT64)
-    nodes = converted(operands, kinds, [dtype] * len(kinds))
-    return [graph.moved(node, graph.device_for(nodes)) for node in nodes]
+    return on_one_device(converted(operands, kinds, [dtype] * len(kinds)))
 
 
 def _is_before(a: Any, b: Any) -> Any:
@@ -171,7 +170,7 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
         raise ValueError(f"parameter multi_index must be a sequence of length {len(lengths)}")
     if mode != "raise" or not views.holds(math.prod(lengths) < 2**31):
         lacking("ravel_multi_index with another mode than 'raise', or of 2³¹ elements")
-    flat = asarray(0)
+    flat: Any = 0
     for axis in _axes_in_order(len(lengths), order)[::-1]:
         flat = flat * lengths[axis] + _checked(multi_index[axis], lengths[axis])
-    return flat
+    return asarray(flat)

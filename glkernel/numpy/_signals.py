@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _elementwise as ew
 from . import _graph as graph
+from . import _views as views
 from ._array import array_of, ndarray, read, result
 from ._conversion import asarray
 from ._creation import ones, zeros_like
@@ -16,7 +17,7 @@ from ._dtypes import FLOAT32, FLOAT64, floating, promoted, real_dtype
 from ._fusion import evaluate
 from ._joining import concat
 from ._nodes import LazyNode
-from ._operands import cast, classify, common, node_of
+from ._operands import cast, classify, node_of
 from ._products import conjugated, factors, product_dtype, total_as
 from ._ranges import linspace
 from ._searching import places_in
@@ -155,14 +156,15 @@ def _one_period(knots: LazyNode, values: LazyNode, period: Any) -> tuple[LazyNod
 
 def polyval(p: Any, x: Any) -> Any:
     """The polynomial with the coefficients `p`, highest power first, at `x`."""
-    coefficients, places = map(asarray, common(p, x, as_arrays=True))
+    coefficients, places = map(asarray, factors(p, x))
     total = zeros_like(places)
     for power in range(len(coefficients)):
         total = total * places + coefficients[power]
     return total
 
 
-def _cosine_window(count: int, *weights: float) -> Any:
+def _cosine_window(points: int, *weights: float) -> Any:
+    count = views.as_length(points)
     if count < 2:
         return ones(max(count, 0))
     angles = linspace(-math.pi, math.pi, count)

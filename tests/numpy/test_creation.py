@@ -73,6 +73,7 @@ def test_device_is_the_one_named_or_the_models(open_device):
     made = [make(3, device=other) for make in (xp.zeros, xp.arange, xp.eye)]
     made += [xp.linspace(0, 1, device=other), xp.from_dlpack(np.ones(3), device=other)]
     made += [xp.ones_like(made[0]), xp.tril(made[2]), xp.diag(made[1]), xp.pad(made[1], 1)]
+    made += [xp.diff(made[1], prepend=0), xp.linspace(0, made[0]), xp.polyval(made[0], 2)]
     assert [array.device for array in made] == [other] * len(made)
 
 

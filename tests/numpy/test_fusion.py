@@ -139,3 +139,17 @@ def test_arrays_stay_on_their_device_and_move_as_for_a_kernel(open_device):
         b[1:] += a[1:]
         assert (b.device, (b * 2).device) == (other, one)
     assert_array_equal(b[1:], (A + B)[0, 1:])
+
+
+@pytest.mark.parametrize(
+    "rearranged",
+    [
+        lambda m, a: m.roll(a, 1, 0) + m.roll(a, -3, 1) * m.tile(a[:1], (37, 1)),
+        lambda m, a: m.diff(m.pad(a, 1, "edge")) - m.pad(a, ((1, 1), (0, 1))),
+        lambda m, a: m.stack([a * 2, m.sin(a)], -1) + 1,
+        lambda m, a: m.concatenate([a + 1, m.repeat(a, 2, 0)]) * 2,
+    ],
+)
+def test_joins_rolls_and_borders_are_one_draw(default_device, launches, rearranged):
+    assert_allclose(rearranged(xp, xp.asarray(A[:, :53])), rearranged(np, A[:, :53]), atol=1e-6)
+    assert len(launches) == 1
