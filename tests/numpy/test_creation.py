@@ -18,7 +18,7 @@ import glkernel.numpy as xp
     np.linspace(-1, 2, 7), np.linspace(0, 1, 5, False, True), np.linspace(3, 4, 1), np.linspace(3, 4, 0)
     np.linspace(0, 100, 31, dtype=np.int32), np.linspace(1, 2j, 5), np.linspace(v, 3, 5, axis=1)
     np.linspace(-1e307, 1.5e307, 101, dtype=np.float64), np.linspace(0.1, 0.7, 13, dtype=np.float64)
-    np.logspace(0, 3, 5, base=[2, 3]), np.geomspace(-1, -1000, 5)
+    np.logspace(0, 3, 5, base=[2, 3]), np.geomspace(-1, -1000, 5)  # numpy 1.25
     np.meshgrid(v, k), np.meshgrid(v, w, k, indexing="ij", sparse=True), np.meshgrid(w)  # numpy 2.0
     x, y = np.meshgrid(v, w); x[0] = 1; x, v
     np.mgrid[0:3, 1:9:2], np.mgrid[0:1:5j, :3], np.ogrid[:3, -1:1:5j]  # numpy 2.0

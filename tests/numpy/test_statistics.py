@@ -60,7 +60,7 @@ def test_large_ints_where_the_device_has_none(open_device, line):
     np.histogram(v, v)
     np.histogram(odd)
     np.convolve(m, v)
-    np.convolve(v, v, "some")
+    np.convolve(v, v, "middle")
     np.interp(v, v, w)
 """)
 def test_errors_are_numpys(default_device, line):
