@@ -257,6 +257,8 @@ def uploaded(data: ArrayLike, dtype: DTypeLike | None) -> Array:
     wanted = own if dtype is None else host.exact_dtype(np.dtype(dtype), "dtype")
     converts = wanted if wanted != own else None
     if (recording := recorder.get()) is not None:
+        if is_lazy(data) and not converts:
+            return data
         recorded: Array = recording.convert(data, converts) if converts else recording.array(data)
         return recorded
     if converts:

@@ -31,16 +31,21 @@ def asarray(
     wanted = None if dtype is None else as_dtype(dtype)
     recording = recorder.get()
     if isinstance(obj, Array) and not (recording and id(obj) in recording.copies):
-        shared = alias(obj)
+        same = alias(obj)
         if (
             not copy
-            and (wanted is None or wanted == shared.dtype)
-            and (recording or device in (None, shared.device))
+            and (wanted is None or wanted == same.dtype)
+            and (recording or device in (None, same.device))
         ):
-            return shared
+            return same
     if copy is False:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
     return array_of(on(device, node_of, obj, wanted))
+
+
+def shared(x: Any, dtype: DTypeLike | None = None) -> ndarray:
+    """`asarray` for a function that gives a view: it does not copy a pipeline's numpy argument either."""
+    return asarray(alias(x) if isinstance(x, Array) else x, dtype)
 
 
 def on(device: Device | None, make: Any, *args: Any) -> LazyNode:
@@ -68,4 +73,4 @@ def copy(x: Any, /, order: str = "K") -> ndarray:
 
 def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None) -> ndarray:
     """Converted as by numpy: ints wrap, and floats are cut towards zero."""
-    return asarray(x, dtype, device=device, copy=copy or None)
+    return asarray(alias(x) if isinstance(x, Array) else x, dtype, device=device, copy=copy or None)

@@ -15,7 +15,7 @@ from . import _elementwise as ew
 from . import _graph as graph
 from . import _views as views
 from ._array import ndarray, read, result, view_of
-from ._conversion import asarray
+from ._conversion import asarray, shared
 from ._creation import new_shape
 from ._nodes import size_of
 from ._products import factors, matrix_product, product_dtype, sum_of_products, total_as
@@ -128,7 +128,7 @@ def einsum(*operands: Any, out: Any = None, dtype: DTypeLike | None = None, opti
     inputs, arrow, output = subscripts.replace(" ", "").partition("->")
     if len(inputs.split(",")) != len(arrays):
         raise ValueError(f"the subscripts {subscripts!r} are not for {len(arrays)} operands")
-    given = [asarray(arrays[0], dtype)] if len(arrays) == 1 else map(asarray, factors(*arrays, dtype=dtype))
+    given = [shared(arrays[0], dtype)] if len(arrays) == 1 else map(asarray, factors(*arrays, dtype=dtype))
     terms = [
         _Term(array, _labels(letters, array.ndim - len(letters.replace("...", ""))))
         for array, letters in zip(given, inputs.split(","), strict=True)

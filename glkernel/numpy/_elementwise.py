@@ -10,7 +10,7 @@ from glkernel._api.array import Array
 
 from . import _graph as graph
 from ._array import ComplexPart, array_of, lacking, ndarray, result, view_of
-from ._conversion import asarray
+from ._conversion import shared
 from ._dtypes import FLOAT32, floating, is_wide, promoted, real_dtype
 from ._indexing import nonzero
 from ._operands import cast, common, node_of, truth
@@ -67,13 +67,13 @@ def divmod(x1: Any, x2: Any, /) -> tuple[ndarray, ndarray]:
 
 def real(x: Any, /) -> ndarray:
     """A view of the real parts."""
-    x = asarray(x)
+    x = shared(x)
     return view_of(x, ComplexPart(np.real)) if x.dtype.kind == "c" else x
 
 
 def imag(x: Any, /) -> ndarray:
     """A view of the imaginary parts. That of a real array is read-only."""
-    x = asarray(x)
+    x = shared(x)
     if x.dtype.kind == "c":
         return view_of(x, ComplexPart(np.imag))
     zero = array_of(graph.scalar(0, x.dtype, (), x.device))

@@ -14,7 +14,7 @@ from glkernel._api.array import Array
 from . import _graph as graph
 from . import _views as views
 from ._array import ndarray, read, result
-from ._conversion import asarray
+from ._conversion import asarray, shared
 from ._creation import new_shape
 from ._dtypes import as_dtype, promoted
 from ._fusion import evaluate
@@ -193,14 +193,14 @@ def block(arrays: Any) -> ndarray:
 
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[ndarray, ...]:
     """A view for each index along `axis`."""
-    array = asarray(x)
+    array = shared(x)
     axis = views.axis_number(axis, array.ndim)
     return tuple(array[(*[slice(None)] * axis, index)] for index in range(array.shape[axis]))
 
 
 def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[ndarray]:
     """Views that are cut at these indices, or so many of them, of which the first may be longer by one."""
-    array = asarray(x)
+    array = shared(x)
     axis = views.axis_number(axis, array.ndim)
     if np.ndim(indices_or_sections):
         cuts = list(indices_or_sections)
@@ -214,7 +214,7 @@ def array_split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[ndar
 
 def split(x: Any, /, indices_or_sections: Any, axis: int = 0) -> list[ndarray]:
     """As `array_split`, but a number of sections must divide the length."""
-    array = asarray(x)
+    array = shared(x)
     if not np.ndim(indices_or_sections) and array.shape[axis] % int(indices_or_sections):
         raise ValueError("array split does not result in an equal division")
     return array_split(array, indices_or_sections, axis)
@@ -237,7 +237,7 @@ def dsplit(x: Any, /, indices_or_sections: Any) -> list[ndarray]:
 
 
 def _of_rank(x: Any, least: int, function: str) -> ndarray:
-    array = asarray(x)
+    array = shared(x)
     if array.ndim < least:
         raise ValueError(f"{function} only works on arrays of {least} or more dimensions")
     return array

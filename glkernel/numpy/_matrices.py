@@ -14,7 +14,7 @@ from . import _elementwise as ew
 from . import _graph as graph
 from . import _views as views
 from ._array import array_of, lacking, ndarray, read, view_of
-from ._conversion import asarray, on
+from ._conversion import on, shared
 from ._creation import dtype_or, filled, new_shape
 from ._dtypes import BOOL
 from ._indexing import store
@@ -102,7 +102,7 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[ndarray, ...]:
 
 def diagonal(x: Any, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndarray:
     """A read-only view without those two axes, and with their diagonal as its last."""
-    array, offset = asarray(x), views.as_length(offset)
+    array, offset = shared(x), views.as_length(offset)
     if array.ndim < 2:
         raise ValueError("diag requires an array of at least two dimensions")
     rows, columns = views.axis_numbers((axis1, axis2), array.ndim)
@@ -119,7 +119,7 @@ def diagonal(x: Any, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> ndar
 
 def diag(v: Any, /, k: int = 0) -> ndarray:
     """The diagonal `k` of a matrix, or the matrix that has a vector there."""
-    array = asarray(v)
+    array = shared(v)
     if array.ndim == 2:
         return diagonal(array, k)
     if array.ndim != 1:

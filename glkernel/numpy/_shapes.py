@@ -12,7 +12,7 @@ from glkernel._api.symbols import example_of
 from . import _graph as graph
 from . import _views as views
 from ._array import Reshape, array_of, is_contiguous, lacking, ndarray, read, reshapes_in_place, view_of
-from ._conversion import asarray
+from ._conversion import shared
 from ._creation import new_shape
 from ._nodes import Shape
 
@@ -27,7 +27,7 @@ _WHOLE = slice(None)
 
 def reshape(x: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
     """The same elements in another shape: a view wherever numpy's is, and else a copy."""
-    array, wanted = asarray(x), list(views.as_shape(shape))
+    array, wanted = shared(x), list(views.as_shape(shape))
     if order == "F":
         return transpose(reshape(transpose(array), wanted[::-1], copy=copy))
     if order != "C":
@@ -56,7 +56,7 @@ def reshape(x: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
 
 def transpose(x: Any, /, axes: Sequence[int] | None = None) -> ndarray:
     """A view with the axes in this order, or reversed."""
-    array = asarray(x)
+    array = shared(x)
     if axes is not None and len(axes) != array.ndim:
         raise ValueError("axes don't match array")
     order = range(array.ndim)[::-1] if axes is None else views.axis_numbers(tuple(axes), array.ndim)
@@ -68,7 +68,7 @@ permute_dims = transpose
 
 def ravel(x: Any, /, order: str = "C") -> ndarray:
     """With one axis: a view if the elements lie next to each other in that order, and else a copy."""
-    array = transpose(x) if order == "F" else asarray(x)
+    array = transpose(x) if order == "F" else shared(x)
     is_view = is_contiguous(array)
     is_in_order = order == "F" or (is_view and order in ("A", "K"))
     return reshape(array, -1, "C" if is_in_order else order, copy=not is_view or None)
@@ -82,7 +82,7 @@ def sliced(array: ndarray, axis: int, item: Any) -> ndarray:
 
 def matrix_transpose(x: Any, /) -> ndarray:
     """A view with the last two axes exchanged."""
-    array = asarray(x)
+    array = shared(x)
     if array.ndim < 2:
         raise ValueError(f"Input array must be at least 2-dimensional, but it is {array.ndim}")
     return swapaxes(array, -1, -2)
@@ -90,7 +90,7 @@ def matrix_transpose(x: Any, /) -> ndarray:
 
 def swapaxes(x: Any, /, axis1: int, axis2: int) -> ndarray:
     """A view with two axes exchanged."""
-    array = asarray(x)
+    array = shared(x)
     order = list(range(array.ndim))
     first, second = views.axis_number(axis1, array.ndim), views.axis_number(axis2, array.ndim)
     order[first], order[second] = second, first
@@ -99,7 +99,7 @@ def swapaxes(x: Any, /, axis1: int, axis2: int) -> ndarray:
 
 def moveaxis(x: Any, /, source: int | Sequence[int], destination: int | Sequence[int]) -> ndarray:
     """A view with some axes in new places, and the others in their old order."""
-    array = asarray(x)
+    array = shared(x)
     old, new = views.axis_numbers(source, array.ndim), views.axis_numbers(destination, array.ndim)
     if len(old) != len(new):
         raise ValueError("`source` and `destination` arguments must have the same number of elements")
@@ -109,7 +109,7 @@ def moveaxis(x: Any, /, source: int | Sequence[int], destination: int | Sequence
 
 def rollaxis(x: Any, /, axis: int, start: int = 0) -> ndarray:
     """A view with `axis` moved to just before the axis `start`."""
-    array = asarray(x)
+    array = shared(x)
     axis = views.axis_number(axis, array.ndim)
     start = start if start == array.ndim else views.axis_number(start, array.ndim)
     return moveaxis(array, axis, start - (axis < start))
@@ -117,7 +117,7 @@ def rollaxis(x: Any, /, axis: int, start: int = 0) -> ndarray:
 
 def expand_dims(x: Any, /, axis: int | Sequence[int] = 0) -> ndarray:
     """A view with an axis of one element at each of these places in the result."""
-    array = asarray(x)
+    array = shared(x)
     ndim = array.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
     added = views.axis_numbers(axis, ndim)
     index_map = views.sliced(array.shape, [None if one in added else _WHOLE for one in range(ndim)])
@@ -127,7 +127,7 @@ def expand_dims(x: Any, /, axis: int | Sequence[int] = 0) -> ndarray:
 
 def squeeze(x: Any, /, axis: int | Sequence[int] | None = None) -> ndarray:
     """A view without these axes of one element, or without any."""
-    array = asarray(x)
+    array = shared(x)
     if not array.ndim and type(axis) is int and axis in (0, -1):
         return array
     named = views.axis_numbers(axis, array.ndim)
@@ -142,7 +142,7 @@ def _at_least(arrays: Sequence[Any], additions: Sequence[tuple[int, ...]]) -> An
     """`additions` has the new axes for each rank that is too low."""
     made = [
         expand_dims(array, additions[array.ndim]) if array.ndim < len(additions) else array
-        for array in map(asarray, arrays)
+        for array in map(shared, arrays)
     ]
     return made[0] if len(made) == 1 else tuple(made)
 
@@ -164,7 +164,7 @@ def atleast_3d(*arrays: Any) -> Any:
 
 def flip(x: Any, /, axis: int | Sequence[int] | None = None) -> ndarray:
     """A view that runs backwards along these axes, or along all."""
-    array = asarray(x)
+    array = shared(x)
     axes = views.axis_numbers(axis, array.ndim)
     items = [slice(None, None, -1) if one in axes else _WHOLE for one in range(array.ndim)]
     return view_of(array, views.sliced(array.shape, items))
@@ -182,7 +182,7 @@ def fliplr(x: Any, /) -> ndarray:
 
 def rot90(x: Any, /, k: int = 1, axes: Sequence[int] = (0, 1)) -> ndarray:
     """A view turned by `k` right angles, from the first of the axes towards the second."""
-    array = asarray(x)
+    array = shared(x)
     if len(axes) != 2:
         raise ValueError("len(axes) must be 2.")
     first, second = views.axis_numbers(tuple(axes), array.ndim)
@@ -197,7 +197,7 @@ def broadcast_shapes(*shapes: Any) -> Shape:
 
 def broadcast_to(x: Any, /, shape: Any, subok: bool = False) -> ndarray:
     """A read-only view that repeats the elements as broadcasting does."""
-    array, wanted = asarray(x), new_shape(shape)
+    array, wanted = shared(x), new_shape(shape)
     if (index_map := views.broadcast(array.shape, wanted)) is None:
         raise ValueError(f"cannot broadcast shape {views.show(array.shape)} to shape {views.show(wanted)}")
     return view_of(array, index_map, is_writable=False)
@@ -205,6 +205,6 @@ def broadcast_to(x: Any, /, shape: Any, subok: bool = False) -> ndarray:
 
 def broadcast_arrays(*arrays: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """Views that have one shape. Those that repeat elements are read-only."""
-    given = [asarray(array) for array in arrays]
+    given = [shared(array) for array in arrays]
     shape = views.broadcast_shapes(*[array.shape for array in given])
     return tuple(array if array.shape == shape else broadcast_to(array, shape) for array in given)

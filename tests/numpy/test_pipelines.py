@@ -61,6 +61,32 @@ def test_an_argument_of_the_library_reshapes_to_a_view(default_device):
     assert_array_equal(gk.pipeline(mark)(xp.asarray(U)), mark(U.copy()))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_write_through_a_view_reaches_a_numpy_argument(default_device, dtype):
+    def mark(a):
+        diagonal = a.diagonal()
+        a.T[0] = 2
+        a.ravel()[5] = 3
+        a.real[1] = 4
+        np.flip(a)[0] = 5
+        np.split(a, [3])[1][0] = 6
+        a.astype(dtype, copy=False)[4] = 7
+        return a, diagonal * 1
+
+    for got, expected in zip(gk.pipeline(mark)(U.astype(dtype)), mark(U.astype(dtype)), strict=True):
+        assert_array_equal(got, expected)
+
+
+def test_gk_asarray_leaves_an_array_of_the_library_as_it_is(default_device):
+    def mark(a, asarray=gk.asarray):
+        doubled = a * 2
+        kept = doubled.copy()
+        asarray(doubled)[0] = 1
+        return doubled, kept
+
+    assert_array_equal(gk.pipeline(lambda a: mark(a))(U), mark(U, np.asarray))
+
+
 def test_a_write_that_would_be_lost_raises(default_device):
     outside = xp.asarray(U)
 
