@@ -140,7 +140,7 @@ def setitem(array: Array, key: Any, value: Any) -> None:
         len(items) == 1
         and items[0].axes == array.ndim
         and items[0].values.dtype == BOOL
-        and np.ndim(value) > 1
+        and len(_shape_of(value)) > 1
     ):
         raise TypeError(
             "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input, "
@@ -150,6 +150,10 @@ def setitem(array: Array, key: Any, value: Any) -> None:
         return None
     selection = _Selection(array, items)
     return write(selection.view, selection.assigned(_fitted(value, selection.view, selection.shape)))
+
+
+def _shape_of(value: Any) -> Shape:
+    return () if type(value) is Symbol else np.shape(value)
 
 
 def store(target: ndarray, value: Any) -> None:
@@ -169,7 +173,7 @@ def _fitted(value: Any, target: Array, shape: Shape) -> LazyNode:
 def _store_where(array: Array, items: list[Any], value: Any) -> bool:
     """One number under a mask is a select, which fuses and needs no count. Says if it was that."""
     picks = [item for item in items if type(item) is not slice and item is not Ellipsis]
-    if len(picks) > 1 or picks[0].values.dtype != BOOL or np.shape(value) not in ((), (1,)):
+    if len(picks) > 1 or picks[0].values.dtype != BOOL or _shape_of(value) not in ((), (1,)):
         return False
     before = sum(type(item) is slice for item in items[: [type(item) for item in items].index(_Pick)])
     mask = picks[0].values

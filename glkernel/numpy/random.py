@@ -48,7 +48,7 @@ class RandomGenerator:
     """
 
     def __init__(self, seed: Any = None) -> None:
-        self._keys = np.random.default_rng(seed)
+        self._keys = np.random.default_rng(int(seed) if type(seed) is Symbol else seed)
 
     def random(self, size: Any = None, dtype: DTypeLike = np.float32, out: Any = None) -> Any:
         """Uniform in [0, 1), with 24 random bits for float32 and 46 for float64."""

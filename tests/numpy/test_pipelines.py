@@ -102,6 +102,21 @@ def test_a_write_that_would_be_lost_raises(default_device):
     with pytest.raises(gk.CompileError, match="from outside"):
         gk.pipeline(lambda a: outside.fill(0) or a)(U)
     assert_array_equal(outside, U)
+    for given in (U, U.astype(np.float64)):
+        with pytest.raises(ValueError, match="earlier reshape"):
+            gk.pipeline(lambda a: (a.reshape(-1), a.fill(0), a)[::2])(given)
+
+
+def test_an_argument_unpacks_into_rows_and_takes_a_scalar_under_a_mask(default_device):
+    def level(a, value):
+        first, second = a
+        first -= second
+        a[a > 0.5] = value
+        return a
+
+    run = gk.pipeline(level)
+    for value in (2.0, 3.0):
+        assert_array_equal(run(U[:2], value), level(U[:2].copy(), value))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -139,6 +154,8 @@ def test_what_needs_a_value_is_refused(default_device):
         gk.pipeline(lambda a: kept.append(a * 2) or a[a > 0.5])(U)
     with pytest.raises(gk.CompileError, match="kept from"):
         kept[0] + 1
+    with pytest.raises(gk.CompileError, match="argument 'seed'"):
+        gk.pipeline(lambda seed: xp.random.default_rng(seed).random(3))(1)
 
 
 def test_an_index_from_the_device_reads_and_assigns_but_makes_no_view(default_device):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from glkernel._api.array import Array, recorder
-from glkernel._api.methods import Dispatch
+from glkernel._api.methods import Dispatch, implementation
 from glkernel._common.errors import CompileError
 from glkernel._ir import DType
 from glkernel._runtime import host
@@ -17,11 +18,12 @@ from glkernel._runtime import host
 class StandIn(Dispatch, Array):
     """An array of the recorder `owner`: it has a shape and a dtype, but no contents yet."""
 
-    __slots__ = ("_dtype", "_shape", "is_written", "owner")
+    __slots__ = ("_dtype", "_reshapes", "_shape", "is_written", "owner")
 
     def __init__(self, owner: Any, shape: tuple[Any, ...], dtype: np.dtype[Any]) -> None:
         self.owner, self._shape, self._dtype = owner, shape, dtype
         self.is_written = False
+        self._reshapes: list[weakref.ref[Array]] = []
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -34,6 +36,25 @@ class StandIn(Dispatch, Array):
     @property
     def _passed_dtype(self) -> np.dtype[Any]:
         return self._dtype
+
+    def reshape(self, *shape: Any) -> Array:
+        reshaped = super().reshape(*shape)
+        if isinstance(origin := reshaped._origin(), StandIn):
+            living = [one for one in origin._reshapes if one() is not None]
+            origin._reshapes = [*living, weakref.ref(reshaped)]
+        return reshaped
+
+    def _require_no_reshapes(self) -> None:
+        """Before a write, which the function's author may well expect to see in them, as in numpy."""
+        if any(one() is not None for one in self._reshapes):
+            raise ValueError(
+                "this write would not show in an earlier reshape() of the array, which in a pipeline is no "
+                "view. Make a view with glkernel.numpy.reshape(array, shape), or reshape a .copy()."
+            )
+
+    def __iter__(self) -> Iterator[Any]:
+        rows: Iterator[Any] = iter(implementation("alias")(self))
+        return rows
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("_data", "_device"):
@@ -62,6 +83,7 @@ class Placeholder(StandIn):
     def _assign(self, contents: Array) -> None:
         if self.owner.is_constant(self):
             super()._assign(contents)
+        self._require_no_reshapes()
         self.number, self.is_written = self.owner.array(contents).number, True
 
 
@@ -96,6 +118,7 @@ class HostArray(StandIn):
         return self.on_device(host.exact_dtype(self._dtype, "an argument"), False)._contents()
 
     def _assign(self, contents: Array) -> None:
+        self._require_no_reshapes()
         self.upload = lambda dtype, _: self.owner.convert(contents, dtype)
         held: Placeholder = self.owner.array(contents)
         self.uploads, self.is_written = {(held.held, False): held}, True
