@@ -50,13 +50,13 @@ def operators(name: str) -> tuple[Method, Method, Method]:
     """A binary operator, its reflection, and its form in place."""
 
     def forward(self: Methods, other: Any) -> Any:
-        return implementation(name)(self, other) if self._takes(other) else NotImplemented
+        return implementation(name)(self, other) if self._takes(other, name) else NotImplemented
 
     def reflected(self: Methods, other: Any) -> Any:
-        return implementation(name)(other, self) if self._takes(other) else NotImplemented
+        return implementation(name)(other, self) if self._takes(other, name) else NotImplemented
 
     def in_place(self: Methods, other: Any) -> Any:
-        if not self._takes(other):
+        if not self._takes(other, name):
             return NotImplemented
         return implementation("in_place")(implementation(name), self, other)
 
@@ -75,11 +75,13 @@ class Methods:
     #: Whether arithmetic with numpy's own arrays and scalars stays on the device. If not, numpy does it.
     _takes_numpy = False
 
-    def _takes(self, other: object) -> bool:
+    def _takes(self, other: object, name: str) -> bool:
         if isinstance(other, Methods):
             return True
         if isinstance(other, _NUMPYS):
             return self._takes_numpy
+        if isinstance(other, list | tuple):  # which an int repeats, as in `[0] * labels.max()`
+            return name != "multiply" or not implementation("is_whole_scalar")(self)
         return isinstance(other, _PYTHONS)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
@@ -137,4 +139,4 @@ class Dispatch(Methods):
     __array_ufunc__, __array_function__ = map(_method, ("array_ufunc", "array_function"))
 
 
-_NUMPYS, _PYTHONS = (np.ndarray, np.generic), (float, int, complex, list, tuple)
+_NUMPYS, _PYTHONS = (np.ndarray, np.generic), (float, int, complex)

@@ -180,6 +180,17 @@ class ndarray(Dispatch, Array):
     def __contains__(self, value: object) -> bool:
         return bool((self == value).any())
 
+    def __hash__(self) -> int:
+        """A scalar is a key by its value, as numpy's are: `set(labels)`, `names[x.argmax()]`."""
+        if self._is_scalar and (value := self.item()) == value:
+            return hash(value)
+        return object.__hash__(self)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if self._shape:
+            raise TypeError("round() takes a scalar; use .round() for an array")
+        return round(self.item()) if digits is None else self.round(digits)
+
     def __copy__(self, memo: object = None) -> ndarray:
         return array_of(read(self))
 

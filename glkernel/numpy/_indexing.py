@@ -45,7 +45,7 @@ def _item(item: Any) -> Any:
         return item.item() if item.numpy is not None else item
     if not isinstance(item, bool | np.bool_ | Array | np.ndarray) and hasattr(item, "__index__"):
         return operator.index(item)
-    if _is_whole_scalar(item) and recorder.get() is None:
+    if is_whole_scalar(item) and recorder.get() is None:
         return int(item)
     if not isinstance(item, bool | np.bool_ | Array | np.ndarray | list | tuple | range):
         raise IndexError(_INVALID)
@@ -58,7 +58,7 @@ def _item(item: Any) -> Any:
     return _Pick(values)
 
 
-def _is_whole_scalar(item: Any) -> bool:
+def is_whole_scalar(item: Any) -> bool:
     """Whether numpy would have had an int here, such as the result of `argmax`, which makes a view."""
     return isinstance(item, Array) and is_scalar(item) and item.dtype.kind in "iu"
 
@@ -121,7 +121,7 @@ def getitem(array: Array, key: Any) -> ndarray:
     if is_advanced:
         selection = _Selection(array, items)
         picked = result(selection.of(read(selection.view)))
-        if picked.shape and any(map(_is_whole_scalar, key if isinstance(key, tuple) else [key])):
+        if picked.shape and any(map(is_whole_scalar, key if isinstance(key, tuple) else [key])):
             if not any(item.values.shape for item in items if type(item) is _Pick):
                 # A pipeline cannot read the index, and so has a copy where numpy has a view.
                 return view_of(picked, views.permuted(picked.shape, range(picked.ndim)), is_writable=False)

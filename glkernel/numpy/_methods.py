@@ -13,13 +13,13 @@ from glkernel._api.methods import namespace
 from glkernel._runtime.host import QUERIES
 
 from ._array import adopt, alias, is_scalar, lacking, share_storage
-from ._indexing import getitem, setitem, store
+from ._indexing import getitem, is_whole_scalar, setitem, store
 from ._operands import node_of
 from ._ufuncs import deliver
 
 __all__ = [
     "adopt", "alias", "array_function", "array_ufunc", "compress", "fill", "flatten", "getitem", "in_place",
-    "setitem", "share_storage", "sort", "transpose",
+    "is_whole_scalar", "setitem", "share_storage", "sort", "transpose",
 ]  # fmt: skip
 
 _MODULES = {"numpy": "", "numpy.fft": "fft", "numpy.linalg": "linalg"}

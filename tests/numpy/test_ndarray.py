@@ -138,6 +138,17 @@ def test_kernels_operations_and_cuda_take_pending_views():
         assert_array_equal(row, A[1] + 2)
 
 
+def test_a_scalar_is_a_key_a_count_and_a_number_to_round():
+    def program(labels):
+        top, mean = labels.max(), labels.mean()
+        keys = len(set(labels)), top in {4}, {3: "three"}.get(labels[1])
+        products = [0] * top, top * (1, 2), ([1, 2] * labels[:2]).tolist()
+        return keys, products, round(mean), float(round(mean, 1))
+
+    labels = np.array([1, 3, 4, 1, 4, 3, 4, 0], np.int32)
+    assert program(xp.asarray(labels)) == program(labels)
+
+
 def test_python_gets_values_from_it():
     from IPython.lib.pretty import pretty
 
