@@ -68,7 +68,7 @@ def relax_by_kernel(u):
 
 def finished(array):
     """Computed, and not downloaded."""
-    gk.asarray(array)._data.device.synchronize()
+    gk.asarray(array)._resident.device.synchronize()
     return array
 
 
@@ -120,10 +120,10 @@ def host_microseconds():
     """This thread's processor time for each operation on tiny arrays, its share of the launch included."""
     x, y = (xp.asarray(np.ones((5, 7), np.float32)) for _ in range(2))
     programs = {
-        "The polynomial": (5, lambda: polynomial(x, y)._data),
-        "The ten steps": (15, lambda: ten_steps(xp, x, y)._data),
-        "The stencil": (9 * STENCIL_STEPS, lambda: relax_by_slices(x)._data),
-        "One addition, with a launch to itself": (1, lambda: (x + y)._data),
+        "The polynomial": (5, lambda: polynomial(x, y)._resident),
+        "The ten steps": (15, lambda: ten_steps(xp, x, y)._resident),
+        "The stencil": (9 * STENCIL_STEPS, lambda: relax_by_slices(x)._resident),
+        "One addition, with a launch to itself": (1, lambda: (x + y)._resident),
     }
     found = {}
     for name, (operations, run) in programs.items():

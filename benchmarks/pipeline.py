@@ -31,7 +31,7 @@ class Bare:
 
     def __init__(self, gl, u, rate):
         launcher, arguments, _ = step._prepare((u, rate), {}, u.shape)
-        launch = launcher.plan(u.device._runtime, [u._data.placement], arguments.scalars, u.shape)
+        launch = launcher.plan(u.device._runtime, [u._resident.placement], arguments.scalars, u.shape)
         (only,) = launch.steps
         program = gl.program(
             desktop.vertex_source(launch.program.vertex), desktop.fragment_source(only.source.fragment)

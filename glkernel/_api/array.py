@@ -37,8 +37,9 @@ class Array(Methods):
     every read raises that `KernelError`.
     """
 
-    __slots__ = ("__weakref__", "_data", "_device", "_reshaped_from")
-    _data: runtime.Array
+    __slots__ = ("__weakref__", "_resident", "_device", "_reshaped_from")
+    #: Not `_data`, which `numpy.ma` would take for its elements.
+    _resident: runtime.Array
     _device: Device
     _reshaped_from: weakref.ref[Array]
     _is_uploaded = True
@@ -51,12 +52,12 @@ class Array(Methods):
     @property
     def shape(self) -> tuple[int, ...]:
         """The length of each axis."""
-        return self._data.placement.shape
+        return self._resident.placement.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of its elements, which it keeps wherever it goes."""
-        return host.NUMPY_DTYPES[self._data.placement.dtype]
+        return host.NUMPY_DTYPES[self._resident.placement.dtype]
 
     @property
     def _passed_dtype(self) -> np.dtype[Any]:
@@ -95,7 +96,7 @@ class Array(Methods):
         if (recording := recorder.get()) is not None:
             recording.refuse("read an array")
         if out is None:
-            return self._data.numpy()
+            return self._resident.numpy()
         download_into(out, [self], False)
         return out
 
@@ -109,7 +110,7 @@ class Array(Methods):
         values = host.as_host(data, "the data")
         if values.shape != self.shape:
             raise ValueError(f"cannot write data of shape {values.shape} to an array of shape {self.shape}")
-        dtype = self._data.placement.dtype
+        dtype = self._resident.placement.dtype
         element = ELEMENTS[dtype]
         if values.size and values.dtype.kind not in {"f": "fiub", "c": "cfiub", "b": "b"}.get(
             element.kind, "iub"
@@ -121,7 +122,7 @@ class Array(Methods):
             low, high = int(values.min()), int(values.max())
             if not (element.holds(low) and element.holds(high)):
                 raise OverflowError(f"cannot write values from {low} to {high} to a {dtype} array")
-        self._data = runtime.upload(self._data.device, values, "the data", dtype)
+        self._resident = runtime.upload(self._resident.device, values, "the data", dtype)
 
     def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> Array:
         """The same elements in another shape, as in numpy. The result is never a view to write through.
@@ -132,7 +133,7 @@ class Array(Methods):
             reshaped: Array = recording.reshape(self, shape)
         else:
             new = resolve_shape(self.shape, [operator.index(extent) for extent in extents(shape)])
-            reshaped = wrap(reshape(self._data, new), self._device)
+            reshaped = wrap(reshape(self._resident, new), self._device)
         if reshaped is not self:
             origin = self._origin()
             reshaped._reshaped_from = weakref.ref(self if origin is None else origin)
@@ -160,14 +161,14 @@ class Array(Methods):
         if (recording := recorder.get()) is not None:
             recorded: Array = recording.array(self)
             return recorded._contents()
-        return wrap(self._data, self._device)
+        return wrap(self._resident, self._device)
 
     def _assign(self, contents: Array) -> None:
         if (recording := recorder.get()) is not None:
             recording.refuse(
                 "write to an array from outside", "Pass it as an argument, or write to a .copy()."
             )
-        self._data = contents._data
+        self._resident = contents._resident
 
     def _item(self, target: str) -> Any:
         if self.size != 1:
@@ -295,12 +296,12 @@ def named_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 def wrap(data: runtime.Array, device: Device | None = None) -> Array:
     """The user's handle on `data`. Giving its `device` saves looking that up."""
     array = Array.__new__(Array)
-    array._data, array._device = data, device or wrap_device(data.device)
+    array._resident, array._device = data, device or wrap_device(data.device)
     return array
 
 
 def unwrap(array: Array) -> runtime.Array:
-    return array._data
+    return array._resident
 
 
 def contents(array: Array) -> Array:
@@ -332,7 +333,7 @@ def like(given: Iterable[object], results: tuple[Array, ...]) -> tuple[Array, ..
 
 def download_into(out: Any, arrays: Sequence[Array], is_tuple: bool) -> None:
     """Fill the user's `out` from arrays of one device."""
-    results = [array._data for array in arrays]
+    results = [array._resident for array in arrays]
     targets = outputs.targets(out, [(result.shape, result.placement.dtype) for result in results], is_tuple)
     with results[0].device.hold():
         outputs.fill(targets, results)
@@ -340,7 +341,9 @@ def download_into(out: Any, arrays: Sequence[Array], is_tuple: bool) -> None:
 
 def operands(device: Device, arrays: Sequence[Array | NDArray[Any]]) -> list[Operand]:
     """What a launch on `device` takes. Arrays of other devices are downloaded, so hold no device."""
-    return [(a._data if a._device is device else a.numpy()) if isinstance(a, Array) else a for a in arrays]
+    return [
+        (a._resident if a._device is device else a.numpy()) if isinstance(a, Array) else a for a in arrays
+    ]
 
 
 def launch(

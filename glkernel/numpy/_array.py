@@ -134,11 +134,11 @@ class ndarray(Dispatch, Array):
         return device
 
     @property
-    def _data(self) -> Any:
+    def _resident(self) -> Any:
         return unwrap(self._contents())
 
-    @_data.setter
-    def _data(self, data: Any) -> None:
+    @_resident.setter
+    def _resident(self, data: Any) -> None:
         self._assign(wrap(data))
 
     def _contents(self) -> Array:
@@ -163,7 +163,7 @@ class ndarray(Dispatch, Array):
         """One download serves them all, where each would otherwise take a draw and a download."""
         data, values = None, []
         for position in range(self._shape[0]):
-            if data is not (data := self._data):
+            if data is not (data := self._resident):
                 values = data.numpy().tolist()
             yield result(graph.scalar(values[position], self._dtype, (), self._device))
 

@@ -22,7 +22,7 @@ def fetches(kernel, *args, shape):
 def first_pass(kernel, *args, shape):
     launcher, arguments, extents = kernel._prepare(args, {}, shape)
     device = arguments.device()
-    placed = [gk.asarray(array)._data.placement for array in arguments.arrays]
+    placed = [gk.asarray(array)._resident.placement for array in arguments.arrays]
     return launcher.plan(device._runtime, placed, arguments.scalars, extents).program.passes[0]
 
 

@@ -144,7 +144,7 @@ def test_index_past_two_to_the_24_does_not_hit_a_neighbour(device):
 @pytest.mark.parametrize("shape", [(9,), (1031,), (7, 9), (101, 5, 13)], ids=str)
 def test_padding_texels_are_left_untouched(device, shape, monkeypatch):
     executor, draw, drawn = device._runtime.executor, device._runtime.executor.draw, []
-    layout = position.launch(shape=shape)._data.placement.layout
+    layout = position.launch(shape=shape)._resident.placement.layout
     whole = (0, 0, layout.width, layout.height)
     marker = np.full(
         (layout.height * layout.width, 4), 77, np.float32 if layout.encoding.format == "rgba32f" else np.uint8

@@ -68,7 +68,7 @@ def test_a_long_loop_has_few_kernels_and_keeps_nothing(default_device, launches)
         return x, v
 
     x = xp.asarray(A[0, :101])
-    first = weakref.ref(x._data)
+    first = weakref.ref(x._resident)
     x, v = oscillate(x, x * 0)
     gc.collect()
     assert first() is None
@@ -109,7 +109,7 @@ def test_more_arrays_and_scalars_than_one_shader_takes(device):
 
 def test_a_small_part_does_not_keep_a_large_array(default_device):
     a = xp.asarray(A)
-    whole, corner, row = weakref.ref(a._data), a[0, 0], a[3] * 2
+    whole, corner, row = weakref.ref(a._resident), a[0, 0], a[3] * 2
     del a
     gc.collect()
     assert whole() is None

@@ -119,6 +119,12 @@ def test_a_plain_array_still_gives_numpy_where_it_did():
     assert {type(result) for result in (x * 2, x + x, x[1:], x.mean(), x > 3, x.T)} == {xp.ndarray}
 
 
+@pytest.mark.parametrize("upload", [xp.asarray, gk.asarray])
+def test_masked_arrays_take_it(upload):
+    assert np.ma.masked_less(upload(A), 9).tolist() == np.ma.masked_less(A, 9).tolist()
+    assert_array_equal(np.ma.array(A) + upload(A), A + A)
+
+
 def test_kernels_operations_and_cuda_take_pending_views():
     @cuda.jit
     def copy_row(source, target):

@@ -57,7 +57,7 @@ class StandIn(Dispatch, Array):
         return rows
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("_data", "_device"):
+        if name not in ("_resident", "_device"):
             raise AttributeError(f"'Array' object has no attribute {name!r}")
         if name == "_device" and recorder.get() is self.owner:
             return self.owner.device

@@ -89,7 +89,7 @@ def test_a_replay_is_laid_out_again_after_tuning(default_device, monkeypatch):
     launcher.forget()
     after = run.launch(u)
     launcher.forget()
-    assert after._data.placement.size[0] == 4 * before._data.placement.size[0]
+    assert after._resident.placement.size[0] == 4 * before._resident.placement.size[0]
     assert_array_equal(after, np.full(4099, 6))
 
 
