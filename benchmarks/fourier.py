@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.fft
-from timing import Time, race, seconds, table
+from timing import Time, finished, race, seconds, table
 
 import glkernel.numpy as xp
 
@@ -22,16 +22,15 @@ def measure(name, shape, dtype):
     resident, theirs = xp.asarray(values), getattr(scipy.fft, name)
 
     def ours():
-        result = getattr(xp.fft, name)(resident)
-        result.device.synchronize()
-        return result
+        return finished(getattr(xp.fft, name)(resident))
 
     first = seconds(ours)
     exact = theirs(values.astype(np.promote_types(dtype, np.longdouble)))
     found = np.asarray(ours()), theirs(values)
     errors = [float(np.sqrt(np.sum(abs(one - exact) ** 2) / np.sum(abs(exact) ** 2))) for one in found]
     assert errors[0] < (1e-13 if dtype is np.complex128 else 1e-6), errors
-    times = race({"glkernel": ours, "scipy": lambda: theirs(values)}, patience=1.0, warm=True)
+    peers = {"scipy": lambda: theirs(values), "all cores": lambda: theirs(values, workers=-1)}
+    times = race({"glkernel": ours}, patience=1.0) | race(peers, patience=1.0)
     return {"first": first, "errors": errors, **times}
 
 
@@ -46,6 +45,8 @@ def report(results):
         ours, theirs = Time(*case["glkernel"]), Time(*case["scipy"])
         ratio, target = f"{theirs.median / ours.median:.2g}", None if lines else results["target"]
         errors = [f"{error:.1e}" for error in case["errors"]]
-        lines.append([label, ours, theirs, ratio, target, f"{case['first']:.1f}", *errors])
-    header = ["FFT", "glkernel", "scipy", "Speed-up", "Target", "First call, s", "RMS error", "scipy's"]
+        lines.append([label, ours, theirs, ratio, target, Time(*case["all cores"])])
+        lines[-1] += f"{case['first']:.1f}", *errors
+    header = ["FFT", "glkernel", "scipy", "Speed-up", "Target", "scipy on all cores"]
+    header += "First call, s", "RMS error", "scipy's"
     return table(header, lines)

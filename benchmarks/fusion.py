@@ -5,7 +5,7 @@ import time
 
 import numexpr
 import numpy as np
-from timing import Time, race, table
+from timing import Time, finished, race, table
 
 import glkernel as gk
 import glkernel.numpy as xp
@@ -66,16 +66,12 @@ def relax_by_kernel(u):
     return u
 
 
-def finished(array):
-    """Computed, and not downloaded."""
-    gk.asarray(array)._resident.device.synchronize()
-    return array
-
-
-def compare(expected, contenders, **options):
+def compare(expected, contenders):
     for run in contenders.values():
         np.testing.assert_allclose(np.asarray(run()), expected, rtol=1e-3, atol=1e-3)
-    return race(contenders, warm=True, **options)
+    # A GPU lowers its clock while numpy has a turn, so those on the device race apart from the others.
+    on_device = {name: contenders.pop(name) for name in ("arrays", "kernel")}
+    return race(on_device, repeats=21, patience=3) | race(contenders, warm=True)
 
 
 def throughput(shape):
@@ -91,8 +87,6 @@ def throughput(shape):
                 "kernel": lambda: finished(polynomial_kernel.launch(*plain)),
                 "numpy": lambda: polynomial(a, b),
             },
-            repeats=21,
-            settle=True,
         ),
         f"{STENCIL_STEPS} steps of a stencil": compare(
             relax_by_slices(a),
@@ -101,7 +95,6 @@ def throughput(shape):
                 "kernel": lambda: finished(relax_by_kernel(plain[0])),
                 "numpy": lambda: relax_by_slices(a),
             },
-            settle=True,
         ),
         "Ten steps with maths functions": compare(
             ten_steps(np, a, b),
@@ -111,7 +104,6 @@ def throughput(shape):
                 "numpy": lambda: ten_steps(np, a, b),
                 "numexpr": lambda: numexpr.evaluate(NUMEXPR_CHAIN, names),
             },
-            settle=True,
         ),
     }
 

@@ -27,6 +27,12 @@ def seconds(run):
     return clock() - began
 
 
+def finished(array):
+    """A device's array once it is computed, with no download."""
+    array._resident.device.synchronize()
+    return array
+
+
 def race(contenders, repeats=9, patience=1.5, warm=False, settle=False):
     """Warm each function up, then time them in turn, so that a busy spell slows them all.
 

@@ -115,13 +115,22 @@ class ndarray(Dispatch, Array):
     _number: tuple[LazyNode, complex] | None
     _is_lazy = True
 
-    def __init__(self) -> None:
-        raise TypeError("make an array with glkernel.numpy.asarray, zeros and their kin")
+    def __init__(self, shape: Any, dtype: Any = None) -> None:
+        """As `empty`."""
+        self._become(namespace().empty(shape, dtype))
+
+    def _become(self, other: ndarray) -> None:
+        for name in ndarray.__slots__:
+            setattr(self, name, getattr(other, name))
 
     @property
     def shape(self) -> Shape:
         """The length of each axis."""
         return self._shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        self._become(namespace().reshape(self, shape, copy=False))
 
     @property
     def dtype(self) -> DType:

@@ -2,7 +2,8 @@
 
 A loop is known only by its *places*: the instructions of the user's program that make nodes. A heavy graph is
 cut where one was cut before, so that each piece is so many whole iterations. That fails where several
-variables feed each other: each piece would repeat the others' work. Those are evaluated at every iteration.
+variables feed each other, as each piece would repeat the others' work, and where iterations differ, as each
+would be a new shader. Those places are evaluated at every iteration.
 """
 
 from __future__ import annotations
@@ -15,28 +16,31 @@ from types import FrameType
 
 from glkernel._common.caches import remember
 
-from ._fusion import WORTH_KEEPING, evaluate, is_worth_keeping
+from ._fusion import WORTH_KEEPING, evaluate, is_compiled, is_worth_keeping
 from ._nodes import LOAD, MAP, UPDATE, LazyNode
 
 PACKAGE = str(Path(__file__).parents[1]) + os.sep
 #: From the first weight a graph is cut at a known place, and from the second at any.
 _HEAVY, _HEAVIEST = 128, 192
-_MOST_PLACES = 256
+_MOST_PLACES, _MOST_MISSES = 256, 3
 
-_cuts: dict[Hashable, None] = {}
-_coupled: dict[Hashable, None] = {}
+#: For each place of a cut, how many of its latest pieces in a row have been new.
+_cuts: dict[Hashable, int] = {}
+_eager: dict[Hashable, None] = {}
 
 
 def bounded(node: LazyNode) -> LazyNode:
     """A new node, which may have been evaluated."""
-    if _coupled or node.work > WORTH_KEEPING or node.weight > _HEAVY:
+    if _eager or node.work > WORTH_KEEPING or node.weight > _HEAVY:
         node.place = place = _place(), node.form[1]
-        if node.weight > _HEAVY and place not in _coupled:
+        if node.weight > _HEAVY and place not in _eager:
             node.weight = _true_weight(node)
-        if place in _coupled:
+        if place in _eager:
             evaluate(node)
         elif node.weight > (_HEAVY if place in _cuts else _HEAVIEST):
-            remember(_cuts, place, None, _MOST_PLACES)
+            misses = 0 if is_compiled(node) else _cuts.get(place, 0) + 1
+            if remember(_cuts, place, misses, _MOST_PLACES) >= _MOST_MISSES:
+                remember(_eager, place, None, _MOST_PLACES)
             evaluate(node)
     return node
 
@@ -54,7 +58,7 @@ def _true_weight(root: LazyNode) -> int:
 
     def at_one_index(node: LazyNode, seen: set[LazyNode]) -> int:
         if is_worth_keeping(node):
-            remember(_coupled, node.place, None, _MOST_PLACES)
+            remember(_eager, node.place, None, _MOST_PLACES)
             evaluate(node, False)
         op, detail, operands, numbers = node.form
         if op == LOAD:

@@ -62,6 +62,11 @@ def evaluate(node: LazyNode, keeps_shared: bool = True) -> Array:
     return held
 
 
+def is_compiled(node: LazyNode) -> bool:
+    """Whether a graph of its structure has been met before."""
+    return _Plan(node, False).key() in _structures
+
+
 def is_worth_keeping(node: LazyNode) -> bool:
     """Whether to evaluate it, now that a second shader needs it."""
     return node.was_fused and node.work > WORTH_KEEPING and node.form[0] != VIEW
@@ -132,10 +137,13 @@ class _Plan:
         steps.append((op, detail, node.dtype, below, len(numbers)))
         return len(steps) - 1
 
-    def structure(self) -> _Structure:
+    def key(self) -> tuple[tuple[tuple[Any, ...], ...], int, bool]:
         root = self._root
         is_large = type(root.device) is not Device or size_of(root.shape) >= _LARGE_LAUNCH
-        key = tuple(self._steps), len(root.shape), is_large
+        return tuple(self._steps), len(root.shape), is_large
+
+    def structure(self) -> _Structure:
+        key = self.key()
         return _structures.get(key) or remember(_structures, key, _Structure(*key), _MOST_STRUCTURES)
 
 

@@ -89,6 +89,16 @@ def test_a_loop_over_offsets_and_operands_compiles_no_more(default_device, launc
     assert len(set(launches[len(launches) // 3 :])) <= 3
 
 
+def test_a_loop_whose_iterations_differ_stops_compiling(default_device, launches):
+    def wander(x):
+        for choice in np.random.default_rng(1).integers(3, size=601):
+            x = x * 0.5 + (1 if choice == 0 else x * 0.25 if choice == 1 else -x)
+        return x
+
+    assert_allclose(wander(xp.asarray(A[0, :101])), wander(A[0, :101]), rtol=1e-5)
+    assert len(set(launches)) <= 8
+
+
 def test_shared_work_is_not_done_exponentially_often(default_device, launches):
     def iterate(x):
         for _ in range(25):

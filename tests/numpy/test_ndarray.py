@@ -43,6 +43,9 @@ def test_a_reshape_is_a_view_exactly_where_numpys_is():
         a.T.reshape(-1)[:] = -2
         a[:, :6].reshape(5, 2, 3)[:, 1] = -3
         a[:, :6].reshape(10, 3)[:] = -4
+        rows = a[3:]
+        rows.shape = 7, 2
+        rows[:, 1] += type(a)((7,), dtype=a.dtype).shape[0]
         return a
 
     assert_array_equal(program(xp.asarray(A)), program(A.copy()))
