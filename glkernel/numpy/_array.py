@@ -310,6 +310,13 @@ def alias(array: Array) -> ndarray:
     return made
 
 
+def alias_like(array: Array, model: Array) -> ndarray:
+    """An `alias` that is a scalar only if `model` is, for a pipeline's stand-in for that."""
+    made = alias(array)
+    made._is_scalar = is_scalar(model)
+    return made
+
+
 def view_of(array: Array, step: ViewStep, is_writable: bool = True) -> ndarray:
     base = alias(array)
     steps, dtype = base._steps, base._dtype

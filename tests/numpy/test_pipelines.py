@@ -51,6 +51,18 @@ def test_a_write_reaches_an_argument_on_the_device(default_device, upload):
     assert_array_equal(before, U)
 
 
+def test_a_0d_argument_is_changed_in_place_unless_it_is_a_scalar(default_device):
+    def tick(time):
+        time += 1
+        return time * 2
+
+    def program(m, step):
+        clock, total = m.zeros(()), m.ones(3).sum()
+        return [float(x) for x in (step(total), step(clock), step(total), clock, total)]
+
+    assert program(xp, gk.pipeline(tick)) == program(np, tick)
+
+
 def test_an_argument_of_the_library_reshapes_to_a_view(default_device):
     def mark(a):
         flat = a.reshape(-1)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from glkernel._api.arguments import Arguments, Parameters
-from glkernel._api.array import Array, assign, download_into, like, operands, recorder, wrap
+from glkernel._api.array import Array, assign, download_into, is_lazy, like, operands, recorder, wrap
 from glkernel._api.decorated import Decorated
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.kernel import Kernel
@@ -99,6 +99,7 @@ class Pipeline(Decorated):
             arguments.key,
             shapes,
             list(map(type, arguments.arrays)),
+            [implementation("is_scalar")(x) for x in arguments.arrays if is_lazy(x) and not x.shape],
             [(at, id(x)) for at, x in subclassed.items()],
         )
         candidates = [recorded for recorded in self._recorded if recorded.signature == signature]

@@ -115,7 +115,7 @@ class Recorder:
         try:
             recorder.set(self)  # in here, or Ctrl-C could leave every later launch to this recorder
             given = [
-                implementation("alias")(stand_in) if is_lazy(array) else stand_in
+                implementation("alias_like")(stand_in, array) if is_lazy(array) else stand_in
                 for stand_in, array in zip(arrays, arguments.arrays, strict=True)
             ]
             returned = parameters.call(self.adapted(function), arguments.nested(given, scalars))
