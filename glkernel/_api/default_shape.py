@@ -48,8 +48,9 @@ def default_shape(
 
 def _shared_shape(name: str, parameters: Parameters, arguments: Arguments) -> tuple[int, ...]:
     shapes = [array.shape for array in arguments.arrays]
-    if shapes and all(shape == shapes[0] for shape in shapes[1:]):
-        return shapes[0]
+    sized = [shape for shape in shapes if shape] or shapes  # A 0-d array, such as `a.max()`, is a number.
+    if sized and all(shape == sized[0] for shape in sized[1:]):
+        return sized[0]
     pairs = zip(arguments.array_labels(parameters), shapes, strict=True)
     found = ", ".join(f"{label} is {shape}" for label, shape in pairs)
     reason = f"its arrays differ in shape: {found}" if shapes else "it has no array to take a shape from"

@@ -128,6 +128,15 @@ def test_masked_arrays_take_it(upload):
     assert_array_equal(np.ma.array(A) + upload(A), A + A)
 
 
+def test_a_scalar_does_not_count_for_the_shape_of_a_launch():
+    @gk.kernel
+    def lowered(top, a):
+        return a[thread.index] - top
+
+    a = xp.asarray(A)
+    assert_array_equal(lowered(a.max(), a), A - A.max())
+
+
 def test_kernels_operations_and_cuda_take_pending_views():
     @cuda.jit
     def copy_row(source, target):
