@@ -95,9 +95,14 @@ class Methods:
             raise ValueError("a device has one queue, so stream must be None")
         return namespace().asarray(self, device=device)
 
+    def __rmul__(self, other: Any) -> Any:
+        if isinstance(other, np.matrix):  # which leaves its own product to whatever has this method
+            return other * np.asarray(self) if not self._takes_numpy else NotImplemented
+        return self._times(other)
+
     __add__, __radd__, __iadd__ = operators("add")
     __sub__, __rsub__, __isub__ = operators("subtract")
-    __mul__, __rmul__, __imul__ = operators("multiply")
+    __mul__, _times, __imul__ = operators("multiply")
     __truediv__, __rtruediv__, __itruediv__ = operators("divide")
     __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floor_divide")
     __mod__, __rmod__, __imod__ = operators("remainder")

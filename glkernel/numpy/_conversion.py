@@ -10,10 +10,11 @@ from glkernel._api.array import Array, recorder
 from glkernel._api.device import Device, context_on
 
 from . import _graph as graph
-from ._array import alias, array_of, ndarray
+from ._array import alias, array_of, ndarray, view_of
 from ._dtypes import as_dtype
 from ._nodes import LazyNode
 from ._operands import node_of
+from ._views import permuted
 
 __all__ = ["array", "asarray", "astype", "copy"]
 
@@ -40,7 +41,16 @@ def asarray(
             return same
     if copy is False:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
-    return array_of(on(device, node_of, obj, wanted))
+    return laid_out(on(device, node_of, obj, wanted), order)
+
+
+def laid_out(node: LazyNode, order: str | None) -> ndarray:
+    """A new array. In Fortran's order it is a transposed view, which decides what reshapes without a copy."""
+    if order != "F":
+        return array_of(node)
+    backwards = range(len(node.shape))[::-1]
+    base = array_of(graph.view(node, permuted(node.shape, backwards)))
+    return view_of(base, permuted(base.shape, backwards))
 
 
 def shared(x: Any, dtype: DTypeLike | None = None) -> ndarray:
@@ -59,16 +69,16 @@ def on(device: Device | None, make: Any, *args: Any) -> LazyNode:
 
 
 def array(
-    obj: Any, /, dtype: DTypeLike | None = None, *, copy: bool | None = True, ndmin: int = 0
+    obj: Any, /, dtype: DTypeLike | None = None, *, copy: bool | None = True, order: str = "K", ndmin: int = 0
 ) -> ndarray:
     """As `asarray`, but a copy by default."""
-    made = asarray(obj, dtype, copy=copy)
+    made = asarray(obj, dtype, order, copy=copy)
     return made[(None,) * (ndmin - made.ndim)] if ndmin > made.ndim else made
 
 
 def copy(x: Any, /, order: str = "K") -> ndarray:
     """An array with the same elements, which costs nothing until one of the two is written to."""
-    return array_of(node_of(x))
+    return laid_out(node_of(x), order)
 
 
 def astype(x: Any, dtype: DTypeLike, /, *, copy: bool = True, device: Device | None = None) -> ndarray:

@@ -14,8 +14,8 @@ from glkernel._runtime.host import MAX_ARRAY_RANK
 
 from . import _graph as graph
 from . import _views as views
-from ._array import array_of, ndarray
-from ._conversion import asarray, on
+from ._array import ndarray
+from ._conversion import asarray, laid_out, on
 from ._dtypes import FLOAT32, as_dtype, promoted
 from ._nodes import DType, LazyNode, Shape
 from ._operands import classify, node_of
@@ -49,21 +49,22 @@ def full(
     device: Device | None = None,
 ) -> ndarray:  # fmt: skip
     """An array with `fill_value` everywhere, which may itself be an array that broadcasts."""
-    return array_of(filled(new_shape(shape), fill_value, None if dtype is None else as_dtype(dtype), device))
+    wanted = None if dtype is None else as_dtype(dtype)
+    return laid_out(filled(new_shape(shape), fill_value, wanted, device), order)
 
 
 def zeros(
     shape: Any, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
 ) -> ndarray:
     """An array of zeros. `empty` gives the same."""
-    return full(shape, 0, dtype_or(dtype), device=device)
+    return full(shape, 0, dtype_or(dtype), order, device=device)
 
 
 def ones(
     shape: Any, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
 ) -> ndarray:
     """An array of ones."""
-    return full(shape, 1, dtype_or(dtype), device=device)
+    return full(shape, 1, dtype_or(dtype), order, device=device)
 
 
 def full_like(
@@ -75,7 +76,7 @@ def full_like(
     if type(model) is LazyNode and device is None:
         device = graph.device_for([model])
     shape = getattr(model, "shape", ()) if shape is None else shape
-    return full(shape, fill_value, dtype_or(dtype, promoted(kind)), device=device)
+    return full(shape, fill_value, dtype_or(dtype, promoted(kind)), order, device=device)
 
 
 def zeros_like(
@@ -83,7 +84,7 @@ def zeros_like(
     device: Device | None = None,
 ) -> ndarray:  # fmt: skip
     """As `full_like`, with zeros. `empty_like` gives the same."""
-    return full_like(x, 0, dtype, shape=shape, device=device)
+    return full_like(x, 0, dtype, order, shape=shape, device=device)
 
 
 def ones_like(
@@ -91,7 +92,7 @@ def ones_like(
     device: Device | None = None,
 ) -> ndarray:  # fmt: skip
     """As `full_like`, with ones."""
-    return full_like(x, 1, dtype, shape=shape, device=device)
+    return full_like(x, 1, dtype, order, shape=shape, device=device)
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> ndarray:

@@ -24,7 +24,7 @@ _CHEAP = 3
 #: An array of so many elements is not kept alive for a view that shows a small part of it, and its work is
 #: not repeated all along a broadcast.
 _LARGE, _SMALL_PART = 1 << 16, 16
-_CHECKED = IndexError, ValueError, ZeroDivisionError
+_CHECKED = IndexError, OverflowError, ValueError, ZeroDivisionError
 
 
 def device_for(nodes: Sequence[LazyNode] = ()) -> Any:

@@ -14,7 +14,7 @@ from . import _elementwise as ew
 from . import _graph as graph
 from . import _views as views
 from ._array import array_of, lacking, ndarray, read, view_of
-from ._conversion import on, shared
+from ._conversion import laid_out, on, shared
 from ._creation import dtype_or, filled, new_shape
 from ._dtypes import BOOL
 from ._indexing import store
@@ -52,7 +52,7 @@ def eye(
 ) -> ndarray:  # fmt: skip
     """Ones on the diagonal that is `k` above the main one, and zeros elsewhere."""
     shape = new_shape((N, N if M is None else M))
-    return array_of(on(device, lambda: cast(_mask(_on_diagonal, shape, k), dtype_or(dtype))))
+    return laid_out(on(device, lambda: cast(_mask(_on_diagonal, shape, k), dtype_or(dtype))), order)
 
 
 def identity(n: int, dtype: DTypeLike | None = None) -> ndarray:

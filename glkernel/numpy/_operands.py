@@ -14,7 +14,7 @@ from glkernel._api.array import Array, contents, recorder, uploaded
 from glkernel._api.device import context_on
 from glkernel._api.methods import namespace
 from glkernel._api.symbols import Symbol
-from glkernel._runtime import host
+from glkernel._runtime import host, narrowing
 
 from . import _elements as elements
 from . import _graph as graph
@@ -175,8 +175,18 @@ def node_of(value: Any, dtype: DType | None = None) -> LazyNode:
     if dtype is None:
         is_large = type(operand) is int and not host.INT_MIN <= operand <= host.INT_MAX
         dtype = as_dtype(host.int_type(operand, operand, "the number").dtype) if is_large else promoted(kind)
+        if kind is float or kind is complex:
+            operand = _narrowed(operand, dtype)
     node = convert(operand, kind, dtype)
     return node if node.device is not None else graph.moved(node, graph.device_for())
+
+
+def _narrowed(operand: Operand, dtype: DType) -> Operand:
+    """Python's numbers in a default dtype, with a PrecisionWarning if that ruins them."""
+    if type(operand) is Symbol:
+        return operand
+    values = np.asarray(operand)
+    return narrowing.watch(values, "the data", lambda: values.astype(dtype))
 
 
 def common(*values: Any, as_arrays: bool = False) -> list[LazyNode]:

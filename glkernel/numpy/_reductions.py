@@ -161,10 +161,8 @@ def _accumulated(x: Any, dtype: DTypeLike | None, accumulate: Any) -> LazyNode:
 
 
 def fitted(total: LazyNode, dtype: DType) -> LazyNode:
-    """An int64 in 32 bits. If it needs more, reading it raises OverflowError."""
-    node = graph.apply(_fit_unsigned if dtype == _UINT32 else _fit, dtype, [total])
-    evaluate(node)
-    return node
+    """An int64 in 32 bits. Raises OverflowError if it needs more."""
+    return graph.checked(graph.apply(_fit_unsigned if dtype == _UINT32 else _fit, dtype, [total]))
 
 
 def _fit(total: Any, low: int = -(2**31)) -> Any:

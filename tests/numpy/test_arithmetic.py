@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import glkernel as gk
 import glkernel.numpy as xp
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -64,6 +65,12 @@ def test_a_function_of_pythons_numbers_yields_as_they_do(default_device):
     assert_allclose(xp.ones(3, np.float64) * factor, 2 * np.sqrt(2) / np.log(3), rtol=1e-13)
 
 
+@pytest.mark.parametrize("data", [[1e-300], [1.0, 1e300], 1e-300])
+def test_a_default_dtype_that_ruins_the_data_warns(default_device, data):
+    with pytest.warns(gk.PrecisionWarning):
+        xp.asarray(data)
+
+
 def test_a_list_beside_doubles_keeps_its_digits(default_device):
     a = xp.asarray(np.zeros(2))
     a[:] = [0.1, 1e300]
@@ -93,7 +100,7 @@ def test_integer_totals_are_exact_or_raise(device):
     ]
     assert int(x[:5].sum()) == a[:5].sum()
     with pytest.raises(OverflowError, match="int64"):
-        int(x.sum())
+        x.sum()
 
 
 def test_the_other_reductions(default_device):

@@ -43,6 +43,9 @@ def test_a_reshape_is_a_view_exactly_where_numpys_is():
         a.T.reshape(-1)[:] = -2
         a[:, :6].reshape(5, 2, 3)[:, 1] = -3
         a[:, :6].reshape(10, 3)[:] = -4
+        for made in (a.copy(order="F"), np.zeros_like(a, order="F")):
+            made.T.reshape(-1)[1] = 7
+            a += made
         rows = a[3:]
         rows.shape = 7, 2
         rows[:, 1] += type(a)((7,), dtype=a.dtype).shape[0]
@@ -118,6 +121,7 @@ def test_a_plain_array_still_gives_numpy_where_it_did():
         assert type(result) is np.ndarray
     for result in (np.sum(x, axis=0), np.transpose(x), np.reshape(x, -1), np.clip(x, 0, 1), next(iter(x))):
         assert type(result) is np.ndarray
+    assert_array_equal(np.asmatrix(A.T) * x, A.T @ A)
     assert type(doubled.launch(x)) is type(ops.sum(x)) is type(x.reshape(-1)) is gk.Array
     assert {type(result) for result in (x * 2, x + x, x[1:], x.mean(), x > 3, x.T)} == {xp.ndarray}
 
