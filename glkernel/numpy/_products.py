@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from glkernel import ops
 
 from . import _elementwise as ew
+from . import _graph as graph
 from . import _views as views
 from ._array import lacking, ndarray, read, result
 from ._conversion import asarray
@@ -42,7 +43,9 @@ def matrix_product(a: LazyNode, b: LazyNode) -> LazyNode:
     """`matmul` of nodes that `factors` gave."""
     left, right = for_operations(a), for_operations(b)
     product = load(on_device_of(a, ops.matmul, evaluate(left), evaluate(right)))
-    return product if product.dtype == a.dtype else fitted(product, a.dtype)
+    if product.dtype != a.dtype:
+        return fitted(product, a.dtype)
+    return graph.checked(product) if a.dtype == INT32 else product
 
 
 def sum_of_products(a: LazyNode, b: LazyNode, axes: tuple[int, ...]) -> LazyNode:

@@ -53,6 +53,6 @@ def test_errors_are_numpys(default_device, line):
 def test_int32_products_are_exact_or_raise(open_device, profile):
     large = xp.asarray([[40_001, 3], [5, 40_003]], device=open_device(profile))
     assert (large @ large).tolist() == (large.numpy() @ large.numpy()).tolist()
-    for product in (large * 2 @ large, large[0] * 2 @ large[0]):
+    for factor in (large, large[0]):
         with pytest.raises(OverflowError):
-            product.numpy()
+            xp.matmul(factor * 2, factor)
