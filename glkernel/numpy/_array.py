@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,28 +12,15 @@ from numpy.typing import NDArray
 from glkernel._api.array import Array, assign, contents, extents, recorder, unwrap, wrap
 from glkernel._api.device import Device
 from glkernel._api.methods import Dispatch, namespace
-from glkernel._api.symbols import example_of
 from glkernel._common.errors import CompileError
 
 from . import _graph as graph
 from ._fusion import evaluate
 from ._nodes import SCALAR, DType, LazyNode, Shape, load, size_of
-from ._views import IndexMap, restrided
+from ._steps import ComplexPart, Reshape, ViewStep, strides_after, through, written
+from ._views import IndexMap
 
 _DLPACK_CPU = (1, 0)
-
-
-class Reshape(NamedTuple):
-    shape: Shape
-
-
-class ComplexPart(NamedTuple):
-    """The real or the imaginary parts, as `function` gives them."""
-
-    function: Any
-
-
-ViewStep = IndexMap | Reshape | ComplexPart
 
 
 class SharedStorage:
@@ -341,17 +328,9 @@ def read(array: Array) -> LazyNode:
         if (seen := array._seen) and seen[0] is base:
             return seen[1]
         for step in array._steps:
-            node = _through(node, step)
+            node = through(node, step)
         array._seen = base, node
     return node
-
-
-def _through(node: LazyNode, step: ViewStep) -> LazyNode:
-    if isinstance(step, IndexMap):
-        return graph.view(node, step)
-    if isinstance(step, Reshape):
-        return graph.reshape(node, step.shape)
-    return graph.apply(step.function, np.finfo(node.dtype).dtype, [node])
 
 
 def write(array: Array, node: LazyNode) -> None:
@@ -361,23 +340,7 @@ def write(array: Array, node: LazyNode) -> None:
         raise ValueError("assignment destination is read-only")
     old = target._storage.read()
     target._seen = None
-    target._storage.write(graph.moved(_written(old, target._steps, node), old.device))
-
-
-def _written(old: LazyNode, steps: tuple[ViewStep, ...], new: LazyNode) -> LazyNode:
-    if not steps:
-        return new
-    step = steps[0]
-    if len(steps) > 1:
-        new = _written(_through(old, step), steps[1:], new)
-    if isinstance(step, IndexMap):
-        return graph.update(old, step, new)
-    if isinstance(step, Reshape):
-        return graph.reshape(new, old.shape)
-    parts = [
-        new if step.function is part else _through(old, ComplexPart(part)) for part in (np.real, np.imag)
-    ]
-    return graph.apply(complex, old.dtype, parts)
+    target._storage.write(graph.moved(written(old, target._steps, node), old.device))
 
 
 def is_scalar(array: Array) -> bool:
@@ -411,16 +374,5 @@ def is_contiguous(array: ndarray) -> bool:
     return ComplexPart not in map(type, array._steps) and _strides_as(array, (size,)) == [1]
 
 
-def _strides_as(base: ndarray, shape: Shape) -> Sequence[int] | None:
-    lengths = [example_of(length) for length in base._storage.read().shape]
-    strides: Sequence[int] | None = [size_of(lengths[axis + 1 :]) for axis in range(len(lengths))]
-    for step in (*base._steps, Reshape(shape)):
-        if strides is not None and not isinstance(step, ComplexPart):
-            wanted = [example_of(length) for length in step.shape]
-            strides = (
-                step.flat_strides(strides)
-                if isinstance(step, IndexMap)
-                else restrided(lengths, strides, wanted)
-            )
-            lengths = wanted
-    return strides
+def _strides_as(array: ndarray, shape: Shape) -> Sequence[int] | None:
+    return strides_after(array._storage.read().shape, (*array._steps, Reshape(shape)))

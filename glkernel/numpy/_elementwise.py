@@ -9,11 +9,12 @@ import numpy as np
 from glkernel._api.array import Array
 
 from . import _graph as graph
-from ._array import ComplexPart, array_of, lacking, ndarray, result, view_of
+from ._array import array_of, lacking, ndarray, result, view_of
 from ._conversion import shared
 from ._dtypes import FLOAT32, floating, is_wide, promoted, real_dtype
 from ._indexing import nonzero
 from ._operands import cast, common, node_of, truth
+from ._steps import ComplexPart
 from ._ufuncs import deliver, ufunc
 from ._views import IndexMap
 

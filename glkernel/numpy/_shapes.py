@@ -11,10 +11,11 @@ from glkernel._api.symbols import example_of
 
 from . import _graph as graph
 from . import _views as views
-from ._array import Reshape, array_of, is_contiguous, lacking, ndarray, read, reshapes_in_place, view_of
+from ._array import array_of, is_contiguous, lacking, ndarray, read, reshapes_in_place, view_of
 from ._conversion import shared
 from ._creation import new_shape
 from ._nodes import Shape
+from ._steps import Reshape
 
 __all__ = [
     "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_shapes", "broadcast_to",
