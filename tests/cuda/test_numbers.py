@@ -179,3 +179,14 @@ def test_an_array_made_with_an_arguments_dtype_is_as_narrow(device):
         out = np.zeros(3)
         kernel[1, 1](np.zeros(1, dtype), value, out)
         assert_array_equal(out, np.array(value).astype(dtype))
+
+
+def test_a_float32_is_rounded_to_digits_in_float64(default_device):
+    @cuda.jit
+    def kernel(a):
+        a[cuda.grid(1)] = round(a[cuda.grid(1)], 3)
+
+    a = np.float32([0.3425, -0.3425, 0.0625, 7.1234, np.inf])
+    expected = np.float32([round(float(x), 3) for x in a])
+    kernel[1, 5](a)
+    assert_array_equal(a, expected)

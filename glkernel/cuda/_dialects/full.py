@@ -106,6 +106,10 @@ class FullDialect(CudaDialect):
             and not is_constant(numbers[0])
         ):
             return conversions.cast(t, numbers[0], "int64")
+        if function is round and len(numbers) == 2 and types[0] is ir.FLOAT:
+            # numba scales it in float64, where a float32 product could become a tie.
+            wide = conversions.cast(t, numbers[0], "float64")
+            return conversions.cast(t, t.invoke(Foreign(round), [wide, numbers[1]], {}), "float32")
         if isinstance(function, np.ufunc):
             typed = [t.promote(number, t.promotion.numpy(t.kind(number))) for number in numbers]
             with t.promoting(FULL):
