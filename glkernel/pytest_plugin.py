@@ -1,4 +1,5 @@
-"""The pytest plugin: a `gl_device` fixture that runs a test on each profile and backend.
+"""The pytest plugin: a `gl_device` fixture that runs a test on each profile and backend, and an option
+that puts `glkernel.cuda` in the place of numba's.
 
 pytest loads this in every project that has glkernel installed, so it opens nothing until a test asks.
 """
@@ -46,9 +47,26 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         text = f"{axis}s for the gl_device fixture: {', '.join(choices)} or all. Default: {_DEFAULTS[axis]}."
         group.addoption(f"--gl-{axis}", action="append", metavar="NAME[,NAME]", help=text)
         parser.addini(f"gl_{axis}s", text, type="args")
+    group.addoption(
+        "--replace-numba-cuda", action="store_true", help="make `from numba import cuda` give glkernel.cuda."
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may import the code under test."""
+    _replace_numba(early_config.known_args_namespace)
+
+
+def _replace_numba(options: object) -> None:
+    if getattr(options, "replace_numba_cuda", False):
+        from glkernel import cuda
+
+        cuda.replace_numba()
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    _replace_numba(config.option)  # The earlier hook is not called if a conftest.py loads this plugin.
     config.addinivalue_line(
         "markers", "gl_only(profiles=..., backends=...): run on no other profiles or backends than these."
     )

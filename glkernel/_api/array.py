@@ -32,9 +32,9 @@ _MOST_SHOWN = 10_000
 class Array(Methods):
     """An array on a device, made by `asarray` or by a launch. Dropping it frees it.
 
-    It has numpy's operators, indexing and methods, which return arrays of `glkernel.numpy`. Only `write`
-    and assignment ever change it. If the launch that made it failed, or any launch that went into it,
-    every read raises that `KernelError`.
+    It has numpy's operators, indexing and methods, which return arrays of `glkernel.numpy`. Only `write`,
+    assignment and a CUDA kernel's stores ever change it. If the launch that made it failed, or any launch
+    that went into it, every read raises that `KernelError`.
     """
 
     __slots__ = ("__weakref__", "_resident", "_device", "_reshaped_from")

@@ -1,13 +1,19 @@
-"""The kernel that gives an array another dtype, for a recording, which cannot do that on the host."""
+"""The kernels that give an array another dtype or other planes, where that cannot be done on the host."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from glkernel import _ir as ir
 from glkernel._ir.ops import result_type
+from glkernel._runtime.array import Array
 
+from . import planes
 from .launcher import Launcher
+from .reshape import reshape
 
 
 @cache
@@ -38,3 +44,24 @@ def converter(old: ir.DType, new: ir.DType, rank: int) -> Launcher:
     return Launcher(
         ir.Kernel("asarray", rank, (source,), (), tuple(body), (ir.Result(new, (result,)),), span)
     )
+
+
+def resplit(held: Sequence[Array], dtype: ir.DType, split: planes.Split) -> Sequence[Array]:
+    """The planes of an array of `dtype`, as those of another split."""
+    old, shape = tuple(plane.placement.dtype for plane in held), held[0].shape
+    if old == split:
+        return held
+    rows = (math.prod(shape[:-1]), *(shape[-1:] or (1,)))
+    given = [reshape(plane, rows) for plane in held]
+    return [
+        reshape(plane, shape) for plane in _copier(dtype, old, split).launch(held[0].device, given, (), rows)
+    ]
+
+
+@cache
+def _copier(dtype: ir.DType, old: planes.Split, new: planes.Split) -> Launcher:
+    span, source = ir.Span("<planes>", 1), ir.Buffer("array", dtype, 2)
+    value = ir.Var("element", ir.ELEMENTS[dtype].exact)
+    body = (ir.Load(value, source, (ir.ThreadIndex(0), ir.ThreadIndex(1)), span),)
+    kernel = ir.Kernel("planes", 2, (source,), (), body, (ir.Result(dtype, (value,)),), span)
+    return Launcher(replace(planes.rewrite(kernel, [old], [new]), returns_tuple=len(new) > 1))

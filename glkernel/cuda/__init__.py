@@ -3,9 +3,33 @@
 Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="single")`.
 """
 
+from . import cudadrv
 from ._arrays import device_array, device_array_like, to_device
+from ._devices import (
+    close,
+    current_context,
+    defer_cleanup,
+    detect,
+    get_current_device,
+    gpus,
+    is_available,
+    list_devices,
+    select_device,
+)
 from ._dispatcher import jit
-from ._host import default_stream, is_available, pinned, pinned_array, pinned_array_like, stream, synchronize
+from ._errors import CudaSupportError
+from ._host import default_stream, event, event_elapsed_time, stream, synchronize
+from ._host_arrays import (
+    as_cuda_array,
+    is_cuda_array,
+    managed_array,
+    mapped,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+)
 from ._names import (
     atomic,
     blockDim,
@@ -22,10 +46,18 @@ from ._names import (
     syncthreads_or,
     threadIdx,
 )
+from ._reduction import Reduce
+from ._replacement import replace_numba
+from .cudadrv import devicearray
+
+reduce = Reduce
 
 __all__ = [
-    "atomic", "blockDim", "blockIdx", "const", "default_stream", "device_array", "device_array_like", "grid",
-    "gridDim", "gridsize", "is_available", "jit", "local", "pinned", "pinned_array", "pinned_array_like",
-    "shared", "stream", "synchronize", "syncthreads", "syncthreads_and", "syncthreads_count",
-    "syncthreads_or", "threadIdx", "to_device",
+    "CudaSupportError", "Reduce", "as_cuda_array", "atomic", "blockDim", "blockIdx", "close", "const",
+    "cudadrv", "current_context", "default_stream", "defer_cleanup", "detect", "device_array",
+    "device_array_like", "devicearray", "event", "event_elapsed_time", "get_current_device", "gpus", "grid",
+    "gridDim", "gridsize", "is_available", "is_cuda_array", "jit", "list_devices", "local", "managed_array",
+    "mapped", "mapped_array", "mapped_array_like", "pinned", "pinned_array", "pinned_array_like", "reduce",
+    "replace_numba", "select_device", "shared", "stream", "synchronize", "syncthreads", "syncthreads_and",
+    "syncthreads_count", "syncthreads_or", "threadIdx", "to_device",
 ]  # fmt: skip

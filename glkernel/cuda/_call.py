@@ -1,28 +1,25 @@
-"""One call of a kernel: binds its arrays, runs or replays the launch, and hands the results back."""
+"""One call of a kernel: runs or replays the launch on its arrays, and hands the results back."""
 
 from __future__ import annotations
 
 import itertools
 import math
-import weakref
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError
 from glkernel._launch.recording import Recording
 from glkernel._launch.replay import Player
-from glkernel._runtime import interrupts
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
 from . import _fitting
-from ._arrays import DeviceNDArray
+from ._binding import Bound
 from ._grid import Dim3, Grid
 from ._loops import LoopTracer
 from ._memory import Memory
@@ -33,8 +30,6 @@ from ._storage import Storage
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
 
 _MOST_REPLAYS = 64
-#: The latest copy of each `gk.Array` that a kernel has needed on another device, or in another dtype.
-_copies: weakref.WeakKeyDictionary[Array, Storage] = weakref.WeakKeyDictionary()
 
 
 class Settings(NamedTuple):
@@ -74,7 +69,7 @@ class Runner:
     def run(self, device: Device, settings: Settings, arrays: Sequence[Any], scalars: Sequence[Any]) -> None:
         """If it raises, no array has changed."""
         kernel = self.program.kernel
-        bound = _Bound(device, self.program, arrays)
+        bound = Bound(device, self.program, arrays)
         serial, constants = self._constants
         if serial != device.serial:
             constants = [
@@ -204,107 +199,3 @@ def _memory(program: CudaProgram, passes: Passes, storage: Storage) -> Memory:
     return Memory(
         passes, stored, kind, shape, tensor, dirty, None if stored == storage.dtype.name else storage.dtype
     )
-
-
-class _Bound:
-    """A storage for each different array among the arguments. `numbers` has one for each argument."""
-
-    def __init__(self, device: Device, program: CudaProgram, arrays: Sequence[Any]) -> None:
-        # Arrays that own their memory, as most do, are the same object or have nothing in common.
-        views = any(map(_is_view, arrays))
-        identities: dict[object, int] = {}
-        self.numbers = [
-            identities.setdefault(key, len(identities)) for key in map(_identity if views else id, arrays)
-        ]
-        self.arrays: list[Any] = [None] * len(identities)
-        names, dtypes, loaded, stored = {}, {}, set(), set()
-        for number, array, buffer in zip(self.numbers, arrays, program.kernel.buffers, strict=True):
-            self.arrays[number], names[number] = array, f"argument {buffer.name!r}"
-            dtypes[number] = buffer.dtype
-            if buffer in program.loaded:
-                loaded.add(number)
-            if buffer in program.stored:
-                stored.add(number)
-        for number in stored:
-            self._require_writable(number, names, views)
-        self.storages = [
-            _storage(device, array, names[number], dtypes[number], number in loaded, number in stored)
-            for number, array in enumerate(self.arrays)
-        ]
-
-    def _require_writable(self, number: int, names: dict[int, str], views: bool) -> None:
-        array, name = self.arrays[number], names[number]
-        if isinstance(array, Array):
-            raise TypeError(f"the kernel stores to {name}, but a gk.Array never changes. Use cuda.to_device.")
-        if isinstance(array, np.ndarray) and not array.flags.writeable:
-            raise ValueError(
-                f"the kernel stores to {name}, so it must be a writable numpy array or a device array"
-            )
-        for other_number, other in enumerate(self.arrays):
-            if views and other_number != number and _overlap(array, other):
-                raise ValueError(
-                    f"{name} and {names[other_number]} are different views of the same elements, and the "
-                    "kernel stores to one. Pass the whole array, and slice it inside the kernel."
-                )
-
-    def hand_back(self, results: Mapping[int, Storage]) -> None:
-        """Change all of the arrays or none: whatever can fail comes before the first change."""
-        on_host: list[tuple[NDArray[Any], Storage]] = []
-        on_device: dict[Storage, Storage] = {}
-        for number, result in results.items():
-            array = self.arrays[number]
-            if isinstance(array, np.ndarray):
-                on_host.append((array, result))
-            elif array._places is None:
-                on_device[array._storage] = result
-            else:
-                so_far = on_device.get(array._storage, array._storage)
-                on_device[array._storage] = so_far.assigned(array._places, result.numpy())
-        # The last is spared a copy. Most kernels have no other.
-        staged = [(array, result.numpy()) for array, result in on_host[:-1]]
-        with interrupts.undivided:
-            for array, result in on_host[-1:]:
-                result.download(array)
-            for array, values in staged:
-                array[...] = values
-            for storage, result in on_device.items():
-                storage.become(result)
-
-
-def _is_view(array: Any) -> bool:
-    return getattr(array, "base" if isinstance(array, np.ndarray) else "_places", None) is not None
-
-
-def _identity(array: Any) -> object:
-    if isinstance(array, np.ndarray):
-        return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
-    if isinstance(array, DeviceNDArray):
-        places = array._places
-        return id(array._storage), None if places is None else (places.shape, places.tobytes())
-    return id(array)
-
-
-def _overlap(a: Any, b: Any) -> bool:
-    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
-        return np.shares_memory(a, b)
-    if isinstance(a, DeviceNDArray) and isinstance(b, DeviceNDArray) and a._storage is b._storage:
-        return bool(np.isin(a._numbering(), b._numbering()).any())
-    return False
-
-
-def _storage(device: Device, array: Any, name: str, dtype: ir.DType, loaded: bool, stored: bool) -> Storage:
-    if isinstance(array, Array):
-        storage = Storage(array.shape, array.dtype, array.placement.dtype, (array,))
-        if storage.is_held(device, dtype):
-            return storage
-        if array not in _copies or not _copies[array].is_held(device, dtype):
-            _copies[array] = Storage.of(device, array.numpy(), name, dtype, keep=False)
-        return _copies[array]
-    if isinstance(array, DeviceNDArray) and array._places is None:
-        if not array._storage.is_held(device, dtype):
-            array._storage.become(array._storage.moved(device, name, dtype))
-        return array._storage
-    values = np.asarray(array) if isinstance(array, DeviceNDArray) else array
-    if loaded:
-        return Storage.of(device, values, name, dtype, keep=stored)
-    return Storage(values.shape, values.dtype, dtype, original=values)

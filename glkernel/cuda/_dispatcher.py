@@ -15,25 +15,27 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments, Parameters, iteration_limit, known_precision
 from glkernel._api.array import Array, recorder, unwrap
-from glkernel._api.device import Device, cuda_device, unwrap_device
+from glkernel._api.device import Device, cuda_device, current_device, unwrap_device
 from glkernel._api.pickling.format import Portable
 from glkernel._common.caches import remember
-from glkernel._common.errors import CompileError, KernelError, LimitError
+from glkernel._common.errors import CompileError, KernelError
 from glkernel._compiler import frontend
 from glkernel._ir.types import EXACT_TYPES
 from glkernel._runtime import host
 
-from ._arrays import DeviceNDArray
+from ._allocations import SharedAllocation
+from ._arrays import DeviceNDArray, as_device_array
 from ._call import Runner, Settings
 from ._dialects import translate
 from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
-from ._grid import Dim3
+from ._errors import LaunchLimitError, LaunchValueError
+from ._grid import MOST_THREADS, Dim3
 from ._program import CudaProgram
+from ._replacement import as_numba_raises
 from ._storage import own_dtype
 from ._types import Signature
 
-_MOST_THREADS = 1024
 _MOST_SIGNATURES = 64
 #: A `while` loop with stores or barriers takes draws for every iteration, so it gives up sooner.
 _DEFAULT_ROUNDS = 1 << 12
@@ -102,15 +104,17 @@ class Dispatcher(Jitted):
                 f"launch it as {self.__name__}[blocks, threads](...), not with [{configuration!r}]"
             )
         blocks, threads = _dim3(configuration[0], "blocks"), _dim3(configuration[1], "threads")
-        if math.prod(threads) > _MOST_THREADS:
-            raise LimitError(
-                f"a block of {math.prod(threads)} threads is more than CUDA's limit, {_MOST_THREADS}"
+        if math.prod(threads) > MOST_THREADS:
+            raise LaunchLimitError(
+                f"a block of {math.prod(threads)} threads is more than CUDA's limit, {MOST_THREADS}"
             )
         if (total := math.prod(blocks + threads)) > host.INT_MAX:
-            raise LimitError(f"a grid of {total} threads is more than the limit, {host.INT_MAX}")
+            raise LaunchLimitError(f"a grid of {total} threads is more than the limit, {host.INT_MAX}")
         shared_bytes = operator.index(configuration[3]) if len(configuration) == 4 else 0
         if shared_bytes < 0:
-            raise ValueError(f"the size of dynamic shared memory cannot be negative, but is {shared_bytes}")
+            raise LaunchValueError(
+                f"the size of dynamic shared memory cannot be negative, but is {shared_bytes}"
+            )
         settings = Settings(blocks, threads, shared_bytes, self._race_check, self._limit or _DEFAULT_ROUNDS)
         return functools.partial(self._launch, settings)
 
@@ -139,13 +143,12 @@ class Dispatcher(Jitted):
             values = tuple(map(convert, values, signature.parameters))
         arguments = _Arguments(self._parameters, values, self._precision)
         arguments.check_scalars(self._parameters)
-        given: list[Any] = arguments.arrays
-        arrays = [unwrap(a) if isinstance(a, Array) else a for a in given]
-        device = unwrap_device(cuda_device(home for array in given for home in _homes(array)))
         try:
-            self._runner(arguments).run(device, settings, arrays, arguments.scalars)
+            runner = self._runner(arguments)
+            device, arrays = _placed(runner.program, arguments.arrays)
+            runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
-            raise error.with_traceback(None) from None
+            raise as_numba_raises(error).with_traceback(None) from None
 
     def _signature(self, values: tuple[Any, ...]) -> Signature | None:
         if len(self._signatures) < 2:
@@ -164,7 +167,14 @@ class Dispatcher(Jitted):
                 map(np.iscomplexobj, (*arguments.arrays, *arguments.scalars))
             ):
                 raise TypeError('a CUDA kernel with precision="single" takes no complex numbers')
-            made, dialect = translate(self.py_func, arguments.types(), dtypes, limit, self._precision)
+            job = self.py_func, arguments.types(), dtypes, limit, self._precision
+            try:
+                made, dialect = translate(*job)
+            except CompileError:
+                # A 0-d array is a number, unless the kernel needs an array, as it does to store to it.
+                if all(array.ndim for array in arguments.arrays):
+                    raise
+                made, dialect = translate(*job, keeps_0d_arrays=True)
             program = CudaProgram(made.kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
             itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
             runner = Runner(program, itemsize, dialect.declared)
@@ -184,6 +194,20 @@ class Dispatcher(Jitted):
     def __repr__(self) -> str:
         sort = "device function" if self._device else "kernel"
         return f"<glkernel.cuda {sort} {self.__name__}{inspect.signature(self.py_func)}>"
+
+
+def _placed(program: CudaProgram, given: list[Any]) -> tuple[Device, list[Any]]:
+    """The device for a launch, and the arrays as a `Runner` takes them.
+
+    A `gk.Array` cannot move, so a kernel that stores to one runs where that lies.
+    """
+    for array, buffer in zip(given, program.kernel.buffers, strict=True):
+        is_shared = isinstance(array, DeviceNDArray) and isinstance(array._base, SharedAllocation)
+        if (is_shared or isinstance(array, Array)) and buffer in program.stored:
+            device = current_device(*_homes(array))
+            return device, [as_device_array(a) if isinstance(a, Array) else a for a in given]
+    device = cuda_device(home for array in given for home in _homes(array))
+    return device, [unwrap(a) if isinstance(a, Array) else a for a in given]
 
 
 def _homes(array: Any) -> list[Device]:
@@ -227,7 +251,8 @@ def _dim3(given: Any, what: str) -> Dim3:
     except TypeError:
         raise TypeError(f"{what} must be an int or a tuple of ints, not {given!r}") from None
     if not 1 <= len(lengths) <= 3 or min(x, y, z) < 1:
-        raise ValueError(f"{what} must be one to three ints, each at least 1, not {given!r}")
+        error = LaunchValueError if 1 <= len(lengths) <= 3 else ValueError
+        raise error(f"{what} must be one to three ints, each at least 1, not {given!r}")
     return x, y, z
 
 

@@ -9,6 +9,8 @@ from ._symbolic.expressions import ExprGraph, GridExpr, sorted_axes
 from ._symbolic.mask import Mask
 
 Dim3 = tuple[int, int, int]
+#: In one block.
+MOST_THREADS = 1024
 
 
 def extent(axes: Iterable[GridExpr]) -> int:

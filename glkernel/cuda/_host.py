@@ -1,27 +1,14 @@
-"""Streams and the rest of numba's host calls. All work runs in the order in which it is asked for."""
+"""Streams and events. All work runs in the order in which it is asked for."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
 
 from glkernel._api.device import cuda_device
-from glkernel._common.errors import DeviceError
 
-from ._types import numpy_dtype
-
-
-def is_available() -> bool:
-    """Whether there is a device to run kernels on."""
-    try:
-        cuda_device()
-    except DeviceError:
-        return False
-    return True
+from ._errors import INVALID_HANDLE, CudaAPIError
 
 
 def synchronize() -> None:
@@ -53,19 +40,42 @@ def default_stream() -> Stream:
     return Stream()
 
 
-def pinned_array(
-    shape: Any, dtype: Any = np.float64, strides: None = None, order: Literal["C", "F"] = "C"
-) -> NDArray[Any]:
-    """An ordinary numpy array of zeros."""
-    return np.zeros(shape, numpy_dtype(dtype), order)
+class Event:
+    """A moment in the device's work. Recording one waits for that work, so it has always happened."""
+
+    def __init__(self, timing: bool) -> None:
+        self._timing = timing
+        self._seconds: float | None = None
+
+    def record(self, stream: object = 0) -> None:
+        """Wait for every launch so far, and read the host's clock."""
+        synchronize()
+        self._seconds = time.perf_counter()
+
+    def query(self) -> bool:
+        """Whether the work before it is done, which it is."""
+        return True
+
+    def synchronize(self) -> None:
+        """Returns at once, since `record` has waited."""
+
+    def wait(self, stream: object = 0) -> None:
+        """Returns at once, since every stream's later work comes after it."""
+
+    def elapsed_time(self, evtend: Event) -> float:
+        """The milliseconds from this event to `evtend`."""
+        if not (self._timing and evtend._timing):
+            raise CudaAPIError(INVALID_HANDLE, "an event with timing=False has no time: use cuda.event()")
+        if self._seconds is None or evtend._seconds is None:
+            raise CudaAPIError(INVALID_HANDLE, "an event has no time until its record() is called")
+        return 1000 * (evtend._seconds - self._seconds)
 
 
-def pinned_array_like(ary: Any) -> NDArray[Any]:
-    """An ordinary numpy array of zeros, with the shape and dtype of `ary`."""
-    return pinned_array(ary.shape, ary.dtype)
+def event(timing: bool = True) -> Event:
+    """A new event."""
+    return Event(timing)
 
 
-@contextmanager
-def pinned(*arylist: Any) -> Iterator[None]:
-    """Does nothing: any numpy array is as quick to copy as another."""
-    yield
+def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
+    """The milliseconds from one event to another."""
+    return evtstart.elapsed_time(evtend)

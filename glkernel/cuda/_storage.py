@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._api.device import cuda_device, unwrap_device, wrap_device
-from glkernel._launch.planes import download, upload
+from glkernel._api.array import unwrap, wrap
+from glkernel._api.device import context_on, cuda_device, unwrap_device, wrap_device
+from glkernel._api.methods import namespace
+from glkernel._launch.conversion import resplit
+from glkernel._launch.planes import Split, download, split_for, upload
 from glkernel._runtime import host, interrupts
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
+
+from . import _views as views
 
 
 def own_dtype(dtype: np.dtype[Any]) -> ir.DType:
@@ -51,6 +57,10 @@ class Storage:
             planes = upload(device, values, what, stored)
             return Storage(values.shape, values.dtype, stored, planes, original)
 
+    @staticmethod
+    def holding(array: Array) -> Storage:
+        return Storage(array.shape, array.dtype, array.placement.dtype, (array,))
+
     def is_held(self, device: Device, stored: ir.DType) -> bool:
         return self.stored == stored and (not self.planes or self.planes[0].device is device)
 
@@ -68,13 +78,53 @@ class Storage:
         )
         return Storage(self.shape, self.dtype, self.stored, planes, original, flags)
 
-    def assigned(self, places: NDArray[Any] | None, values: Any) -> Storage:
-        """The contents with `values` at these flat indices, or everywhere."""
-        if places is not None:
-            whole = self.numpy()
-            whole.ravel()[places] = values
-            values = whole
-        return Storage.of(unwrap_device(cuda_device(self.homes)), values, "the data", own_dtype(self.dtype))
+    def take(self, steps: Sequence[views.Step], shape: tuple[int, ...], dtype: np.dtype[Any]) -> Storage:
+        """The contents of a view, which has this shape and dtype."""
+        if not steps:
+            return self
+        stored = own_dtype(dtype)
+        if 0 in shape or (not self.planes and self.original is None):
+            return Storage(shape, dtype, stored)
+        if not self._is_exact:
+            return Storage.of(self._device, views.take(steps, self.numpy()), "the view", stored)
+        planes = [_draw(self._device, views.take, steps, _lazy(plane)) for plane in self.planes]
+        return Storage(shape, dtype, stored, tuple(planes))
+
+    def put(self, steps: Sequence[views.Step], part: Storage) -> Storage:
+        """The contents with `part` broadcast over a view."""
+        if not steps:
+            return part
+        device = (self if self.planes else part)._device
+        if not (self._is_exact and part._is_exact):
+            values = views.put(steps, self.numpy(), part.numpy())
+            return Storage.of(device, values, "the data", own_dtype(self.dtype))
+        split = tuple(plane.placement.dtype for plane in self.planes)
+        split = split or split_for(device, self.shape, self.stored)
+        olds = self._lazy_planes(device, split)
+        parts = part._lazy_planes(device, split if len(split) > 1 else (part.stored,))
+        planes = [_draw(device, views.put, steps, *pair) for pair in zip(olds, parts, strict=True)]
+        return Storage(self.shape, self.dtype, self.stored, tuple(planes))
+
+    def whole_on(self, device: Device) -> Storage:
+        """The same contents as a `gk.Array` holds them: in one plane of their own dtype."""
+        exact = self if self._is_exact else self.moved(device, "the array", own_dtype(self.dtype))
+        return Storage.holding(unwrap(*exact._lazy_planes(device, (exact.stored,))))
+
+    @property
+    def _is_exact(self) -> bool:
+        """Whether the planes alone have all of its bits."""
+        return self.original is None and self.stored == own_dtype(self.dtype)
+
+    @property
+    def _device(self) -> Device:
+        return self.planes[0].device if self.planes else unwrap_device(cuda_device())
+
+    def _lazy_planes(self, device: Device, split: Split) -> list[Any]:
+        """As arrays of `glkernel.numpy`."""
+        if not self.planes:
+            return [namespace().zeros(self.shape, held, device=wrap_device(device)) for held in split]
+        here = self if self.is_held(device, self.stored) else self.moved(device, "the data", self.stored)
+        return [*map(_lazy, resplit(here.planes, self.stored, split))]
 
     def become(self, other: Storage) -> None:
         """Take over the contents of `other`, in one step that Ctrl-C cannot divide."""
@@ -105,3 +155,12 @@ class Storage:
     def numpy(self) -> NDArray[Any]:
         self.download(out := np.empty(self.shape, self.dtype))
         return out
+
+
+def _lazy(plane: Array) -> Any:
+    return namespace().asarray(wrap(plane))
+
+
+def _draw(device: Device, function: Callable[..., Any], *args: Any) -> Array:
+    """Evaluate a function of lazy arrays where they lie, whichever device is current."""
+    return context_on(wrap_device(device)).run(lambda: unwrap(function(*args)))

@@ -356,6 +356,13 @@ def _identity(array: object) -> object:
     return array._storage.identity if type(array) is ndarray else array
 
 
+def taken_apart(array: Array) -> tuple[ndarray, object, bool, tuple[ViewStep, ...]]:
+    """The whole array that it shows, the identity of that, whether it is writable, and its steps."""
+    view = alias(array)
+    node = view._storage.read()
+    return _make(view._storage, (), node.shape, node.dtype), _identity(view), view._is_writable, view._steps
+
+
 def is_same_view(a: ndarray, b: object) -> bool:
     return type(b) is ndarray and share_storage(a, b) and a._steps == b._steps
 

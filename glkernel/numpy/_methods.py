@@ -15,11 +15,12 @@ from glkernel._runtime.host import QUERIES
 from ._array import adopt, alias, alias_like, is_scalar, lacking, share_storage
 from ._indexing import getitem, is_whole_scalar, setitem, store
 from ._operands import node_of
+from ._sharing import base_of
 from ._ufuncs import deliver
 
 __all__ = [
-    "adopt", "alias", "alias_like", "array_function", "array_ufunc", "compress", "fill", "flatten", "getitem",
-    "in_place", "is_scalar", "is_whole_scalar", "setitem", "share_storage", "sort", "transpose",
+    "adopt", "alias", "alias_like", "array_function", "array_ufunc", "base_of", "compress", "fill", "flatten",
+    "getitem", "in_place", "is_scalar", "is_whole_scalar", "setitem", "share_storage", "sort", "transpose",
 ]  # fmt: skip
 
 _MODULES = {"numpy": "", "numpy.fft": "fft", "numpy.linalg": "linalg"}

@@ -7,6 +7,7 @@ import pytest
 from support.oracle import line_of
 
 import glkernel as gk
+import glkernel.numpy as xp
 from glkernel import cuda
 from glkernel._compiler.frontend import function_from_source
 
@@ -214,7 +215,7 @@ def test_bad_launches(default_device):
         (TypeError, "missing", lambda: copy[1, 4](a)),
         (ValueError, "'out', so it must be a writable", lambda: copy[1, 4](a, [0] * 4)),
         (ValueError, "writable", lambda: copy[1, 4](a, np.broadcast_to(0.0, 4))),
-        (TypeError, "gk.Array never changes", lambda: copy[1, 4](a, gk.asarray(out))),
+        (ValueError, "read-only view", lambda: copy[1, 4](a, xp.broadcast_to(xp.zeros(1), 4))),
         (ValueError, "views of the same elements", lambda: copy[1, 3](a[1:], a[:3])),
         (OverflowError, "int32", lambda: single[1, 4](np.full(4, 1 << 40), out)),
         (TypeError, "no complex numbers", lambda: single[1, 4](a + 1j, out)),

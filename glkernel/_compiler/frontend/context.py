@@ -64,6 +64,8 @@ class Dialect:
 
     # The kernel stores into its arrays, returns nothing, and has neither `thread` nor operations on arrays.
     writes_arrays = False
+    # An argument with no axes stays an array, and is not read as a number.
+    keeps_0d_arrays = False
     # Reading a variable that only some paths assign is checked when the kernel runs, not refused.
     allows_unassigned = False
 

@@ -249,7 +249,7 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Scalar]
         buffer = ir.Buffer(name, argument_type.dtype, argument_type.rank, lengths=tuple(constant))
         t.buffers.append(buffer)
         t.dialect.argument(buffer, number)
-        return arrays.read(t, arrays.whole(buffer))
+        return arrays.whole(buffer) if t.dialect.keeps_0d_arrays else arrays.read(t, arrays.whole(buffer))
     if isinstance(argument_type, ir.Type):
         if argument_type not in NARROW:
             t.name_width()

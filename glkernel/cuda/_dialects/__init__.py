@@ -25,10 +25,12 @@ def translate(
     dtypes: Sequence[Any],
     limit: int,
     precision: ir.Precision,
+    keeps_0d_arrays: bool = False,
 ) -> tuple[frontend.Translation, CudaDialect]:
     """`dtypes` are the host's, for each array among the arguments."""
 
     def attempt(dialect: CudaDialect) -> frontend.Translation:
+        dialect.keeps_0d_arrays = keeps_0d_arrays
         return frontend.translate(
             function, types, 1, max_iterations=limit, precision=precision, dialect=dialect
         )

@@ -172,7 +172,7 @@ class CudaDialect(Dialect, ABC):
                     f"cuda.{obj.__qualname__}(): {error}", f"it takes ({', '.join(signature.parameters)})."
                 )
             return self._handlers[obj](t, *given)
-        if (obj.__module__ or "").startswith(f"{_PACKAGE}."):
+        if (obj.__module__ or "").startswith(f"{_PACKAGE}.") and not obj.__name__.startswith("_"):
             t.fail(f"cuda.{obj.__name__}() is for the host, not for kernels", "call it before the launch.")
         return NotImplemented
 

@@ -1,0 +1,85 @@
+"""The steps that lead from an array to a view of it. Each takes numpy's arrays as well as a device's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glkernel._api.methods import namespace
+
+
+class Subscript(NamedTuple):
+    key: Any
+
+    def take(self, array: Any) -> Any:
+        return array[self.key]
+
+    def put(self, old: Any, part: Any) -> Any:
+        new = old.copy()
+        new[self.key] = part
+        return new
+
+
+class Transposition(NamedTuple):
+    axes: tuple[int, ...]
+
+    def take(self, array: Any) -> Any:
+        return array.transpose(self.axes)
+
+    def put(self, old: Any, part: Any) -> Any:
+        return part.transpose(np.argsort(self.axes).tolist())
+
+
+class Reshaping(NamedTuple):
+    shape: tuple[int, ...]
+
+    def take(self, array: Any) -> Any:
+        return array.reshape(self.shape)
+
+    def put(self, old: Any, part: Any) -> Any:
+        return part.reshape(old.shape)
+
+
+class NumpyView(NamedTuple):
+    """`take` gives the view that an array of `glkernel.numpy` is of its base."""
+
+    take: Callable[[Any], Any]
+
+    def put(self, old: Any, part: Any) -> Any:
+        new = old.copy()
+        self.take(new)[...] = part
+        return new
+
+
+Step = Subscript | Transposition | Reshaping | NumpyView
+
+
+def subscript(key: Any) -> Subscript:
+    """It gives an array even for one element, and keeps its own copy of any array in the key."""
+    items = [
+        item if item is None or item is ... or type(item) is slice else _index(item)
+        for item in (key if isinstance(key, tuple) else (key,))
+    ]
+    return Subscript((*items, *[...] * all(item is not ... for item in items)))
+
+
+def _index(item: Any) -> Any:
+    indices = np.array(item)
+    if isinstance(item, Sequence) and not indices.size:
+        return indices.astype(int)
+    return indices if indices.ndim else indices.item()
+
+
+def take(steps: Sequence[Step], array: Any) -> Any:
+    for step in steps:
+        array = step.take(array)
+    return array
+
+
+def put(steps: Sequence[Step], old: Any, part: Any) -> Any:
+    """`old` with `part` broadcast over the elements that the view shows. `old` itself is not changed."""
+    if not steps:
+        return (np if isinstance(part, np.ndarray) else namespace()).broadcast_to(part, old.shape)
+    return steps[0].put(old, put(steps[1:], steps[0].take(old), part))
