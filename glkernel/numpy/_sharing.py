@@ -10,7 +10,8 @@ import numpy as np
 
 from glkernel._api.array import Array
 
-from ._array import ComplexPart, Reshape, ViewStep, ndarray, taken_apart, view_of
+from ._array import ndarray, taken_apart, view_of
+from ._steps import ComplexPart, Reshape, ViewStep
 
 
 def base_of(array: Array) -> tuple[ndarray, object, bool, Callable[[Any], Any] | None]:
