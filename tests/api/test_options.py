@@ -183,7 +183,7 @@ def test_a_pipeline_sees_what_the_shape_option_reads(monkeypatch):
             lambda: gk.kernel(outer)(A, B),
             r"argument 'a' is \(37,\), argument 'b' is \(5,\).*shape=lambda a, b",
         ),
-        (lambda: gk.kernel(outer).debug(A, (A, np.zeros(())), at=0), r"argument 'b' is \(\)"),
+        (lambda: gk.kernel(outer).debug(A, (A, np.zeros(2)), at=0), r"argument 'b' is \(2,\)"),
         (lambda: constant(1), "no array"),
         (lambda: constant(gk.asarray(A), shape=1), "'value' is static, so it cannot be an array on a device"),
         (lambda: gk.kernel(outer, static=("c",)), r"'c', which is not a parameter of outer\(a, b\)"),

@@ -123,6 +123,7 @@ def test_a_raised_fault_keeps_no_array_alive_and_pickles(default_device):
 
 
 def test_a_dropped_draw_raises_although_no_thread_failed(default_device, monkeypatch):
+    gather(TABLE, GOOD, shape=7)  # so that the shader is verified before the driver misbehaves
     complete = default_device._runtime.executor.complete
     default_device.synchronize()
     monkeypatch.setattr(default_device._runtime.executor, "complete", lambda query: complete(query) and False)
@@ -134,6 +135,7 @@ def test_an_interrupted_diagnosis_is_taken_up_again(default_device, monkeypatch)
     def interrupted(*_):
         raise KeyboardInterrupt
 
+    gather(TABLE, GOOD, shape=7)  # or verifying the shader would diagnose the next launch
     bad = gather.launch(TABLE, BAD, shape=7)
     with monkeypatch.context() as patch:
         patch.setattr(drawing, "diagnose", interrupted)
