@@ -30,7 +30,7 @@ def test_it_is_recorded_once_and_takes_new_scalars(any_device):
     @gk.pipeline
     def run(u, rate):
         runs.append(1)
-        return diffuse(xp.asarray(u), rate / 2)
+        return diffuse(xp.asarray(u)[np.s_[:]], rate / 2)
 
     for rate in (0.5, 0.25):
         for got, expected in zip(run(U, rate), diffuse(U.copy(), rate / 2), strict=True):

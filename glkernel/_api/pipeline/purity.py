@@ -43,7 +43,7 @@ ARRAY_PROTOCOL = """
 
 _FIELD = type(vars(collections.namedtuple("Record", "field"))["field"])
 _IMMUTABLE = frozenset([
-    *SCALARS, range, type(None), type(...), type(NotImplemented), type(thread), _FIELD,
+    *SCALARS, range, type(None), type(...), type(NotImplemented), type(thread), type(np.s_), _FIELD,
     *(set(np.sctypeDict.values()) - {np.void}),
 ])  # fmt: skip
 _BUILTINS = """
@@ -63,7 +63,7 @@ _FUNCTIONS = (
     types.SimpleNamespace, collections.deque, collections.OrderedDict, collections.defaultdict,
 )  # fmt: skip
 _IDS = frozenset(map(id, _FUNCTIONS))
-_MODULES = (math, cmath, operator, itertools, np, np.linalg)
+_MODULES = (math, cmath, operator, itertools, np, np.fft, np.linalg)
 
 
 def is_constant(value: object) -> bool:
