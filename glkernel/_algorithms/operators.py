@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from operator import add, mul
+from operator import add, and_, mul, or_, xor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,9 +73,9 @@ def _larger(best: Any, value: Any) -> Any:
 
 
 def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31), 2**31 - 1)) -> Operator:
-    """Look up "add", "mul", "min" or "max" for an array of `dtype`. `integers` is the device's range of ints.
+    """Look up "add", "mul", "min", "max", "bitand", "bitor" or "bitxor" for an array of `dtype`.
 
-    That range plays no part for a wide dtype, which has its own.
+    `integers` is the device's range of ints. It plays no part for a wide dtype, which has its own.
     """
     dtype = np.dtype(dtype)
     if dtype.kind in "iu" and is_wide(dtype):
@@ -86,5 +86,8 @@ def operator(name: str, dtype: DTypeLike, integers: tuple[int, int] = (-(2**31),
         "mul": (mul, mul, zero + 1),
         "min": (_smaller, _smaller, high),
         "max": (_larger, _larger, low),
+        "bitand": (and_, and_, high if dtype.kind == "u" else -1),
+        "bitor": (or_, or_, 0),
+        "bitxor": (xor, xor, 0),
     }
     return Operator(name, *rows[name], dtype)

@@ -81,7 +81,10 @@ class _Printer:
                 yield f"{self.element(s.destination, s.indices)} = {self.value(s.value)}"
             case ir.Atomic():
                 place = self.element(s.destination, s.indices)
-                yield f"{self.target(s.target)} = atomic {s.op}({place}, {self.value(s.value)})"
+                numbers = ", ".join(self.value(v) for v in (s.expected, s.value) if v is not None)
+                yield f"{self.target(s.target)} = atomic {s.op}({place}, {numbers})"
+            case ir.Barrier(is_fence=True):
+                yield "fence"
             case ir.Barrier():
                 counted = f"{self.target(s.target)} = " if s.target else ""
                 yield f"{counted}barrier" + (f" {self.value(s.vote)}" if s.vote else "")

@@ -159,25 +159,38 @@ class Store:
     span: Span
 
 
+AtomicOp = Literal[
+    "add", "sub", "min", "max", "bitand", "bitor", "bitxor", "nanmin", "nanmax", "exch", "cas", "inc", "dec"
+]
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Atomic:
-    """Combine `value` into an element in one step; `target` gets the element's old value."""
+    """Combine `value` into an element in one step; `target` gets the element's old value.
+
+    "cas" stores only to an element that equals `expected`. "inc" and "dec" count between 0 and `value`.
+    """
 
     target: Var
-    op: Literal["add", "sub", "min", "max"]
+    op: AtomicOp
     destination: Buffer
     indices: tuple[Value, ...]
     value: Value
     span: Span
+    expected: Value | None = None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Barrier:
-    """Wait for the block. With a `vote`, `target` gets how many of its live threads voted true."""
+    """Wait for the block. With a `vote`, `target` gets how many of its live threads voted true.
+
+    A fence waits for nobody: it only keeps the thread's own loads and stores in order.
+    """
 
     span: Span
     vote: Value | None = None
     target: Var | None = None
+    is_fence: bool = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)

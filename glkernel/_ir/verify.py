@@ -88,6 +88,8 @@ class _Verifier:
             case ir.Atomic():
                 self.element(statement.destination, statement.indices, statement.value)
                 self.typed(statement.target, statement.value.type, "an atomic's target")
+                if statement.expected is not None:
+                    self.typed(statement.expected, statement.value.type, "an atomic's expected value")
             case ir.Barrier():
                 if statement.vote is not None:
                     self.typed(statement.vote, BOOL, "a vote")

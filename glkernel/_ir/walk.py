@@ -38,6 +38,8 @@ def operands(statement: ir.Statement) -> tuple[ir.Value, ...]:
     match statement:
         case ir.Load():
             return statement.indices
+        case ir.Atomic() if statement.expected is not None:
+            return (*statement.indices, statement.expected, statement.value)
         case ir.Store() | ir.Atomic():
             return (*statement.indices, statement.value)
         case ir.Check():

@@ -44,6 +44,9 @@ from ._names import (
     syncthreads_and,
     syncthreads_count,
     syncthreads_or,
+    threadfence,
+    threadfence_block,
+    threadfence_system,
     threadIdx,
 )
 from ._reduction import Reduce
@@ -59,5 +62,6 @@ __all__ = [
     "gridDim", "gridsize", "is_available", "is_cuda_array", "jit", "list_devices", "local", "managed_array",
     "mapped", "mapped_array", "mapped_array_like", "pinned", "pinned_array", "pinned_array_like", "reduce",
     "replace_numba", "select_device", "shared", "stream", "synchronize", "syncthreads", "syncthreads_and",
-    "syncthreads_count", "syncthreads_or", "threadIdx", "to_device",
+    "syncthreads_count", "syncthreads_or", "threadIdx", "threadfence", "threadfence_block",
+    "threadfence_system", "to_device",
 ]  # fmt: skip

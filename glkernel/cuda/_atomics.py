@@ -1,4 +1,4 @@
-"""Atomic operations, as if the threads took turns in the order of their numbers.
+"""The associative atomics, as if the threads took turns in the order of their numbers.
 
 Where each element has one thread, an atomic is a load and a store. Where the indices follow from some of
 the grid's axes, it is a reduction or a scan along the others. Otherwise it is a scatter.
@@ -27,6 +27,10 @@ from ._symbolic.emit import Output
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
 from ._symbolic.inversion import invert
 from ._symbolic.mask import Mask
+
+_BITWISE = frozenset({"bitand", "bitor", "bitxor"})
+#: The operations that `atomic` takes. Their operands can be combined in any order.
+ASSOCIATIVE = frozenset({"add", "sub", "min", "max", *_BITWISE})
 
 
 def atomic(
@@ -95,9 +99,10 @@ def _cheapest(memory: Memory, mask: Mask, op: str, value: GridExpr, threads: int
         most = max(map(abs, mask.reach(small))) * (threads if is_sum else 1)
         if most < graph.high or (not is_sum and graph.holds(kind.low, kind.high)):
             return small
-    if kind is ir.FLOAT64 or (kind is ir.Type.UINT64 and not is_sum):
+    is_modular = is_sum or op in _BITWISE
+    if kind is ir.FLOAT64 or (kind is ir.Type.UINT64 and not is_modular):
         return value
-    if is_sum and kind.bits <= 32 and graph.wraps:
+    if is_modular and kind.bits <= 32 and graph.wraps:
         return mask.op("to_int", widths.convert(mask, value, ir.Type.INT32))
     return widths.convert(mask, value, ir.INT64)
 
@@ -150,8 +155,8 @@ def _by_targets(
     passes, unmasked = memory.passes, memory.passes.unmasked
     identity = _collectives.identity(passes.graph, op, operand.type)
     # Ints go as floats where that is exact, since floats can be blended and ints take a sort.
-    blends = operand.type.kind in "iu" and not fetch and can_draw(passes.device, op)
-    if blends and _floats_hold(memory, op, target, operand, axes):
+    blends = operand.type.kind in "iu" and not fetch and op not in _BITWISE
+    if blends and can_draw(passes.device, op) and _floats_hold(memory, op, target, operand, axes):
         total = _scattered(memory, op, target, _float(unmasked, operand), axes, False)[0]
         reached = unmasked.op("isfinite", total)
         whole = unmasked.op("to_int", unmasked.op("select", reached, total, 0.0))

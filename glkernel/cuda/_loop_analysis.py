@@ -11,6 +11,7 @@ from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import width
 from glkernel._ir import walk
 
+from ._atomics import ASSOCIATIVE
 from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
 from ._memory import Memory
 from ._rewrites.regions import AnyLoop
@@ -104,6 +105,8 @@ class LoopAnalysis(Lockstep):
         if memory not in self.stored:
             return memory.load(state.mask, self.tracer.address(buffer, indices))
         value = None if isinstance(s, ir.Load) else self.read(state, s.value)
+        if isinstance(s, ir.Atomic) and value and s.expected is not None:
+            value = self.unknown(memory.kind, [value, self.read(state, s.expected)])
         self.accesses[memory].append(Access(kind, state.mask, indices, value, self.depth > 0))
         return self.unknown(memory.kind, [self.stored[memory], *indices])
 
@@ -113,7 +116,9 @@ class LoopAnalysis(Lockstep):
     def effect(self, state: State, statement: ir.Store | ir.Atomic | ir.Barrier | ir.Check) -> None:
         if isinstance(statement, ir.Atomic):
             kind = "add" if statement.op == "sub" else statement.op
-            fetch = statement.target in self.program.liveness.after[statement]
+            fetch = (
+                statement.target in self.program.liveness.after[statement] or statement.op not in ASSOCIATIVE
+            )
             old = self.record(state, statement.destination, "fetch" if fetch else kind, statement)
             state.values[statement.target] = old
         elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.Buffer):

@@ -4,7 +4,7 @@ in a shader     it has no stores, or only to a register: one element that each t
 in parallel     its iterations are independent, and become one more axis of the grid
 in windows      each thread stores to a few adjacent elements, which it keeps in a local list
 in strips       it carries variables but does not read its own stores: many iterations to a round of draws
-from the host   anything else, such as a loop with a barrier: a round of draws for each iteration
+from the host   anything else, such as one with a barrier or a lock: a round of draws for each iteration
 """
 
 from __future__ import annotations
@@ -70,7 +70,7 @@ class LoopTracer(Tracer):
         crowded = crowded or _fitting.is_too_large(loop.body, device.target, self.has_failed)
         # A loop that only its 64 bits keep out of a shader may run for as long as it would in one.
         capped = not crowded or len(loaded) > room
-        if summary.has_barrier or race_checked:
+        if summary.has_barrier or summary.has_fence or race_checked:
             return self._from_host(state, loop)
         if not summary.has_effects:
             return (

@@ -70,6 +70,21 @@ def syncthreads_or(predicate: Any) -> int:
     _only_in_kernels("syncthreads_or")
 
 
+def threadfence() -> None:
+    """Make every thread see this thread's earlier stores before its later ones."""
+    _only_in_kernels("threadfence")
+
+
+def threadfence_block() -> None:
+    """Make the threads of the block see this thread's earlier stores before its later ones."""
+    _only_in_kernels("threadfence_block")
+
+
+def threadfence_system() -> None:
+    """Make every thread and the host see this thread's earlier stores before its later ones."""
+    _only_in_kernels("threadfence_system")
+
+
 class shared:
     """Memory that the threads of a block have in common."""
 
@@ -119,3 +134,53 @@ class atomic:
     def max(ary: Any, idx: Any, val: Any) -> Any:
         """`ary[idx] = max(ary[idx], val)`."""
         _only_in_kernels("atomic.max")
+
+    @staticmethod
+    def nanmin(ary: Any, idx: Any, val: Any) -> Any:
+        """As `min`, but a number replaces a NaN in the array."""
+        _only_in_kernels("atomic.nanmin")
+
+    @staticmethod
+    def nanmax(ary: Any, idx: Any, val: Any) -> Any:
+        """As `max`, but a number replaces a NaN in the array."""
+        _only_in_kernels("atomic.nanmax")
+
+    @staticmethod
+    def and_(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] &= val`."""
+        _only_in_kernels("atomic.and_")
+
+    @staticmethod
+    def or_(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] |= val`."""
+        _only_in_kernels("atomic.or_")
+
+    @staticmethod
+    def xor(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] ^= val`."""
+        _only_in_kernels("atomic.xor")
+
+    @staticmethod
+    def inc(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] = 0 if ary[idx] >= val else ary[idx] + 1`."""
+        _only_in_kernels("atomic.inc")
+
+    @staticmethod
+    def dec(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] = val if ary[idx] == 0 or ary[idx] > val else ary[idx] - 1`."""
+        _only_in_kernels("atomic.dec")
+
+    @staticmethod
+    def exch(ary: Any, idx: Any, val: Any) -> Any:
+        """`ary[idx] = val`."""
+        _only_in_kernels("atomic.exch")
+
+    @staticmethod
+    def cas(ary: Any, idx: Any, old: Any, val: Any) -> Any:
+        """`ary[idx] = val`, if it equals `old`."""
+        _only_in_kernels("atomic.cas")
+
+    @staticmethod
+    def compare_and_swap(ary: Any, old: Any, val: Any) -> Any:
+        """`ary[0] = val`, if it equals `old`."""
+        _only_in_kernels("atomic.compare_and_swap")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from glkernel._ir import walk
 
 from ._passes import Shaders
 from ._rewrites.counted import CountedLoop, counted_form
+from ._rewrites.locks import with_critical_sections
 from ._rewrites.regions import AnyLoop, Region, Register, Strip, escapes, make_region, make_strip
 from ._rewrites.windows import Windowed, WindowVars, with_windows
 
@@ -26,6 +27,7 @@ class Summary:
     loaded: frozenset[ir.Buffer]
     stored: frozenset[ir.Buffer]
     has_barrier: bool
+    has_fence: bool
     has_effects: bool
 
 
@@ -43,6 +45,7 @@ class CudaProgram:
         constants: Mapping[ir.Buffer, NDArray[Any]],
         is_current: Callable[[], bool],
     ) -> None:
+        kernel = replace(kernel, body=with_critical_sections(kernel.body))
         self.kernel, self.builtins, self.constants, self.is_current = kernel, builtins, constants, is_current
         self.liveness = Liveness(kernel.body)
         self.shaders = Shaders(kernel)
@@ -101,7 +104,8 @@ class CudaProgram:
                 tuple(escapes(body)),
                 frozenset(buffer for buffer in loaded if isinstance(buffer, ir.Buffer)),
                 frozenset(buffer for buffer in stored if isinstance(buffer, ir.Buffer)),
-                any(isinstance(s, ir.Barrier) for s in statements),
+                any(isinstance(s, ir.Barrier) and not s.is_fence for s in statements),
+                any(isinstance(s, ir.Barrier) and s.is_fence for s in statements),
                 any(map(is_effect, statements)),
             )
         return self._summaries[body]

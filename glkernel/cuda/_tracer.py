@@ -9,7 +9,8 @@ from glkernel import _ir as ir
 from glkernel._ir.ops import OPS
 
 from . import _collectives
-from ._atomics import atomic
+from ._atomics import ASSOCIATIVE, atomic
+from ._exchanges import Queues
 from ._lockstep import Lockstep, State
 from ._memory import Memory
 from ._passes import Passes
@@ -95,7 +96,8 @@ class Tracer(Lockstep):
         if isinstance(s, ir.Check):
             self.check(mask, s, self.read(state, s.ok), *(self.read(state, value) for value in s.values))
         elif isinstance(s, ir.Barrier):
-            self.barrier(state, s)
+            if not s.is_fence:
+                self.barrier(state, s)
         elif isinstance(s.destination, ir.Buffer):
             memory, value = self.memories[s.destination], self.read(state, s.value)
             indices = self._access(state, s, s.destination)
@@ -103,7 +105,12 @@ class Tracer(Lockstep):
                 self.store(memory, mask, indices, value)
             else:
                 fetch = s.target in self.program.liveness.after[s]
-                state.values[s.target] = atomic(memory, mask, s.op, indices, value, self.axes, fetch)
+                if s.op in ASSOCIATIVE:
+                    old = atomic(memory, mask, s.op, indices, value, self.axes, fetch)
+                else:
+                    expected = None if s.expected is None else self.read(state, s.expected)
+                    old = Queues(memory, mask, indices, self.axes, fetch).apply(s.op, value, expected)
+                state.values[s.target] = old
 
     def store(
         self, memory: Memory, mask: Mask | None, indices: tuple[GridExpr, ...], value: GridExpr

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ from glkernel._compiler.frontend.values import Foreign, Value, View, describe, i
 from glkernel.cuda import _names
 from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
+from . import atomics
 from .overloads import best_signature
 from .promotion import numba_type
 
@@ -38,14 +39,7 @@ _UNSUPPORTED = (
         "warp intrinsics",
         "exchange values through cuda.shared.array and cuda.syncthreads().",
     ),
-    (
-        r"atomic\.(cas|compare_and_swap)",
-        "compare-and-swap",
-        "use cuda.atomic.add, sub, min or max, or split the work into two launches.",
-    ),
-    (r"atomic\..*", "atomics other than add, sub, min and max", "use one of those four."),
     (r"cg", "cooperative groups", "end the kernel here: every block finishes before the next launch starts."),
-    (r"threadfence.*", "memory fences", "split the work into two launches, or use cuda.syncthreads()."),
     (r"fp16", "half-precision arithmetic", "use operators and the math module, which take float16."),
     (r"libdevice", "libdevice", "use the math module."),
     (r"random", "numba's random number generators", "use glkernel.random(seed, counter)."),
@@ -89,7 +83,7 @@ class CudaDialect(Dialect, ABC):
             _names.shared.array: self._shared,
             _names.local.array: self._local,
             _names.const.array_like: _constant,
-            **{getattr(_names.atomic, op): partial(_atomic, op) for op in ("add", "sub", "min", "max")},
+            **atomics.handlers(),
         }
 
     @abstractmethod
@@ -145,8 +139,6 @@ class CudaDialect(Dialect, ABC):
             return self.builtins[obj._name, "xyz".index(name)]
         if isinstance(obj, ModuleType) and obj.__name__ == _PACKAGE and not hasattr(obj, name):
             _refuse(t, name)
-        elif obj is _names.atomic and not hasattr(obj, name):
-            _refuse(t, f"atomic.{name}")
         elif isinstance(obj, ModuleType) and obj.__name__ == "numba.cuda":
             t.fail("this 'cuda' is numba's", "import it with 'from glkernel import cuda'.")
         return NotImplemented
@@ -302,22 +294,3 @@ def _constant(t: Context, array: Value) -> View:
     if not isinstance(array, View) or not array.read_only:
         t.fail("cuda.const.array_like() takes a numpy array from outside the kernel", "name a global array.")
     return array
-
-
-def _atomic(
-    op: Literal["add", "sub", "min", "max"], t: Context, array: Value, index: Value, value: Value
-) -> Value:
-    if not isinstance(array, View) or not isinstance(array.storage, ir.Buffer):
-        found = "a local array" if isinstance(array, View) else describe(array)
-        t.fail(
-            f"cuda.atomic.{op}() takes an argument array or a shared one, not {found}",
-            f"give the array and the index separately, as in cuda.atomic.{op}(a, i, value).",
-        )
-    dtype = np.dtype(array.dtype)
-    if dtype.kind in "bc" or (dtype.itemsize < 4 and not t.promotion.has_widths):
-        t.fail(f"atomics on an array of {dtype} are not supported", "use an array of int32 or float32.")
-    arrays.require_writable(t, array)
-    _, indices = arrays.address(t, array, index)
-    old = t.variable("", t.promotion.element(array.storage.dtype))
-    t.emit(ir.Atomic(old, op, array.storage, indices, arrays.element(t, array, value), t.span))
-    return old

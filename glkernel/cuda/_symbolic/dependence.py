@@ -17,7 +17,7 @@ from .mask import Mask
 
 @dataclass(frozen=True, eq=False)
 class Access:
-    """`kind` is "load", "store", an atomic's operation, or "fetch" if an atomic's old value is used."""
+    """`kind` is "load", "store", an atomic's operation, or "fetch" if the order of atomics matters."""
 
     kind: str
     mask: Mask
