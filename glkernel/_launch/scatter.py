@@ -14,6 +14,7 @@ from glkernel._common.files import GLSL
 from glkernel._ir.target.formula import Number
 from glkernel._ir.target.program import Options
 from glkernel._runtime.array import Array
+from glkernel._runtime.contexts import is_software
 from glkernel._runtime.device import Device
 from glkernel._runtime.executor import Draw
 
@@ -105,6 +106,10 @@ def _draw_points(op: Any, fresh: Array, targets: Array, values: Array | None = N
             if targets.size > _BATCH:
                 device.executor.finish()
 
+    if is_software(device.executor.capabilities.renderer):
+        # Mesa 22's llvmpipe may run a vertex shader while its textures are still being drawn, if the
+        # last points had the same ones, as the pool of textures makes likely in a loop.
+        device.executor.finish()
     records = records_of(device)
     if device.verify and records.get(sources) is None:
         records.add(sources, examine_points(draw, op, fresh, targets, values))
