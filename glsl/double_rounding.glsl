@@ -6,8 +6,11 @@ Double gk_dfloor(Double a) { return gk_dcopysign(floor(a), a); }
 
 Double gk_dtrunc(Double a) { return gk_dcopysign(floor(abs(a)), a); }
 
-// Mesa's roundEven changes odd numbers from 2^52 on.
-Double gk_drint(Double a) { return gk_dpick(abs(a) < 4503599627370496.0LF, gk_dcopysign(roundEven(a), a), a); }
+// Mesa's roundEven changes odd numbers from 2^52 on, and makes 1 of the last number below a half.
+Double gk_drint(Double a) {
+    Double whole = gk_dpick(abs(a) < 0.5LF, 0.0LF, roundEven(a));
+    return gk_dpick(abs(a) < 4503599627370496.0LF, gk_dcopysign(whole, a), a);
+}
 
 #else
 
