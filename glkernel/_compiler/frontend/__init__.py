@@ -9,6 +9,7 @@ whenever it learns something too late, such as that a loop's variable is a float
 from .captures import Captures
 from .context import Dialect
 from .source import Source, function_from_source, read_source
+from .strings import record_compiled_strings
 from .translation import ArrayType, ScalarType, Translation, signature, translate
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Translation",
     "function_from_source",
     "read_source",
+    "record_compiled_strings",
     "signature",
     "translate",
 ]

@@ -30,7 +30,7 @@ from glkernel import _ir as ir
 from glkernel._common.errors import CompileError, LimitError
 from glkernel._common.intrinsics import thread
 
-from . import limits, magics
+from . import limits, magics, strings
 from .diagnostics import report
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -38,7 +38,10 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 # In a function's globals: {file name: (text, ...)}, the texts that it and its neighbours may come from.
 TEXTS = "__glkernel_texts__"
 
-_FROM_SOURCE = "pass the function's text to gk.from_source(), or define it in a file."
+_FROM_SOURCE = (
+    "pass the function's text to gk.from_source(), define it in a file, "
+    "or keep the string that exec() ran in a variable until the kernel is made."
+)
 _sources: dict[int, Source] = {}
 _warnings_lock = threading.Lock()
 _serials = itertools.count(1)
@@ -123,6 +126,7 @@ def _candidate_texts(function: FunctionType) -> Iterator[str]:
                 yield textwrap.dedent(command)  # as Python 3.14 runs it
     if file.startswith("<"):
         yield from magics.texts()
+        yield from strings.texts(function.__code__, function.__globals__)
 
 
 def _keep_helper_texts(function: FunctionType) -> None:

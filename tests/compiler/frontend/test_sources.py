@@ -149,7 +149,7 @@ def test_cells_with_magics(tmp_path):
 
 def test_a_function_without_source_is_refused_at_once():
     namespace = {}
-    exec("def kernel():\n    return 1", namespace)
+    exec(f"def kernel():\n    return {len(namespace)}", namespace)
     with pytest.raises(gk.CompileError, match="from_source"):
         gk.kernel(namespace["kernel"])
 
