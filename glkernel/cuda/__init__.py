@@ -3,7 +3,7 @@
 Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="single")`.
 """
 
-from . import cudadrv
+from . import cudadrv, libdevice, random
 from ._arrays import device_array, device_array_like, to_device
 from ._devices import (
     close,
@@ -30,6 +30,7 @@ from ._host_arrays import (
     pinned_array,
     pinned_array_like,
 )
+from ._intrinsics import brev, cbrt, clz, ffs, fma, fp16, popc, selp
 from ._names import (
     atomic,
     blockDim,
@@ -56,6 +57,7 @@ from .cudadrv import devicearray
 reduce = Reduce
 
 __all__ = [
+    "brev", "cbrt", "clz", "ffs", "fma", "fp16", "libdevice", "popc", "random", "selp",
     "CudaSupportError", "Reduce", "as_cuda_array", "atomic", "blockDim", "blockIdx", "close", "const",
     "cudadrv", "current_context", "default_stream", "defer_cleanup", "detect", "device_array",
     "device_array_like", "devicearray", "event", "event_elapsed_time", "get_current_device", "gpus", "grid",

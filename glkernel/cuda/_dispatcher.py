@@ -8,6 +8,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
+from enum import Enum
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,6 +20,7 @@ from glkernel._api.device import Device, cuda_device, current_device, unwrap_dev
 from glkernel._api.pickling.format import Portable
 from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, KernelError
+from glkernel._common.static import Static
 from glkernel._compiler import frontend
 from glkernel._ir.types import EXACT_TYPES
 from glkernel._runtime import host
@@ -30,6 +32,7 @@ from ._dialects import translate
 from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
 from ._errors import LaunchLimitError, LaunchValueError
+from ._generators import DeviceStates
 from ._grid import MOST_THREADS, Dim3
 from ._program import CudaProgram
 from ._replacement import as_numba_raises
@@ -55,6 +58,10 @@ class _Arguments(Arguments):
         if isinstance(value, DeviceNDArray) or (isinstance(value, Array) and not self._is_full):
             self.arrays.append(value)  # type: ignore[arg-type]
             return self._dtype(value, label), value.ndim
+        if isinstance(value, DeviceStates):
+            value = value.fields
+        if isinstance(value, Enum) and not isinstance(value, int | float):
+            return Static(value)
         if not isinstance(value, _PASSED_AS_THEY_ARE):
             # Converting it may make a copy, and stores to that would be lost.
             value = host.as_host(value, label).view()

@@ -10,12 +10,15 @@ from functools import cache
 from importlib.machinery import ModuleSpec
 
 from glkernel._common.errors import CompileError
+from glkernel._compiler import frontend
 
 _PACKAGE = "glkernel.cuda"
 #: The modules below `numba.cuda` that have a counterpart. numba's own `vectorize` imports the first.
 _MODULES = {
     "vectorizers": "_ufuncs",
     "cudadrv": "cudadrv",
+    "libdevice": "libdevice",
+    "random": "random",
     **{f"cudadrv.{name}": f"cudadrv.{name}" for name in ("devicearray", "devices", "driver", "error")},
 }
 
@@ -39,6 +42,7 @@ def replace_numba() -> None:
             stacklevel=2,
         )
     numba = importlib.import_module("numba")
+    frontend.record_compiled_strings()  # numba needs no source, so packages make kernels with `exec`.
     for name in [name for name in sys.modules if name.startswith("numba.cuda.")]:
         del sys.modules[name]
     for theirs, own in _MODULES.items():

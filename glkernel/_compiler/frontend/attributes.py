@@ -64,6 +64,8 @@ def attribute(t: Context, value: Value, name: str) -> Value:
         return Method(value, name)
     if sort == "number" and name in ("clip", "round") and not t.dialect.writes_arrays:
         return Method(value, Foreign(getattr(np, name)))
+    if sort == "number" and name == "view" and t.dialect.writes_arrays:
+        return Method(value, Foreign(np.generic.view))
     if sort == "number" and name in _AS_AN_ARRAY:
         return _AS_AN_ARRAY[name]
     if sort == "number" and name in ("real", "imag"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from enum import EnumMeta
 from typing import NoReturn
 
 from . import arithmetic, arrays, assignment, control, gathering, lengths, lists, masks, names, ranges
@@ -141,6 +142,8 @@ def subscript(t: Context, value: Value, index: Value) -> Value:
         return _each_option(t, value, lambda option: subscript(t, option, index))
     if isinstance(value, dict) or (isinstance(value, Foreign) and isinstance(value.obj, Mapping)):
         return _entry(t, value, index)
+    if isinstance(value, Foreign) and isinstance(value.obj, EnumMeta):
+        return _entry(t, Foreign(value.obj.__members__), index)
     if is_number(value) and index in ((), Ellipsis):
         return value
     if not isinstance(value, tuple | ListValue | Choice | RangeValue | str):

@@ -22,9 +22,10 @@ from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.values import Foreign, Value, View, describe, is_constant, is_number
 from glkernel.cuda import _names
+from glkernel.cuda._generators import GeneratorStates
 from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
-from . import atomics
+from . import atomics, intrinsics
 from .overloads import best_signature
 from .promotion import numba_type
 
@@ -40,10 +41,13 @@ _UNSUPPORTED = (
         "exchange values through cuda.shared.array and cuda.syncthreads().",
     ),
     (r"cg", "cooperative groups", "end the kernel here: every block finishes before the next launch starts."),
-    (r"fp16", "half-precision arithmetic", "use operators and the math module, which take float16."),
-    (r"libdevice", "libdevice", "use the math module."),
-    (r"random", "numba's random number generators", "use glkernel.random(seed, counter)."),
-    (r"fma|selp|popc|brev|clz|ffs|cbrt|nanosleep", "hardware intrinsics", "write it with operators or math."),
+    (
+        r"libdevice\..*_r[nzud]",
+        "rounding modes",
+        "use operators, casts and cuda.fma, which round to nearest.",
+    ),
+    (r"libdevice\..*", "such function of libdevice", "write it with the math module."),
+    (r"nanosleep", "way to pause a thread", "remove the call."),
 )
 
 
@@ -139,13 +143,24 @@ class CudaDialect(Dialect, ABC):
             return self.builtins[obj._name, "xyz".index(name)]
         if isinstance(obj, ModuleType) and obj.__name__ == _PACKAGE and not hasattr(obj, name):
             _refuse(t, name)
+        elif isinstance(obj, ModuleType) and obj.__name__ == f"{_PACKAGE}.libdevice" and name not in dir(obj):
+            _refuse(t, f"libdevice.{name}")
         elif isinstance(obj, ModuleType) and obj.__name__ == "numba.cuda":
             t.fail("this 'cuda' is numba's", "import it with 'from glkernel import cuda'.")
         return NotImplemented
 
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
         if isinstance(obj, Jitted):
-            return self._device_function(t, obj, args, kwargs)
+            return self._device_function(t, obj.py_func, obj._signatures, args, kwargs)
+        if type(obj).__module__.startswith("numba.") and getattr(obj, "_can_compile", True) is False:
+            signatures = [*map(Signature.read, obj.nopython_signatures)]  # Those that `njit` was given.
+            return self._device_function(t, obj.py_func, signatures, args, kwargs)
+        if isinstance(obj, intrinsics.Intrinsic):
+            return intrinsics.call(t, obj, args, kwargs)
+        if obj is len and len(args) == 1 and isinstance(args[0], GeneratorStates):
+            return args[0].s0.shape[0]
+        if obj is np.generic.view and len(given := (*args, *kwargs.values())) == 2:
+            return intrinsics.view(t, given[0], _dtype(t, given[1]))
         if (dtype := np.dtype(obj) if obj is np.float16 else numba_scalar(obj)) is not None:
             if len(args) != 1 or kwargs:
                 t.fail(f"{dtype}() takes one number", f"write {dtype}(x).")
@@ -164,17 +179,23 @@ class CudaDialect(Dialect, ABC):
                     f"cuda.{obj.__qualname__}(): {error}", f"it takes ({', '.join(signature.parameters)})."
                 )
             return self._handlers[obj](t, *given)
-        if (obj.__module__ or "").startswith(f"{_PACKAGE}.") and not obj.__name__.startswith("_"):
+        is_ours = re.match(rf"{_PACKAGE}\.(?!_dialects|_generators)", obj.__module__ or "")
+        if is_ours and not obj.__name__.startswith(("_", "<")):
             t.fail(f"cuda.{obj.__name__}() is for the host, not for kernels", "call it before the launch.")
         return NotImplemented
 
     def _device_function(
-        self, t: Context, function: Jitted, args: list[Value], kwargs: dict[str, Value]
+        self,
+        t: Context,
+        function: Any,
+        signatures: list[Signature],
+        args: list[Value],
+        kwargs: dict[str, Value],
     ) -> Value:
         def cast(value: Value, dtype: np.dtype[Any] | None) -> Value:
             return self.cast(t, value, dtype) if dtype is not None and is_number(value) else value
 
-        signatures, signature = function._signatures, Signature(None, ())
+        signature = Signature(None, ())
         if len(signatures) == 1:
             (signature,) = signatures
         elif t.promotion.has_widths:
@@ -182,7 +203,7 @@ class CudaDialect(Dialect, ABC):
         args = [*map(cast, args, signature.parameters), *args[len(signature.parameters) :]]
         statements = (node for node in ast.walk(t.frame.source.node) if isinstance(node, ast.Expr))
         discard = any(statement.value is t.node for statement in statements)
-        return cast(calls.invoke(t, Foreign(function.py_func), args, kwargs, discard), signature.result)
+        return cast(calls.invoke(t, Foreign(function), args, kwargs, discard), signature.result)
 
     def _across(self, name: str, t: Context, ndim: Value) -> Value:
         ndim = arithmetic.static_int(t, ndim, f"the argument of cuda.{name}()")

@@ -113,9 +113,13 @@ def resolve(name: str, given: Sequence[Type]) -> Overload | None:
     if name in ("add", "sub", "mul", "div") and FLOAT16 in given:
         if all(_conversion(type, FLOAT16) in (_EXACT, _SAFE) for type in given):
             return Overload(FLOAT16, (FLOAT16, FLOAT16))
+    return best_overload(_OVERLOADS.get(name, ()), given)
+
+
+def best_overload(overloads: Iterable[Overload], given: Sequence[Type]) -> Overload | None:
     rated = [
         (rate, overload)
-        for overload in _OVERLOADS.get(name, ())
+        for overload in overloads
         if len(overload.parameters) == len(given) and (rate := _rating(given, overload.parameters))
     ]
     return min(rated, key=lambda pair: pair[0])[1] if rated else None
