@@ -73,3 +73,21 @@ def test_enums():
         kernel[1, 1](side, code, found := np.zeros(4))
         body(side, code, expected := np.zeros(4))
         assert found.tolist() == expected.tolist()
+
+
+def test_a_ufunc_with_an_output():
+    @cuda.jit
+    def kernel(a, b, out):
+        i = cuda.grid(1)
+        np.subtract(a[i], b, out[i])
+        np.maximum(out[i, 1], 2, out[i, 1])
+
+    a, b = np.arange(15.0).reshape(3, 5, 1), np.arange(7, dtype=np.int32)
+    kernel[1, 3](a, b, out := np.zeros((3, 5, 7)))
+    expected = a - b
+    expected[:, 1] = np.maximum(expected[:, 1], 2)
+    assert out.tolist() == expected.tolist()
+    with pytest.raises(ValueError, match="cannot broadcast an axis of 2 to 7"):
+        kernel[1, 3](a, b[:2], out)
+    with pytest.raises(gk.CompileError, match="gives a float64, which 'out' cannot hold"):
+        kernel[1, 3](a, b, out.astype(int))

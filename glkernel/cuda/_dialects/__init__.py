@@ -3,6 +3,7 @@
 common      what numba's CUDA names mean
 full        the default arithmetic, which is numba's, with its `operators`
 intrinsics  functions with numba's signatures, whose bodies are in `bits` and `fused`
+outputs     ufuncs that are given an output array
 overloads   numba's signatures, and how it chooses among them
 promotion   those as the frontend's rules
 single      the arithmetic of `precision="single"`, with `roundings` and `float16`

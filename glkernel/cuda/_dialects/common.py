@@ -25,7 +25,7 @@ from glkernel.cuda import _names
 from glkernel.cuda._generators import GeneratorStates
 from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
-from . import atomics, intrinsics
+from . import atomics, intrinsics, outputs
 from .overloads import best_signature
 from .promotion import numba_type
 
@@ -157,6 +157,9 @@ class CudaDialect(Dialect, ABC):
             return self._device_function(t, obj.py_func, signatures, args, kwargs)
         if isinstance(obj, intrinsics.Intrinsic):
             return intrinsics.call(t, obj, args, kwargs)
+        if isinstance(obj, np.ufunc) and obj.nout == 1 and len(args) == obj.nin + 1 and not kwargs:
+            if isinstance(args[-1], View):
+                return outputs.apply_ufunc(t, obj, args[:-1], args[-1])
         if obj is len and len(args) == 1 and isinstance(args[0], GeneratorStates):
             return args[0].s0.shape[0]
         if obj is np.generic.view and len(given := (*args, *kwargs.values())) == 2:
