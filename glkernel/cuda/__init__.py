@@ -57,13 +57,13 @@ from .cudadrv import devicearray
 reduce = Reduce
 
 __all__ = [
-    "brev", "cbrt", "clz", "ffs", "fma", "fp16", "libdevice", "popc", "random", "selp",
-    "CudaSupportError", "Reduce", "as_cuda_array", "atomic", "blockDim", "blockIdx", "close", "const",
-    "cudadrv", "current_context", "default_stream", "defer_cleanup", "detect", "device_array",
-    "device_array_like", "devicearray", "event", "event_elapsed_time", "get_current_device", "gpus", "grid",
-    "gridDim", "gridsize", "is_available", "is_cuda_array", "jit", "list_devices", "local", "managed_array",
-    "mapped", "mapped_array", "mapped_array_like", "pinned", "pinned_array", "pinned_array_like", "reduce",
-    "replace_numba", "select_device", "shared", "stream", "synchronize", "syncthreads", "syncthreads_and",
+    "CudaSupportError", "Reduce", "as_cuda_array", "atomic", "blockDim", "blockIdx", "brev", "cbrt", "close",
+    "clz", "const", "cudadrv", "current_context", "default_stream", "defer_cleanup", "detect", "device_array",
+    "device_array_like", "devicearray", "event", "event_elapsed_time", "ffs", "fma", "fp16",
+    "get_current_device", "gpus", "grid", "gridDim", "gridsize", "is_available", "is_cuda_array", "jit",
+    "libdevice", "list_devices", "local", "managed_array", "mapped", "mapped_array", "mapped_array_like",
+    "pinned", "pinned_array", "pinned_array_like", "popc", "random", "reduce", "replace_numba",
+    "select_device", "selp", "shared", "stream", "synchronize", "syncthreads", "syncthreads_and",
     "syncthreads_count", "syncthreads_or", "threadIdx", "threadfence", "threadfence_block",
     "threadfence_system", "to_device",
 ]  # fmt: skip
