@@ -200,7 +200,7 @@ def test_a_ticket_lock_in_shared_memory():
 
 
 def test_a_deadlock_raises_and_changes_nothing():
-    @cuda.jit(max_iterations=11)
+    @cuda.jit
     def kernel(lock, total):
         while cuda.atomic.compare_and_swap(lock, 0, 1):
             pass
@@ -209,9 +209,24 @@ def test_a_deadlock_raises_and_changes_nothing():
             cuda.atomic.exch(lock, 0, 0)
 
     lock, total = cuda.to_device(np.zeros(1, np.int32)), np.zeros(1, np.int32)
-    with pytest.raises(gk.LoopLimitError) as caught:
+    with pytest.raises(gk.LoopLimitError, match="deadlock") as caught:
         kernel[BLOCKS, THREADS](lock, total)
     assert (caught.value.thread, lock[0], total[0]) == ((3, 0, 0), 0, 0)
+
+
+def test_a_spin_that_counts_its_tries_is_no_deadlock():
+    @cuda.jit
+    def kernel(lock, polls, out):
+        tries = 0
+        while cuda.atomic.cas(lock, 0, 0, 1) and tries < 19:
+            tries += 1
+        while cuda.atomic.cas(lock, 0, 0, 1) and polls[0] < 23:
+            polls[0] += 1
+        out[0] = tries
+
+    polls, out = np.zeros((2, 1), np.int32)
+    kernel[1, 1](np.ones(1, np.int32), polls, out)
+    assert (out[0], polls[0]) == (19, 23)
 
 
 def test_a_fence_keeps_a_loops_stores_in_order():

@@ -36,7 +36,7 @@ class _Spin(NamedTuple):
 def with_critical_sections(body: ir.Body) -> ir.Body:
     for place, statement in enumerate(body):
         for spin in _spins(statement):
-            locks, rest = _polled(spin.loop), body[place + 1 :]
+            locks, rest = polled(spin.loop), body[place + 1 :]
             reachable = takewhile(lambda s: not _has_barrier(s), rest)
             if end := max((n for n, s in enumerate(reachable, 1) if _stores_to(s, locks)), default=0):
                 done = ir.Label("released")
@@ -44,12 +44,12 @@ def with_critical_sections(body: ir.Body) -> ir.Body:
                 loop = ir.Loop((ir.Block(spin.retry, (*section, ir.Exit(done))),), spin.loop.span)
                 before = with_critical_sections((*body[:place], *spin.prelude))
                 return (*before, ir.Block(done, (loop,)), *with_critical_sections(rest[end:]))
-    return tuple(walk.map_children(s, with_critical_sections) if _polled(s) else s for s in body)
+    return tuple(walk.map_children(s, with_critical_sections) if polled(s) else s for s in body)
 
 
 def _spins(statement: ir.Statement) -> Iterator[_Spin]:
     """The loops that poll an array, also inside blocks, such as that of an inlined device function."""
-    if not _polled(statement) or _has_barrier(statement):
+    if not polled(statement) or _has_barrier(statement):
         return
     if isinstance(statement, ir.Loop):
         retry = ir.Label("retry")
@@ -63,7 +63,7 @@ def _spins(statement: ir.Statement) -> Iterator[_Spin]:
                     yield spin._replace(prelude=prelude, attempt=(attempt,))
 
 
-def _polled(statement: ir.Statement) -> set[ir.Buffer]:
+def polled(statement: ir.Statement) -> set[ir.Buffer]:
     """The arrays that it tests and sets, or reads with an atomic that adds zero."""
     inside = list(walk.statements((statement,)))
     polls = [
