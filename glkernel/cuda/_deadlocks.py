@@ -12,7 +12,7 @@ from ._tracer import Tracer
 DEADLOCK = (
     "deadlock: this loop waits for a value that no running thread will store. Start each lock free, release "
     "it on every path, take several in one order, and do not hold one across cuda.syncthreads(). "
-    "Take and release it inside the same `if` or loop"
+    "Take and release it in the same iteration of a loop"
 )
 #: Most queues are shorter, and so never pay for a look.
 _FIRST_LOOK = 16

@@ -188,8 +188,9 @@ def test_a_ticket_lock_in_shared_memory():
         state[0] = state[1] = 0
         cuda.syncthreads()
         ticket = cuda.atomic.add(state, 0, 1)
-        while cuda.atomic.add(state, 1, 0) != ticket:
-            pass
+        if ticket > 0:
+            while cuda.atomic.add(state, 1, 0) != ticket:
+                pass
         for k in range(19):
             totals[cuda.blockIdx.x] += k * cuda.grid(1)
         cuda.atomic.add(state, 1, 1)

@@ -15,6 +15,7 @@ and a lock that is missed ends in `LoopLimitError`.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -48,19 +49,33 @@ def with_critical_sections(body: ir.Body) -> ir.Body:
 
 
 def _spins(statement: ir.Statement) -> Iterator[_Spin]:
-    """The loops that poll an array, also inside blocks, such as that of an inlined device function."""
+    """The loops that poll an array, also inside branches and blocks, such as an inlined device function's."""
     if not polled(statement) or _has_barrier(statement):
         return
     if isinstance(statement, ir.Loop):
         retry = ir.Label("retry")
         yield _Spin((), (*statement.body, ir.Exit(retry)), retry, statement)
     elif isinstance(statement, ir.Block):
-        for place, inner in enumerate(statement.body):
-            for spin in _spins(inner):
-                prelude = (*statement.body[:place], *spin.prelude)
-                if statement.label not in escapes(prelude):
-                    attempt = ir.Block(statement.label, (*spin.attempt, *statement.body[place + 1 :]))
-                    yield spin._replace(prelude=prelude, attempt=(attempt,))
+        for spin in _spins_among(statement.body):
+            if statement.label not in escapes(spin.prelude):
+                yield spin._replace(attempt=(ir.Block(statement.label, spin.attempt),))
+    elif isinstance(statement, ir.If):
+        then, otherwise = statement.then, statement.otherwise
+        for op, side, other in (("copy", then, otherwise), ("not", otherwise, then)):
+            for spin in _spins_among(side):
+                taken = ir.Var("taken", ir.BOOL)
+                choice = ir.Assign(taken, op, (statement.condition,), spin.loop.span)
+                prelude = choice, replace(statement, condition=taken, then=spin.prelude, otherwise=())
+                attempt = replace(statement, condition=taken, then=spin.attempt, otherwise=other)
+                yield spin._replace(prelude=prelude, attempt=(attempt,))
+
+
+def _spins_among(body: ir.Body) -> Iterator[_Spin]:
+    for place, statement in enumerate(body):
+        for spin in _spins(statement):
+            yield spin._replace(
+                prelude=(*body[:place], *spin.prelude), attempt=(*spin.attempt, *body[place + 1 :])
+            )
 
 
 def polled(statement: ir.Statement) -> set[ir.Buffer]:
