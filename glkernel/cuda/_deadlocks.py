@@ -18,7 +18,7 @@ DEADLOCK = (
 _FIRST_LOOK = 16
 
 
-class Watch:
+class DeadlockDetector:
     """Compares the states after two successive rounds, each time that the number of rounds has doubled."""
 
     def __init__(self, tracer: Tracer, loop: AnyLoop) -> None:

@@ -19,7 +19,7 @@ from glkernel._compiler.passes.builder import width
 from glkernel._ir import walk
 
 from . import _fitting
-from ._deadlocks import DEADLOCK, Watch
+from ._deadlocks import DEADLOCK, DeadlockDetector
 from ._grid import extent
 from ._lockstep import Join, JoinPoint, LoopRange, State, elements
 from ._loop_analysis import LoopAnalysis
@@ -287,7 +287,7 @@ class LoopTracer(Tracer):
             limit = min(limit, self.most_rounds * max(length // 4, 1))
         end = limit if total is None else min(total, limit)
         began = graph.axis(2, "loop").serial
-        watch = Watch(self, loop) if total is None and polled(loop) else None
+        detector = DeadlockDetector(self, loop) if total is None and polled(loop) else None
         with Join(self, entry, loop) as join:
             running: State | None = state
             for rounds in count():
@@ -316,7 +316,7 @@ class LoopTracer(Tracer):
                     if running and (unsure or (rounds >= 64 and rounds & (rounds - 1) == 0)):
                         active = running.mask.active
                         running = running if active is graph.true or self.passes.read(active).any() else None
-                    if running and watch and watch.is_stuck(running, rounds):
+                    if running and detector and detector.is_stuck(running, rounds):
                         self.require(running.mask, graph.false, "loop", DEADLOCK, loop.span)
                         self.passes.spill([])
         return join.state
