@@ -45,8 +45,8 @@ class fp16:
     hfma = _half("hfma", fused.fma, 3)
     hneg = _half("hneg", np.negative)
     habs = _half("habs", np.abs)
-    hmax = _half("hmax", lambda a, b: a if a > b else b, 2)
-    hmin = _half("hmin", lambda a, b: a if a < b else b, 2)
+    hmax = _half("hmax", np.fmax, 2)
+    hmin = _half("hmin", np.fmin, 2)
 
     heq = _half("heq", np.equal, 2, "b1")
     hne = _half("hne", lambda a, b: a < b or a > b, 2, "b1")

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numba
 import numpy as np
 import pytest
-from numba.cuda.descriptor import cuda_target
 from numba.cuda.libdevicefuncs import functions as numbas_libdevice
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -63,9 +62,8 @@ def test_bits_are_counted_at_their_own_width(either_device, dtype):
 
 
 @pytest.mark.parametrize("name", ["popc", "clz", "ffs", "brev", "cbrt", "fma"])
-def test_signatures_are_chosen_as_in_numba(name):
-    context, ours = cuda_target.typing_context, getattr(cuda, name)
-    context.refresh()
+def test_signatures_are_chosen_as_in_numba(context, name):
+    ours = getattr(cuda, name)
     theirs, arity = context.resolve_getattr(numba.types.Module(numba.cuda), name), 3 if name == "fma" else 1
     for dtype, type in EXACT_TYPES.items():
         if type.kind in "iu" or (name in ("cbrt", "fma") and dtype in ("float32", "float64")):
@@ -134,7 +132,7 @@ def test_bits_that_a_float32_would_lose_raise():
 
 def test_half_precision():
     a, b = np.random.default_rng(2).uniform(0.1, 4, (2, COUNT)).astype(np.float16)
-    a[:2], b[0] = (1, np.nan), 1
+    a[:2], b[0], b[2] = (1, np.nan), 1, np.nan
     x, y = a.astype(float), b.astype(float)
     expected = {
         "hadd": x + y, "hsub": x - y, "hmul": x * y, "hdiv": x / y,

@@ -13,7 +13,6 @@ import numba
 import numpy as np
 import pytest
 from numba.core.errors import TypingError
-from numba.cuda.descriptor import cuda_target
 from numba.np.numpy_support import as_dtype
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -51,14 +50,6 @@ class Observer(FullDialect):
         if obj is not id:
             return super().call(t, obj, args, kwargs)
         return self.seen.append(numba_type(t.kind(args[0])).dtype)
-
-
-@pytest.fixture(scope="module")
-def context():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(np, "row_stack", np.vstack, raising=False)  # for numba-cuda on numpy 2.5
-        cuda_target.target_context.refresh()
-    return cuda_target.typing_context
 
 
 def assert_types(expected):
