@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from glkernel import _ir as ir
@@ -64,4 +63,4 @@ def _copier(dtype: ir.DType, old: planes.Split, new: planes.Split) -> Launcher:
     value = ir.Var("element", ir.ELEMENTS[dtype].exact)
     body = (ir.Load(value, source, (ir.ThreadIndex(0), ir.ThreadIndex(1)), span),)
     kernel = ir.Kernel("planes", 2, (source,), (), body, (ir.Result(dtype, (value,)),), span)
-    return Launcher(replace(planes.rewrite(kernel, [old], [new]), returns_tuple=len(new) > 1))
+    return Launcher(planes.rewrite(kernel, [old], [new]))

@@ -52,7 +52,7 @@ def split_for(device: Device, shape: tuple[int, ...], dtype: ir.DType, quickest:
 def result_splits(device: Device, kernel: ir.Kernel, shape: tuple[int, ...]) -> tuple[Split, ...]:
     """Those of a launch's results, or none if each is whole."""
     splits = tuple(
-        split_for(device, (*shape, *[len(r.values)] * r.trailing), r.dtype) if r.dtype in WIDE else (r.dtype,)
+        split_for(device, (*shape, *r.shape), r.dtype) if r.dtype in WIDE else (r.dtype,)
         for r in kernel.results
     )
     return splits if any(len(split) > 1 for split in splits) else ()
@@ -101,7 +101,8 @@ def rewrite(kernel: ir.Kernel, buffers: Sequence[Split], results: Sequence[Split
     out.add(*loading(kernel.body))
     made = [plane for pair in zip(kernel.results, results, strict=True) for plane in _divide(out, *pair)]
     taken = tuple(plane for group in planes.values() for plane in group)
-    return replace(kernel, buffers=taken, body=out.body, results=tuple(made))
+    is_several = kernel.returns_tuple or len(made) > 1
+    return replace(kernel, buffers=taken, body=out.body, results=tuple(made), returns_tuple=is_several)
 
 
 def _join(out: Builder, target: ir.Var, pieces: Sequence[ir.Value]) -> None:

@@ -145,3 +145,13 @@ def test_a_wide_result_fits_wherever_it_would_in_32_bits(profile, columns):
             widen.launch(a, shape=a.shape)
         with pytest.raises(gk.LimitError, match="largest texture"):
             widen(a, shape=(16, columns))
+
+
+def test_a_lone_wide_matrix_result_fits_too():
+    @gk.kernel
+    def column(a):
+        return np.array([[np.float64(a[thread.x]) * k] for k in (1, 2, 3, 4)])
+
+    a = np.arange(61, dtype=np.float32)
+    with gk.Device("webgl1", max_texture_size=16):
+        assert_same_bytes(column(a), a.astype(np.float64)[:, None, None] * [[1], [2], [3], [4]])
