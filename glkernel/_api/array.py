@@ -325,10 +325,7 @@ def is_lazy(value: object) -> TypeGuard[Array]:
 
 def like(given: Iterable[object], results: tuple[Array, ...]) -> tuple[Array, ...]:
     """New plain arrays, as those of `glkernel.numpy` if one that went into them was."""
-    for array in given:
-        if isinstance(array, Array) and array._is_lazy:
-            return tuple(map(implementation("adopt"), results))
-    return results
+    return tuple(map(implementation("adopt"), results)) if any(map(is_lazy, given)) else results
 
 
 def download_into(out: Any, arrays: Sequence[Array], is_tuple: bool) -> None:

@@ -6,11 +6,9 @@ its conversion has raised one.
 
 from __future__ import annotations
 
-import os
 import sys
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -18,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._common.errors import PrecisionWarning
+from glkernel._common.files import OWN_CODE
 
 _T = TypeVar("_T")
 
 #: A float32 is zero up to the first of these sizes, and infinite from the second.
 VANISHES, OVERFLOWS = 2.0**-150, 2.0**128 - 2.0**103
-_PACKAGE = str(Path(__file__).parents[1]) + os.sep
 _SAMPLE = 1024
 
 
@@ -74,6 +72,6 @@ def warn(message: str) -> None:
     """Give a PrecisionWarning at the innermost line that is not glkernel's."""
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame and frame.f_code.co_filename.startswith(OWN_CODE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PrecisionWarning, stacklevel=level)

@@ -8,18 +8,16 @@ would be a new shader. Those places are evaluated at every iteration.
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Hashable
-from pathlib import Path
 from types import FrameType
 
 from glkernel._common.caches import remember
+from glkernel._common.files import OWN_CODE
 
 from ._fusion import WORTH_KEEPING, evaluate, is_compiled, is_worth_keeping
 from ._nodes import LOAD, MAP, UPDATE, LazyNode
 
-PACKAGE = str(Path(__file__).parents[1]) + os.sep
 #: From the first weight a graph is cut at a known place, and from the second at any.
 _HEAVY, _HEAVIEST = 128, 192
 _MOST_PLACES, _MOST_MISSES = 256, 3
@@ -47,7 +45,7 @@ def bounded(node: LazyNode) -> LazyNode:
 
 def _place() -> Hashable:
     frame: FrameType | None = sys._getframe(3)
-    while frame and frame.f_code.co_filename.startswith(PACKAGE):
+    while frame and frame.f_code.co_filename.startswith(OWN_CODE):
         frame = frame.f_back
     return frame and (frame.f_code.co_filename, frame.f_code.co_firstlineno, frame.f_lasti)
 

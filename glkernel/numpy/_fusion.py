@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -92,11 +93,8 @@ def _evaluate_part(root: LazyNode, whole: _Structure) -> bool:
 def _merged(node: LazyNode) -> LazyNode:
     """The node with its first axes as one, since a launch has fewer axes than an array."""
     count = len(node.shape) - MAX_RANK + 1
-    length = 1
-    for extent in node.shape[:count]:
-        length *= extent
     form = GATHER, (_unmerged,), (node,), node.shape[1:count][::-1]
-    return LazyNode(form, (length, *node.shape[count:]), node.dtype, node.device)
+    return LazyNode(form, (math.prod(node.shape[:count]), *node.shape[count:]), node.dtype, node.device)
 
 
 def _unmerged(index: Any, source: Any, *extents: int) -> Any:

@@ -12,9 +12,10 @@ from typing import Any
 from glkernel._api.array import Array, recorder, unwrap
 from glkernel._api.device import current_device
 from glkernel._common.errors import KernelError
+from glkernel._common.files import OWN_CODE
 
 from . import _views as views
-from ._bounds import PACKAGE, bounded
+from ._bounds import bounded
 from ._fusion import evaluate
 from ._nodes import GATHER, LOAD, MAP, SCALAR, UPDATE, VIEW, DType, LazyNode, Shape, load, size_of
 from ._views import IndexMap
@@ -159,7 +160,7 @@ def checked(node: LazyNode) -> LazyNode:
             unwrap(array).settle()
         except KernelError as error:
             kind = next((kind for kind in _CHECKED if isinstance(error, kind)), None)
-            if kind is None or not error.filename.startswith(PACKAGE):
+            if kind is None or not error.filename.startswith(OWN_CODE):
                 raise
             raise kind(str(error).splitlines()[0]) from None
     return node

@@ -6,11 +6,9 @@ import contextlib
 import itertools
 import math
 import operator
-import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any, NoReturn, cast
 
@@ -22,6 +20,7 @@ from glkernel._api.device import Device
 from glkernel._api.methods import implementation
 from glkernel._api.symbols import Symbol, Trace, example_of
 from glkernel._common.errors import CompileError, LimitError
+from glkernel._common.files import OWN_CODE
 from glkernel._ir import INT, DType, Scalar, Type
 from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher, result_shape
@@ -32,7 +31,6 @@ from glkernel._runtime import host
 from .stand_ins import HostArray, Placeholder, StandIn
 
 MAX_COMMANDS = 1_000_000
-_PACKAGE = str(Path(__file__).parents[2]) + os.sep
 
 
 def record(
@@ -154,7 +152,7 @@ class Recorder:
         return _with_symbolic_builtins(function) if self._any_size else function
 
     def refuse(self, action: str, fix: str = "Do that outside the pipeline, or in a kernel.") -> NoReturn:
-        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(_PACKAGE)]
+        frames = [frame for frame in traceback.extract_stack() if not frame.filename.startswith(OWN_CODE)]
         self._refusal = CompileError(
             f"cannot {action} while pipeline {self.name!r} is being recorded: its Python runs once, "
             f'before any value exists.\n  File "{frames[-1].filename}", line {frames[-1].lineno}\n'
@@ -258,7 +256,7 @@ class Recorder:
                 f"pipeline {self.name!r} has more than {MAX_COMMANDS:,} launches, which is the limit. "
                 "Record fewer steps, and call it in a loop."
             )
-        if launcher.kernel.precision == "full" and not launcher.kernel.span.file.startswith(_PACKAGE):
+        if launcher.kernel.precision == "full" and not launcher.kernel.span.file.startswith(OWN_CODE):
             self.names_width = True
         shape = launch_shape([self.length(extent) for extent in shape])
         inputs = tuple(self.array(*pair).number for pair in itertools.zip_longest(arrays, launcher.dtypes))
