@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from glkernel import Array, Kernel, kernel
+from glkernel._api.symbols import example_of
 
 from .elements import FLOAT_EXACT, is_wide
 from .operators import Combine, Operator
-from .views import Shape, blocks_of, element, position, resized, view_shape
+from .views import Shape, blocks_of, element, further_pass, may_exceed, position, resized, view_shape
 
 FAN_IN = 16
 
@@ -35,7 +36,7 @@ def reduce(op: Operator, a: Array, axes: Shape) -> Array:
     add_block, add_interleaved = (
         _adders(op.dtype.name) if is_wide(op.dtype) and a.dtype != op.dtype else _adders()
     )
-    while a.ndim - 1 in axes and a.shape[-1] > _LONG_ROW:
+    while a.ndim - 1 in axes and example_of(a.shape[-1]) > _LONG_ROW:
         rows = a.reshape(view_shape(a.shape, a.ndim - 1, a.ndim))
         length = -(-a.shape[-1] // (FAN_IN * _SIDE_BY_SIDE)) * _SIDE_BY_SIDE
         a = add_interleaved.launch(rows, shape=resized(rows, length)).reshape((*a.shape[:-1], length))
@@ -52,16 +53,27 @@ def reduce_with(first: Kernel, then: Kernel, a: Array, axes: Shape) -> tuple[Arr
     shape, started = a.shape, False
     for start, stop in _adjacent(shape, axes):
         state = tuple(part.reshape(view_shape(shape, start, stop)) for part in state)
-        while not started or state[0].shape[1] > 1:
-            result = (then if started else first).launch(*state, shape=blocks_of(state[0], FAN_IN))
+        if not started:
+            result = first.launch(*state, shape=blocks_of(state[0], FAN_IN))
             state, started = result if isinstance(result, tuple) else (result,), True
-        shape = (*shape[:start], *shape[stop:])
+        state, shape = finish(then, state), (*shape[:start], *shape[stop:])
+    return state
+
+
+def finish(
+    then: Kernel, state: tuple[Array, ...], before: tuple[Array, ...] = (), scalars: tuple[Any, ...] = ()
+) -> tuple[Array, ...]:
+    """Launch `then(*before, *state, *scalars)` on its own results, until each slice has one element."""
+    shortened = 1
+    while may_exceed(state[0].shape[1], 1, shortened):
+        state = further_pass(then, *before, *state, *scalars, shape=blocks_of(state[0], FAN_IN))
+        shortened *= FAN_IN
     return state
 
 
 def _adjacent(shape: Shape, axes: Shape) -> Iterator[tuple[int, int]]:
     """Ranges of adjacent axes to reduce together, last first."""
-    remaining = list(axes)
+    remaining, shape = list(axes), tuple(map(example_of, shape))  # Any ranges are right.
     if not remaining:
         yield 0, 0
     while remaining:

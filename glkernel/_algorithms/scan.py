@@ -8,7 +8,7 @@ from typing import Any
 from glkernel import Array, Kernel, kernel
 
 from .operators import Operator, identity_reader
-from .views import blocks_of, element, position
+from .views import blocks_of, element, further_pass, may_exceed, position
 
 _BLOCK = 8
 
@@ -17,14 +17,18 @@ def scan(op: Operator, view: Array, checked: bool = False) -> Array:
     """The inclusive scan along axis 1. Ints wrap, but with `checked` the device's own raise."""
     block_totals, finish_blocks = _kernels(op, checked)
 
-    def level(view: Array, outermost: bool) -> Array:
-        block_ends = block_totals.launch(view, op.argument, shape=blocks_of(view, _BLOCK))
-        if block_ends.shape[1] > 2:  # nothing reads the last, and the first is its own prefix
-            block_ends = level(block_ends, False)
-        totals: Array = finish_blocks.launch(view, block_ends, op.argument, outermost, shape=view.shape)
-        return totals
+    def scanned_ends(ends: Array, shortened: int) -> Array:
+        if not may_exceed(
+            ends.shape[1], 2, shortened
+        ):  # nothing reads the last, and the first is its own prefix
+            return ends
+        (totals,) = further_pass(block_totals, ends, op.argument, shape=blocks_of(ends, _BLOCK))
+        totals = scanned_ends(totals, shortened * _BLOCK)
+        return further_pass(finish_blocks, ends, totals, op.argument, False, shape=ends.shape)[0]
 
-    return level(view, True)
+    ends = scanned_ends(block_totals.launch(view, op.argument, shape=blocks_of(view, _BLOCK)), _BLOCK)
+    totals: Array = finish_blocks.launch(view, ends, op.argument, True, shape=view.shape)
+    return totals
 
 
 @cache

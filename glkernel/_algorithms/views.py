@@ -10,7 +10,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from glkernel import Array, thread
+from glkernel import Array, Kernel, thread
+from glkernel._api.array import recorder
+from glkernel._api.symbols import Symbol
 
 Shape = tuple[int, ...]
 
@@ -46,7 +48,7 @@ def first_where(holds: Callable[[int], Any], length: int, steps: int) -> int:
 def view_shape(shape: Shape, start: int, stop: int) -> Shape:
     """The view whose axis 1 is axes `start` to `stop - 1` of `shape`, flattened."""
     outer, length, inner = math.prod(shape[:start]), math.prod(shape[start:stop]), math.prod(shape[stop:])
-    return (outer, length) if inner == 1 else (outer, length, inner)
+    return (outer, length) if not isinstance(inner, Symbol) and inner == 1 else (outer, length, inner)
 
 
 def flat(a: Array) -> Array:
@@ -61,3 +63,19 @@ def resized(view: Array, length: int) -> Shape:
 def blocks_of(view: Array, size: int) -> Shape:
     """The launch shape with one thread for every `size` elements of a slice."""
     return resized(view, -(-view.shape[1] // size))
+
+
+def may_exceed(length: int, most: int, shortened: int) -> bool:
+    """Whether another pass is needed for a `length` that earlier ones have `shortened` so many times over.
+
+    An exported pipeline takes any length, so it has the passes of the longest.
+    """
+    return most * shortened < 2**31 if isinstance(length, Symbol) else length > most
+
+
+def further_pass(kernel: Kernel, *arguments: Any, shape: Shape) -> tuple[Array, ...]:
+    """Launch a kernel that only copies its last arrays if they have `shape` already. A module skips that."""
+    made = kernel.launch(*arguments, shape=shape)
+    if isinstance(shape[1], Symbol):
+        recorder.get().make_optional()
+    return made if isinstance(made, tuple) else (made,)

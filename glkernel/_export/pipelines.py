@@ -106,6 +106,7 @@ class ExportedPipeline:
                 "results": [registers[number] for number in command.results],
                 "frees": frees,
                 "reshape": command.reshape,
+                "optional": command.optional,
             }
             order.append(commands.position(described))
             for register in frees:

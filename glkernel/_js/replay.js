@@ -16,6 +16,10 @@ function view(array, shape) {
   return [{ ...array, shape, rowTexels }.retain()];
 }
 
+// A pass of a reduction has nothing to do once its arrays have shrunk to its shape.
+const unchanged = (arrays, shape) =>
+  `${arrays[0].shape}` === `${shape}` && arrays.map((array) => array.retain());
+
 // Returns the results, each with one reference. A fault in any step is thrown at once.
 export function replay(runner, arrays, scalars) {
   const { plan, storage } = runner;
@@ -36,7 +40,9 @@ export function replay(runner, arrays, scalars) {
       // Where the plan has the scalars' types, the runner checks them.
       const numbers = command.scalars.map((slot) => (plan.scalars ? values[slot] : int32(values[slot])));
       const results =
-        (command.reshape && view(inputs[0], shape)) || runner.launch(command.kernel, inputs, numbers, shape);
+        (command.reshape && view(inputs[0], shape)) ||
+        (command.optional && unchanged(inputs.slice(-command.results.length), shape)) ||
+        runner.launch(command.kernel, inputs, numbers, shape);
       command.results.forEach((register, i) => (held[register] = results[i]));
       for (const register of command.frees) {
         held[register].release();

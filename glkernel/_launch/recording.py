@@ -42,6 +42,7 @@ class Command:
     """One launch. `arrays` and `results` are array numbers; `scalars` and `shape` are slots.
 
     A `reshape` is a launch of the copying kernel, which may be skipped where the texels would not move.
+    An `optional` one may be skipped where its last arrays have its shape, as its results are then those.
     """
 
     launcher: Launcher
@@ -50,6 +51,7 @@ class Command:
     shape: tuple[int, ...]
     results: tuple[int, ...]
     reshape: bool = False
+    optional: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,9 @@ def apply(function: Any, dtype: DType, operands: Sequence[LazyNode], cost: int =
     shape, device = operands[0].shape or operands[-1].shape, device_for(operands)
     for one in operands:
         is_number = one.device is None and not one.shape
-        if not is_number and (one.device is not device or one.shape != shape):
+        if not is_number and (
+            one.device is not device or not (one.shape is shape or views.is_same(one.shape, shape))
+        ):
             shape = views.broadcast_shapes(*[operand.shape for operand in operands])
             operands = [x if x.device is None else broadcast(moved(x, device), shape) for x in operands]
             break
@@ -103,7 +105,7 @@ def view(node: LazyNode, index_map: IndexMap) -> LazyNode:
 
 
 def broadcast(node: LazyNode, shape: Shape) -> LazyNode:
-    if node.shape == shape:
+    if views.is_same(node.shape, shape):
         return node
     index_map = views.broadcast(node.shape, shape)
     if index_map is None:

@@ -15,6 +15,7 @@ from glkernel._algorithms.operators import operator
 from glkernel._algorithms.reduce import FAN_IN, reduce
 from glkernel._algorithms.scan import scan
 from glkernel._algorithms.views import view_shape
+from glkernel._api.symbols import Symbol, example_of
 
 from . import _elementwise as ew
 from . import _graph as graph
@@ -70,10 +71,11 @@ def _first_pass(name: str, node: LazyNode, axes: tuple[int, ...]) -> tuple[LazyN
     before, length, after = node.shape[:axis], node.shape[axis], node.shape[axis + 1 :]
     sources = [node, node_of(_identity(name, node.dtype), node.dtype)]
     function: Any
-    if length <= 2 * FAN_IN:
+    is_short = example_of(length) <= 2 * FAN_IN
+    if is_short and not isinstance(length, Symbol):
         function, shape, ints = _whole, (*before, *after), [length]
         axes = tuple(other - (other > axis) for other in axes if other != axis)
-    elif after:
+    elif after or is_short:
         function, shape, ints = _block, (*before, -(-length // FAN_IN), *after), [length]
     else:
         texels = -(-length // (4 * FAN_IN))

@@ -103,6 +103,11 @@ def _is(a: int, b: int) -> bool:
     return a is b or (type(a) is int and type(b) is int and a == b)
 
 
+def is_same(a: Shape, b: Shape) -> bool:
+    """Whether two shapes are sure to be equal. It ties no recording to them."""
+    return a == b if recorder.get() is None else len(a) == len(b) and all(map(_is, a, b))
+
+
 def cut_axes(view: IndexMap, base: Shape) -> tuple[bool, ...]:
     """For each axis of the view, whether it may end before the base does."""
     cut = [False] * len(view.shape)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from glkernel import Array, kernel
 from glkernel._algorithms.elements import as_dtype, full
 from glkernel._algorithms.operators import beats, operator
-from glkernel._algorithms.reduce import FAN_IN, reduce
+from glkernel._algorithms.reduce import FAN_IN, finish, reduce
 from glkernel._algorithms.views import blocks_of, element, position
 
 from ._arguments import operation, refuse_out
@@ -59,9 +59,7 @@ def _extreme_index(array: Array, axis: int | None, keepdims: bool, largest: bool
         return full(shape, 0, np.int32)
     view = along(array, axis)
     winners: Array = _block_winner.launch(view, largest, shape=blocks_of(view, FAN_IN))
-    while winners.shape[1] > 1:
-        winners = _next_winner.launch(view, winners, largest, shape=blocks_of(winners, FAN_IN))
-    return winners.reshape(shape)
+    return finish(_next_winner, (winners,), (view,), (largest,))[0].reshape(shape)
 
 
 @operation

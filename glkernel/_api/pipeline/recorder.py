@@ -8,6 +8,7 @@ import math
 import operator
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, NoReturn, cast
@@ -266,6 +267,10 @@ class Recorder:
         slots = tuple(map(self._trace.slot, scalars)), tuple(map(self._trace.slot, shape))
         self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
         return results
+
+    def make_optional(self) -> None:
+        """Say that the last launch is an optional `Command`."""
+        self._commands[-1] = replace(self._commands[-1], optional=True)
 
     def _keep_type(self, value: Any, scalar: Scalar) -> None:
         """A Python int is an int64 or a uint64 by its value, so another value may need another kernel."""
