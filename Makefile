@@ -64,7 +64,7 @@ egl:
 history: development
 	@[ "$$(git rev-parse --is-shallow-repository)" != true ] || git fetch --quiet --unshallow
 
-development: .venv/.dev .venv/pytest6/.installed node_modules/.installed | egl
+development: .venv/.dev .venv/pytest6/.installed .venv/pyodide/.installed node_modules/.installed | egl
 	@.ci/system-packages browser
 
 $(BIN)/pip:
@@ -82,6 +82,12 @@ $(BIN)/pip:
 # The oldest pytest that the plugin supports.
 .venv/pytest6/.installed: | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-warn-conflicts --upgrade --target $(@D) 'pytest==6.2.5'
+	@touch $@
+
+# Wheels for the Pyodide in package.json.
+.venv/pyodide/.installed: | $(BIN)/pip
+	$(BIN)/pip download --quiet --disable-pip-version-check --no-deps --only-binary=:all: --python-version 3.14 \
+		--platform pyemscripten_2026_0_wasm32 --dest $(@D) numpy micropip
 	@touch $@
 
 node_modules/.installed: package.json

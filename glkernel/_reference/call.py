@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
+from glkernel._common.clocks import thread_time
 from glkernel._ir import messages, walk
 from glkernel._ir.semantics import NUMPY_TYPE
 
@@ -81,10 +81,10 @@ class Deadline:
         self.restart(seconds)
 
     def restart(self, seconds: float) -> None:
-        self._end = time.thread_time() + seconds
+        self._end = thread_time() + seconds
 
     def check(self) -> None:
-        if time.thread_time() > self._end:
+        if thread_time() > self._end:
             raise OutOfTime
 
 

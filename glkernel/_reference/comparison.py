@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
+from glkernel._common.clocks import thread_time
 from glkernel._common.errors import KernelError, MismatchError
 from glkernel._ir.types import EXACT_TYPES
 
@@ -128,14 +128,14 @@ class _Comparison:
 
     def __init__(self, call: Call) -> None:
         self.call = call
-        self.name, began = call.kernel.name, time.thread_time()
+        self.name, began = call.kernel.name, thread_time()
         try:
             self.outputs = Interpreter(call).launch()
         except KernelError as error:
             raise MismatchError(
                 f"{self.name}: the device gave a result, but the reference fails: {error}"
             ) from error
-        self.seconds = time.thread_time() - began
+        self.seconds = thread_time() - began
         self.expected = [self.table(n, output) for n, output in enumerate(self.outputs)]
 
     def table(self, number: int, output: NDArray[Any]) -> NDArray[Any]:
@@ -192,11 +192,11 @@ class _Comparison:
 
     def with_cpython(self, runner: ThreadRunner, rtol: float | None, atol: float | None) -> None:
         tolerance = _Tolerance(rtol or 0.0, atol or 0.0)
-        deadline = time.thread_time() + _SAMPLE_SECONDS
+        deadline = thread_time() + _SAMPLE_SECONDS
         differences: list[tuple[float, str]] = []
         sampled = 0
         for thread in _sample(self.call.shape):
-            if sampled >= 2 and time.thread_time() > deadline:
+            if sampled >= 2 and thread_time() > deadline:
                 break
             sampled += 1
             attempts = (

@@ -27,9 +27,15 @@ no OpenGL driver is available through EGL ({}). Install one; it needs no GPU and
   Debian, Ubuntu:  apt-get install libegl1 libgl1 libgl1-mesa-dri
   Fedora, RHEL:    dnf install mesa-libEGL mesa-libGL mesa-dri-drivers
   Arch:            pacman -S mesa libglvnd"""
+_IN_PYODIDE = (
+    "Python has no device under Pyodide. Export the kernel with gk.export or gk.Module and run that in "
+    "JavaScript, or call kernel.reference(...), which computes in numpy."
+)
 
 
 def no_driver(reason: object) -> DeviceError:
+    if sys.platform == "emscripten":
+        return DeviceError(_IN_PYODIDE)
     if USES_EGL:
         return DeviceError(_MISSING.format(reason))
     return DeviceError(f"no OpenGL 3.3 context is available ({reason}). Update the graphics driver.")

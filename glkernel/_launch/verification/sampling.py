@@ -6,12 +6,13 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from time import perf_counter, thread_time
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from glkernel import _ir as ir
+from glkernel._common.clocks import thread_time
 from glkernel._common.errors import Error, KernelError, LoopLimitError
 from glkernel._compiler.passes.wide import expand_complex
 from glkernel._ir.semantics import NUMPY_TYPE
