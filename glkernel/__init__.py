@@ -19,9 +19,9 @@ from ._common.version import __version__
 
 __all__ = [
     "Array", "CompileError", "Device", "DeviceError", "DriverError", "Error", "Kernel", "KernelError",
-    "LimitError", "LoopLimitError", "MismatchError", "Pipeline", "PrecisionWarning", "__version__",
-    "adapters", "asarray", "export", "from_source", "kernel", "normal", "pipeline", "random", "sample",
-    "sample3d", "thread",
+    "LimitError", "LoopLimitError", "MismatchError", "Module", "Pipeline", "PrecisionWarning",
+    "__version__", "adapters", "asarray", "export", "from_source", "kernel", "normal", "pipeline", "random",
+    "sample", "sample3d", "thread",
 ]  # fmt: skip
 
 _moved.install()
@@ -33,7 +33,7 @@ if _typing.TYPE_CHECKING:
     from ._api.kernel import Kernel
     from ._api.pipeline import Pipeline, pipeline
     from ._common.intrinsics import normal, random, sample, sample3d, thread
-    from ._export import export
+    from ._export import Module, export
     from ._runtime.contexts import adapters
 else:
     # Loaded on first use, because pytest imports this package, for its plugin, in every project.
@@ -44,7 +44,7 @@ else:
         "._api.kernel": ("Kernel",),
         "._api.pipeline": ("Pipeline", "pipeline"),
         "._common.intrinsics": ("normal", "random", "sample", "sample3d", "thread"),
-        "._export": ("export",),
+        "._export": ("Module", "export"),
         "._runtime.contexts": ("adapters",),
     }
 

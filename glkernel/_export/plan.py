@@ -164,6 +164,7 @@ class _Writer:
 
     def _shader(self, text: str) -> int:
         """Shaders share whole paragraphs, such as the library's functions."""
+        text = re.sub(r"(?m)^ +", "", text)
         return self.shaders.position([self.pieces.position(piece) for piece in re.split(r"(?<=\n\n)", text)])
 
 

@@ -6,6 +6,7 @@ import inspect
 import json
 import math
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._common.files import JS
 from glkernel._common.static import Static
 from glkernel._compiler.frontend import ArrayType, ScalarType
 from glkernel._ir.types import EXACT_TYPES, NARROW
@@ -23,12 +23,12 @@ from glkernel._runtime.host import SINGLE_DTYPES
 from .formulas import number_text
 from .plan import array_json
 
-_COMMON = JS / "types.d.ts"
 _PAINTABLE = ("float16", "float32", "float64", "uint8")
-_RESERVED = frozenset(
+RESERVED_WORDS = frozenset(
     "arguments await case catch const debugger default delete do enum eval export extends false function "
     "implements instanceof interface let new null options package private protected public static super "
-    "switch this throw true typeof var void".split()
+    "switch this throw true typeof var void break class continue else finally for if import in return try "
+    "while with yield".split()
 )
 
 
@@ -89,7 +89,9 @@ class CallSignature:
             "colour": self.colour,
         } | {name: value for name, value in optional.items() if value}
 
-    def declarations(self) -> str:
+    def declarations(self, indent: str) -> str:
+        """The members of its TypeScript type."""
+
         def results(generic: str) -> str:
             types = [f'{generic}<"{result.dtype}">' for result in self.results]
             return f"[{', '.join(types)}]" if self.returns_tuple else types[0]
@@ -104,6 +106,7 @@ class CallSignature:
                 options,
                 results("Result"),
             ),
+            ("run", "The same, but never blocks the page.", options, f"Promise<{results('Result')}>"),
             ("launch", "Runs it and keeps the result on the device.", options, results("Handle")),
         ]
         if self.colour:
@@ -112,12 +115,11 @@ class CallSignature:
             )
             methods.append(("draw", "Runs it and paints the result on the canvas.", optional, "void"))
         lines = [
-            f"{_comment(doc)}\n  {name}({', '.join([*parameters, *last])}): {returned};"
+            f"{_comment(doc)}\n{name}({', '.join([*parameters, *last])}): {returned};"
             for name, doc, last, returned in methods
             for parameters in self._overloads()
         ]
-        body = "\n".join(lines)
-        return f"{_COMMON.read_text('utf-8')}\nexport interface Kernel extends KernelBase {{\n{body}\n}}\n"
+        return textwrap.indent("\n".join(lines), indent)
 
     def _overloads(self) -> list[list[str]]:
         """All the parameters, then the list again without each default at its end."""
@@ -135,14 +137,14 @@ class CallSignature:
 
 def _identifiers(names: Sequence[str]) -> list[str]:
     """No Python name has a dollar sign, so adding one clashes with nothing."""
-    return [name + "$" * (name in _RESERVED) for name in names]
+    return [name + "$" * (name in RESERVED_WORDS) for name in names]
 
 
 def _comment(text: str) -> str:
     lines = re.sub(r"\*/", r"*\\/", text).splitlines()
     if len(lines) == 1:
-        return f"  /** {lines[0]} */"
-    return "\n".join(["  /**", *(f"   * {line}".rstrip() for line in lines), "   */"])
+        return f"/** {lines[0]} */"
+    return "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"])
 
 
 def _holds_image(kind: Any) -> bool:

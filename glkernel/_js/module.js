@@ -101,6 +101,7 @@ function newHandle(session, array) {
     dtype,
     shape: [...shape],
     read: () => ({ data: run(() => runner.read([held()])[0]), shape: [...shape] }),
+    readAsync: async () => handle.read(),
     dispose() {
       dropped?.unregister(handle);
       array?.release();
@@ -127,32 +128,42 @@ function defaultShape({ formula, slots }, arrays, scalars) {
 }
 
 // `pixels`, `replay` and `wide` come from their own files, which a module holds only if it needs them.
-export function instantiate(plan, given, { pixels, replay, wide } = {}) {
+export function instantiate(plan, { pixels, replay, wide }, given) {
   if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
   const session = Object.assign(openSession(plan, given, wide), { pixels, wide });
-  const { gl, runner } = session;
+  const functions = Object.entries(plan.entries).map(([name, entry]) => [
+    name,
+    newFunction(session, { ...entry }, entry.pipeline && replay),
+  ]);
+  const [[name, first]] = functions;
+  const { dispose, gl, canvas, route } = first;
+  return name ? { ...Object.fromEntries(functions), dispose, gl, canvas, route } : first;
+}
+
+function newFunction(session, entry, replay) {
+  const { gl, runner, pixels, wide } = session;
 
   // Runs the kernel or pipeline, and gives its results to `finish`.
   const call = (args, finish, options) =>
     session.run(() => {
-      if (args.length > plan.parameters.length && args[args.length - 1] === undefined) args.pop();
+      if (args.length > entry.parameters.length && args[args.length - 1] === undefined) args.pop();
       const last = args[args.length - 1];
       if (!replay && last?.shape !== undefined && !last.data && !last[HANDLE]) options = args.pop();
-      if (!replay && !options && !plan.default_shape)
+      if (!replay && !options && !entry.default_shape)
         throw new TypeError("the last argument must be { shape }");
       const [arrays, scalars, results] = [[], [], []];
       try {
-        bind(session, plan.parameters, args, arrays, scalars);
-        if (replay) results.push(...replay(runner, arrays, scalars));
+        bind(session, entry.parameters, args, arrays, scalars);
+        if (replay) results.push(...replay(runner, entry, arrays, scalars));
         else {
-          const wanted = options ? options.shape : defaultShape(plan.default_shape, arrays, scalars);
-          const shape = checkShape(wanted, plan.rank, "shape");
-          runner.tables ??= (plan.tables ?? []).map((table) => runner.storage.uploadConstant(table));
-          arrays.push(...runner.tables.map((table) => table.retain()));
-          results.push(...runner.launch(0, arrays, scalars, shape, finish === download));
+          const wanted = options ? options.shape : defaultShape(entry.default_shape, arrays, scalars);
+          const shape = checkShape(wanted, entry.rank, "shape");
+          entry.uploaded ??= (entry.tables ?? []).map((table) => runner.storage.uploadConstant(table));
+          arrays.push(...entry.uploaded.map((table) => table.retain()));
+          results.push(...runner.launch(entry.kernels[0], arrays, scalars, shape, finish === download));
         }
         const finished = finish(results);
-        return plan.returns_tuple ? finished : finished?.[0];
+        return entry.returns_tuple ? finished : finished?.[0];
       } finally {
         [...arrays, ...results].forEach((array) => array.release());
       }
@@ -167,9 +178,10 @@ export function instantiate(plan, given, { pixels, replay, wide } = {}) {
     session.context.verify();
   };
   return Object.assign((...args) => call(args, download), {
+    run: async (...args) => call(args, download),
     launch: (...args) => call(args, keep),
     draw(...args) {
-      if (!plan.colour)
+      if (!entry.colour)
         throw new TypeError(
           "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as floats or uint8",
         );

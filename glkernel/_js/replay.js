@@ -21,15 +21,15 @@ const unchanged = (arrays, shape) =>
   `${arrays[0].shape}` === `${shape}` && arrays.map((array) => array.retain());
 
 // Returns the results, each with one reference. A fault in any step is thrown at once.
-export function replay(runner, arrays, scalars) {
+export function replay(runner, entry, arrays, scalars) {
   const { plan, storage } = runner;
-  const { pipeline } = plan;
+  const { pipeline } = entry;
   const sizes = arrays.flatMap((array) => array.shape.map(BigInt));
   const values = evaluate(pipeline.formula, [...sizes, ...scalars], runner.operations);
   runner.throwIfFailed(arrays);
   runner.fault = null;
-  runner.constants ??= pipeline.constants.map((constant) => storage.uploadConstant(constant));
-  const held = [...arrays, ...runner.constants].map((array) => array.retain());
+  entry.uploaded ??= pipeline.constants.map((constant) => storage.uploadConstant(constant));
+  const held = [...arrays, ...entry.uploaded].map((array) => array.retain());
   try {
     for (const index of pipeline.order) {
       const command = pipeline.commands[index];
@@ -42,7 +42,7 @@ export function replay(runner, arrays, scalars) {
       const results =
         (command.reshape && view(inputs[0], shape)) ||
         (command.optional && unchanged(inputs.slice(-command.results.length), shape)) ||
-        runner.launch(command.kernel, inputs, numbers, shape);
+        runner.launch(entry.kernels[command.kernel], inputs, numbers, shape);
       command.results.forEach((register, i) => (held[register] = results[i]));
       for (const register of command.frees) {
         held[register].release();

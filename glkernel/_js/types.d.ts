@@ -36,6 +36,8 @@ export interface Handle<T extends DType> {
   readonly shape: readonly number[];
   /** Throws if a thread failed in any launch that led to this array. */
   read(): Result<T>;
+  /** The same, but never blocks the page. */
+  readAsync(): Promise<Result<T>>;
   /** Frees it now, without waiting for the garbage collector. */
   dispose(): void;
 }
@@ -70,7 +72,9 @@ export interface KernelBase {
   dispose(): void;
 }
 
-/** Opens the kernel on a context to share, on a canvas, or on a new canvas. */
-export default function create(
-  target?: WebGLRenderingContext | WebGL2RenderingContext | HTMLCanvasElement | OffscreenCanvas,
-): Kernel;
+export type Target = WebGLRenderingContext | WebGL2RenderingContext | HTMLCanvasElement | OffscreenCanvas;
+
+export interface Options {
+  /** Gets each fault that no call or read has thrown. */
+  onerror?: (error: Error) => void;
+}

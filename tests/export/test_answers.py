@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 from support.altered_devices import DEVICES
 
 import glkernel as gk
-from glkernel import _export, thread
+from glkernel import thread
+from glkernel._export import module as exporter
 
 PROGRAMS = int(os.environ.get("FUZZ_EXPORTS", 3))
 VECTOR = np.zeros(3, np.float32)
@@ -160,8 +161,8 @@ def test_the_examples_values_are_not_published(tmp_path, monkeypatch):
     def shifted(a, by):
         return a[thread.x] + by
 
-    build_plan, plans = _export.build_plan, []
-    monkeypatch.setattr(_export, "build_plan", lambda *args: plans.append(build_plan(*args)) or plans[-1])
+    build_plan, plans = exporter.build_plan, []
+    monkeypatch.setattr(exporter, "build_plan", lambda *args: plans.append(build_plan(*args)) or plans[-1])
     gk.export(shifted, tmp_path / "blank.js", VECTOR, 0.0, shape=3)
     gk.export(shifted, tmp_path / "private.js", VALUES[:3], 271828.0, shape=3)
     assert plans[0]["tests"] == plans[1]["tests"]
@@ -334,7 +335,7 @@ def test_ints_beyond_float_integers_are_no_alarm_and_are_tested_where_they_fit(v
 @pytest.mark.filterwarnings("ignore:the module")
 def test_no_variant_of_a_random_program_raises_an_alarm(page, monkeypatch):
     """`create` would hide a false alarm by taking another variant or route, so here it has no other."""
-    build_plan, answers = _export.build_plan, []
+    build_plan, answers = exporter.build_plan, []
 
     def strict_plan(*args):
         plan = build_plan(*args)
@@ -345,7 +346,7 @@ def test_no_variant_of_a_random_program_raises_an_alarm(page, monkeypatch):
         answers.extend(answer for test in plan["tests"] for answer in test["answers"])
         return plan | {"tiers": [tier], "tests": [test | {"required": True} for test in plan["tests"]]}
 
-    monkeypatch.setattr(_export, "build_plan", strict_plan)
+    monkeypatch.setattr(exporter, "build_plan", strict_plan)
     for seed in range(PROGRAMS):
         case = generate(seed)
         print(seed, case)
