@@ -42,6 +42,7 @@ def assemble(kernel: ir.Kernel, plan: DrawPlan, fragments: Sequence[FragmentOutp
             slot(work),
             slot(iterations),
             tuple(map(slot, draw.job.rect or ())),
+            outputs.has_checks,
         )
 
     def describe(buffer: ir.Buffer) -> Surface:

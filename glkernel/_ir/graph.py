@@ -68,11 +68,12 @@ class LoopRegion:
 
 @dataclass(frozen=True)
 class FragmentOutputs:
-    """A colour for each target, unless `discard` holds."""
+    """A colour for each target, unless `discard` holds. The flags are those of `Pass`."""
 
     colours: tuple[Node, ...]
     discard: Node
     can_fail: bool
+    has_checks: bool = False
 
 
 def _opposed(a: Node, b: Node) -> bool:

@@ -89,7 +89,8 @@ class _Fragment:
         if self._diagnose:
             return FragmentOutputs((self._report(outcome, cut_short, colours),), padding, False)
         failed = g("or", outcome.failed, cut_short)
-        return FragmentOutputs(colours, g("or", padding, failed), failed is not g.false)
+        discard = g("or", padding, failed)
+        return FragmentOutputs(colours, discard, failed is not g.false, outcome.failed is not g.false)
 
     def _locate(self) -> tuple[Node, list[Node], Node]:
         """Whether the pixel is past the last texel; its row's index; and its position in that row."""

@@ -121,6 +121,8 @@ class Pass:
     iterations: Slot
     #: If given, it covers only this left, top, width and height. No exported module has one.
     rect: tuple[Slot, ...] = ()
+    #: Without this, a draw that `can_fail` does so only where the driver cuts its loops short.
+    has_checks: bool = True
 
 
 @dataclass(frozen=True)
