@@ -185,12 +185,14 @@ class Barrier:
     """Wait for the block. With a `vote`, `target` gets how many of its live threads voted true.
 
     A fence waits for nobody: it only keeps the thread's own loads and stores in order.
+    `args` are for the subclasses in `glkernel.cuda`, such as a warp's shuffle.
     """
 
     span: Span
     vote: Value | None = None
     target: Var | None = None
     is_fence: bool = False
+    args: tuple[Value, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, slots=True)

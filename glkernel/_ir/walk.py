@@ -48,8 +48,8 @@ def operands(statement: ir.Statement) -> tuple[ir.Value, ...]:
             return (statement.condition,)
         case ir.For():
             return statement.start, statement.stop, statement.step
-        case ir.Barrier() if statement.vote is not None:
-            return (statement.vote,)
+        case ir.Barrier():
+            return statement.args if statement.vote is None else (statement.vote,)
     return ()
 
 

@@ -3,7 +3,7 @@
 Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="single")`.
 """
 
-from . import cudadrv, libdevice, random
+from . import cg, cudadrv, libdevice, random
 from ._arrays import device_array, device_array_like, to_device
 from ._devices import (
     close,
@@ -32,23 +32,38 @@ from ._host_arrays import (
 )
 from ._intrinsics import brev, cbrt, clz, ffs, fma, fp16, popc, selp
 from ._names import (
+    activemask,
+    all_sync,
+    any_sync,
     atomic,
+    ballot_sync,
     blockDim,
     blockIdx,
     const,
+    eq_sync,
     grid,
     gridDim,
     gridsize,
+    laneid,
+    lanemask_lt,
     local,
+    match_all_sync,
+    match_any_sync,
     shared,
+    shfl_down_sync,
+    shfl_sync,
+    shfl_up_sync,
+    shfl_xor_sync,
     syncthreads,
     syncthreads_and,
     syncthreads_count,
     syncthreads_or,
+    syncwarp,
     threadfence,
     threadfence_block,
     threadfence_system,
     threadIdx,
+    warpsize,
 )
 from ._reduction import Reduce
 from ._replacement import replace_numba
@@ -57,13 +72,15 @@ from .cudadrv import devicearray
 reduce = Reduce
 
 __all__ = [
-    "CudaSupportError", "Reduce", "as_cuda_array", "atomic", "blockDim", "blockIdx", "brev", "cbrt", "close",
-    "clz", "const", "cudadrv", "current_context", "default_stream", "defer_cleanup", "detect", "device_array",
-    "device_array_like", "devicearray", "event", "event_elapsed_time", "ffs", "fma", "fp16",
-    "get_current_device", "gpus", "grid", "gridDim", "gridsize", "is_available", "is_cuda_array", "jit",
+    "CudaSupportError", "Reduce", "activemask", "all_sync", "any_sync", "as_cuda_array", "atomic",
+    "ballot_sync", "blockDim", "blockIdx", "brev", "cbrt", "cg", "close", "clz", "const", "cudadrv",
+    "current_context", "default_stream", "defer_cleanup", "detect", "device_array", "device_array_like",
+    "devicearray", "eq_sync", "event", "event_elapsed_time", "ffs", "fma", "fp16", "get_current_device",
+    "gpus", "grid", "gridDim", "gridsize", "is_available", "is_cuda_array", "jit", "laneid", "lanemask_lt",
     "libdevice", "list_devices", "local", "managed_array", "mapped", "mapped_array", "mapped_array_like",
-    "pinned", "pinned_array", "pinned_array_like", "popc", "random", "reduce", "replace_numba",
-    "select_device", "selp", "shared", "stream", "synchronize", "syncthreads", "syncthreads_and",
-    "syncthreads_count", "syncthreads_or", "threadIdx", "threadfence", "threadfence_block",
-    "threadfence_system", "to_device",
+    "match_all_sync", "match_any_sync", "pinned", "pinned_array", "pinned_array_like", "popc", "random",
+    "reduce", "replace_numba", "select_device", "selp", "shared", "shfl_down_sync", "shfl_sync",
+    "shfl_up_sync", "shfl_xor_sync", "stream", "synchronize", "syncthreads", "syncthreads_and",
+    "syncthreads_count", "syncthreads_or", "syncwarp", "threadIdx", "threadfence", "threadfence_block",
+    "threadfence_system", "to_device", "warpsize",
 ]  # fmt: skip

@@ -34,6 +34,7 @@ from ._dialects.overloads import best_signature
 from ._errors import LaunchLimitError, LaunchValueError
 from ._generators import DeviceStates
 from ._grid import MOST_THREADS, Dim3
+from ._overloads import Overloads
 from ._program import CudaProgram
 from ._replacement import as_numba_raises
 from ._storage import own_dtype
@@ -95,6 +96,8 @@ class Dispatcher(Jitted):
         self._precision = precision
         self._parameters = Parameters(function)
         self._runners: dict[object, Runner] = {}
+        self._compiled: dict[Signature, None] = {}
+        self.specialized = False
         for signature in signatures:
             if len(signature.parameters) != len(self._parameters.labels):
                 raise TypeError(
@@ -136,6 +139,28 @@ class Dispatcher(Jitted):
         threads = tpb or next(size for size in range(256, 0, -1) if ntasks % size == 0)
         return self[-(-ntasks // threads), threads, stream, sharedmem]
 
+    @property
+    def overloads(self) -> Overloads:
+        """The kernel for each signature that it was given, or else for those it was launched with."""
+        return Overloads(self._signatures or self._compiled)
+
+    @property
+    def signatures(self) -> list[Signature]:
+        """The keys of `overloads`."""
+        return [*self.overloads]
+
+    def specialize(self, *args: Any) -> Dispatcher:
+        """The kernel with the signature that these arguments have, compiled now."""
+        values = self._parameters.match(args, {})
+        options = self._device, self._race_check, self._limit, self._precision
+        kernel = Dispatcher(self.py_func, [_signature_of(values)], *options)
+        kernel.specialized = True
+        try:
+            kernel._runner(kernel._arguments(values))
+        except CompileError as error:
+            raise as_numba_raises(error).with_traceback(None) from None
+        return kernel
+
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         if self._device:
             raise TypeError(f"{self.__name__} is a device function, which only a kernel can call")
@@ -144,18 +169,21 @@ class Dispatcher(Jitted):
     def _launch(self, settings: Settings, /, *args: Any, **kwargs: Any) -> None:
         if (recording := recorder.get()) is not None:
             recording.refuse("launch a CUDA kernel")
-        values = self._parameters.match(args, kwargs)
-        if signature := self._signature(values):
-            convert = _as_declared if self._precision == "full" else _as_declared_in_32_bits
-            values = tuple(map(convert, values, signature.parameters))
-        arguments = _Arguments(self._parameters, values, self._precision)
-        arguments.check_scalars(self._parameters)
+        arguments = self._arguments(self._parameters.match(args, kwargs))
         try:
             runner = self._runner(arguments)
             device, arrays = _placed(runner.program, arguments.arrays)
             runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
             raise as_numba_raises(error).with_traceback(None) from None
+
+    def _arguments(self, values: tuple[Any, ...]) -> Arguments:
+        if signature := self._signature(values):
+            convert = _as_declared if self._precision == "full" else _as_declared_in_32_bits
+            values = tuple(map(convert, values, signature.parameters))
+        arguments = _Arguments(self._parameters, values, self._precision)
+        arguments.check_scalars(self._parameters)
+        return arguments
 
     def _signature(self, values: tuple[Any, ...]) -> Signature | None:
         if len(self._signatures) < 2:
@@ -186,6 +214,7 @@ class Dispatcher(Jitted):
             itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
             runner = Runner(program, itemsize, dialect.declared)
             remember(self._runners, key, runner, _MOST_SIGNATURES)
+            self._compiled[_signature_of(arguments.nested(arguments.arrays, arguments.scalars))] = None
         return runner
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -228,6 +257,15 @@ def _type_of(value: Any) -> ir.Type | np.dtype[Any] | None:
     if isinstance(value, int | float | complex | np.generic):
         return EXACT_TYPES.get(np.asarray(value).dtype.name)
     return value.dtype if isinstance(value, np.ndarray | DeviceNDArray | Array) else None
+
+
+def _signature_of(values: tuple[Any, ...]) -> Signature:
+    types = [*map(_type_of, values)]
+    return Signature(
+        None,
+        tuple(np.dtype(t.dtype) if isinstance(t, ir.Type) else None for t in types),
+        tuple(t if isinstance(t, np.dtype) else None for t in types),
+    )
 
 
 def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:

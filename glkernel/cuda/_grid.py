@@ -11,6 +11,7 @@ from ._symbolic.mask import Mask
 Dim3 = tuple[int, int, int]
 #: In one block.
 MOST_THREADS = 1024
+WARP_SIZE = 32
 
 
 def extent(axes: Iterable[GridExpr]) -> int:

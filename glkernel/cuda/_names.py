@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+import numpy as np
+
+from ._grid import WARP_SIZE
+
 
 def _only_in_kernels(name: str) -> NoReturn:
     raise RuntimeError(f"cuda.{name} can be used only inside a @cuda.jit kernel")
@@ -83,6 +87,95 @@ def threadfence_block() -> None:
 def threadfence_system() -> None:
     """Make every thread and the host see this thread's earlier stores before its later ones."""
     _only_in_kernels("threadfence_system")
+
+
+class _LaneId:
+    """The thread's place in its warp, from 0 to 31. A warp is 32 threads of a block, along x first."""
+
+    def __reduce__(self) -> str:
+        return "laneid"
+
+
+laneid: Any = _LaneId()
+warpsize = np.int32(WARP_SIZE)
+
+
+def syncwarp(mask: int = 0xFFFFFFFF) -> None:
+    """Wait until every lane that has a bit in `mask` has come here or returned."""
+    _only_in_kernels("syncwarp")
+
+
+def shfl_sync(mask: int, value: Any, src_lane: int) -> Any:
+    """The `value` of lane `src_lane`. The lanes of `mask` take part."""
+    _only_in_kernels("shfl_sync")
+
+
+def shfl_up_sync(mask: int, value: Any, delta: int) -> Any:
+    """The `value` of lane `laneid - delta`, or the thread's own if that is below 0."""
+    _only_in_kernels("shfl_up_sync")
+
+
+def shfl_down_sync(mask: int, value: Any, delta: int) -> Any:
+    """The `value` of lane `laneid + delta`, or the thread's own if that is above 31."""
+    _only_in_kernels("shfl_down_sync")
+
+
+def shfl_xor_sync(mask: int, value: Any, lane_mask: int) -> Any:
+    """The `value` of lane `laneid ^ lane_mask`."""
+    _only_in_kernels("shfl_xor_sync")
+
+
+def all_sync(mask: int, predicate: Any) -> bool:
+    """Whether `predicate` is true for all the lanes of `mask`."""
+    _only_in_kernels("all_sync")
+
+
+def any_sync(mask: int, predicate: Any) -> bool:
+    """Whether `predicate` is true for any lane of `mask`."""
+    _only_in_kernels("any_sync")
+
+
+def eq_sync(mask: int, predicate: Any) -> bool:
+    """Whether `predicate` is true for all the lanes of `mask`, or for none."""
+    _only_in_kernels("eq_sync")
+
+
+def ballot_sync(mask: int, predicate: Any) -> int:
+    """An int32 with a bit for each lane of `mask` for which `predicate` is true."""
+    _only_in_kernels("ballot_sync")
+
+
+def match_any_sync(mask: int, value: Any) -> int:
+    """An int32 with a bit for each lane of `mask` that has this thread's `value`."""
+    _only_in_kernels("match_any_sync")
+
+
+def match_all_sync(mask: int, value: Any) -> tuple[int, bool]:
+    """The lanes of `mask` and True if they all have one `value`, else 0 and False."""
+    _only_in_kernels("match_all_sync")
+
+
+def activemask() -> int:
+    """A uint32 with a bit for each lane that runs this call together with this one."""
+    _only_in_kernels("activemask")
+
+
+def lanemask_lt() -> int:
+    """A uint32 with a bit for each lane below this one."""
+    _only_in_kernels("lanemask_lt")
+
+
+class GridGroup:
+    """All the threads of a launch."""
+
+    def sync(self) -> None:
+        """Wait until every thread of the grid has come here or returned."""
+        _only_in_kernels("cg.this_grid().sync")
+
+
+def this_grid() -> GridGroup:
+    """The group of all the threads of the launch."""
+    _only_in_kernels("cg.this_grid")
 
 
 class shared:

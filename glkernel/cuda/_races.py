@@ -1,4 +1,4 @@
-"""Finds two threads that use one element, one of them storing to it, with no barrier between them.
+"""Finds two threads that use one element, one of them storing to it, with no barrier or lock between them.
 
 The device works out each access's element, and the host keeps shadow memory of who used each.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,42 +15,51 @@ from numpy.typing import NDArray
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError
 
+from ._grid import WARP_SIZE, extent
+from ._locksets import NO_LOCKS, Locksets
 from ._memory import Memory
 from ._passes import Passes
+from ._program import CudaProgram
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
 
 Statement = ir.Load | ir.Store | ir.Atomic
+Scope = Literal["grid", "block", "warp"]
 
 _VERBS = {ir.Load: "reads", ir.Store: "writes", ir.Atomic: "atomically updates"}
 _NOBODY = -1
 
 
 class _Shadow:
-    """The thread and the site of two accesses to each element, from different groups of threads.
+    """The thread, the site and the locks of two accesses to each element, from different groups of threads.
 
-    A group is `group` consecutive threads: one, or a block. Two entries are enough, since the next access
-    comes from a group that differs from one of them.
+    `groups` has each thread's: itself, its warp or its block. Two entries are enough, since the next access
+    comes from a group that differs from one of them. A barrier of the `scope` above the groups orders them.
     """
 
-    def __init__(self, size: int, group: int) -> None:
-        self.group, self.entries = group, np.full((2, size, 2), _NOBODY, np.int32)
+    def __init__(self, size: int, scope: Scope, groups: NDArray[Any], locks: Locksets) -> None:
+        self.scope, self.groups, self.locks = scope, groups, locks
+        self.entries = np.full((2, size, 3), _NOBODY, np.int32)
 
     def _differ(self, ours: NDArray[Any], theirs: NDArray[Any]) -> Any:
-        return (theirs[:, 0] != _NOBODY) & (theirs[:, 0] // self.group != ours[:, 0] // self.group)
+        return (theirs[:, 0] != _NOBODY) & (self.groups[theirs[:, 0]] != self.groups[ours[:, 0]])
 
     def enter(self, elements: NDArray[Any], entries: NDArray[Any]) -> None:
         first, second = self.entries
-        vacant = first[elements, 0] == _NOBODY
-        first[elements[vacant]] = entries[vacant]
+        earlier = first[elements]
+        # A thread's access with no lock conflicts with more than its earlier one with a lock.
+        weaker = (earlier[:, 0] == entries[:, 0]) & (earlier[:, 2] != NO_LOCKS) & (entries[:, 2] == NO_LOCKS)
+        taken = (earlier[:, 0] == _NOBODY) | weaker
+        first[elements[taken]] = entries[taken]
         others = self._differ(entries, first[elements])
         second[elements[others]] = entries[others]
 
     def conflict(self, elements: NDArray[Any], entries: NDArray[Any]) -> tuple[int, Any, Any] | None:
         """An element that another group has used, with that group's entry and the new one."""
         for earlier in self.entries[:, elements]:
-            for n in np.flatnonzero(self._differ(entries, earlier))[:1]:
-                return int(elements[n]), earlier[n], entries[n]
+            for n in np.flatnonzero(self._differ(entries, earlier)):
+                if not self.locks.order(earlier[n, 2], entries[n, 2]):
+                    return int(elements[n]), earlier[n], entries[n]
         return None
 
 
@@ -60,11 +69,22 @@ class Races:
         self.stored = {memories[buffer] for buffer in stored}
         self.block_size = math.prod(passes.grid.threads)
         self.sites: dict[Statement, int] = {}
-        #: For an array and a kind of access, a shadow of the threads since their last barrier. A global
-        #: array has a shadow of blocks too, which no barrier orders.
+        threads = np.arange(extent(passes.grid.axes))
+        in_block = threads % self.block_size
+        #: What a barrier of each scope orders: blocks, warps or threads, each named by its first thread.
+        self.groups: dict[Scope, NDArray[Any]] = {
+            "grid": threads - in_block,
+            "block": threads - in_block % WARP_SIZE,
+            "warp": threads,
+        }
+        self.locks = Locksets(len(threads))
+        #: For an array and a kind of access, a shadow for each scope, of the accesses since its last barrier.
         self.shadows: dict[tuple[Memory, type], list[_Shadow]] = {}
         self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
         passes.recorder.abandon()
+
+    def note_locks(self, program: CudaProgram) -> None:
+        self.locks.recognise(program, self.memories)
 
     def watches(self, buffer: ir.Buffer) -> bool:
         return self.memories[buffer] in self.stored
@@ -85,10 +105,16 @@ class Races:
         threads = np.flatnonzero(targets < memory.size)
         elements = targets[threads]
         site = self.sites.setdefault(statement, len(self.sites))
-        entries = np.stack([threads, np.full_like(threads, site)], axis=1)
+        entries = np.stack([threads, np.full_like(threads, site), self.locks.held[threads]], axis=1)
+        released = self.locks.access(statement, memory, threads, elements)
+        if kind is ir.Store:  # A plain store may release a lock that others are polling.
+            threads, elements, entries = threads[~released], elements[~released], entries[~released]
         if (memory, kind) not in self.shadows:
-            groups = [self.block_size, 1] if is_global else [1]
-            self.shadows[memory, kind] = [_Shadow(memory.size, group) for group in groups]
+            self.shadows[memory, kind] = [
+                _Shadow(memory.size, scope, groups, self.locks)
+                for scope, groups in self.groups.items()
+                if is_global or scope != "grid"
+            ]
         own = self.shadows[memory, kind]
 
         def compare(shadows: Iterable[_Shadow], chosen: Any = slice(None)) -> None:
@@ -116,26 +142,31 @@ class Races:
         if value is not None:
             compare(own, differing)
 
-    def barrier(self, active: GridExpr) -> None:
-        reached: Any = (
-            self.passes.read(active, self.passes.grid.axes).reshape(-1, self.block_size).any(axis=1)
-        )
-        for *_, shadow in self.shadows.values():
-            shadow.entries[reached[shadow.entries[..., 0] // self.block_size]] = _NOBODY
+    def barrier(self, active: GridExpr, scope: Scope) -> None:
+        """Threads that have returned count as having come, except to a warp's, which names its lanes."""
+        reached = self.passes.read(active, self.passes.grid.axes)
+        if scope != "warp":
+            span = self.block_size if scope == "block" else len(reached)
+            reached = np.repeat(reached.reshape(-1, span).any(axis=1), span)
+        ordered = [*self.groups][[*self.groups].index(scope) :]
+        for shadows in self.shadows.values():
+            for shadow in shadows:
+                if shadow.scope in ordered:
+                    shadow.entries[reached[shadow.entries[..., 0]]] = _NOBODY
 
     def _report(self, buffer: ir.Buffer, element: int, *entries: NDArray[Any]) -> KernelError:
         grid, statements = self.passes.grid, list(self.sites)
         index = np.unravel_index(element, self.memories[buffer].shape)[buffer.space == "shared" :]
-        blocks = [_dim3(number // self.block_size, grid.blocks) for number, _ in entries]
+        blocks = [_dim3(number // self.block_size, grid.blocks) for number, *_ in entries]
         place, apart = f"{buffer.name}[{', '.join(map(str, index)) or '()'}]", blocks[0] != blocks[1]
         lines = [
             f"race on {place}: threads of two blocks use it, and nothing orders blocks. "
-            "Use cuda.atomic, or split the work into two launches"
+            "Use cuda.atomic or cuda.cg.this_grid().sync(), or split the work into two launches"
             if apart
             else f"race on {place} in block {blocks[0]}: "
             "two threads use it with no cuda.syncthreads() between them"
         ]
-        for block, (number, site) in zip(blocks, entries, strict=True):
+        for block, (number, site, _) in zip(blocks, entries, strict=True):
             thread, statement = _dim3(number % self.block_size, grid.threads), statements[site]
             span, verb = statement.span, _VERBS[type(statement)]
             who = f"thread {thread} of block {block}" if apart else f"thread {thread}"

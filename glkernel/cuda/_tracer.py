@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from glkernel import _ir as ir
+from glkernel._common.errors import KernelError
 from glkernel._ir.ops import OPS
 
 from . import _collectives
@@ -14,15 +16,23 @@ from ._exchanges import Queues
 from ._lockstep import Lockstep, State
 from ._memory import Memory
 from ._passes import Passes
+from ._printing import Printout
 from ._program import CudaProgram
 from ._races import Races
+from ._statements import GridBarrier, Print, WarpOp
 from ._symbolic import widths
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
+from ._warps.lanes import Warps
 
 _DIVERGENT = (
-    "only some threads of a block reach this barrier: this thread skips it, but has not returned. "
+    "only some threads of {} reach this barrier: this thread skips it, but has not returned. "
     "Move the barrier out of the branch or loop, so that every thread reaches it"
+)
+_UNNAMED = "this thread's own lane is not in the mask that it gives. Let only the lanes of the mask call it"
+_NEVER_ARRIVES = (
+    "the mask names a lane that skips this call, but has not returned. Move the call out of the branch or "
+    "loop, or take the mask from cuda.ballot_sync() before that"
 )
 
 
@@ -45,8 +55,24 @@ class Tracer(Lockstep):
         self.passes, self.memories, self.races, self.most_rounds = passes, memories, races, most_rounds
         self.axes = list(passes.grid.axes)
         self.checking, self.finished = True, set[Memory]()
+        self.printout = Printout(passes)
+        if races:
+            races.note_locks(program)
+
+    @cached_property
+    def warps(self) -> Warps:
+        return Warps(self.passes)
 
     def run(self) -> None:
+        """What was printed before a fault is shown too. After any other error, it may be traced again."""
+        try:
+            self._run()
+        except KernelError:
+            self.printout.write()
+            raise
+        self.printout.write()
+
+    def _run(self) -> None:
         self.body(State(self.passes.unmasked, {}), self.program.kernel.body)
         stored = dict.fromkeys(self.memories[buffer] for buffer in self.program.kernel.buffers)
         pending = [memory for memory in stored if memory.pending]
@@ -95,6 +121,10 @@ class Tracer(Lockstep):
         s, mask = statement, state.mask
         if isinstance(s, ir.Check):
             self.check(mask, s, self.read(state, s.ok), *(self.read(state, value) for value in s.values))
+        elif isinstance(s, Print):
+            self.printout.add(s, mask, [self.read(state, value) for value in s.args])
+        elif isinstance(s, WarpOp):
+            self.warp_op(state, s)
         elif isinstance(s, ir.Barrier):
             if not s.is_fence:
                 self.barrier(state, s)
@@ -138,26 +168,48 @@ class Tracer(Lockstep):
         """A check that the kernel itself does not have."""
         self.check(mask, ir.Check(ir.Const(True, ir.BOOL), kind, message, (), span), ok, always=True)
 
-    def count_in_block(self, condition: GridExpr) -> GridExpr:
-        grid, unmasked = self.passes.grid, self.passes.unmasked
-        operand = unmasked.op("to_int", condition)
-        return _collectives.reduce(self.passes, "add", operand, grid.block_axes, grid.thread_axes)
+    def _count(self, condition: GridExpr, across: Sequence[GridExpr]) -> GridExpr:
+        """For how many of the threads that differ only along these axes it holds."""
+        rows = [axis for axis in self.passes.grid.axes if axis not in across]
+        return _collectives.reduce(
+            self.passes, "add", self.passes.unmasked.op("to_int", condition), rows, across
+        )
 
-    def barrier(self, state: State, barrier: ir.Barrier) -> None:
-        """Lockstep execution already orders memory, so this only checks for divergence and counts votes."""
-        mask, unmasked = state.mask, self.passes.unmasked
+    def _elsewhere(self, mask: Mask, across: Sequence[GridExpr]) -> GridExpr:
+        """The threads that took another path than their neighbours along these axes, and have work ahead."""
         missing = self.graph.false
         for point in self.join_points:
             shared = set(point.entry.conditions)
-            choices = [condition for condition in mask.conditions if condition not in shared]
-            if any(axis.detail == "thread" for condition in choices for axis in condition.axes):
-                missing = unmasked.op("or", missing, point.waiting)
-        if (absent := unmasked.where(missing)) is not None:
-            nobody_here = absent.op("eq", self.count_in_block(mask.active), 0)
-            self.require(absent, nobody_here, "other", _DIVERGENT, barrier.span)
+            if any(c not in shared and not c.axes.isdisjoint(across) for c in mask.conditions):
+                missing = self.passes.unmasked.op("or", missing, point.waiting)
+        return missing
+
+    def barrier(self, state: State, barrier: ir.Barrier) -> None:
+        """Lockstep execution already orders memory, so this only checks for divergence and counts votes."""
+        mask, unmasked, grid = state.mask, self.passes.unmasked, self.passes.grid
+        is_grids = isinstance(barrier, GridBarrier)
+        across = grid.axes if is_grids else grid.thread_axes
+        if (absent := unmasked.where(self._elsewhere(mask, across))) is not None:
+            nobody_here = absent.op("eq", self._count(mask.active, across), 0)
+            message = _DIVERGENT.format("the grid" if is_grids else "a block")
+            self.require(absent, nobody_here, "other", message, barrier.span)
             self.passes.spill([])
         if barrier.vote is not None and barrier.target is not None:
             vote = unmasked.op("and", mask.active, self.read(state, barrier.vote))
-            state.values[barrier.target] = self.count_in_block(vote)
+            state.values[barrier.target] = self._count(vote, across)
         if self.races:
-            self.races.barrier(mask.active)
+            self.races.barrier(mask.active, "grid" if is_grids else "block")
+
+    def warp_op(self, state: State, s: WarpOp) -> None:
+        mask, warps = state.mask, self.warps
+        low, high, *operands = (self.read(state, value) for value in s.args)
+        named = low, high
+        if s.op not in ("active", "undefined"):
+            self.require(mask, warps.includes(named, warps.lane), "other", _UNNAMED, s.span)
+            if (missing := self._elsewhere(mask, self.passes.grid.thread_axes)) is not self.graph.false:
+                stuck = warps.has_any(warps.common(warps.ballot(missing), named))
+                self.require(mask, mask.negate(stuck), "other", _NEVER_ARRIVES, s.span)
+        if s.target is not None:
+            state.values[s.target] = warps.result(s, mask, named, operands)
+        elif self.races:
+            self.races.barrier(mask.active, "warp")

@@ -164,12 +164,8 @@ def test_the_race_check_names_both_lines(default_device, how):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("a[0] = cuda.shfl_down_sync(-1, a[0], 1)", "shfl_down_sync.*warp intrinsics"),
-        ("a[0] = cuda.laneid", "laneid.*warp intrinsics"),
-        ("cuda.syncwarp()", "syncwarp.*warp intrinsics"),
         ("other[1, 1](a)", "dynamic parallelism"),
         ("other.forall(1)(a)", "dynamic parallelism"),
-        ("cuda.cg.this_grid().sync()", "cooperative groups"),
         ("cuda.synchronize()", "for the host"),
         ("cuda.syncthread()", "did you mean 'syncthreads'"),
         ("a[0] = cuda.threadIdx", "must be a number|threadIdx"),

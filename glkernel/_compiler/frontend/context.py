@@ -84,7 +84,7 @@ class Dialect:
         """Called at the start of each attempt. Translation starts over whenever a type has to widen."""
 
     def lift(self, t: Context, obj: Any) -> Any:
-        """The Python object, or the View, to use in place of a captured one."""
+        """The Python object, or the View or the number, to use in place of a captured one."""
         return obj
 
     def attribute(self, t: Context, obj: Any, name: str) -> Value:
@@ -94,6 +94,10 @@ class Dialect:
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
         """The value of a call to a captured object, or NotImplemented to leave it to the frontend."""
         return NotImplemented
+
+    def output(self, t: Context, call: ast.Call) -> bool:
+        """Translate a call of `print`, or return False to have it skipped."""
+        return False
 
     def operator(self, t: Context, symbol: str, *operands: Value) -> Value:
         """The value of an operator on one or two numbers, or NotImplemented to leave it to the frontend."""

@@ -174,6 +174,8 @@ def elements(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
 
 def call(t: Context, node: ast.Call, discard: bool = False) -> Value:
     function = evaluate(t, node.func)
+    if isinstance(function, Foreign) and function.obj is print and t.dialect.output(t, node):
+        return None
     if isinstance(function, Foreign) and (function.obj is print or function.obj is breakpoint):
         for inner in ast.walk(node):
             if isinstance(inner, ast.NamedExpr):

@@ -96,7 +96,7 @@ def definite(t: Context, value: Value) -> Value:
 def lift(t: Context, obj: Any) -> Value:
     """The value that a captured Python object stands for."""
     obj = t.dialect.lift(t, obj)
-    if obj is None or obj is Ellipsis or isinstance(obj, View):
+    if obj is None or obj is Ellipsis or isinstance(obj, View | ir.Var | ir.Const):
         return obj
     if tables.is_readable(obj):
         return tables.captured(t, obj) if obj.ndim else lift(t, t.captures.watch(lambda: obj[()]))

@@ -6,16 +6,20 @@ intrinsics  functions with numba's signatures, whose bodies are in `bits` and `f
 outputs     ufuncs that are given an output array
 overloads   numba's signatures, and how it chooses among them
 promotion   those as the frontend's rules
+prints      the formats of `print`
 single      the arithmetic of `precision="single"`, with `roundings` and `float16`
+warps       shuffles, votes and matches
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._compiler import frontend
+from glkernel.cuda._warps.undefined import with_undefined_values_checked
 
 from . import full, single
 from .common import CudaDialect
@@ -37,4 +41,5 @@ def translate(
             function, types, 1, max_iterations=limit, precision=precision, dialect=dialect
         )
 
-    return full.translate(attempt) if precision == "full" else single.translate(attempt, dtypes)
+    made, dialect = full.translate(attempt) if precision == "full" else single.translate(attempt, dtypes)
+    return replace(made, kernel=with_undefined_values_checked(made.kernel)), dialect

@@ -23,24 +23,20 @@ from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.values import Foreign, Value, View, describe, is_constant, is_number
 from glkernel.cuda import _names
 from glkernel.cuda._generators import GeneratorStates
+from glkernel.cuda._statements import GridBarrier
 from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
-from . import atomics, intrinsics, outputs
+from . import atomics, intrinsics, outputs, prints, warps
 from .overloads import best_signature
 from .promotion import numba_type
 
 _PACKAGE = "glkernel.cuda"
 #: The most elements of one shared array: four times what fits in a CUDA block's 48 KB, as floats.
 _LARGEST_SHARED = 49_152
+_THE_GRID = _names.GridGroup()
 
 #: A pattern for numba's names, the feature that they belong to, and what to do instead.
 _UNSUPPORTED = (
-    (
-        r"shfl.*|.*_sync|syncwarp|activemask|lanemask.*|laneid|warpsize",
-        "warp intrinsics",
-        "exchange values through cuda.shared.array and cuda.syncthreads().",
-    ),
-    (r"cg", "cooperative groups", "end the kernel here: every block finishes before the next launch starts."),
     (
         r"libdevice\..*_r[nzud]",
         "rounding modes",
@@ -87,7 +83,10 @@ class CudaDialect(Dialect, ABC):
             _names.shared.array: self._shared,
             _names.local.array: self._local,
             _names.const.array_like: _constant,
+            _names.this_grid: lambda t: Foreign(_THE_GRID),
+            _names.GridGroup.sync: lambda t, group: t.emit(GridBarrier(t.span)),
             **atomics.handlers(),
+            **warps.handlers(self.builtins),
         }
 
     @abstractmethod
@@ -118,6 +117,8 @@ class CudaDialect(Dialect, ABC):
                         "a kernel cannot launch another: dynamic parallelism is not supported",
                         "launch it from the host, or call it as a device function.",
                     )
+        if obj is _names.laneid:
+            return warps.lane(t, self.builtins)
         if not isinstance(obj, np.ndarray):
             return obj
         if isinstance(obj, np.ma.MaskedArray):
@@ -186,6 +187,10 @@ class CudaDialect(Dialect, ABC):
         if is_ours and not obj.__name__.startswith(("_", "<")):
             t.fail(f"cuda.{obj.__name__}() is for the host, not for kernels", "call it before the launch.")
         return NotImplemented
+
+    def output(self, t: Context, call: ast.Call) -> bool:
+        prints.emit(t, call)
+        return True
 
     def _device_function(
         self,

@@ -1,0 +1,40 @@
+"""The statements that only CUDA's tracer understands. Each is a barrier of some kind to every analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from glkernel import _ir as ir
+
+WarpOpName = Literal["sync", "ballot", "any", "match", "active", "shuffle", "undefined"]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class GridBarrier(ir.Barrier):
+    """Wait for the whole grid."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class WarpOp(ir.Barrier):
+    """Wait for some lanes of the warp. The first two `args` name them: lanes 0 to 15, and 16 to 31.
+
+    sync
+    ballot (predicate)          `target` has a bit for each of those lanes where it is true
+    any (predicate)             whether there is one
+    match (value)               the bits of those lanes that have this thread's value
+    active                      the bits of the lanes that are here. It waits for none.
+    shuffle (value, lane)       that lane's value, which may be anything if the lane is not among them
+    undefined (flag, lane)      whether it is not among them, or else its flag. It waits for none.
+    """
+
+    op: WarpOpName = "sync"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Print(ir.Barrier):
+    """Writes the `parts`. One that is a function gives the text for the next of `args`."""
+
+    is_fence: bool = True
+    parts: tuple[str | Callable[[Any], str], ...] = ()
