@@ -49,7 +49,7 @@ else:
     }
 
     def __getattr__(name):
-        if name in ("cuda", "geometry", "numpy", "ops"):
+        if name in ("cuda", "geometry", "live", "numpy", "ops"):
             return _importlib.import_module(f".{name}", __name__)
         for home, names in _HOMES.items():
             if name in names:
@@ -58,4 +58,4 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
-        return [*__all__, "cuda", "geometry", "numpy", "ops"]
+        return [*__all__, "cuda", "geometry", "live", "numpy", "ops"]

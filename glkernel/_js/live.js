@@ -1,0 +1,13 @@
+// glkernel.live in the browser: views on a page of their own, and as widgets.
+
+import { showView } from "./live/figure.js";
+import { widget } from "./live/widget.js";
+
+function page(main, views) {
+  for (const view of views) showView(main, view);
+  // A notebook's plain frame grows to fit, unless it is in a sandbox.
+  const frame = document.documentElement.classList.contains("gk-frame") && window.frameElement;
+  if (frame) new ResizeObserver(() => (frame.style.height = `${main.offsetHeight + 1}px`)).observe(main);
+}
+
+export const live = { page, widget };
