@@ -62,7 +62,7 @@ class Recording:
     Its last `results` are not returned: they are the new contents of the array arguments in `written`.
 
     Slots are those of `formula`, which has a guard for each value that the recording depends on. A pipeline
-    gives it each array argument's shape and then the scalars; a CUDA launch gives it its floats.
+    gives it each array argument's shape and then the scalars; a CUDA launch gives it only those.
     """
 
     formula: Formula

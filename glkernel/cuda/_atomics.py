@@ -22,6 +22,7 @@ from . import _collectives
 from ._grid import extent, position
 from ._memory import Memory, Update, Write
 from ._passes import Domain
+from ._scalars import prefer_constants
 from ._symbolic import widths
 from ._symbolic.emit import Output
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
@@ -68,6 +69,7 @@ def atomic(
     def combine(operand: GridExpr, fetch: bool) -> tuple[Update | None, GridExpr]:
         if axes_of(indices) <= solution.keys():
             return _by_rows(memory, op, indices, operand, axes, solution, fetch)
+        prefer_constants(indices)
         return _by_targets(memory, op, memory.targets(mask, indices), operand, sorted_axes(axes), fetch)
 
     total, before = combine(operand, fetch)

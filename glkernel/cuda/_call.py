@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,10 +25,14 @@ from ._memory import Memory
 from ._passes import Passes
 from ._program import CudaProgram
 from ._races import Races
+from ._scalars import History, NeedsConstantsError, Scalars
 from ._storage import Storage
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
+from ._symbolic.linear import Bounds
 
 _MOST_REPLAYS = 64
+#: Recordings that differ only in the ranges of their scalars.
+_MOST_RANGES = 32
 
 
 class Settings(NamedTuple):
@@ -62,7 +65,8 @@ class Runner:
         self, program: CudaProgram, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
     ) -> None:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
-        self._replays: dict[object, tuple[Player, list[_Change]]] = {}
+        self._replays: dict[object, list[tuple[Player, list[_Change]]]] = {}
+        self._histories: dict[object, History] = {}
         self._constants: tuple[int, list[Storage]] = -1, []
         self._failed_on: set[int] = set()  # The devices on which a trace has gone beyond a limit.
 
@@ -78,33 +82,22 @@ class Runner:
             ]
             self._constants = device.serial, constants
         storages = [*bound.storages, *constants]
-        floats = [
-            s.type.python(v) for v, s in zip(scalars, kernel.scalars, strict=True) if s.type.kind in "fc"
-        ]
-        key = (
-            device.serial,
-            settings,
-            *bound.numbers,
-            *[value for value, s in zip(scalars, kernel.scalars, strict=True) if s.type.kind not in "fc"],
-            *[(s.shape, s.dtype, not s.planes, s.original is None, s.dirty is None) for s in storages],
-        )
+        scalars = [s.type.python(v) for v, s in zip(scalars, kernel.scalars, strict=True)]
+        sizes = (device.serial, settings, *bound.numbers, *[(s.shape, s.dtype) for s in storages])
+        held = tuple([(not s.planes, s.original is None, s.dirty is None) for s in storages])
         with device.hold():
-            player, changes = self._replays.get(key, (None, []))
-            made = _replay(player, device, storages, floats) if player else ()
+            history = self._histories.get(sizes) or History(kernel.scalars, scalars)
+            remember(self._histories, sizes, history, _MOST_REPLAYS)
+            history.note(scalars)
+            known = self._replays.get((sizes, held, history.constants(scalars)), [])
+            changes, made = _replay(known, device, storages, scalars)
             if not made:
                 numbers = [*bound.numbers, *range(len(bound.storages), len(storages))]
-                trace = partial(self._trace, device, settings, storages, numbers, scalars, floats)
-                try:
-                    recording, changes, made = trace()
-                except LimitError:
-                    if device.serial in self._failed_on or not _fitting.is_too_large(
-                        kernel.body, device.target, True
-                    ):
-                        raise
-                    self._failed_on.add(device.serial)
-                    recording, changes, made = trace()
+                recording, changes, made = self._record(device, settings, storages, numbers, scalars, history)
                 if recording:
-                    remember(self._replays, key, (Player(recording), changes), _MOST_REPLAYS)
+                    key = sizes, held, history.constants(scalars)
+                    known = [(Player(recording), changes), *self._replays.get(key, [])][:_MOST_RANGES]
+                    remember(self._replays, key, known, _MOST_REPLAYS)
             bound.hand_back(
                 {
                     number: storages[number].updated(
@@ -114,6 +107,32 @@ class Runner:
                 }
             )
 
+    def _record(
+        self,
+        device: Device,
+        settings: Settings,
+        storages: Sequence[Storage],
+        numbers: Sequence[int],
+        scalars: Sequence[Any],
+        history: History,
+    ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
+        """Trace the launch, and again in a plainer way for as long as that may help."""
+        while True:
+            ranges = history.ranges(scalars, device.target.integer_range)
+            try:
+                return self._trace(device, settings, storages, numbers, scalars, ranges)
+            except NeedsConstantsError as error:
+                history.fix(error.scalars)
+            except LimitError:
+                if any(ranges):
+                    history.fix(-1)
+                elif device.serial in self._failed_on or not _fitting.is_too_large(
+                    self.program.kernel.body, device.target, True
+                ):
+                    raise
+                else:
+                    self._failed_on.add(device.serial)
+
     def _trace(
         self,
         device: Device,
@@ -121,12 +140,13 @@ class Runner:
         storages: Sequence[Storage],
         numbers: Sequence[int],
         scalars: Sequence[Any],
-        floats: Sequence[Any],
+        ranges: Sequence[Bounds | None],
     ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
+        """An int scalar with one of the `ranges` is an input of the recording, and any other a constant."""
         program, kernel = self.program, self.program.kernel
         graph = ExprGraph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
-        passes = Passes(device, program.shaders, graph, grid, floats)
+        passes = Passes(device, program.shaders, grid, Scalars(graph, kernel.scalars, scalars, ranges))
         held = [_memory(program, passes, storage) for storage in storages]
         before = [memory.tensor for memory in held]
         memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.constants), numbers, strict=True)}
@@ -151,14 +171,7 @@ class Runner:
             "blockDim": [*map(graph.const, grid.threads)],
         }
         uniforms |= {scalar: builtins[name][axis] for (name, axis), scalar in program.builtins.items()}
-        counter = itertools.count()
-        for scalar, value in zip(kernel.scalars, scalars, strict=True):
-            is_float = scalar.type.kind in "fc"
-            uniforms[scalar] = (
-                graph.node("argument", scalar.type, (), next(counter))
-                if is_float
-                else graph.const(value, scalar.type)
-            )
+        uniforms.update(zip(kernel.scalars, passes.scalars.nodes, strict=True))
 
         races = Races(passes, memories, program.stored) if settings.race_check else None
         tracer = LoopTracer(program, passes, memories, uniforms, races, settings.most_rounds)
@@ -172,20 +185,30 @@ class Runner:
                 flags = memory.dirty.planes if isinstance(memory.dirty, Tensor) else ()
                 changes.append(_Change(number, planes, planes.stop if flags else None, memory.dirty is True))
                 made += [*memory.tensor.planes, *flags]
+        for guard in passes.scalars.guards():
+            passes.recorder.guard(*guard)
         return passes.recorder.finish(made), changes, made
 
 
 def _replay(
-    player: Player, device: Device, storages: Sequence[Storage], floats: Sequence[Any]
-) -> Sequence[Array]:
-    """The results, or none after a fault: tracing the launch again says which block and thread failed."""
+    known: Sequence[tuple[Player, list[_Change]]],
+    device: Device,
+    storages: Sequence[Storage],
+    scalars: Sequence[Any],
+) -> tuple[list[_Change], Sequence[Array]]:
+    """Plays the first recording whose guards hold.
+
+    After a fault there are no results either: tracing the launch again says which block and thread failed.
+    """
     given = (array for storage in storages for array in (*storage.planes, storage.dirty) if array is not None)
-    try:
-        made = player.play(device, dict(enumerate(given)), player.recording.formula.evaluate(floats))
-        made[0].settle()
-    except KernelError:
-        return ()
-    return made
+    for player, changes in known:
+        if (values := player.recording.values((), scalars)) is not None:
+            with suppress(KernelError):
+                made = player.play(device, dict(enumerate(given)), values)
+                made[0].settle()
+                return changes, made
+            break
+    return [], ()
 
 
 def _memory(program: CudaProgram, passes: Passes, storage: Storage) -> Memory:

@@ -27,6 +27,7 @@ from ._memory import Memory
 from ._rewrites.counted import CountedLoop
 from ._rewrites.locks import polled
 from ._rewrites.regions import AnyLoop
+from ._scalars import require_constants
 from ._symbolic import widths
 from ._symbolic.dependence import Window
 from ._symbolic.expressions import GridExpr
@@ -48,6 +49,18 @@ class LoopTracer(Tracer):
     """The tracer, completed with loops. `has_failed` says that an earlier trace went beyond a limit."""
 
     has_failed = False
+
+    def compute(self, state: State, statement: ir.Assign) -> GridExpr:
+        if statement.op in ("shl", "pow", "bitxor"):
+            operands = (self.read(state, arg) for arg in statement.args)
+            self.passes.scalars.assume_small(state.mask, statement.op, *operands)
+        return super().compute(state, statement)
+
+    def check(
+        self, mask: Mask, check: ir.Check, ok: GridExpr, *values: GridExpr, always: bool = False
+    ) -> None:
+        if not self.passes.scalars.assume(mask, ok):
+            super().check(mask, check, ok, *values, always=always)
 
     def loop(self, state: State, loop: AnyLoop) -> State | None:
         program = self.program
@@ -254,6 +267,8 @@ class LoopTracer(Tracer):
             message = "the ends of this range are more than 2**31 apart"
             self.require(mask, fits, "overflow", message, loop.span)
         most = mask.bounds(space.last)[1] + 1
+        if most > _UNROLLED and (assumed := self.passes.scalars.trips(mask, space.distance, space.step)):
+            return min(most, assumed)
         if not space.regular and most > _UNROLLED:
             self.passes.spill([])
             last = self.passes.unmasked.op("select", mask.active, space.last, -1)
@@ -310,10 +325,13 @@ class LoopTracer(Tracer):
                     running = self._strip(running, loop, space, iteration, min(length, end - iteration))
                 if running and (total is None or total > _UNROLLED):
                     added = [condition for condition in running.mask.conditions if condition not in before]
+                    if total is None:  # Or it would take the rounds of the largest scalars in their ranges.
+                        require_constants([condition for condition in added if condition.static])
                     unsure = not all(c.static and _stays_small(c, began) for c in added)
                     running = self._checkpoint(running, loop, entry, began)
                     # Ask whether any thread is left: now and then in any case, as none may have entered.
-                    if running and (unsure or (rounds >= 64 and rounds & (rounds - 1) == 0)):
+                    is_due = rounds >= 64 and rounds & (rounds - 1) == 0
+                    if running and (unsure or (is_due and not (total and running.mask.active.static))):
                         active = running.mask.active
                         running = running if active is graph.true or self.passes.read(active).any() else None
                     if running and detector and detector.is_stuck(running, rounds):

@@ -21,6 +21,7 @@ from glkernel._launch.planes import split_for
 from . import _collectives
 from ._grid import position
 from ._passes import Domain, Passes
+from ._scalars import prefer_constants
 from ._symbolic import widths
 from ._symbolic.emit import Output
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, postorder, sorted_axes
@@ -207,6 +208,7 @@ class Memory:
     def _scattered(self, write: Write) -> Update | None:
         passes, unmasked = self.passes, self.passes.unmasked
         nodes = [self.targets(write.mask, write.indices), write.value]
+        prefer_constants(write.indices)
         targets, values = passes.materialise(nodes, [sorted_axes(axes_of(nodes))])
         (owners,) = passes.call(lambda a: last_writers(a, self.size), targets)
         owner = unmasked.load(owners, [unmasked.flatten(self.element, self.shape)])

@@ -15,6 +15,7 @@ from glkernel import _ir as ir
 from glkernel._common.caches import remember
 from glkernel._common.errors import KernelError, LimitError, kernel_error
 from glkernel._compiler import compilation
+from glkernel._ir.types import NARROW
 from glkernel._launch import planes
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.long_loops import ResumingLauncher
@@ -24,8 +25,9 @@ from glkernel._runtime.device import Device
 from . import _fitting
 from ._grid import Grid, extent, position
 from ._recorder import EagerRecorder
+from ._scalars import Scalars, require_constants
 from ._symbolic.emit import Binding, Output, Template, uniform_values, widen
-from ._symbolic.expressions import ExprGraph, GridExpr, Tensor, axes_of, postorder, sorted_axes
+from ._symbolic.expressions import GridExpr, Tensor, axes_of, postorder, sorted_axes
 from ._symbolic.mask import Mask
 from ._symbolic.verify import verify
 
@@ -74,12 +76,10 @@ class Passes:
     `outputs` are the results of in-shader loops that are still referred to.
     """
 
-    def __init__(
-        self, device: Device, shaders: Shaders, graph: ExprGraph, grid: Grid, floats: Sequence[Any]
-    ) -> None:
-        self.device, self.shaders, self.graph, self.grid = device, shaders, graph, grid
-        self.unmasked = Mask(graph)
-        self.recorder = EagerRecorder(device, floats)
+    def __init__(self, device: Device, shaders: Shaders, grid: Grid, scalars: Scalars) -> None:
+        self.device, self.shaders, self.grid, self.scalars = device, shaders, grid, scalars
+        self.graph, self.unmasked = scalars.graph, Mask(scalars.graph)
+        self.recorder = EagerRecorder(device, scalars.values)
         self.pending_checks: dict[GridExpr, Mask] = {}
         self.outputs: weakref.WeakSet[GridExpr] = weakref.WeakSet()
 
@@ -99,6 +99,8 @@ class Passes:
 
     def read(self, node: GridExpr, axes: Sequence[GridExpr] | None = None) -> NDArray[Any]:
         """The value at each position of `axes`, flat. A launch that depends on data is not replayed."""
+        if node.static and self.recorder.is_recording:
+            require_constants([node])
         self.spill(self.loop_outputs([node]))
         (tensor,) = self.materialise([node], [sorted_axes(node.axes) if axes is None else axes])
         if not node.static:
@@ -199,7 +201,7 @@ class Passes:
             except KernelError as error:
                 raise self._located(error, domain) from None
             except LimitError:  # Too many uniforms: numbers and arguments take them, and so does each array.
-                wide = [n for n in template.nodes if n.op == "argument" and n.type is not ir.FLOAT]
+                wide = [n for n in template.nodes if n.op == "argument" and n.type not in NARROW]
                 if uniforms:
                     literal = True
                 elif wide and (domain.axes or len(wide) > _FEW_ARGUMENTS):

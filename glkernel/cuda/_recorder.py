@@ -9,7 +9,7 @@ from typing import Any
 
 from glkernel._api import array as api
 from glkernel._ir import DType
-from glkernel._ir.target.formula import FormulaBuilder
+from glkernel._ir.target.formula import Expr, FormulaBuilder
 from glkernel._launch.conversion import converter
 from glkernel._launch.launcher import Launcher
 from glkernel._launch.recording import Command, Recording
@@ -24,11 +24,11 @@ _MOST_COMMANDS = 4096
 class EagerRecorder:
     """Unlike a pipeline's recorder, it runs each launch at once, since the next may depend on the result.
 
-    It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `floats`.
+    It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `scalars`.
     """
 
-    def __init__(self, device: Device, floats: Sequence[Any]) -> None:
-        self._device, self._floats, self._formula = device, floats, FormulaBuilder(len(floats))
+    def __init__(self, device: Device, scalars: Sequence[Any]) -> None:
+        self._device, self._values, self._formula = device, list(scalars), FormulaBuilder(len(scalars))
         self._numbers: dict[int, tuple[weakref.ref[Array], int]] = {}
         self._count = itertools.count()
         self._commands: list[Command] | None = []
@@ -40,6 +40,16 @@ class EagerRecorder:
     def abandon(self) -> None:
         """What is drawn next depends on data, so there will be no recording."""
         self._commands = None
+
+    @property
+    def is_recording(self) -> bool:
+        return self._commands is not None
+
+    def guard(self, value: Expr, low: int, high: int) -> None:
+        """The recording serves only launches in which this expression of the scalars is within the bounds."""
+        formula, slot = self._formula, self._formula.slot(value)
+        for op, end in (("eq", low),) if low == high else (("ge", low), ("le", high)):
+            formula.step("guard", formula.step(op, slot, formula.const(end)), formula.const(True))
 
     def finish(self, results: Sequence[Array]) -> Recording | None:
         """With no `results`, the recording still has one, to carry a fault."""
@@ -55,11 +65,15 @@ class EagerRecorder:
         arrays: Sequence[Array],
         scalars: Sequence[Any],
         shape: tuple[int, ...],
-        floats: Sequence[int] = (),
+        arguments: Sequence[Expr] = (),
     ) -> tuple[Array, ...]:
-        """The launch's scalars are `scalars` and then those of the float arguments that `floats` number."""
-        made = launcher.launch(self._device, arrays, [*scalars, *[self._floats[n] for n in floats]], shape)
-        return self._note(launcher, arrays, (*map(self._formula.const, scalars), *floats), shape, made)
+        """The launch's scalars are `scalars` and then `arguments`, which follow from the formula's inputs."""
+        values = [self._formula.value(argument, self._values) for argument in arguments]
+        made = launcher.launch(self._device, arrays, [*scalars, *values], shape)
+        if self._commands is None:
+            return made
+        slots = (*map(self._formula.const, scalars), *map(self._formula.slot, arguments))
+        return self._note(launcher, arrays, slots, shape, made)
 
     def call(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
         """Apply a function of `gk.Array`s, whose launches come to the methods below."""

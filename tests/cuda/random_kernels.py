@@ -52,10 +52,13 @@ DETOURS = [
     "min(({}) * 10**10, 96) % 97",
 ]
 SLOT_MAPS = ["t", "size - 1 - t", "t ^ 3", "(t + n) % size", "2 * t + 1", "t // 2 + t % 2 * 20", "t - 40"]
+STRIDED_SLOT_MAPS = ["t ^ n", "t * (n + 1)", "t // (n + 1) * 2 * (n + 1) + t % (n + 1)"]
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, strides=False):
+        """With `strides`, the scalar `n` is also a divisor, a shift and the like."""
+        self.strides = strides
         self.random = random.Random(seed)
         self.pick, self.chance = self.random.choice, lambda p: self.random.random() < p
         self.mixing = random.Random(seed) if seed % 2 else None
@@ -72,8 +75,9 @@ class Generator:
 
     def affine(self):
         atoms = ["i", "t", "block", "x", "y", "cuda.threadIdx.x", "n", "i // 3", "i % 3", "t // 2", "(t ^ 1)"]
+        atoms += ["(i ^ n)", "i // (n + 1)", "i % (n + 1)", "(1 << n)"] * self.strides
         terms = self.random.sample(atoms + self.counters * 4, self.pick([1, 1, 2, 2, 3]))
-        factors = [1, 1, 1, 2, 3, -1, 5, 12, "size", "n"]
+        factors = [1, 1, 1, 2, 3, -1, 5, 12, "size", "n", *["(n + 1)"] * self.strides]
         return (
             " + ".join(f"({term}) * {self.pick(factors)}" for term in terms)
             + f" + {self.pick([0, 0, 1, -2, 40])}"
@@ -173,7 +177,8 @@ class Generator:
         """Phases between barriers. In each, a thread stores to its own slot of one shared array."""
         lines = []
         for _ in range(self.pick([1, 1, 2])):
-            self.written, self.slot = self.pick(["front", "back"]), self.pick(SLOT_MAPS)
+            self.written = self.pick(["front", "back"])
+            self.slot = self.pick(SLOT_MAPS + STRIDED_SLOT_MAPS * self.strides)
             lines += self.alone(2)
             vote = f"c = vote(cuda.syncthreads_{self.pick(['count', 'and', 'or'])}({self.test()}))"
             lines.append(vote if self.chance(0.2) else "cuda.syncthreads()")
@@ -183,11 +188,11 @@ class Generator:
                 lines += [f"if {self.pick(['block % 2', 'data[block] > 40'])}:", *indent(self.together(0))]
         return lines
 
-    def arguments(self, dtypes):
+    def arguments(self, dtypes, n):
         rng, everyone = np.random.default_rng(0), math.prod(self.blocks + self.threads)
         random_ints = [rng.integers(0, 97, n) for n in (64, everyone * CELLS, SPACE, SPACE, SPACE, SPACE)]
         data, *rest = map(np.ndarray.astype, random_ints, dtypes)
-        return [data, rng.permutation(everyone), *rest, np.zeros((SPACE, 5), np.int32), 4]
+        return [data, rng.permutation(everyone), *rest, np.zeros((SPACE, 5), np.int32), n]
 
 
 def indent(lines):
@@ -222,9 +227,9 @@ def atomic(combine):
     return update
 
 
-def expected(generator):
+def expected(generator, n):
     source = generator.source.replace("cuda.syncthreads()", "yield (any, 0)").replace("vote(", "(yield ")
-    namespace, arguments = {}, generator.arguments(["i8"] * 6)
+    namespace, arguments = {}, generator.arguments(["i8"] * 6, n)
     exec(source.replace("def kernel(", "def kernel(cuda, "), namespace)
     for block in np.ndindex(generator.blocks):
         memory = np.zeros((2, 64), np.int64)
@@ -242,21 +247,25 @@ def expected(generator):
     return arguments
 
 
-def compare(seed, precision="full"):
-    generator = Generator(seed)
+def compare(seed, precision="full", scalars=(4,)):
+    """Launches the kernel once for each of `scalars`, which are from 0 to 5."""
+    generator = Generator(seed, len(scalars) > 1)
     kernel = cuda.jit(function_from_source(generator.source.replace("vote(", "(")), precision=precision)
-    launch, found = kernel[generator.blocks, generator.threads], generator.arguments(generator.dtypes)
+    for n in scalars:
+        compare_launch(generator, kernel[generator.blocks, generator.threads], n, f"seed {seed}, n = {n}")
+
+
+def compare_launch(generator, launch, n, title):
+    found = generator.arguments(generator.dtypes, n)
     try:
-        wanted = expected(generator)
+        wanted = expected(generator, n)
     except IndexError:
         np.testing.assert_raises(IndexError, launch, *found)
-        wanted = generator.arguments(generator.dtypes)
+        wanted = generator.arguments(generator.dtypes, n)
     else:
         launch(*found)
     for number, (got, want) in enumerate(zip(found, wanted, strict=True)):
-        where = (
-            f"seed {seed}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
-        )
+        where = f"{title}, argument {number}, [{generator.blocks}, {generator.threads}]\n{generator.source}"
         np.testing.assert_array_equal(got, np.asarray(want).astype(np.asarray(got).dtype), where)
 
 
@@ -266,7 +275,7 @@ if __name__ == "__main__":
     with gk.Device(*sys.argv[3:]):
         for seed in range(int(sys.argv[1]), int(sys.argv[2])):
             try:
-                compare(seed)
+                compare(seed, scalars=random.Random(seed).sample(range(6), 5))
             except Exception as error:
                 failures += 1
                 print(

@@ -9,14 +9,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import pairwise
+from operator import or_
 from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import Builder, renamed, width
 from glkernel._ir import walk
+from glkernel._ir.target import formula
 from glkernel.cuda._rewrites.regions import Region
 
 from .expressions import GridExpr, Tensor, postorder
+
+#: The bits of an int argument that one float passes.
+_DIGIT = 22
 
 
 @dataclass(frozen=True)
@@ -41,11 +48,21 @@ class Template:
         self.nodes = postorder([*checks, *(node for output in outputs for node in output.nodes)])
         self.numbers: list[tuple[Any, ir.Type]] = []
         self.tensors = list(dict.fromkeys(tensor for node in self.nodes for tensor in node.tensors))
-        self.arguments: list[int] = [node.detail for node in self.nodes if node.op == "argument"]
+        #: The int arguments that loops use. The host needs their values to bound the iterations.
+        self.planned = reduce(or_, (node.scalars for node in self.nodes if node.op == "loop"), 0)
+        self.arguments = [
+            part for node in self.nodes if node.op == "argument" for part in _parts(node, self.digits(node))
+        ]
         self._places: dict[GridExpr, int] = {}
         steps = [self._step(node) for node in self.nodes if node.op != "const"]
         results = [(output.dtype, *map(self._reference, output.nodes)) for output in outputs]
         self.key = len(axes), (*steps,), (*results,), (*((t.dtype, len(t.shape)) for t in self.tensors),)
+
+    def digits(self, argument: GridExpr) -> int:
+        """In how many floats an int is passed, or 0 if as itself. A new int would need a new `Launch`."""
+        if not argument.scalars & ~self.planned:
+            return 0
+        return max(-(-max(~argument.low, argument.high).bit_length() // _DIGIT), 1)
 
     def _reference(self, node: GridExpr) -> Hashable:
         if node.op != "const":
@@ -61,7 +78,7 @@ class Template:
         if node.op == "axis":
             detail = self.axes.index(node)
         elif node.op == "argument":
-            detail = None
+            detail = self.digits(node) and (node.low, node.high)
         elif node.op == "sum":
             factors, constant = detail
             self.numbers += [(n, ir.INT) for n in (*(f for f in factors if abs(f) != 1), constant)]
@@ -95,6 +112,16 @@ class Template:
         )
 
 
+def _parts(argument: GridExpr, digits: int) -> list[formula.Expr]:
+    """The scalars that pass an argument. Digits come highest first, and only that one has a sign."""
+    whole = formula.given(argument.detail)
+    if not digits:
+        return [whole]
+    heads = [whole // (1 << _DIGIT * place) for place in reversed(range(digits))]
+    parts = [heads[0], *(head - above * (1 << _DIGIT) for above, head in pairwise(heads))]
+    return [formula.real("float", part) for part in parts]
+
+
 def widen(binding: Binding, old: Sequence[object], new: Sequence[object]) -> Binding:
     """The binding with the fewest uniforms that serves `new` and all that `binding` served."""
     uniforms: dict[Hashable, int] = {}
@@ -116,7 +143,7 @@ class _Emitter:
     """Takes the template's numbers in the order in which the template listed them."""
 
     def __init__(self, template: Template, binding: Binding, span: ir.Span) -> None:
-        self.axes, self.out = template.axes, Builder(span)
+        self.axes, self.digits, self.out = template.axes, template.digits, Builder(span)
         self.numbers = zip(template.numbers, binding, strict=True)
         self.buffers = {t: ir.Buffer("memory", t.dtype, len(t.shape)) for t in template.tensors}
         self.uniforms: dict[int, ir.Scalar] = {}
@@ -149,8 +176,7 @@ class _Emitter:
             case "axis":
                 return ir.ThreadIndex(self.axes.index(node))
             case "argument":
-                self.arguments.append(ir.Scalar("argument", node.type))
-                return self.arguments[-1]
+                return self.argument(node)
             case "sum":
                 return self.sum(args, node.detail[0])
             case "load":
@@ -166,6 +192,22 @@ class _Emitter:
                 name, index = args[0][node.detail]
                 return name if isinstance(name, ir.Var) else out.load(name, index)
         return out.op(node.op, *args)
+
+    def argument(self, node: GridExpr) -> ir.Value:
+        out, kind, digits = self.out, node.type, self.digits(node)
+        scalars = [ir.Scalar("argument", ir.FLOAT if digits else kind) for _ in range(digits or 1)]
+        self.arguments += scalars
+        total: ir.Value = scalars[0]
+        for place, scalar in enumerate(scalars[:digits]):
+            shift = _DIGIT * (digits - 1 - place)
+            low, high = (0, (1 << _DIGIT) - 1) if place else (node.low >> shift, node.high >> shift)
+            # The clamp changes nothing, but gives the compiler its bounds.
+            digit = out.op("min", out.op("max", out.op("to_int", scalar), low), high)
+            digit = digit if kind is ir.INT else out.op(f"to_{kind.value}", digit)
+            total = (
+                out.op("add", out.op("mul", total, ir.Const(1 << _DIGIT, kind)), digit) if place else digit
+            )
+        return total
 
     def sum(self, atoms: list[ir.Value], factors: tuple[int, ...]) -> ir.Value:
         out, total = self.out, None

@@ -5,8 +5,8 @@ Arrays are immutable: a store makes a new `Tensor`, so an expression means the s
 
 It is hash-consed like `_ir/graph.py`, but stands apart from it because the two need opposite things:
 
-- That graph is one shader, for any sizes. This is one launch of many shaders. Sizes and int arguments are
-  constants here and index arithmetic is affine, which is what lets a store be solved for its thread.
+- That graph is one shader, for any sizes. This is one launch of many shaders. Sizes, and int arguments
+  until they change, are constants here. Index arithmetic is affine, so a store can be solved for its thread.
 - That graph has lanes, and loops that own their nodes. This has axes, which are substituted to move an
   expression from threads to elements. A loop is one opaque node that keeps its statements.
 - That graph is immutable and keeps every node. Here a node that has been drawn turns into a load, and
@@ -48,7 +48,7 @@ class GridExpr:
     """An operation of the IR on `args`, or one of these:
 
     const       `detail` is the value
-    argument    `detail` numbers a float or complex argument of the launch
+    argument    `detail` numbers a scalar of the launch
     axis        runs from 0 to `high`; `detail` is its kind
     sum         `detail` is (a factor for each of `args`, a constant)
     load        an element of `tensors[0]`, at the indices `args`
@@ -61,8 +61,8 @@ class GridExpr:
     """
 
     __slots__ = (
-        "__weakref__", "args", "axes", "cost", "detail", "guard", "high", "low", "op", "serial", "span",
-        "static", "tensors", "type",
+        "__weakref__", "args", "axes", "cost", "detail", "guard", "high", "low", "op", "scalars", "serial",
+        "span", "static", "tensors", "type",
     )  # fmt: skip
     op: str
     type: ir.Type
@@ -79,6 +79,8 @@ class GridExpr:
     axes: frozenset[GridExpr]
     #: Whether it follows from the launch's sizes and int arguments alone.
     static: bool
+    #: A bit for the number of each int `argument` that the value depends on.
+    scalars: int
     #: Roughly how many operations it takes.
     cost: int
 
@@ -130,7 +132,13 @@ class ExprGraph:
             )
             inputs = node.inputs
             node.axes = frozenset().union(*(part.axes for part in inputs))
-            node.static = not tensors and op != "argument" and all(part.static for part in inputs)
+            node.static, node.scalars = not tensors, 0
+            for part in inputs:
+                node.static &= part.static
+                node.scalars |= part.scalars
+            if op == "argument":
+                node.static = kind.kind in "iu"
+                node.scalars = node.static << detail
             node.cost = min(bool(args) + 999 * (op == "loop") + sum(part.cost for part in inputs), 1000)
         return node
 

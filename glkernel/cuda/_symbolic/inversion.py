@@ -37,6 +37,8 @@ class _Solver:
         self.atoms: dict[GridExpr, GridExpr] = {}
         self.axes: dict[GridExpr, GridExpr] = {}
         self.divisions: set[tuple[GridExpr, ...]] = set()
+        #: The dividend, divisor, quotient and remainder of each division by a scalar that is not yet undone.
+        self.divided: list[tuple[GridExpr, ...]] = []
 
     def require(self, form: Linear, value: GridExpr) -> None:
         """Add an equation, and `x == n * (x // n) + x % n` for each division in it."""
@@ -44,9 +46,12 @@ class _Solver:
         for atom, _ in form.terms:
             if atom.op in ("floordiv", "mod") and atom.args not in self.divisions:
                 dividend, divisor = atom.args
-                if divisor.op == "const" and divisor.detail > 0 and atom.static:
+                if dividend.axes and _is_stride(divisor) and atom.static:
                     self.divisions.add(atom.args)
                     quotient, rest = (self.unmasked.op(op, *atom.args) for op in ("floordiv", "mod"))
+                    if divisor.op != "const":
+                        self.divided.append((dividend, divisor, quotient, rest))
+                        continue
                     parts = Linear.of(quotient) * divisor.detail + Linear.of(rest)
                     self.require(self.mask.exact(dividend) - parts, self.mask.graph.const(0))
 
@@ -77,13 +82,55 @@ class _Solver:
                     self.equations[number] = (rest, op("add", op("mod", shifted, abs(factor)), low))
                     self.learn(atom, op("floordiv", shifted, abs(factor)))
                     return True
+            if self.mask.graph.wraps and self.divide(number, Linear(tuple(unknown)), value):
+                return True
+        for parts in self.divided if self.mask.graph.wraps else ():
+            dividend, divisor, quotient, remainder = parts
+            if quotient in self.atoms and remainder in self.atoms:
+                self.divided.remove(parts)
+                whole = op("add", op("mul", self.atoms[quotient], divisor), self.atoms[remainder])
+                self.require(self.mask.exact(dividend), whole)
+                return True
         return False
+
+    def divide(self, number: int, unknown: Linear, value: GridExpr) -> bool:
+        """Split `stride * x + rest == value`, where the stride is a scalar and `0 <= rest < stride`."""
+        op, facts = self.unmasked.op, self.mask.facts
+        for atom, factor in unknown.terms:
+            if (product := self.product(atom)) is None or factor < 0:
+                continue
+            stride, rest = op("mul", product[1], factor), unknown - Linear.of(atom) * factor
+            largest = Linear(())  # The rest, with each remainder at its most.
+            for term, scale in rest.terms:
+                is_remainder = term.op == "mod" and scale > 0 and _is_stride(term.args[1])
+                largest += (self.mask.exact(term.args[1]) - 1 if is_remainder else Linear.of(term)) * scale
+            room = self.mask.exact(stride) - largest
+            if _is_stride(stride) and bounds(rest, facts)[0] >= 0 and bounds(room, facts)[0] > 0:
+                self.equations[number] = rest, op("mod", value, stride)
+                self.require(self.mask.exact(product[0]), op("floordiv", value, stride))
+                return True
+        return False
+
+    def product(self, atom: GridExpr) -> tuple[GridExpr, GridExpr] | None:
+        """Its other factor and its stride, if it is a product with a stride that cannot wrap."""
+        if atom.op == "mul" and (atom.low, atom.high) != (self.mask.graph.low, self.mask.graph.high):
+            for side, other in (atom.args, atom.args[::-1]):
+                if _is_stride(other):
+                    return side, other
+        return None
 
     def learn(self, atom: GridExpr, value: GridExpr) -> None:
         self.atoms[atom] = value
         if atom.op == "axis":
             self.axes[atom] = value
+        elif self.mask.graph.wraps and (product := self.product(atom)):
+            self.require(self.mask.exact(product[0]), self.unmasked.op("floordiv", value, product[1]))
         elif atom.op == "bitxor":
             for side, other in (atom.args, atom.args[::-1]):
-                if other.op == "const":
+                if other.op == "const" or (other.static and not other.axes and self.mask.graph.wraps):
                     self.require(self.mask.exact(side), self.unmasked.op("bitxor", value, other))
+
+
+def _is_stride(node: GridExpr) -> bool:
+    """Whether it is positive, and the same for every thread."""
+    return node.static and not node.axes and node.low > 0

@@ -75,7 +75,15 @@ class Mask:
             high = high if test.op == "ge" else min(high, limit)
         elif test.op == "eq":
             low, high = low + (low == limit), high - (high == limit)
-        return {**self.facts, form.terms: (low, high)}
+        facts = {**self.facts, form.terms: (low, high)}
+        # From `i < n`, a bound on the scalar `n` is also one on `i`.
+        own = Linear(tuple(term for term in form.terms if term[0].axes))
+        if own.terms and own.terms != form.terms and own.primitive()[1] in (1, -1):
+            (terms, sign), (least, most) = own.primitive(), bounds(form - own, self.facts)
+            ends = sorted((sign * (low - most), sign * (high - least)))
+            known = bounds(Linear(terms), self.facts)
+            facts[terms] = max(known[0], ends[0]), min(known[1], ends[1])
+        return facts
 
     def exact(self, node: GridExpr) -> Linear:
         """The node as an affine form that is exact. A sum that may wrap stays one opaque term."""

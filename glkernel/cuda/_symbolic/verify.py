@@ -35,7 +35,7 @@ def _rules(node: GridExpr, axes: Collection[GridExpr]) -> Iterator[tuple[object,
         case "const":
             yield type(node.detail) is node.type.python, "the value has another type"
         case "argument":
-            yield node.type.kind in "fc", "only floats are arguments"
+            yield node.type is not ir.BOOL, "a bool argument is a constant"
         case "axis":
             yield node in axes, "the draw has no such axis"
         case "sum":
