@@ -9,13 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._api.array import Array, assign, contents, unwrap, wrap
-from glkernel._api.device import unwrap_device
+from glkernel._api.device import cuda_device, unwrap_device
+from glkernel._launch.planes import split_for
 
-from ._storage import Storage
+from ._storage import Storage, own_dtype
 
 
 class Allocation:
     """`axes` is the order that numba's memory would have, the slowest first. A texture is in C order."""
+
+    #: Whether two arrays that are no views may both stand for it.
+    has_aliases = False
 
     def __init__(self, storage: Storage, axes: Sequence[int] | None = None) -> None:
         self._storage, self.shape, self.dtype = storage, storage.shape, storage.dtype
@@ -44,6 +48,8 @@ class Allocation:
 class SharedAllocation(Allocation):
     """That of a `gk.Array`, or of the base of an array of `glkernel.numpy`."""
 
+    has_aliases = True
+
     def __init__(self, array: Array, identity: object, is_writable: bool) -> None:
         self.array, self.shape, self.dtype, self.axes = array, array.shape, array.dtype, [*range(array.ndim)]
         self.identity, self._is_writable = id(identity), is_writable
@@ -62,6 +68,29 @@ class SharedAllocation(Allocation):
 
     def commit(self, storage: Storage) -> None:
         assign(self.array, wrap(storage.planes[0]))
+
+
+class RecordAllocation(Allocation):
+    """It has no storage, but `parts`: one for each field, with the field's own axes last."""
+
+    def __init__(
+        self, shape: tuple[int, ...], dtype: np.dtype[Any], axes: Sequence[int], parts: dict[str, Allocation]
+    ) -> None:
+        self.shape, self.dtype, self.axes, self.parts, self.identity = shape, dtype, [*axes], parts, id(self)
+        for part in parts.values():
+            part.has_aliases = True
+
+
+def zeros(shape: tuple[int, ...], dtype: np.dtype[Any], axes: Sequence[int]) -> Allocation:
+    if not dtype.names:
+        storage = Storage(shape, dtype, own_dtype(dtype))
+        split_for(unwrap_device(cuda_device()), shape, storage.stored)  # Refuses what no texture holds.
+        return Allocation(storage, axes)
+    parts = {}
+    for name in dtype.names:
+        whole = shape + dtype[name].shape
+        parts[name] = zeros(whole, dtype[name].base, [*axes, *range(len(shape), len(whole))])
+    return RecordAllocation(shape, dtype, axes, parts)
 
 
 def empty_in_order(shape: Sequence[int], dtype: np.dtype[Any], axes: Sequence[int]) -> NDArray[Any]:

@@ -13,11 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 from glkernel._api.array import Array, extents, unwrap
 from glkernel._api.device import cuda_device, unwrap_device
 from glkernel._api.methods import implementation
-from glkernel._launch.planes import split_for
-from glkernel._runtime import host
 
 from . import _views as views
-from ._allocations import Allocation, SharedAllocation, memory_order
+from ._allocations import Allocation, RecordAllocation, SharedAllocation, memory_order, zeros
+from ._records import as_host
 from ._storage import Storage, own_dtype
 from ._types import numpy_dtype
 
@@ -88,6 +87,12 @@ class DeviceNDArray:
     def _view(self, *steps: views.Step) -> DeviceNDArray:
         return DeviceNDArray(self._base, (*self._steps, *steps))
 
+    def _field(self, name: str) -> DeviceNDArray:
+        if not isinstance(self._base, RecordAllocation) or name not in self._base.parts:
+            raise ValueError(f"an array of {self.dtype} has no field {name!r}")
+        steps = (views.extended(step, self.dtype[name].shape) for step in self._steps)
+        return DeviceNDArray(self._base.parts[name], (*steps,))
+
     def _read(self) -> Storage:
         return self._storage.take(self._steps, self.shape, self.dtype)
 
@@ -105,7 +110,10 @@ class DeviceNDArray:
         self._require_like(ary)
         if not ary.flags.writeable:
             raise ValueError("copy_to_host() cannot copy into a read-only array")
-        if self._steps and math.prod(self._base.shape) <= _SMALL:
+        if self.dtype.names:
+            for name in self.dtype.names:
+                self._field(name).copy_to_host(ary[name])
+        elif self._steps and math.prod(self._base.shape) <= _SMALL:
             ary.reshape(self.shape)[...] = views.take(self._steps, self._storage.numpy())
         else:
             self._read().download(ary.reshape(self.shape))
@@ -113,12 +121,18 @@ class DeviceNDArray:
 
     def copy_to_device(self, ary: Any, stream: object = 0) -> None:
         """Replace the contents with those of a host or device array of this shape and dtype."""
-        values = as_device_array(ary) if is_on_device(ary) else host.as_host(ary, "the data")
+        values = as_device_array(ary) if is_on_device(ary) else as_host(ary, "the data")
         self._require_like(values)
         self._assign(values.reshape(self.shape))
 
     def _assign(self, values: DeviceNDArray | NDArray[Any]) -> None:
         """They have its dtype, and broadcast to its shape."""
+        if self.dtype.names:
+            for name in self.dtype.names:
+                self._field(name)._assign(
+                    values[name] if isinstance(values, np.ndarray) else values._field(name)
+                )
+            return None
         if isinstance(values, DeviceNDArray):
             return self._write(values._read())
         device = unwrap_device(cuda_device(self._storage.homes))
@@ -162,26 +176,49 @@ class DeviceNDArray:
         if axes is not None and sorted(axes) != [*range(self.ndim)]:
             raise ValueError(f"invalid axes {axes!r}: name each of the array's {self.ndim} axes once")
         step = _reversal(self.ndim) if axes is None else views.Transposition((*axes,))
-        return DeviceNDArray(Allocation(self._view(step)._read()))
+        view = self._view(step)
+        if not self.dtype.names:
+            return DeviceNDArray(Allocation(view._read()))
+        (copy := device_array(view.shape, self.dtype))._assign(view)
+        return copy
+
+    def view(self, dtype: Any) -> DeviceNDArray:
+        """A view of the same bytes as another dtype. Each use of it goes by way of the host."""
+        wanted = numpy_dtype(dtype)
+        if wanted == self.dtype:
+            return self
+        if wanted.names or self.dtype.names:
+            raise TypeError("records have no view as another dtype: take a field, as in array['x']")
+        self._layout().view(wanted)  # Refuses what numpy does.
+        return self._view(views.Reinterpretation(wanted))
 
     @property
     def T(self) -> DeviceNDArray:
         """As `transpose()`."""
         return self.transpose()
 
+    def _part(self, key: Any) -> DeviceNDArray:
+        return self._field(key) if isinstance(key, str) else self._view(views.subscript(key))
+
     def __getitem__(self, key: Any) -> Any:
-        view = self._view(views.subscript(key))
-        if view.shape or any(item is ... for item in (key if isinstance(key, tuple) else (key,))):
+        view = self._part(key)
+        if (
+            view.shape
+            or view.dtype.names
+            or any(item is ... for item in (key if isinstance(key, tuple) else (key,)))
+        ):
             return view
         return view.copy_to_host()[()]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        view = self._view(views.subscript(key))
+        view = self._part(key)._part(...) if isinstance(key, str) else self._part(key)
         values: DeviceNDArray | NDArray[Any]
-        if is_on_device(value) and value.dtype == self.dtype:
+        if is_on_device(value) and value.dtype == view.dtype:
             values = as_device_array(value)
+        elif view.dtype.names:
+            values = np.array(value, view.dtype)
         else:
-            values = np.empty(np.shape(value), self.dtype)
+            values = np.empty(np.shape(value), view.dtype)
             values[...] = value
         while values.ndim > view.ndim and values.shape[0] == 1:
             values = values.reshape(values.shape[1:])
@@ -192,7 +229,8 @@ class DeviceNDArray:
 
     def __iter__(self) -> Iterator[Any]:
         """Numbers, from one download, or else the views that indexing gives."""
-        return iter(self.copy_to_host()) if self.ndim < 2 else map(self.__getitem__, range(len(self)))
+        are_numbers = self.ndim < 2 and not self.dtype.names
+        return iter(self.copy_to_host()) if are_numbers else map(self.__getitem__, range(len(self)))
 
     def __len__(self) -> int:
         if not self.shape:
@@ -255,9 +293,11 @@ def to_device(
         return obj
     if isinstance(obj, Array):
         return DeviceNDArray(Allocation(Storage.holding(unwrap(obj)))) if copy else device_array_like(obj)
-    values = host.as_host(obj, "the data")
+    values = as_host(obj, "the data")
     if not copy:
         return device_array_like(values)
+    if values.dtype.names:
+        return to_device(values, to=device_array_like(values))
     storage = Storage.of(unwrap_device(cuda_device()), values, "the data", own_dtype(values.dtype))
     return DeviceNDArray(Allocation(storage, memory_order(values.ndim, strides_of(values))))
 
@@ -273,11 +313,8 @@ def device_array(
 
     `strides` only put the axes in order: there are no gaps between elements.
     """
-    lengths, element = as_shape(shape), numpy_dtype(dtype)
-    axes = memory_order(len(lengths), strides, order)
-    storage = Storage(lengths, element, own_dtype(element))
-    split_for(unwrap_device(cuda_device()), lengths, storage.stored)  # Refuses what no texture holds.
-    return DeviceNDArray(Allocation(storage, axes))
+    lengths = as_shape(shape)
+    return DeviceNDArray(zeros(lengths, numpy_dtype(dtype), memory_order(len(lengths), strides, order)))
 
 
 def device_array_like(ary: Any, stream: object = 0) -> DeviceNDArray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -103,12 +104,14 @@ class _Aliases:
             self._layouts |= layouts
         else:
             numbering = np.arange(memory.size).reshape(memory.shape)
-            self._places |= {id(array): views.take(array._steps, numbering) for array in group}
+            for array in group:  # One of another dtype counts as all that it was made from.
+                steps = takewhile(lambda step: not views.reinterprets([step]), array._steps)
+                self._places[id(array)] = views.take([*steps], numbering)
 
     def identity(self, array: Any) -> Hashable:
         if (layout := self._layouts.get(id(array))) is not None:
             return layout.__array_interface__["data"][0], layout.shape, layout.strides, layout.dtype
-        if (places := self._places.get(id(array))) is not None:
+        if (places := self._places.get(id(array))) is not None and not views.reinterprets(array._steps):
             return array._base.identity, places.shape, places.tobytes()
         return id(array)
 
@@ -122,7 +125,7 @@ class _Aliases:
 
 def _is_view(array: Any) -> bool:
     if isinstance(array, DeviceNDArray):
-        return bool(array._steps) or isinstance(array._base, SharedAllocation)
+        return bool(array._steps) or array._base.has_aliases
     return isinstance(array, np.ndarray) and array.base is not None
 
 
@@ -145,7 +148,7 @@ def _storage(device: Device, array: Any, name: str, dtype: ir.DType, loaded: boo
     if isinstance(array, DeviceNDArray):
         # The whole array moves, so that the next launch finds it here. A `gk.Array` never does.
         whole = array._storage
-        wanted = whole.stored if array._steps and dtype != own_dtype(array.dtype) else dtype
+        wanted = whole.stored if array._steps and dtype != own_dtype(whole.dtype) else dtype
         if not whole.is_held(device, wanted) and not isinstance(array._base, SharedAllocation):
             whole.become(whole.moved(device, name, wanted))
         storage = whole.take(array._steps, array.shape, array.dtype)

@@ -8,7 +8,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import Any, NoReturn
 
 import numpy as np
@@ -32,10 +32,10 @@ from ._dialects import translate
 from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
 from ._errors import LaunchLimitError, LaunchValueError
-from ._generators import DeviceStates
 from ._grid import MOST_THREADS, Dim3
 from ._overloads import Overloads
 from ._program import CudaProgram
+from ._records import is_structured, leaves, record_type
 from ._replacement import as_numba_raises
 from ._storage import own_dtype
 from ._types import Signature
@@ -56,11 +56,15 @@ class _Arguments(Arguments):
     __slots__ = ()
 
     def _add(self, value: Any, label: str, depth: int = 0) -> Any:
+        if value.dtype.names if isinstance(value, DeviceNDArray) else is_structured(value):
+            array = value if isinstance(value, DeviceNDArray) else np.asarray(value)
+            fields = leaves(array if array.ndim else array.reshape(1))
+            return record_type(array.dtype, array.ndim), *[self._add(field, label) for field in fields]
         if isinstance(value, DeviceNDArray) or (isinstance(value, Array) and not self._is_full):
             self.arrays.append(value)  # type: ignore[arg-type]
             return self._dtype(value, label), value.ndim
-        if isinstance(value, DeviceStates):
-            value = value.fields
+        if isinstance(value, IntEnum) and self._is_full:
+            return Static(value)
         if isinstance(value, Enum) and not isinstance(value, int | float):
             return Static(value)
         if not isinstance(value, _PASSED_AS_THEY_ARE):

@@ -1,4 +1,4 @@
-"""The states of xoroshiro128+ generators, as the host and a kernel hold them, and their seeding.
+"""The states of xoroshiro128+ generators: their step and their seeding.
 
 This is Blackman and Vigna's generator of 2016, with the shifts 55, 14 and 36, seeded by SplitMix64.
 """
@@ -7,69 +7,16 @@ from __future__ import annotations
 
 import functools
 import operator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from ._arrays import DeviceNDArray
 
 STATE = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)
 _MASK = 2**64 - 1
 
 #: A state in each row. A step is linear in the bits, so a matrix is what it makes of the 128 single bits.
 _Rows = NDArray[np.uint64]
-
-
-class GeneratorStates(NamedTuple):
-    """In a kernel: an array for each field."""
-
-    s0: Any
-    s1: Any
-
-    @property
-    def shape(self) -> Any:
-        return self.s0.shape
-
-    @property
-    def size(self) -> Any:
-        return self.s0.size
-
-
-class DeviceStates:
-    """Stands for a device array of records, with one axis."""
-
-    dtype, ndim = STATE, 1
-
-    def __init__(self, s0: DeviceNDArray, s1: DeviceNDArray) -> None:
-        self.fields = GeneratorStates(s0, s1)
-        self.shape, self.size = s0.shape, s0.size
-
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, index: Any) -> Any:
-        if not isinstance(index, slice):
-            return self.copy_to_host()[index]
-        return DeviceStates(*(field[index] for field in self.fields))
-
-    def copy_to_host(self, ary: NDArray[Any] | None = None, stream: object = 0) -> NDArray[Any]:
-        """Download into `ary`, or else into a new array of records."""
-        ary = np.empty(self.shape, STATE) if ary is None else ary
-        for field, part in zip(self.fields, _fields(ary), strict=True):
-            field.copy_to_host(part)
-        return ary
-
-    def copy_to_device(self, ary: NDArray[Any], stream: object = 0) -> None:
-        """Upload an array of records, such as `copy_to_host` gave."""
-        for field, part in zip(self.fields, _fields(ary), strict=True):
-            field.copy_to_device(part)
-
-
-def _fields(ary: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    if not isinstance(ary, np.ndarray) or ary.dtype != STATE:
-        raise TypeError("the states of generators need a numpy array of xoroshiro128p_dtype")
-    return ary["s0"], ary["s1"]
 
 
 def _rotated(x: Any, count: int) -> Any:
@@ -83,8 +30,9 @@ def _step(s0: Any, s1: Any) -> Any:
 
 
 def advance(states: Any, index: Any) -> Any:
-    s0, s1 = states.s0[index], states.s1[index]
-    states.s0[index], states.s1[index] = _step(s0, s1)
+    state = states[index]
+    s0, s1 = state.s0, state.s1
+    state.s0, state.s1 = _step(s0, s1)
     return s0 + s1
 
 

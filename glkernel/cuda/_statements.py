@@ -1,4 +1,4 @@
-"""The statements that only CUDA's tracer understands. Each is a barrier of some kind to every analysis."""
+"""The statements that only CUDA's tracer understands. Analyses take each for its base class."""
 
 from __future__ import annotations
 
@@ -38,3 +38,10 @@ class Print(ir.Barrier):
 
     is_fence: bool = True
     parts: tuple[str | Callable[[Any], str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class PartAtomic(ir.Atomic):
+    """On the real or the imaginary `part` of a complex element."""
+
+    part: str = "real"

@@ -85,6 +85,8 @@ class Storage:
         stored = own_dtype(dtype)
         if 0 in shape or (not self.planes and self.original is None):
             return Storage(shape, dtype, stored)
+        if views.reinterprets(steps):
+            return _with_every_bit(self._device, views.take(steps, self.numpy()))
         if not self._is_exact:
             return Storage.of(self._device, views.take(steps, self.numpy()), "the view", stored)
         planes = [_draw(self._device, views.take, steps, _lazy(plane)) for plane in self.planes]
@@ -95,6 +97,8 @@ class Storage:
         if not steps:
             return part
         device = (self if self.planes else part)._device
+        if views.reinterprets(steps):
+            return _with_every_bit(device, views.put(steps, self.numpy(), part.numpy()))
         if not (self._is_exact and part._is_exact):
             values = views.put(steps, self.numpy(), part.numpy())
             return Storage.of(device, values, "the data", own_dtype(self.dtype))
@@ -155,6 +159,16 @@ class Storage:
     def numpy(self) -> NDArray[Any]:
         self.download(out := np.empty(self.shape, self.dtype))
         return out
+
+
+def _with_every_bit(device: Device, values: NDArray[Any]) -> Storage:
+    """Ints that are viewed as floats may be subnormals or NaNs, whose bits a draw need not keep."""
+    storage = Storage.of(device, values, "the view", own_dtype(values.dtype))
+    for part in (values.real, values.imag) if values.dtype.kind in "fc" else ():
+        with np.errstate(invalid="ignore"):
+            if (~(abs(part) >= np.finfo(part.dtype).smallest_normal) & (part != 0)).any():
+                storage.original = values
+    return storage
 
 
 def _lazy(plane: Array) -> Any:

@@ -14,12 +14,12 @@ from . import _collectives
 from ._atomics import ASSOCIATIVE, atomic
 from ._exchanges import Queues
 from ._lockstep import Lockstep, State
-from ._memory import Memory
+from ._memory import Memory, Update
 from ._passes import Passes
 from ._printing import Printout
 from ._program import CudaProgram
 from ._races import Races
-from ._statements import GridBarrier, Print, WarpOp
+from ._statements import GridBarrier, PartAtomic, Print, WarpOp
 from ._symbolic import widths
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
@@ -129,18 +129,36 @@ class Tracer(Lockstep):
             if not s.is_fence:
                 self.barrier(state, s)
         elif isinstance(s.destination, ir.Buffer):
-            memory, value = self.memories[s.destination], self.read(state, s.value)
-            indices = self._access(state, s, s.destination)
+            memory, indices = self.memories[s.destination], self._access(state, s, s.destination)
             if isinstance(s, ir.Store):
-                self.store(memory, mask, indices, value)
+                self.store(memory, mask, indices, self.read(state, s.value))
             else:
-                fetch = s.target in self.program.liveness.after[s]
-                if s.op in ASSOCIATIVE:
-                    old = atomic(memory, mask, s.op, indices, value, self.axes, fetch)
-                else:
-                    expected = None if s.expected is None else self.read(state, s.expected)
-                    old = Queues(memory, mask, indices, self.axes, fetch).apply(s.op, value, expected)
-                state.values[s.target] = old
+                apply = self._atomic_on_part if isinstance(s, PartAtomic) else self._atomic
+                state.values[s.target] = apply(state, s, memory, indices)
+
+    def _atomic(self, state: State, s: ir.Atomic, memory: Memory, indices: tuple[GridExpr, ...]) -> GridExpr:
+        mask, value, fetch = state.mask, self.read(state, s.value), s.target in self.program.liveness.after[s]
+        if s.op in ASSOCIATIVE:
+            return atomic(memory, mask, s.op, indices, value, self.axes, fetch)
+        expected = None if s.expected is None else self.read(state, s.expected)
+        return Queues(memory, mask, indices, self.axes, fetch).apply(s.op, value, expected)
+
+    def _atomic_on_part(
+        self, state: State, s: ir.Atomic, memory: Memory, indices: tuple[GridExpr, ...]
+    ) -> GridExpr:
+        """The part is an array of its own for this one statement."""
+        assert isinstance(s, PartAtomic)
+        unmasked, kind = self.passes.unmasked, s.target.type
+        memory.commit()
+        parts = {w: unmasked.op(w, memory.drawn_value(unmasked, memory.element)) for w in ("real", "imag")}
+        part = Memory(self.passes, kind.dtype, kind, memory.shape)
+        if not memory.size:
+            return self._atomic(state, s, part, indices)
+        part.apply([Update(unmasked, unmasked.op(s.part, memory.drawn_value(unmasked, part.element)))])
+        old = self._atomic(state, s, part, indices)
+        parts[s.part] = unmasked.load(part.current(), memory.element)
+        memory.apply([Update(unmasked, unmasked.op("complex", *parts.values()))])
+        return old
 
     def store(
         self, memory: Memory, mask: Mask | None, indices: tuple[GridExpr, ...], value: GridExpr

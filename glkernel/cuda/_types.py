@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ._records import require_supported
+
 _ALIASES = {"boolean": "bool", "bool_": "bool", "b1": "bool", "float_": "float32", "byte": "uint8"}
 
 
@@ -29,8 +31,7 @@ def numba_scalar(obj: object) -> np.dtype[Any] | None:
 def numpy_dtype(obj: Any) -> np.dtype[Any]:
     found = numba_scalar(obj)
     dtype: np.dtype[Any] = np.dtype(obj) if found is None else found
-    if dtype.kind not in "fiubc":
-        raise TypeError(f"arrays of {dtype} are not supported: use numbers or bools")
+    require_supported(dtype)
     return dtype
 
 

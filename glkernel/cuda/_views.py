@@ -53,7 +53,36 @@ class NumpyView(NamedTuple):
         return new
 
 
-Step = Subscript | Transposition | Reshaping | NumpyView
+class Reinterpretation(NamedTuple):
+    """It takes only numpy's arrays."""
+
+    dtype: np.dtype[Any]
+
+    def take(self, array: Any) -> Any:
+        try:
+            return array.view(self.dtype)
+        except ValueError:  # A download is in C order, whatever strides the array stands for.
+            return np.ascontiguousarray(array).view(self.dtype)
+
+    def put(self, old: Any, part: Any) -> Any:
+        return np.array(part, order="C").view(old.dtype)
+
+
+Step = Subscript | Transposition | Reshaping | NumpyView | Reinterpretation
+
+
+def reinterprets(steps: Sequence[Step]) -> bool:
+    return any(isinstance(step, Reinterpretation) for step in steps)
+
+
+def extended(step: Step, added: tuple[int, ...]) -> Step:
+    """The same step for an array that has more axes at its end, as a record's field may."""
+    if isinstance(step, Subscript):
+        return Subscript((*step.key, *[slice(None)] * len(added)))
+    if isinstance(step, Transposition):
+        return Transposition((*step.axes, *range(len(step.axes), len(step.axes) + len(added))))
+    assert isinstance(step, Reshaping)
+    return Reshaping(step.shape + added)
 
 
 def subscript(key: Any) -> Subscript:

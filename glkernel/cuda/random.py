@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import device_array
+from ._arrays import DeviceNDArray, device_array
 from ._dialects.intrinsics import Intrinsic
-from ._generators import STATE, DeviceStates, advance, seeded
+from ._generators import STATE, advance, seeded
 
 __all__ = [
     "create_xoroshiro128p_states", "init_xoroshiro128p_states", "xoroshiro128p_dtype", "xoroshiro128p_next",
@@ -22,21 +22,19 @@ xoroshiro128p_dtype = STATE
 
 def create_xoroshiro128p_states(
     n: int, seed: int, subsequence_start: int = 0, stream: object = 0
-) -> DeviceStates:
+) -> DeviceNDArray:
     """The states of `n` generators on the device, each 2**64 steps after the one before."""
-    states = DeviceStates(device_array(n, np.uint64), device_array(n, np.uint64))
+    states = device_array(n, STATE)
     init_xoroshiro128p_states(states, seed, subsequence_start)
     return states
 
 
 def init_xoroshiro128p_states(
-    states: DeviceStates, seed: int, subsequence_start: int = 0, stream: object = 0
+    states: DeviceNDArray, seed: int, subsequence_start: int = 0, stream: object = 0
 ) -> None:
-    """Seed again the states that `create_xoroshiro128p_states` made."""
-    if not isinstance(states, DeviceStates):
-        raise TypeError(
-            f"states must come from create_xoroshiro128p_states(), not be {type(states).__name__}"
-        )
+    """Seed a device array of `xoroshiro128p_dtype`."""
+    if not isinstance(states, DeviceNDArray) or states.dtype != STATE or states.ndim != 1:
+        raise TypeError("states must be a device array of xoroshiro128p_dtype, with one axis")
     states.copy_to_device(seeded(len(states), seed, subsequence_start))
 
 

@@ -24,7 +24,7 @@ def test_a_seed_gives_numbas_states(count, seed, first):
     assert_array_equal(states.copy_to_host(), their_states(count, seed, first), strict=True)
     ours.init_xoroshiro128p_states(states[1:], 7)
     assert_array_equal(states.copy_to_host()[1:], their_states(count, 7)[:-1])
-    assert states[0] == their_states(1, seed, first)[0]
+    assert states[0].copy_to_host() == their_states(1, seed, first)[0]
 
 
 def draw(module, states, i, bits, out):
@@ -71,5 +71,5 @@ def test_emulated_numbers_have_the_same_bits(default_device):
 def test_anything_else_is_no_states():
     with pytest.raises(gk.CompileError, match="takes the states first"):
         cuda.jit(lambda a: ours.xoroshiro128p_next(a, 0))[1, 1](np.zeros((3, 2), np.uint64))
-    with pytest.raises(TypeError, match="must come from create"):
+    with pytest.raises(TypeError, match="device array of xoroshiro128p_dtype"):
         ours.init_xoroshiro128p_states(cuda.device_array(3), 1)

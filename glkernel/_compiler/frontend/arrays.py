@@ -16,6 +16,7 @@ from .context import Context
 from .diagnostics import count
 from .values import (
     Axis,
+    Indirect,
     Kind,
     LazyArray,
     ListValue,
@@ -269,6 +270,8 @@ def read(t: Context, view: View) -> Value:
     if view.axes:
         return view
     storage = view.storage
+    if isinstance(storage, Indirect):
+        return t.dialect.load(t, view)
     if isinstance(storage, LazyArray):
         return storage.at(tuple(map(known, view.origin)))
     if isinstance(storage, ListValue):
@@ -341,11 +344,15 @@ def element(t: Context, view: View, value: Value) -> ir.Value:
 
 def store(t: Context, view: View, index: Value, value: Value) -> None:
     require_writable(t, view)
-    _fill(t, narrow(t, view, index), value)
+    field = t.dialect.field(t, view, index) if index != () else NotImplemented
+    _fill(t, narrow(t, view, index) if field is NotImplemented else field, value)
 
 
 def _fill(t: Context, view: View, value: Value) -> None:
     """Store a number to every element, or a tuple's items along the last axis, as numpy does."""
+    if not view.axes and isinstance(view.storage, Indirect):
+        t.dialect.store(t, view, value)
+        return
     if not view.axes:
         assert isinstance(view.storage, ir.Buffer | ir.LocalList)
         t.emit(ir.Store(view.storage, _indices(t, view), element(t, view, value), t.span))
@@ -356,10 +363,23 @@ def _fill(t: Context, view: View, value: Value) -> None:
         t.check(compare(t, "==", axis.length, len(value)), "value", message, axis.length)
         for position, item in enumerate(value):
             _fill(t, _part(t, view, position), item)
-    elif isinstance(value, tuple) or is_number(value):
+    elif isinstance(value, tuple) or is_number(value) or (isinstance(value, View) and not value.axes):
         counter = ir.Var("", ir.INT)
         (body,) = t.nest(ir.For(counter, t.operand(0), t.index(axis.length), t.operand(1), (), t.span))
         with t.into(body):
             _fill(t, _part(t, view, counter), value)
+    elif isinstance(value, View) and len(value.axes) == len(view.axes) and all(map(is_constant, view.shape)):
+        _copy(t, view, value)
     else:
         t.fail(f"cannot assign {describe(value)} to several elements at once", "copy them in a loop.")
+
+
+def _copy(t: Context, view: View, source: View) -> None:
+    """To a view of constant shape. All is loaded before anything is stored, since they may overlap."""
+    lists.require_length(t, math.prod(view.shape))
+    for given, length in zip(source.shape, view.shape, strict=True):
+        message = f"cannot assign an axis of {{0}} to one of {length} in '{view.name}'"
+        t.check(compare(t, "==", given, length), "value", message, given)
+    places = list(np.ndindex(view.shape))
+    for place, item in [(place, read(t, locate(t, source, place))) for place in places]:
+        _fill(t, locate(t, view, place), item)

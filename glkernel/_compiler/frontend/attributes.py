@@ -45,6 +45,8 @@ _METHODS = {
 def attribute(t: Context, value: Value, name: str) -> Value:
     if isinstance(value, Foreign):
         return _captured_attribute(t, value.obj, name)
+    if (found := t.dialect.member(t, value, name)) is not NotImplemented:
+        return found
     if is_view(value) and name in methods.METHODS and not t.dialect.writes_arrays:
         return Method(value, Foreign(methods.METHODS[name]))
     if isinstance(value, View):

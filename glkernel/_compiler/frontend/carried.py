@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from glkernel import _ir as ir
 
-from . import array_joins, lists
+from . import array_joins, enums, lists
 from .context import Context
 from .joins import UNASSIGNED, as_guarded, conflict, identical, same_form, view_from, view_parts
 from .values import (
@@ -73,6 +73,8 @@ class Carried:
         if isinstance(value, Guarded):
             inner = self._enter(value.value, name, (*key, "value"))
             return type(value)(inner, self._enter(value.present, "", (*key, "present")))
+        if enums.members(value):
+            return enums.member(value, self._enter(enums.position(value), name, (*key, "member")))
         if isinstance(value, tuple):
             return like(value, self._enter_items(value, name, key))
         if isinstance(value, View) and not array_joins.is_local(value):
@@ -147,6 +149,8 @@ class Carried:
             if isinstance(inner, Unusable):
                 return inner
             return type(value)(inner, self._snapshot(value.present, "", key))
+        if enums.members(value):
+            return enums.member(value, self._snapshot(enums.position(value), name, key))
         if isinstance(value, tuple):
             items = [self._snapshot(item, name, (*key, position)) for position, item in enumerate(value)]
             return next((item for item in items if isinstance(item, Unusable)), like(value, items))
@@ -176,6 +180,8 @@ class Carried:
             self.keys[head] = key
             self.moves.append((head, value))
             return None
+        if enums.are_of_one(head, value):
+            return self._pass_on(head.index, enums.position(value), (*key, "member"))
         if is_view(value) and (is_view(head) or key in self.zeros) and not t.dialect.writes_arrays:
             return self._pass_on_array(head, value, key)
         if isinstance(head, View) and isinstance(value, View) and same_form(head, value):
@@ -301,6 +307,8 @@ def _blank(value: Value) -> Value:
         return _blank(value.value)
     if isinstance(value, tuple):
         return like(value, map(_blank, value))
+    if enums.members(value):
+        return enums.member(value, 0)
     return type_of(value).python(0) if is_number(value) else False
 
 

@@ -22,6 +22,16 @@ def _rect(r: float, phi: float) -> complex:
     return complex(across, phi * math.copysign(1.0, r) if phi == 0 else r * math.sin(phi))
 
 
+def _with_exps_zero(z: complex, result: complex) -> complex:
+    """C leaves this zero's sign open. Python's is positive, and numpy's is that of `z.imag`."""
+    return complex(result.real, abs(result.imag)) if z.real == z.imag == -math.inf else result
+
+
+def _exp(t: Context, z: Value) -> Value:
+    with composed.in_width_of(t, t.kind(z)):
+        return t.promote(composed.use(t, _with_exps_zero, z, _analytic("exp")(t, z)), t.kind(z))
+
+
 def _isclose(a: complex, b: complex, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
     if cmath.isinf(a) or cmath.isinf(b):
         return a == b
@@ -73,8 +83,9 @@ def _call(t: Context, name: str, *numbers: Value) -> Value:
 
 
 _ON_PYTHONS: dict[str, Handler] = {
-    **{op: _analytic(op) for op in "sqrt exp log10 sin cos tan asin acos atan".split()},
+    **{op: _analytic(op) for op in "sqrt log10 sin cos tan asin acos atan".split()},
     **{op: _analytic(op) for op in "sinh cosh tanh asinh acosh atanh".split()},
+    "exp": _exp,
     "log": _log,
     "phase": lambda t, z: _of_parts(t, "atan2", z),
     "polar": lambda t, z: (_of_parts(t, "hypot", z), _of_parts(t, "atan2", z)),

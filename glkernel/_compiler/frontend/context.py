@@ -6,7 +6,6 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -19,6 +18,7 @@ from . import constants, limits
 from .captures import Captures
 from .diagnostics import report
 from .draft import Draft, Nested
+from .facts import Facts
 from .frames import Edge, Frame, JumpTarget
 from .promotion import FULL, NARROW, Promotion
 from .values import Kind, LazyArray, ListValue, Value, View, is_constant, known, type_of
@@ -38,27 +38,6 @@ class StartOver(Exception):
     """Ends the attempt, which cannot go on without a fact that it has just learnt."""
 
 
-@dataclass
-class Facts:
-    """What earlier attempts found out too late to use. Facts only grow, so they reach a fixed point."""
-
-    kinds: dict[Hashable, Kind] = field(default_factory=dict)  # Of loop variables.
-    stored: dict[Hashable, Kind] = field(default_factory=dict)  # Of lists that need storage.
-    optional: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that may be None.
-    unset: dict[Hashable, Value] = field(default_factory=dict)  # Loop variables that start unassigned.
-    conflicts: dict[Hashable, Value] = field(default_factory=dict)  # Variables no loop can carry.
-    aliases: dict[Hashable, set[Hashable]] = field(default_factory=dict)  # Between lists.
-    looped: set[Hashable] = field(default_factory=set)  # Reduced comprehensions that are long.
-    listed: set[ast.AST] = field(default_factory=set)  # Those that must be lists all the same.
-    paths: dict[Hashable, int] = field(default_factory=dict)  # The numbers that `Context.path` takes.
-    materialised: set[Hashable] = field(default_factory=set)  # Arrays that cannot stay lazy.
-    demanded: set[Hashable] = field(default_factory=set)  # See `Unusable`.
-    copied: dict[Hashable, Any] = field(default_factory=dict)  # The forms of arrays that a loop replaces.
-    resized: set[Hashable] = field(default_factory=set)  # Views whose constant lengths a loop changes.
-    shapes: Sequence[tuple[int, ...]] = ()  # Those of this call's arrays, where the caller gives them.
-    lengths: dict[tuple[int, int], int] = field(default_factory=dict)  # By array and axis, those compiled in.
-
-
 class Dialect:
     """The language of `@gk.kernel`. A subclass, such as that of `glkernel.cuda`, overrides what differs."""
 
@@ -74,7 +53,11 @@ class Dialect:
         return FULL if precision == "full" else NARROW
 
     def argument(self, buffer: ir.Buffer, number: int) -> None:
-        """Called for each array among the arguments, which are numbered from 0, before `begin`."""
+        """Called for each array among the arguments, which are numbered from 0, after `begin`."""
+
+    def compound_argument(self, t: Context, name: str, types: tuple[Any, ...], make: Any) -> Value:
+        """An argument whose type is a tuple, or NotImplemented. `make(name, type)` gives each part."""
+        return NotImplemented
 
     def dtype(self, view: View) -> np.dtype[Any]:
         """What the kernel sees as an array's `.dtype`."""
@@ -91,6 +74,22 @@ class Dialect:
         """The value of a captured object's attribute, or NotImplemented to read it as Python does."""
         return NotImplemented
 
+    def member(self, t: Context, value: Value, name: str) -> Value:
+        """The value of an array's or a number's attribute, or NotImplemented to leave it to the frontend."""
+        return NotImplemented
+
+    def field(self, t: Context, view: View, key: Value) -> Value:
+        """The view that a key names, or NotImplemented if it is an ordinary index."""
+        return NotImplemented
+
+    def load(self, t: Context, element: View) -> Value:
+        """The value of a view of an `Indirect` storage that has no axes left."""
+        raise NotImplementedError
+
+    def store(self, t: Context, element: View, value: Value) -> None:
+        """The opposite of `load`."""
+        raise NotImplementedError
+
     def call(self, t: Context, obj: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
         """The value of a call to a captured object, or NotImplemented to leave it to the frontend."""
         return NotImplemented
@@ -100,7 +99,7 @@ class Dialect:
         return False
 
     def operator(self, t: Context, symbol: str, *operands: Value) -> Value:
-        """The value of an operator on one or two numbers, or NotImplemented to leave it to the frontend."""
+        """The value of an operator on one or two numbers, `is` too, or NotImplemented for the usual one."""
         return NotImplemented
 
     def truncate(self, t: Context, value: Value, wanted: ir.Type) -> Value:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from glkernel import _ir as ir
 
-from . import array_joins, arrays, lists
+from . import array_joins, arrays, enums, lists
 from .captures import same
 from .constants import may_overflow
 from .context import Context, Unreachable
@@ -123,6 +123,8 @@ class _Joiner:
                 with self.t.into(tail):
                     self.t.copy(target, value)
             return target
+        if enums.are_of_one(*values):
+            return enums.member(first, self.merge([*map(enums.position, values)], tails, name, key))
         if all(map(is_view, values)):
             return self._arrays(values, tails, name, key)
         for value in values:

@@ -9,7 +9,7 @@ import numpy as np
 
 from glkernel._ir.ops import OPS
 
-from . import arithmetic, assignment, conversions, library, lists, ranges, sequences
+from . import arithmetic, assignment, conversions, enums, library, lists, ranges, sequences
 from .arithmetic import both, either, negate
 from .context import Context
 from .joins import identical
@@ -123,6 +123,10 @@ def compare(t: Context, symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("in", "not in"):
         found = conversions.to_bool(t, contains(t, right, left))
         return found if symbol == "in" else negate(t, found)
+    for side, value in enumerate((left, right)):
+        if isinstance(value, Choice) and enums.members(value):
+            pairs = [(left, option) if side else (option, right) for option in value.options]
+            return sequences.pick(t, [compare(t, symbol, *pair) for pair in pairs], value.index)
     if symbol in ("is", "is not") or (type(left) is Maybe and right is None):
         found = _is(t, left, right)
         return found if symbol in ("is", "==") else negate(t, found)
@@ -168,6 +172,9 @@ def _is(t: Context, left: Value, right: Value) -> Value:
         return negate(t, other.present) if type(other) is Maybe else other is None
     if isinstance(left, Foreign) or isinstance(right, Foreign):
         return identical(left, right)
+    if is_number(left) and is_number(right):
+        if (found := t.dialect.operator(t, "is", left, right)) is not NotImplemented:
+            return found
     if not (is_constant(left) and is_constant(right) and bool in (type(left), type(right))):
         t.fail(f"'is' cannot compare {describe(left)} with {describe(right)}", "write '==' or '!='.")
     return left is right

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import EnumMeta
 from typing import NoReturn
 
-from . import arithmetic, arrays, assignment, control, gathering, lengths, lists, masks, names, ranges
+from . import arithmetic, arrays, assignment, control, enums, gathering, lengths, lists, masks, names, ranges
 from .arithmetic import add, binary, compare, scale
 from .captures import MISSING
 from .context import Context
@@ -52,7 +52,7 @@ def length(t: Context, value: Value, action: str = "take the length of") -> Valu
     match value:
         case tuple() | ListValue() | str() | dict():
             return len(value)
-        case View():
+        case View() if value.axes:
             return value.axes[0].length
         case Choice():
             return pick(t, [length(t, option) for option in value.options], value.index)
@@ -96,6 +96,8 @@ def pick(t: Context, options: Sequence[Value], index: Value) -> Value:
     if all(map(is_number, options)):
         return lists.pick(t, options, index)
     first = options[0]
+    if enums.are_of_one(*options):
+        return enums.member(first, lists.pick(t, [*map(enums.position, options)], index))
     if all(type(option) is type(first) and isinstance(option, tuple) for option in options):
         if len({len(option) for option in options}) == 1:
             return like(first, [pick(t, column, index) for column in zip(*options, strict=True)])
@@ -135,11 +137,13 @@ def static_length(t: Context, value: Value, action: str) -> int:
 
 def subscript(t: Context, value: Value, index: Value) -> Value:
     if isinstance(value, View):
+        if (field := t.dialect.field(t, value, index)) is not NotImplemented:
+            return arrays.read(t, field)
         if gathering.applies(t, index):
             return (masks if masks.is_mask(t, index) else gathering).gather(t, value, index)
         return arrays.read(t, arrays.narrow(t, value, index))
     if isinstance(value, Choice) and not _are_alike(value.options):
-        return _each_option(t, value, lambda option: subscript(t, option, index))
+        return each_option(t, value, lambda option: subscript(t, option, index))
     if isinstance(value, dict) or (isinstance(value, Foreign) and isinstance(value.obj, Mapping)):
         return _entry(t, value, index)
     if isinstance(value, Foreign) and isinstance(value.obj, EnumMeta):
@@ -167,7 +171,7 @@ def _leaves(value: Value) -> list[Value]:
     )
 
 
-def _each_option(t: Context, choice: Choice, action: Callable[[Value], Value]) -> Value:
+def each_option(t: Context, choice: Choice, action: Callable[[Value], Value]) -> Value:
     arms = [
         (functools.partial(compare, t, "==", choice.index, position), functools.partial(action, option))
         for position, option in enumerate(choice.options)
@@ -255,7 +259,7 @@ def store(t: Context, target: Value, index: Value, value: Value) -> None:
     elif isinstance(target, View):
         assignment.assign(t, arrays.narrow(t, target, index), value)
     elif isinstance(target, Choice):
-        _each_option(t, target, lambda option: store(t, option, index, value))
+        each_option(t, target, lambda option: store(t, option, index, value))
     elif isinstance(index, slice):
         t.fail("cannot assign to a slice of a list", "assign the items one at a time.")
     else:

@@ -29,6 +29,7 @@ from .frames import Edge, JumpTarget
 from .joins import join
 from .scopes import assigned_names, grows_a_list
 from .values import (
+    Choice,
     Foreign,
     Guarded,
     ListValue,
@@ -81,17 +82,27 @@ def assign(t: Context, target: ast.expr, value: Value) -> None:
         return
     with t.at(target):
         value = names.definite(t, value)
-        if isinstance(target, ast.Subscript):
-            container = expressions.evaluate(t, target.value)
-            sequences.store(t, container, expressions.evaluate(t, target.slice), value)
-        elif isinstance(target, ast.Tuple | ast.List):
+        if isinstance(target, ast.Tuple | ast.List):
             star = next((i for i, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
             for part, item in zip(
                 target.elts, iteration.unpack(t, value, len(target.elts), star), strict=True
             ):
                 assign(t, part.value if isinstance(part, ast.Starred) else part, item)
         else:
-            t.fail("a kernel cannot assign to an attribute", "use a local variable, and return the result.")
+            sequences.store(t, *_place(t, target), value)
+
+
+def _place(t: Context, target: ast.expr) -> tuple[Value, Value]:
+    """The container and the index that a target names. A record's attribute is its field."""
+    if isinstance(target, ast.Subscript):
+        return expressions.evaluate(t, target.value), expressions.evaluate(t, target.slice)
+    if isinstance(target, ast.Attribute) and t.dialect.writes_arrays:
+        sample = container = expressions.evaluate(t, target.value)
+        while isinstance(sample, Choice):
+            sample = sample.options[0]
+        if isinstance(sample, View) and t.dialect.field(t, sample, target.attr) is not NotImplemented:
+            return container, target.attr
+    t.fail("a kernel cannot assign to an attribute", "use a local variable, and return the result.")
 
 
 def _assign(t: Context, node: ast.Assign | ast.AnnAssign) -> None:
@@ -107,12 +118,12 @@ def _assign(t: Context, node: ast.Assign | ast.AnnAssign) -> None:
 
 def _augmented_assign(t: Context, node: ast.AugAssign) -> None:
     target, symbol = node.target, expressions.SYMBOLS[type(node.op)]
-    if not isinstance(target, ast.Subscript):
+    if isinstance(target, ast.Name):
         old = expressions.evaluate(t, target)
         assign(t, target, operators.in_place(t, symbol, old, expressions.evaluate(t, node.value)))
         return
     with t.at(target):
-        container, index = expressions.evaluate(t, target.value), expressions.evaluate(t, target.slice)
+        container, index = _place(t, target)
         sequences.require_mutable(t, container)
         old = sequences.subscript(t, container, index)
     new = operators.in_place(t, symbol, old, expressions.evaluate(t, node.value))

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from inspect import Parameter
 from types import FunctionType
 from typing import Any
@@ -20,8 +21,9 @@ from glkernel._ir.types import NARROW
 
 from . import arrays, calls, draft, expressions, lengths, limits, names, results, statements
 from .captures import Captures
-from .context import Context, Dialect, Facts, StartOver, Unreachable, WidthNamed
+from .context import Context, Dialect, StartOver, Unreachable, WidthNamed
 from .diagnostics import report
+from .facts import Facts
 from .promotion import BYTE, Promotion
 from .values import Kind, Value, like
 
@@ -184,8 +186,8 @@ class _Job:
         node, span = t.frame.source.node, t.span
         t.captures.function(self.function)
         inputs: list[ir.Scalar] = []
-        arguments = self._arguments(t, inputs)
         self.dialect.begin(t)
+        arguments = self._arguments(t, inputs)
         try:
             value = calls.run(t, node, arguments, discard=self.dialect.writes_arrays)
         except Unreachable:
@@ -258,6 +260,9 @@ def _argument(t: Context, name: str, argument_type: Any, inputs: list[ir.Scalar]
         t.name_width()
         return _scalar(t, name, t.promotion.element(argument_type.dtype), inputs)
     if isinstance(argument_type, tuple):
+        found = t.dialect.compound_argument(t, name, argument_type, partial(_argument, t, inputs=inputs))
+        if found is not NotImplemented:
+            return found
         t.captures.members(type(argument_type))
         return like(
             argument_type,

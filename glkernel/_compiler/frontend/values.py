@@ -77,6 +77,10 @@ class Axis:
     window: SliceWindow | None = None
 
 
+class Indirect:
+    """A storage whose elements the dialect loads and stores, such as that of CUDA's records."""
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """An array, or a row or slice of one, whose first element is at `origin` in the storage.
@@ -85,7 +89,7 @@ class View:
     """
 
     name: str
-    storage: ir.Buffer | ir.LocalList | ListValue | LazyArray
+    storage: ir.Buffer | ir.LocalList | ListValue | LazyArray | Indirect
     dtype: ir.DType
     origin: tuple[Value, ...]
     axes: tuple[Axis, ...]
@@ -142,7 +146,7 @@ class LazyArray:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """One of several arrays or lists: `options[index]`."""
+    """One of several arrays, lists or members of an enum: `options[index]`."""
 
     index: Value
     options: tuple[Value, ...]
@@ -277,6 +281,8 @@ def describe(value: Value) -> str:
             return f"a list of {len(value)}"
         case RangeValue():
             return "a range"
+        case View(axes=(), storage=Indirect()):
+            return "a record"
         case View():
             return f"a {len(value.axes)}-D array"
         case Choice():

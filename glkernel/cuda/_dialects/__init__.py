@@ -1,14 +1,14 @@
 """From a function to the IR of a CUDA kernel.
 
-common      what numba's CUDA names mean
-full        the default arithmetic, which is numba's, with its `operators`
-intrinsics  functions with numba's signatures, whose bodies are in `bits` and `fused`
-outputs     ufuncs that are given an output array
-overloads   numba's signatures, and how it chooses among them
-promotion   those as the frontend's rules
-prints      the formats of `print`
-single      the arithmetic of `precision="single"`, with `roundings` and `float16`
-warps       shuffles, votes and matches
+common          what numba's CUDA names mean, with `atomics`, `warps` and `prints`
+full            the default arithmetic, which is numba's, with its `operators`, `orderings` and `int_enums`
+intrinsics      functions with numba's signatures, whose bodies are in `bits` and `fused`
+outputs         ufuncs that are given an output array
+overloads       numba's signatures, and how it chooses among them
+promotion       those as the frontend's rules
+records         arrays of structured dtypes
+reinterpreted   an array's `.view`, `.real` and `.imag`
+single          the arithmetic of `precision="single"`, with `roundings` and `float16`
 """
 
 from __future__ import annotations

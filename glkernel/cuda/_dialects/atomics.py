@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 
 from glkernel import _ir as ir
-from glkernel._compiler.frontend import arrays
+from glkernel._compiler.frontend import arrays, sequences
 from glkernel._compiler.frontend.context import Context
-from glkernel._compiler.frontend.values import Value, View, describe
+from glkernel._compiler.frontend.values import Choice, Value, View, describe
 from glkernel._ir.nodes import AtomicOp
 from glkernel.cuda import _names
+from glkernel.cuda._statements import PartAtomic
+
+from .records import Fields
+from .reinterpreted import Component, Reinterpreted
 
 #: For each of numba's names, the operation and the kinds of dtype that it takes.
 _ATOMICS: dict[str, tuple[AtomicOp, str]] = {
@@ -32,6 +36,7 @@ _ATOMICS: dict[str, tuple[AtomicOp, str]] = {
     "inc": ("inc", "u"),
     "dec": ("dec", "u"),
 }
+_REFUSED: dict[type, str] = {Fields: "whole records", Reinterpreted: "a .view() of one"}
 _SUITABLE = {"iuf": "int32 or float32", "iu": "int32 or int64", "u": "uint32 or uint64"}
 
 
@@ -55,8 +60,12 @@ def _on_first_element(t: Context, array: Value, expected: Value, value: Value) -
 
 def _atomic(name: str, t: Context, array: Value, index: Value, *numbers: Value) -> Value:
     op, kinds = _ATOMICS[name]
-    if not isinstance(array, View) or not isinstance(array.storage, ir.Buffer):
-        found = "a local array" if isinstance(array, View) else describe(array)
+    if isinstance(array, Choice):
+        return sequences.each_option(t, array, lambda option: _atomic(name, t, option, index, *numbers))
+    storage = array.storage if isinstance(array, View) else None
+    part = storage if isinstance(storage, Component) else None
+    if not isinstance(part.base if part else storage, ir.Buffer):
+        found = _REFUSED.get(type(storage), "a local array") if storage else describe(array)
         t.fail(
             f"cuda.atomic.{name}() takes an argument array or a shared one, not {found}",
             "give the array and the index separately, as in cuda.atomic.add(a, i, value).",
@@ -75,8 +84,13 @@ def _atomic(name: str, t: Context, array: Value, index: Value, *numbers: Value) 
     if op in ("nanmin", "nanmax") and dtype.kind != "f":
         op = "min" if op == "nanmin" else "max"
     arrays.require_writable(t, array)
-    _, indices = arrays.address(t, array, index)
-    old = t.variable("", t.promotion.element(array.storage.dtype))
+    buffer, indices = arrays.address(t, part.behind(array) if part else array, index)
+    assert isinstance(buffer, ir.Buffer)
+    old = t.variable("", t.promotion.element(array.dtype if part else buffer.dtype))
     *expected, value = (arrays.element(t, array, number) for number in numbers)
-    t.emit(ir.Atomic(old, op, array.storage, indices, value, t.span, *expected))
+    if part:
+        t.emit(ir.Barrier(t.span, is_fence=True))  # Only the tracer itself can run it, and no loop analysis.
+        t.emit(PartAtomic(old, op, buffer, indices, value, t.span, part=part.which))
+    else:
+        t.emit(ir.Atomic(old, op, buffer, indices, value, t.span, *expected))
     return old

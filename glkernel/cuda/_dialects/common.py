@@ -20,13 +20,12 @@ from glkernel import _ir as ir
 from glkernel._common.subclasses import loss
 from glkernel._compiler.frontend import Dialect, arithmetic, arrays, calls
 from glkernel._compiler.frontend.context import Context
-from glkernel._compiler.frontend.values import Foreign, Value, View, describe, is_constant, is_number
-from glkernel.cuda import _names
-from glkernel.cuda._generators import GeneratorStates
+from glkernel._compiler.frontend.values import Foreign, Method, Value, View, describe, is_constant, is_number
+from glkernel.cuda import _names, _records
 from glkernel.cuda._statements import GridBarrier
 from glkernel.cuda._types import Signature, numba_scalar, numpy_dtype
 
-from . import atomics, intrinsics, outputs, prints, warps
+from . import atomics, intrinsics, outputs, prints, records, reinterpreted, warps
 from .overloads import best_signature
 from .promotion import numba_type
 
@@ -108,6 +107,40 @@ class CudaDialect(Dialect, ABC):
     def begin(self, t: Context) -> None:
         self.constants, self.declared, self._views, self.dynamic = {}, {}, {}, None
 
+    def compound_argument(self, t: Context, name: str, types: tuple[Any, ...], make: Any) -> Value:
+        if not isinstance(types, _records.RecordType):
+            return NotImplemented
+        remaining = iter(types)
+        whole = records.array(name, types.dtype, lambda path, *_: make(path, next(remaining)))
+        return whole if types.ndim else arrays.locate(t, whole, (0,))
+
+    def dtype(self, view: View) -> np.dtype[Any]:
+        return view.storage.dtype if isinstance(view.storage, records.Fields) else super().dtype(view)
+
+    def member(self, t: Context, value: Value, name: str) -> Value:
+        if not isinstance(value, View):
+            return NotImplemented
+        if isinstance(value.storage, records.Fields):
+            is_the_arrays = name in ("shape", "ndim", "size", "T") and value.axes
+            if not is_the_arrays and name != "dtype":
+                return arrays.read(t, records.field(t, value, name))
+        if name in ("real", "imag"):
+            return arrays.read(t, reinterpreted.part(t, value, name))
+        return Method(value, Foreign(np.ndarray.view)) if name == "view" else NotImplemented
+
+    def field(self, t: Context, view: View, key: Value) -> Value:
+        return records.field(t, view, key)
+
+    def load(self, t: Context, element: View) -> Value:
+        storage = element.storage
+        return storage.load(t, element) if isinstance(storage, reinterpreted.Projection) else element
+
+    def store(self, t: Context, element: View, value: Value) -> None:
+        if isinstance(element.storage, reinterpreted.Projection):
+            element.storage.store(t, element, value)
+        else:
+            records.copy(t, element, value)
+
     def lift(self, t: Context, obj: Any) -> Any:
         if isinstance(obj, Jitted):
             for node in ast.walk(t.frame.source.node):
@@ -119,23 +152,36 @@ class CudaDialect(Dialect, ABC):
                     )
         if obj is _names.laneid:
             return warps.lane(t, self.builtins)
-        if not isinstance(obj, np.ndarray):
+        if not isinstance(obj, np.ndarray) and not _records.is_structured(obj):
             return obj
         if isinstance(obj, np.ma.MaskedArray):
             t.fail("a captured array has a mask, which would be lost", "use its .filled(value).")
         if lost := loss(obj):
             t.fail(f"a captured array {lost[0]}", lost[1])
-        if not obj.ndim:
+        if not obj.ndim and not obj.dtype.names:
             return t.captures.watch(lambda: obj[()])
         if id(obj) not in self._views:
-            if obj.dtype.kind not in "fiubc":
-                t.fail(f"a constant array of {obj.dtype} is not supported", "use numbers or bools.")
-            t.captures.watch(lambda: (obj.shape, obj.dtype.str, obj.tobytes()))
-            name = t.node.id if isinstance(t.node, ast.Name) else "constant"
-            buffer = ir.Buffer(name, self.held(t, obj.dtype), obj.ndim, shape=obj.shape)
-            self.constants[buffer] = obj.copy()
-            self._views[id(obj)] = replace(arrays.whole(buffer), read_only=True)
+            self._views[id(obj)] = self._captured(t, obj)
         return self._views[id(obj)]
+
+    def _captured(self, t: Context, obj: Any) -> View:
+        try:
+            _records.require_supported(obj.dtype)
+        except TypeError:
+            t.fail(
+                f"a constant array of {obj.dtype} is not supported", "use numbers, bools or records of them."
+            )
+        t.captures.watch(lambda: (obj.shape, obj.dtype, obj.tobytes()))
+        remaining = _records.leaves(np.atleast_1d(np.asarray(obj)))
+
+        def make(name: str, dtype: np.dtype[Any], _: object) -> View:
+            values = next(remaining).copy()
+            buffer = ir.Buffer(name, self.held(t, dtype), values.ndim, shape=values.shape)
+            self.constants[buffer] = values
+            return replace(arrays.whole(buffer), read_only=True)
+
+        whole = records.array(t.node.id if isinstance(t.node, ast.Name) else "constant", obj.dtype, make)
+        return whole if obj.ndim else arrays.locate(t, whole, (0,))
 
     def attribute(self, t: Context, obj: Any, name: str) -> Value:
         if isinstance(obj, _names.Dim3):
@@ -161,8 +207,8 @@ class CudaDialect(Dialect, ABC):
         if isinstance(obj, np.ufunc) and obj.nout == 1 and len(args) == obj.nin + 1 and not kwargs:
             if isinstance(args[-1], View):
                 return outputs.apply_ufunc(t, obj, args[:-1], args[-1])
-        if obj is len and len(args) == 1 and isinstance(args[0], GeneratorStates):
-            return args[0].s0.shape[0]
+        if obj is np.ndarray.view and len(given := (*args, *kwargs.values())) == 2:
+            return reinterpreted.viewed(t, given[0], _dtype(t, given[1]))
         if obj is np.generic.view and len(given := (*args, *kwargs.values())) == 2:
             return intrinsics.view(t, given[0], _dtype(t, given[1]))
         if (dtype := np.dtype(obj) if obj is np.float16 else numba_scalar(obj)) is not None:
@@ -236,10 +282,16 @@ class CudaDialect(Dialect, ABC):
             )
         # As in CUDA, one line makes one array, however often it runs.
         key = "dynamic" if is_dynamic else (t.node, extents, element)
+        if is_dynamic and element.names:
+            t.fail("dynamic shared memory cannot hold records", "give the array a constant shape.")
+
+        def make(name: str, dtype: np.dtype[Any], added: tuple[int, ...]) -> View:
+            whole = None if is_dynamic else extents + added
+            buffer = ir.Buffer(name, self.held(t, dtype), len(extents + added), "shared", whole)
+            return self.declare(arrays.whole(buffer), dtype)
+
         if key not in self._views:
-            held = self.held(t, element)
-            buffer = ir.Buffer(_name(t), held, len(extents), "shared", None if is_dynamic else extents)
-            self._views[key] = self.declare(arrays.whole(buffer), element)
+            self._views[key] = records.array(_name(t), element, make)
         if is_dynamic:
             self.dynamic = element if self.dynamic is None else self.dynamic
             if self.dynamic != element:
@@ -250,10 +302,11 @@ class CudaDialect(Dialect, ABC):
         return self._views[key]
 
     def _local(self, t: Context, shape: Value, dtype: Value) -> View:
-        element = _dtype(t, dtype)
-        return self.declare(
-            arrays.local(t, _name(t), self.held(t, element), _shape(t, shape, "local")), element
-        )
+        def make(name: str, element: np.dtype[Any], added: tuple[int, ...]) -> View:
+            whole = _shape(t, shape, "local") + added
+            return self.declare(arrays.local(t, name, self.held(t, element), whole), element)
+
+        return records.array(_name(t), _dtype(t, dtype), make)
 
 
 def ignoring_nan(t: Context, which: str, first: Value, second: Value) -> Value:

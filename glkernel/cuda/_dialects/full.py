@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Collection, Hashable
 from contextlib import suppress
 from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,21 @@ from glkernel._common.intrinsics import random
 from glkernel._compiler.frontend import Translation, arithmetic, builtins, conversions, maths
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.promotion import FULL, Promotion
-from glkernel._compiler.frontend.values import Foreign, Kind, Value, is_constant, is_integral, is_number
+from glkernel._compiler.frontend.values import (
+    Foreign,
+    Kind,
+    Value,
+    is_complex,
+    is_constant,
+    is_integral,
+    is_number,
+)
 from glkernel._ir.ops import COMPARISONS
 from glkernel._runtime import host
 
-from . import operators
+from . import operators, orderings
 from .common import CudaDialect, ignoring_nan
+from .int_enums import IntEnums
 from .overloads import resolve
 from .promotion import NumbaPromotion, numba_type
 
@@ -77,7 +87,26 @@ class FullDialect(CudaDialect):
         value = super().attribute(t, obj, name)
         return t.note(value, Kind(ir.INT, origin=ir.Type.INT32)) if isinstance(value, ir.Scalar) else value
 
+    def begin(self, t: Context) -> None:
+        super().begin(t)
+        self._enums = IntEnums(t)
+
+    def lift(self, t: Context, obj: Any) -> Any:
+        return self._enums.constant(obj) if isinstance(obj, IntEnum) else super().lift(t, obj)
+
+    def member(self, t: Context, value: Value, name: str) -> Value:
+        if name == "value" and is_number(value) and self._enums.class_of(value):
+            return t.compute("add", t.kind(value), value, ir.Const(0, value.type))  # A plain int.
+        if name == "name" and isinstance(value, ir.Const) and value in self._enums.members:
+            return self._enums.members[value].name
+        return super().member(t, value, name)
+
     def operator(self, t: Context, symbol: str, *operands: Value) -> Value:
+        if symbol == "is":
+            first, second = map(self._enums.class_of, operands)
+            if not (first and second):
+                return NotImplemented
+            return first is second and arithmetic.compare(t, "==", *operands)
         if not isinstance(t.promotion, NumbaPromotion):  # Inside a function that has rules of its own.
             return NotImplemented
         if len(operands) == 1:
@@ -113,6 +142,11 @@ class FullDialect(CudaDialect):
         if isinstance(function, np.ufunc):
             typed = [t.promote(number, t.promotion.numpy(t.kind(number))) for number in numbers]
             with t.promoting(FULL):
+                if function in orderings.OF_COMPLEX and len(typed) == 2 and any(map(is_complex, typed)):
+                    kind = t.common(*typed)
+                    return t.invoke(
+                        Foreign(orderings.OF_COMPLEX[function]), [t.promote(z, kind) for z in typed], {}
+                    )
                 return t.invoke(Foreign(function), typed, {})
         if function is random and len(numbers) == 2 and all(map(is_integral, numbers)):
             low_bits = [conversions.cast(t, number, "int32") for number in numbers]

@@ -13,9 +13,9 @@ from glkernel._compiler.frontend import arithmetic, conversions
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.values import Foreign, Value
 from glkernel._ir.types import EXACT_TYPES
-from glkernel.cuda._generators import GeneratorStates
+from glkernel.cuda._generators import STATE
 
-from . import bits
+from . import bits, records
 from .overloads import Overload, best_overload
 from .promotion import numba_type
 
@@ -52,10 +52,10 @@ class Intrinsic:
 
 def call(t: Context, function: Intrinsic, args: list[Value], kwargs: dict[str, Value]) -> Value:
     name = f"cuda.{function.name}()"
-    _require_widths(t, name)
+    require_widths(t, name)
     if kwargs:
         t.fail(f"{name} takes no keywords", "pass its arguments by position.")
-    if function.takes_states and not (args and isinstance(args[0], GeneratorStates)):
+    if function.takes_states and not (args and records.dtype_of(args[0]) == STATE):
         t.fail(f"{name} takes the states first", "pass all that create_xoroshiro128p_states() gave.")
     for arg in args[function.takes_states :]:
         arithmetic.require_real(t, arg, name)
@@ -79,7 +79,7 @@ def _choose(t: Context, name: str, overloads: Sequence[Overload], types: Sequenc
 
 def view(t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
     """`number.view(dtype)`."""
-    _require_widths(t, ".view()")
+    require_widths(t, ".view()")
     own = np.dtype(numba_type(t.kind(number)).dtype)
     if own.itemsize != dtype.itemsize or not {own.kind, dtype.kind} <= set("fiu"):
         t.fail(
@@ -100,6 +100,6 @@ def view(t: Context, number: Value, dtype: np.dtype[Any]) -> Value:
     return conversions.cast(t, number, dtype.name)
 
 
-def _require_widths(t: Context, name: str) -> None:
+def require_widths(t: Context, name: str) -> None:
     if not t.promotion.has_widths:
         t.fail(f'{name} needs numba\'s types, which precision="single" lacks', "leave out that option.")

@@ -59,7 +59,8 @@ class SingleDialect(CudaDialect):
             self._narrow[buffer] = np.dtype(self._dtypes[number].name)
 
     def dtype(self, view: View) -> np.dtype[Any]:
-        assert isinstance(view.storage, ir.Buffer | ir.LocalList)
+        if not isinstance(view.storage, ir.Buffer | ir.LocalList):
+            return super().dtype(view)
         return np.dtype(
             np.float16 if view.storage in self.halves else self._narrow.get(view.storage, view.dtype)
         )
