@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ._widget import ViewWidget
 
 
-class View:
+class LiveView:
     """A picture with its controls, from `live.view`. As the last value of a notebook's cell, it is shown."""
 
     def __init__(self, scene: Scene, title: str, description: str) -> None:
@@ -86,10 +86,10 @@ class View:
         return self._widget.mimebundle() | text
 
     def __repr__(self) -> str:
-        return "<glkernel.live.View {!r}, {} x {}>".format(self._title, *self._scene.result.shape)
+        return "<glkernel.live view {!r}, {} x {}>".format(self._title, *self._scene.result.shape)
 
 
-def view(function: Kernel | Pipeline, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> View:
+def view(function: Kernel | Pipeline, /, *args: Any, shape: Shape | None = None, **kwargs: Any) -> LiveView:
     """Show `function(*args, **kwargs)`, a kernel or a pipeline, and compute it again as its controls change.
 
     An argument, or an item of a tuple, may be a `Slider`, `Clock`, `Pointer` or `State`. All the others,
@@ -105,15 +105,15 @@ def view(function: Kernel | Pipeline, /, *args: Any, shape: Shape | None = None,
     if "title" not in inspect.signature(function).parameters:
         title = _text(kwargs.pop("title", title))
     description = " ".join(inspect.cleandoc(function.__doc__ or "").partition("\n\n")[0].split())
-    return View(Scene(LiveCall(function, args, kwargs), shape), title, description)
+    return LiveView(Scene(LiveCall(function, args, kwargs), shape), title, description)
 
 
-def save(path: str | os.PathLike[str], views: Sequence[View], *, title: str | None = None) -> None:
+def save(path: str | os.PathLike[str], views: Sequence[LiveView], *, title: str | None = None) -> None:
     """Write several views as one HTML file that needs no server, with `title` as its heading."""
     file = Path(path)
     if file.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"path must end in .html, but is {str(file)!r}")
-    if not isinstance(views, Sequence) or not views or not all(isinstance(one, View) for one in views):
+    if not isinstance(views, Sequence) or not views or not all(isinstance(one, LiveView) for one in views):
         raise TypeError(f"save takes a list of one or more views from live.view, not {views!r:.80}")
     heading = None if title is None else _text(title)
     text = _html.page([one._script() for one in views], heading or views[0]._title, heading)

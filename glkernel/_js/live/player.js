@@ -1,6 +1,6 @@
 // Runs one view: its clock, its states and its frames. live/_scene.py describes the module's pipelines.
 //
-// A `view` is what `View._script` in live/_view.py writes. Each place where it is shown is a `figure`.
+// A `view` is what `LiveView._script` in live/_view.py writes. Each place where it is shown is a `figure`.
 
 import { change, joinControl, leaveControl, shared } from "./shared.js";
 import { closeStageIfIdle, openStage } from "./stage.js";
