@@ -59,18 +59,14 @@ def there_and_back(operator):
     return np.concatenate([operator.matvec(x), operator.rmatvec(y)])
 
 
-def fourier_radon(on_cuda):
-    from pylops.signalprocessing import FourierRadon2D
+def varying_convolution(rank, on_cuda):
+    from pylops import signalprocessing
 
-    t, h, p = np.arange(101) * 0.004, np.arange(23) * 10.0, np.linspace(-1e-3, 1e-3, 19)
-    return there_and_back(FourierRadon2D(t, h, p, 128, engine="cuda" if on_cuda else "numba"))
-
-
-def varying_convolution(on_cuda):
-    from pylops.signalprocessing import NonStationaryConvolve2D
-
-    filters, engine = np.random.default_rng(5).normal(size=(3, 3, 5, 7)), "cuda" if on_cuda else "numba"
-    return there_and_back(NonStationaryConvolve2D((53, 41), filters, (9, 23, 37), (7, 19, 31), engine=engine))
+    filters = np.random.default_rng(5).normal(size=(2,) * rank + (5, 7, 3)[:rank])
+    convolution = getattr(signalprocessing, f"NonStationaryConvolve{rank}D")
+    places = [(7, 13), (5, 11), (2, 7)][:rank]
+    engine = "cuda" if on_cuda else "numba"
+    return there_and_back(convolution((23, 19, 11)[:rank], filters, *places, engine=engine))
 
 
 #: Each with the precision that the package computes in.
@@ -90,9 +86,11 @@ CASES = {
         np.float32,
     ),
     "fast_select.CFS": (partial(selector, "CFS", "merit_"), np.float32),
-    "fast_select.MDR": (partial(selector, "MDR", "best_mean_testing_ba_", is_discrete=True, cv=3), np.float32),
-    "pylops.FourierRadon2D": (fourier_radon, np.float32),
-    "pylops.NonStationaryConvolve2D": (varying_convolution, np.float64),
+    "fast_select.MDR": (
+        partial(selector, "MDR", "best_mean_testing_ba_", is_discrete=True, cv=3),
+        np.float32,
+    ),
+    **{f"pylops.NonStationaryConvolve{n}D": (partial(varying_convolution, n), np.float64) for n in (2, 3)},
 }
 
 

@@ -116,10 +116,18 @@ class MemoryInfo(NamedTuple):
     total: int
 
 
+class Deallocations:
+    """The memory of dropped arrays, which is kept for new ones."""
+
+    def clear(self) -> None:
+        """Free it, as `cuda.close()` does."""
+        close()
+
+
 class CudaContext:
     """What `cuda.current_context()` gives."""
 
-    device = _GPU
+    device, deallocations = _GPU, Deallocations()
 
     def get_memory_info(self) -> MemoryInfo:
         """`total` is the host's memory, since GL does not tell a GPU's. `free` is that less our textures."""

@@ -51,6 +51,9 @@ def test_free_memory_follows_the_arrays():
         del d
         cuda.close()
         assert cuda.current_context().get_memory_info() == before
+        cuda.to_device(np.ones(100_003, np.float32))
+        cuda.current_context().deallocations.clear()
+        assert cuda.current_context().get_memory_info() == before
         assert kept.copy_to_host().tolist() == [0, 1, 2, 3, 4]
     device.close()
 
