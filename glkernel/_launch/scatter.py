@@ -63,13 +63,14 @@ scatter = cache(Scatter)
 
 def can_draw(device: Device, op: str | None) -> bool:
     """Whether the device has points and this blending, and has not got them wrong."""
+    if not device.limits.vertex_textures:
+        return False
     found = device.executor.capabilities
     if op and not (
         device.limits.float_textures and found.float_blend and (op == "add" or found.blend_minmax)
     ):
         return False
-    wrong = device.verify and records_of(device).difference(_sources(op))
-    return device.limits.vertex_textures and not wrong
+    return not (device.verify and records_of(device).difference(_sources(op)))
 
 
 @cache

@@ -222,6 +222,8 @@ def _floats_hold(
     """Whether float32 combines these ints exactly. Where their bounds do not say, it asks the device."""
     if max(-operand.low, operand.high) * extent(axes) <= FLOAT_INTEGER_LIMIT:
         return True
+    if not memory.passes.recorder.has_data:
+        return False
     unmasked = memory.passes.unmasked
     size = unmasked.op("abs", unmasked.op("to_float", operand))
     (largest,) = _scattered(memory, "add" if op == "add" else "max", target, size, axes, False)

@@ -25,6 +25,7 @@ from ._memory import Memory
 from ._passes import Passes
 from ._program import CudaProgram
 from ._races import Races
+from ._recorder import EagerRecorder
 from ._scalars import History, NeedsConstantsError, Scalars
 from ._storage import Storage
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
@@ -60,6 +61,8 @@ class Runner:
     `dynamic_itemsize` is that of its dynamic shared array, and `declared` has the dtypes of the shared
     arrays that are held as another.
     """
+
+    recorder = EagerRecorder
 
     def __init__(
         self, program: CudaProgram, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
@@ -146,7 +149,9 @@ class Runner:
         program, kernel = self.program, self.program.kernel
         graph = ExprGraph(device.target.integer_range, kernel.span)
         grid = Grid(graph, settings.blocks, settings.threads, bool(program.shared))
-        passes = Passes(device, program.shaders, grid, Scalars(graph, kernel.scalars, scalars, ranges))
+        passes = Passes(
+            device, program.shaders, grid, Scalars(graph, kernel.scalars, scalars, ranges), self.recorder
+        )
         held = [_memory(program, passes, storage) for storage in storages]
         before = [memory.tensor for memory in held]
         memories = {b: held[n] for b, n in zip((*kernel.buffers, *program.constants), numbers, strict=True)}

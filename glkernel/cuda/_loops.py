@@ -132,7 +132,11 @@ class LoopTracer(Tracer):
             wide = self.read(state, value)
             if widths.narrow(mask, wide) is None:
                 fits = mask.op("and", mask.op("ge", wide, graph.low), mask.op("le", wide, graph.high))
-                if target is loop.step or not self._holds_everywhere(mask, fits):
+                if target is loop.step:
+                    return False
+                if not (fits.static or self.passes.recorder.has_data):
+                    self.require(mask, fits, "overflow", "a loop's bounds must fit in 32 bits", loop.span)
+                elif not self._holds_everywhere(mask, fits):
                     return False
             assert isinstance(target, ir.Var)
             state.values[target] = mask.op("to_int", wide)

@@ -76,10 +76,12 @@ class Passes:
     `outputs` are the results of in-shader loops that are still referred to.
     """
 
-    def __init__(self, device: Device, shaders: Shaders, grid: Grid, scalars: Scalars) -> None:
+    def __init__(
+        self, device: Device, shaders: Shaders, grid: Grid, scalars: Scalars, recorder: type[EagerRecorder]
+    ) -> None:
         self.device, self.shaders, self.grid, self.scalars = device, shaders, grid, scalars
         self.graph, self.unmasked = scalars.graph, Mask(scalars.graph)
-        self.recorder = EagerRecorder(device, scalars.values)
+        self.recorder = recorder(device, scalars.values)
         self.pending_checks: dict[GridExpr, Mask] = {}
         self.outputs: weakref.WeakSet[GridExpr] = weakref.WeakSet()
 

@@ -27,6 +27,9 @@ class EagerRecorder:
     It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `scalars`.
     """
 
+    #: Whether the trace may ask for values that depend on data.
+    has_data = True
+
     def __init__(self, device: Device, scalars: Sequence[Any]) -> None:
         self._device, self._values, self._formula = device, list(scalars), FormulaBuilder(len(scalars))
         self._numbers: dict[int, tuple[weakref.ref[Array], int]] = {}
@@ -69,7 +72,7 @@ class EagerRecorder:
     ) -> tuple[Array, ...]:
         """The launch's scalars are `scalars` and then `arguments`, which follow from the formula's inputs."""
         values = [self._formula.value(argument, self._values) for argument in arguments]
-        made = launcher.launch(self._device, arrays, [*scalars, *values], shape)
+        made = self._draw(launcher, arrays, [*scalars, *values], shape)
         if self._commands is None:
             return made
         slots = (*map(self._formula.const, scalars), *map(self._formula.slot, arguments))
@@ -94,7 +97,11 @@ class EagerRecorder:
     def reshape(self, handle: api.Array, arguments: tuple[Any, ...]) -> api.Array:
         array, shape = api.unwrap(handle), api.resolve_shape(handle.shape, api.extents(arguments))
         launcher = reshaper(array.placement.dtype, handle.ndim, len(shape))
-        return api.wrap(self._note(launcher, [array], (), shape, (reshape(array, shape),), reshape=True)[0])
+        return api.wrap(
+            self._note(launcher, [array], (), shape, (self._reshape(launcher, array, shape),), reshape=True)[
+                0
+            ]
+        )
 
     def array(self, data: Any, dtype: Any = None) -> api.Array:
         if isinstance(data, api.Array):
@@ -110,6 +117,14 @@ class EagerRecorder:
 
     def refuse(self, *_: str) -> None:
         self.abandon()
+
+    def _draw(
+        self, launcher: Launcher, arrays: Sequence[Array], scalars: Sequence[Any], shape: tuple[int, ...]
+    ) -> tuple[Array, ...]:
+        return launcher.launch(self._device, arrays, scalars, shape)
+
+    def _reshape(self, launcher: Launcher, array: Array, shape: tuple[int, ...]) -> Array:
+        return reshape(array, shape)
 
     def _add(self, array: Array) -> Array:
         self._numbers[id(array)] = weakref.ref(array), next(self._count)
