@@ -250,7 +250,7 @@ def grid_sync(**options):
     for row in range(1, 7):
         expected[row] = expected[row - 1, ::-1] * 2 + np.arange(111)
     kernel = cuda.jit("void(int32[:, ::1], boolean)", **options)(sweep)
-    (overload,) = kernel.overloads.values()
-    assert overload.max_cooperative_grid_blocks(37) >= 3
+    for overload in kernel.overloads.values():  # The simulator has none.
+        assert overload.max_cooperative_grid_blocks(37) >= 3
     kernel[3, 37](rows, True)
     return rows, expected
