@@ -20,12 +20,17 @@ _MOST_INSTANCES = 16
 Self = TypeVar("Self", bound="Decorated")
 
 
-class Decorated:
+class Launchable:
+    """What a pipeline can launch. It watches the values that it has compiled in, so the pipeline need not."""
+
+    #: The user's function that a launch runs in Python, as opposed to compiling it.
+    _host_code: Callable[..., Any] | None = None
+
+
+class Decorated(Launchable):
     """`type(self)(self._source, **self._options())` makes another like it."""
 
     __name__: str
-    #: The user's function that a launch runs in Python, as opposed to compiling it.
-    _host_code: Callable[..., Any] | None
 
     def _wrap(self, function: Any, sort: str) -> Callable[..., Any]:
         """Take on a function or a bound method. Returns a plain function with the parameters of a call."""

@@ -6,7 +6,7 @@ depends on data is decided between plays.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -72,6 +72,8 @@ class Recording:
     returns_tuple: bool
     inputs: dict[int, Input] = field(default_factory=dict)
     written: tuple[int, ...] = ()
+    #: Each says whether values that were compiled in, beside those of the launchers, are still the same.
+    conditions: tuple[Callable[[], bool], ...] = ()
 
     def values(self, shapes: Sequence[Sequence[int]], scalars: Sequence[Any]) -> list[Any] | None:
         """The value of every slot. None where Python may go another way: a guard fails or a step raises."""
@@ -86,6 +88,7 @@ class Recording:
         return (
             (self.commands, self.results, self.returns_tuple, self.inputs, self.written)
             == (other.commands, other.results, other.returns_tuple, other.inputs, other.written)
+            and self.conditions == other.conditions
             and same(self.formula.steps, other.formula.steps)
             and self.constants.keys() == other.constants.keys()
             and all(map(identical, self.constants.values(), other.constants.values()))

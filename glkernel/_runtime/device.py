@@ -89,7 +89,7 @@ class Device:
         except BaseException:
             self.close()
             raise
-        self.place = lru_cache(maxsize=1024)(partial(_placement, self.limits))
+        self.place = lru_cache(maxsize=1024)(partial(placement, self.limits))
         self.pool, self.shaders = TexturePool(executor), ShaderCache(executor)
         self.statuses, self.pacer = StatusQueue(executor), Pacer(executor)
 
@@ -159,7 +159,7 @@ class Device:
             ) from None
 
 
-def _placement(limits: Limits, shape: tuple[int, ...], dtype: DType) -> Placement:
+def placement(limits: Limits, shape: tuple[int, ...], dtype: DType) -> Placement:
     stored = encoding(dtype, limits.float_textures)
     return Placement.of(shape, dtype, layout(shape, stored, limits.max_texture_size))
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from glkernel._api.array import Array, extents, unwrap
+from glkernel._api.array import Array, extents, recorder, unwrap
 from glkernel._api.device import cuda_device, unwrap_device
-from glkernel._api.methods import implementation
+from glkernel._api.methods import implementation, namespace
 
 from . import _views as views
 from ._allocations import Allocation, RecordAllocation, SharedAllocation, memory_order, zeros
@@ -281,6 +281,11 @@ def as_shape(shape: Any) -> tuple[int, ...]:
     return lengths
 
 
+def _in_pipeline(function: str, *args: Any) -> DeviceNDArray:
+    """An array of `glkernel.numpy` takes its place, since a pipeline records the writes to those."""
+    return cast(DeviceNDArray, getattr(namespace(), function)(*args))
+
+
 def to_device(
     obj: Any, stream: object = 0, copy: bool = True, to: DeviceNDArray | None = None
 ) -> DeviceNDArray:
@@ -291,6 +296,8 @@ def to_device(
         return to
     if isinstance(obj, DeviceNDArray):
         return obj
+    if copy and recorder.get() is not None:
+        return _in_pipeline("array", obj)
     if isinstance(obj, Array):
         return DeviceNDArray(Allocation(Storage.holding(unwrap(obj)))) if copy else device_array_like(obj)
     values = as_host(obj, "the data")
@@ -313,6 +320,8 @@ def device_array(
 
     `strides` only put the axes in order: there are no gaps between elements.
     """
+    if recorder.get() is not None:
+        return _in_pipeline("zeros", shape, numpy_dtype(dtype))
     lengths = as_shape(shape)
     return DeviceNDArray(zeros(lengths, numpy_dtype(dtype), memory_order(len(lengths), strides, order)))
 

@@ -46,7 +46,7 @@ class Settings(NamedTuple):
     most_rounds: int
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
     """What a launch leaves in a storage, as positions among its results. `all_dirty` needs no array."""
 
     storage: int
@@ -68,7 +68,7 @@ class Runner:
         self, program: CudaProgram, dynamic_itemsize: int, declared: Mapping[ir.Buffer, np.dtype[Any]]
     ) -> None:
         self.program, self.dynamic_itemsize, self.declared = program, dynamic_itemsize, declared
-        self._replays: dict[object, list[tuple[Player, list[_Change]]]] = {}
+        self._replays: dict[object, list[tuple[Player, list[Change]]]] = {}
         self._histories: dict[object, History] = {}
         self._constants: tuple[int, list[Storage]] = -1, []
         self._failed_on: set[int] = set()  # The devices on which a trace has gone beyond a limit.
@@ -118,7 +118,7 @@ class Runner:
         numbers: Sequence[int],
         scalars: Sequence[Any],
         history: History,
-    ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
+    ) -> tuple[Recording | None, list[Change], Sequence[Array]]:
         """Trace the launch, and again in a plainer way for as long as that may help."""
         while True:
             ranges = history.ranges(scalars, device.target.integer_range)
@@ -144,7 +144,7 @@ class Runner:
         numbers: Sequence[int],
         scalars: Sequence[Any],
         ranges: Sequence[Bounds | None],
-    ) -> tuple[Recording | None, list[_Change], Sequence[Array]]:
+    ) -> tuple[Recording | None, list[Change], Sequence[Array]]:
         """An int scalar with one of the `ranges` is an input of the recording, and any other a constant."""
         program, kernel = self.program, self.program.kernel
         graph = ExprGraph(device.target.integer_range, kernel.span)
@@ -188,7 +188,7 @@ class Runner:
             if memory.tensor is not None and memory.tensor is not first:
                 planes = slice(len(made), len(made) + len(memory.tensor.planes))
                 flags = memory.dirty.planes if isinstance(memory.dirty, Tensor) else ()
-                changes.append(_Change(number, planes, planes.stop if flags else None, memory.dirty is True))
+                changes.append(Change(number, planes, planes.stop if flags else None, memory.dirty is True))
                 made += [*memory.tensor.planes, *flags]
         for guard in passes.scalars.guards():
             passes.recorder.guard(*guard)
@@ -196,11 +196,11 @@ class Runner:
 
 
 def _replay(
-    known: Sequence[tuple[Player, list[_Change]]],
+    known: Sequence[tuple[Player, list[Change]]],
     device: Device,
     storages: Sequence[Storage],
     scalars: Sequence[Any],
-) -> tuple[list[_Change], Sequence[Array]]:
+) -> tuple[list[Change], Sequence[Array]]:
     """Plays the first recording whose guards hold.
 
     After a fault there are no results either: tracing the launch again says which block and thread failed.

@@ -16,8 +16,10 @@ import numpy as np
 from glkernel import _ir as ir
 from glkernel._api.arguments import Arguments, Parameters, iteration_limit, known_precision
 from glkernel._api.array import Array, recorder, unwrap
+from glkernel._api.decorated import Launchable
 from glkernel._api.device import Device, cuda_device, current_device, unwrap_device
 from glkernel._api.pickling.format import Portable
+from glkernel._api.symbols import Symbol
 from glkernel._common.caches import remember
 from glkernel._common.errors import CompileError, KernelError
 from glkernel._common.static import Static
@@ -37,6 +39,7 @@ from ._overloads import Overloads
 from ._program import CudaProgram
 from ._records import is_structured, leaves, record_type
 from ._replacement import as_numba_raises
+from ._steps import steps_of
 from ._storage import own_dtype
 from ._types import Signature
 
@@ -77,7 +80,7 @@ class _Arguments(Arguments):
         return own_dtype(array.dtype) if self._is_full else host.device_dtype(array.dtype)
 
 
-class Dispatcher(Jitted):
+class Dispatcher(Jitted, Launchable):
     """A CUDA kernel, launched as `kernel[blocks, threads](*arguments)`, or a device function."""
 
     __name__: str
@@ -171,11 +174,11 @@ class Dispatcher(Jitted):
         raise ValueError(f"no launch configuration was given: write {self.__name__}[blocks, threads](...)")
 
     def _launch(self, settings: Settings, /, *args: Any, **kwargs: Any) -> None:
-        if (recording := recorder.get()) is not None:
-            recording.refuse("launch a CUDA kernel")
         arguments = self._arguments(self._parameters.match(args, kwargs))
         try:
             runner = self._runner(arguments)
+            if (pipeline := recorder.get()) is not None:
+                return steps_of(runner).add_to(pipeline, settings, arguments.arrays, arguments.scalars)
             device, arrays = _placed(runner.program, arguments.arrays)
             runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
@@ -258,6 +261,8 @@ def _homes(array: Any) -> list[Device]:
 
 def _type_of(value: Any) -> ir.Type | np.dtype[Any] | None:
     """As `best_signature` takes it."""
+    if type(value) is Symbol:
+        value = value.example if value.numpy is None else value.numpy.type(value.example)
     if isinstance(value, int | float | complex | np.generic):
         return EXACT_TYPES.get(np.asarray(value).dtype.name)
     return value.dtype if isinstance(value, np.ndarray | DeviceNDArray | Array) else None
@@ -272,8 +277,17 @@ def _signature_of(values: tuple[Any, ...]) -> Signature:
     )
 
 
+def _can_stay_free(value: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether it is a pipeline's scalar that a product with one converts to `dtype`."""
+    return type(value) is Symbol and dtype.kind in {int: "iufc", float: "fc", complex: "c"}.get(
+        value.type, ""
+    )
+
+
 def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:
-    """Ints wrap."""
+    """Ints wrap, but a pipeline's raise."""
+    if dtype is not None and _can_stay_free(value, dtype):
+        return (value if value.numpy is None else value.item()) * dtype.type(1)
     if dtype is None or not isinstance(value, int | float | complex | np.number | np.bool_):
         return value
     if np.iscomplexobj(value) and dtype.kind != "c":
@@ -283,6 +297,8 @@ def _as_declared(value: Any, dtype: np.dtype[Any] | None) -> Any:
 
 
 def _as_declared_in_32_bits(value: Any, dtype: np.dtype[Any] | None) -> Any:
+    if dtype is not None and _can_stay_free(value, dtype) and dtype.itemsize >= 4:
+        return value * (1.0 if dtype.kind == "f" else 1)
     if dtype is None or not isinstance(value, int | float | np.number | np.bool_):
         return value
     if dtype.itemsize < 4 and dtype.kind != "b":

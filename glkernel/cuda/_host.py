@@ -6,14 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from glkernel._api.array import recorder
 from glkernel._api.device import cuda_device
 
 from ._errors import INVALID_HANDLE, CudaAPIError
 
 
 def synchronize() -> None:
-    """Wait for every launch so far."""
-    cuda_device().synchronize()
+    """Wait for every launch so far. A pipeline's steps are in order as it is."""
+    if recorder.get() is None:
+        cuda_device().synchronize()
 
 
 class Stream:

@@ -28,7 +28,7 @@ from typing import Any
 import numpy as np
 
 from glkernel._api.bytecode import Path, uses
-from glkernel._api.decorated import Decorated
+from glkernel._api.decorated import Launchable
 from glkernel._compiler.frontend.captures import MISSING, Captures, builtins_of, same
 from glkernel._compiler.frontend.source import is_installed
 
@@ -134,7 +134,7 @@ class _Walk:
             self._namespace(value, getattr(value, "__all__", ()).__contains__)
         elif kind is ModuleType:
             self._namespace(value, lambda name: name == "__getattr__" or not _is_special(name))
-        elif issubclass(kind, Decorated):
+        elif issubclass(kind, Launchable):
             self._pending.append(value._host_code)
             self._namespace(value, lambda name: not name.startswith("_"))
         elif issubclass(kind, type):

@@ -200,7 +200,8 @@ class _Recorded:
         ]
 
     def is_current(self) -> bool:
-        return all(launcher.is_current() for launcher in self._player.launchers)
+        is_current = all(launcher.is_current() for launcher in self._player.launchers)
+        return is_current and all(holds() for holds in self.recording.conditions)
 
     def run(self, device: Device, arrays: Sequence[Any], values: list[Any]) -> tuple[Array, ...]:
         for slot, what in self._singles:

@@ -76,6 +76,7 @@ class Recorder:
         self._device_arrays: dict[int, Placeholder] = {}  # by id, as are these:
         self._host_arrays: dict[tuple[int, DType], Placeholder] = {}
         self._commands: list[Command] = []
+        self._conditions: dict[Callable[[], bool], None] = {}
         #: By id, the arguments that stand for uploaded copies, which a write does not get beyond.
         self.copies: dict[int, StandIn] = {}
 
@@ -134,7 +135,16 @@ class Recorder:
             recorder.set(outer)
         formula = self._trace.formula.build()
         commands, numbers = tuple(self._commands), (*numbers, *written.values())
-        return Recording(formula, self._constants, commands, numbers, several, self._inputs, tuple(written))
+        return Recording(
+            formula,
+            self._constants,
+            commands,
+            numbers,
+            several,
+            self._inputs,
+            tuple(written),
+            (*self._conditions,),
+        )
 
     def _written(self, arguments: Sequence[StandIn], returned: Sequence[int]) -> dict[int, int]:
         """By position, the last contents of each argument on the device that the function wrote to."""
@@ -267,6 +277,29 @@ class Recorder:
         slots = tuple(map(self._trace.slot, scalars)), tuple(map(self._trace.slot, shape))
         self._commands.append(Command(launcher, inputs, *slots, tuple(r.number for r in results), reshape))
         return results
+
+    def include(
+        self, recording: Recording, arrays: Sequence[Placeholder], scalars: Sequence[Any]
+    ) -> list[Placeholder]:
+        """Add the launches and guards of a recording whose inputs are just `scalars`. Gives its results."""
+        values = [Symbol(x.trace, x.slot, x.example, x.argument) if type(x) is Symbol else x for x in scalars]
+        examples = recording.values((), [*map(example_of, scalars)])
+        assert examples is not None
+        for (op, a, b), example in zip(recording.formula.steps, examples[len(scalars) :], strict=True):
+            is_free = op != "const" and Symbol in (type(values[a]), type(values[b]))
+            slot = self._trace.step(op, values[a], values[b]) if is_free else None
+            values.append(example if slot is None else Symbol(self._trace, slot, example, None))
+        held = dict(enumerate(arrays))
+        for command in recording.commands:
+            inputs, numbers = [held[n] for n in command.arrays], [values[slot] for slot in command.scalars]
+            shape = tuple(values[slot] for slot in command.shape)
+            made = self.launch(command.launcher, inputs, numbers, shape, command.reshape)
+            held.update(zip(command.results, made, strict=True))
+        return [held[number] for number in recording.results]
+
+    def depend_on(self, is_current: Callable[[], bool]) -> None:
+        """The recording holds only while this does."""
+        self._conditions[is_current] = None
 
     def make_optional(self) -> None:
         """Say that the last launch is an optional `Command`."""
