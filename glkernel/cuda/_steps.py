@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from glkernel import _ir as ir
 from glkernel._api.array import Array, assign
 from glkernel._api.device import Device, unwrap_device
@@ -109,7 +111,7 @@ def _require_writable(pipeline: Recorder, array: Any, buffer: ir.Buffer, arrays:
         )
     if sum(implementation("share_storage")(array, other) for other in arrays) > 1:
         pipeline.refuse(f"{action} beside another view of its array", "Pass the whole array, or a .copy().")
-    if array.dtype.itemsize * 8 > ir.ELEMENTS[buffer.dtype].bits:
+    if array.dtype.itemsize > np.dtype(buffer.dtype).itemsize:
         pipeline.refuse(
             f'{action}, of {array.dtype}, with precision="single"', f"Convert it to {buffer.dtype} first."
         )
