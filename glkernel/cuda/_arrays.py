@@ -261,6 +261,10 @@ def as_device_array(array: DeviceNDArray | Array) -> DeviceNDArray:
     """It shares the elements of `array`."""
     if isinstance(array, DeviceNDArray):
         return array
+    if (pipeline := recorder.get()) is not None:
+        pipeline.refuse(
+            "use a CUDA ufunc, cuda.reduce or as_cuda_array", "Launch a kernel, or use glkernel.numpy."
+        )
     whole, identity, is_writable, take = implementation("base_of")(array)
     return DeviceNDArray(
         SharedAllocation(whole, identity, is_writable), (views.NumpyView(take),) if take else ()

@@ -154,6 +154,7 @@ def copy(a, b):
 
 OUTSIDE = np.ones(3)
 REFUSED = {
+    "cuda.reduce": lambda a: cuda.reduce(lambda x, y: x + y)(a),
     "depend on data": lambda a: settle[1, 3](a),
     "from outside": lambda a: amplify[1, 3](OUTSIDE, 3),
     "another view": lambda a: copy[1, 2](a[1:], a[:-1]),
