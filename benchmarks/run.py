@@ -20,7 +20,7 @@ import glkernel as gk
 #: Each is a module with `run(options)` and `report(results)`.
 PARTS = (
     "throughput", "branches", "bits", "wide", "fusion", "fourier", "transfers", "overheads", "cold",
-    "vectors", "browser",
+    "vectors", "browser", "web_apps",
 )  # fmt: skip
 #: These stop their own hung kernels. The others get `PART_LIMIT` times a kernel's limit.
 SELF_LIMITING = ("throughput", "cold")
@@ -47,7 +47,7 @@ def parse():
         if names & {name, "throughput"} or (workload.held_out and "held-out" in names)
     ]
     names |= {"throughput"} if options.workloads else set()
-    names -= {"browser"} if options.no_browser else set()
+    names -= {"browser", "web_apps"} if options.no_browser else set()
     options.parts = [part for part in PARTS if part in names]
     return options
 

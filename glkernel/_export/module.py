@@ -16,6 +16,7 @@ from glkernel._ir.target.profile import PROFILES, WEB_PROFILES, Profile
 
 from .answers import with_answers
 from .entries import EntryPoint, describe
+from .long_loops import with_slices
 from .plan import Json, build_plan
 from .signature import RESERVED_WORDS
 from .tiers import Usage, compile_tiers, is_wide
@@ -136,21 +137,33 @@ def _write(module: Path, text: str, interface: str, members: str) -> None:
 def _plan(entries: Mapping[str, EntryPoint], profile: Profile) -> tuple[Json, list[str]]:
     """The plan, and the parts of the runtime that it needs."""
     usages: list[Usage] = []
-    described = {}
-    for name, entry in entries.items():
-        described[name] = entry.to_json(range(len(usages), len(usages) + len(entry.usages)))
-        usages += entry.usages
+    positions: dict[tuple[Any, ...], int] = {}
+
+    def position(usage: Usage) -> int:
+        """A kernel that several functions launch alike is compiled once."""
+        found = positions.setdefault((id(usage.kernel), usage.shape, usage.array_shapes), len(usages))
+        if found == len(usages):
+            usages.append(usage)
+        return found
+
+    described = {name: entry.to_json(list(map(position, entry.usages))) for name, entry in entries.items()}
     tiers, tests = with_answers(compile_tiers(usages, profile), usages)
-    plan = {"entries": described} | build_plan(tiers, tests, profile)
+    tiers, states, slices = with_slices(tiers, usages)
+    plan = {"entries": described, "slices": states} | build_plan(tiers, tests, profile)
     kernels = [test.sample.usage.kernel for found in tests.values() for test in found]
     kernels += [usage.kernel for usage in usages]
     needed = {
-        "pixels": any(e.signature.colour or e.signature.takes_images for e in entries.values()),
+        "pixels": any(entry.signature.takes_images for entry in entries.values()),
+        "textures": any(entry.signature.uses_textures for entry in entries.values()),
         "replay": any(entry.steps for entry in entries.values()),
+        "resume": bool(slices),
         "wide": any(entry.is_wide for entry in entries.values()) or any(map(is_wide, kernels)),
     }
     if needed["wide"]:
-        plan["scalars"] = [[(s.name, s.type.value) for s in usage.kernel.scalars] for usage in usages]
+        launched = {number: usage.kernel for number, usage in enumerate(usages)} | slices
+        plan["scalars"] = {
+            n: [(s.name, s.type.value) for s in kernel.scalars] for n, kernel in launched.items()
+        }
     return plan, [part for part in needed if needed[part]]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import PureWindowsPath
@@ -22,10 +21,11 @@ from glkernel._runtime.host import SINGLE_DTYPES, exact_dtype
 
 from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
+from .shader_text import split_shader
 from .tiers import Tier, programs
 
 #: _js/module.js refuses any other.
-PLAN_VERSION = 2
+PLAN_VERSION = 3
 
 Json = dict[str, Any]
 Renumber = Callable[[int], int]
@@ -48,11 +48,13 @@ class UniqueList:
 def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Json:
     """Everything but what a call looks like."""
     writer = _Writer()
+    writer.order_pieces(tiers)
     formulas = [
         MergedFormula(
             (program.formula, _slots_read(program))
             for tier in tiers
-            for program in tier.kernels[index].programs
+            for compiled in tier.kernels[index : index + 1]
+            for program in compiled.programs
         )
         for index in range(len(tiers[0].kernels))
     ]
@@ -62,7 +64,9 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
     return {
         "version": PLAN_VERSION,
         "profile": {"es300": profile.dialect == "es300", "extensions": profile.extensions, **limits},
-        "units": max(1, *(tier["needs"]["texture_units"] for tier in described)),
+        "units": max(
+            [1, *(len(step.samplers) for tier in tiers for p in programs(tier) for step in p.passes)]
+        ),
         "layout": placing.to_json() | {"slots": list(map(placing.slots_of(LAYOUT_FORMULA), LAYOUT_SLOTS))},
         "formulas": [formula.to_json() for formula in formulas],
         "tiers": described,
@@ -100,14 +104,15 @@ class _Writer:
 
     def tier(self, tier: Tier, formulas: Sequence[MergedFormula], tests: SelfTests) -> Json:
         target = tier.target
-        passes = [step for program in programs(tier) for step in program.passes]
+        needed = tier.kernels[: len(tier.kernels) - tier.spare]
+        passes = [step for compiled in needed for program in compiled.programs for step in program.passes]
         buffers = max((len(step.targets) for step in passes), default=1)
         storage = "float textures" if target.float_textures else "RGBA8"
 
         def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
             described = self.program(program, formula.slots_of(program.formula), diagnostic)
             if not diagnostic:
-                described["tests"] = [self.tests.position(_test(test)) for test in tests[id(program)]]
+                described["tests"] = [self.tests.position(_test(test)) for test in tests.get(id(program), ())]
             return self.programs.position(described)
 
         return {
@@ -128,7 +133,7 @@ class _Writer:
                     "diagnostic": compiled.diagnostic
                     and position(compiled.diagnostic, formula, diagnostic=True),
                 }
-                for compiled, formula in zip(tier.kernels, formulas, strict=True)
+                for compiled, formula in zip(tier.kernels, formulas, strict=False)
             ],
         }
 
@@ -157,15 +162,31 @@ class _Writer:
             "targets": step.targets,
             "floats": list(map(slot, step.floats)),
             "ints": list(map(slot, step.ints)),
-            "can_fail": step.can_fail,
             "open_ended": step.open_ended,
+            "has_checks": step.has_checks,
             "work": slot(step.work),
+            "iterations": slot(step.iterations),
         }
 
     def _shader(self, text: str) -> int:
-        """Shaders share whole paragraphs, such as the library's functions."""
-        text = re.sub(r"(?m)^ +", "", text)
-        return self.shaders.position([self.pieces.position(piece) for piece in re.split(r"(?<=\n\n)", text)])
+        paragraphs, main = split_shader(text)
+        return self.shaders.position(list(map(self.pieces.position, [*paragraphs, main])))
+
+    def order_pieces(self, tiers: Sequence[Tier]) -> None:
+        """gzip looks back only 32 KB, so the library comes first, and then each kernel's shaders together."""
+        shaders = [
+            split_shader(source)
+            for index in range(len(tiers[0].kernels))
+            for tier in tiers
+            for compiled in tier.kernels[index : index + 1]
+            for program in compiled.programs
+            for source in program.sources
+        ]
+        for piece in [
+            *(piece for paragraphs, _ in shaders for piece in paragraphs),
+            *(m for _, m in shaders),
+        ]:
+            self.pieces.position(piece)
 
 
 def _uniform_vectors(step: Pass) -> int:
@@ -238,7 +259,7 @@ def _site(site: Site) -> Json:
         "file": file,
         "line": site.line,
         "source": site.source.strip(),
-    }
+    } | ({"driver_limit": True} if site.driver_limit else {})
 
 
 def _requirement_site(site: Site) -> Json:

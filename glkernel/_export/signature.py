@@ -24,6 +24,7 @@ from .formulas import number_text
 from .plan import array_json
 
 _PAINTABLE = ("float16", "float32", "float64", "uint8")
+_TEXTURE_DTYPES = ("float32", "uint8")
 RESERVED_WORDS = frozenset(
     "arguments await case catch const debugger default delete do enum eval export extends false function "
     "implements instanceof interface let new null options package private protected public static super "
@@ -69,6 +70,13 @@ class CallSignature:
     def takes_images(self) -> bool:
         return any(map(_holds_image, self.types))
 
+    @property
+    def uses_textures(self) -> bool:
+        """Whether it paints, or an argument or result could be a texture."""
+        given = any(kind.rank == 3 and kind.dtype in _TEXTURE_DTYPES for kind in _arrays(self.types))
+        made = any(kind.rank in (2, 3) and kind.dtype in _TEXTURE_DTYPES for kind in self.results)
+        return self.colour or given or made
+
     def _parameters(self) -> list[tuple[str, Any, Any]]:
         parameters = inspect.signature(self.function, follow_wrapped=False).parameters.values()
         return [
@@ -108,6 +116,12 @@ class CallSignature:
             ),
             ("run", "The same, but never blocks the page.", options, f"Promise<{results('Result')}>"),
             ("launch", "Runs it and keeps the result on the device.", options, results("Handle")),
+            (
+                "launchAsync",
+                "The same, but never blocks the page, and rejects if a thread failed.",
+                options,
+                f"Promise<{results('Handle')}>",
+            ),
         ]
         if self.colour:
             optional = (
@@ -147,10 +161,16 @@ def _comment(text: str) -> str:
     return "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"])
 
 
-def _holds_image(kind: Any) -> bool:
+def _arrays(kind: Any) -> Iterator[ArrayType]:
     if isinstance(kind, ArrayType):
-        return (kind.dtype, kind.rank) == ("uint8", 3)
-    return isinstance(kind, tuple) and any(map(_holds_image, kind))
+        yield kind
+    elif isinstance(kind, tuple):
+        for item in kind:
+            yield from _arrays(item)
+
+
+def _holds_image(kind: Any) -> bool:
+    return any((array.dtype, array.rank) == ("uint8", 3) for array in _arrays(kind))
 
 
 def _as_passed(kind: Any) -> Any:
@@ -208,6 +228,7 @@ def _script_type(kind: Any) -> str:
         return json.dumps(_static_json(kind.value))
     if isinstance(kind, ArrayType):
         extra = " | Pixels" if _holds_image(kind) else f' | Data<"{kind.dtype}">' * (kind.rank == 1)
+        extra += " | Texture" * ((kind.dtype, kind.rank) == ("float32", 3))
         return f'Input<"{kind.dtype}">{extra}'
     if isinstance(kind, ir.Type):
         whole = "number | bigint" if kind.bits == 64 else "number"

@@ -71,8 +71,11 @@ class Compiled:
 
 @dataclass(frozen=True)
 class Tier:
+    """A device need not be able to run the last `spare` kernels."""
+
     target: Target
     kernels: tuple[Compiled, ...]
+    spare: int = 0
 
 
 def is_wide(kernel: ir.Kernel) -> bool:

@@ -3,29 +3,34 @@
 import { ARRAY_TYPES, product } from "./arrays.js";
 import { drawChecked } from "./checks.js";
 import { driverError } from "./errors.js";
+import { inChunks } from "./tasks.js";
 
 // Twice as many iterations as any thread with a known answer needs.
 const ALLOWANCE = 4096;
 
 // `Fill.array` in _export/samples.py.
-function generateArray(storage, [dtype, shape, low, span, step, every, given], seed) {
+function* generateArray(storage, [dtype, shape, low, span, step, every, given], seed) {
   const length = product(shape) * (dtype.startsWith("complex") ? 2 : 1);
-  const elements = new (ARRAY_TYPES[dtype] ?? Float64Array)(length).map((_, i) => {
+  const elements = new (ARRAY_TYPES[dtype] ?? Float64Array)(length);
+  const element = (i) => {
     if (given.length && i % every === 0) return Number(given[(i / every) % given.length]);
     const bits = Math.imul(i + 7919 * seed + 1, 0x9e3779b1);
     const fraction = (Math.imul(bits ^ (bits >>> 15), 0x85ebca6b) >>> 0) / 2 ** 32;
     return (low + Math.floor(fraction * span)) * step;
+  };
+  yield* inChunks(length, (start, stop) => {
+    for (let i = start; i < stop; i++) elements[i] = element(i);
   });
-  return storage.upload(dtype, shape, elements);
+  return yield* storage.upload(dtype, shape, elements);
 }
 
 // The program's results, or nothing if it does not take this call on this device.
 // Other threads than those with answers may fail, so no draw is searched for faults.
-function results(runner, index, program, { shape, fills, scalars }) {
+function* results(runner, index, program, { shape, fills, scalars }) {
   const { context, storage } = runner;
   const job = { arrays: [] };
   try {
-    fills.forEach((fill, seed) => job.arrays.push(generateArray(storage, fill, seed)));
+    for (const [seed, fill] of fills.entries()) job.arrays.push(yield* generateArray(storage, fill, seed));
     const numbers = scalars.map((number) => (typeof number === "string" ? BigInt(number) : number));
     Object.assign(job, runner.newJob(index, job.arrays, numbers, shape));
     const needed = [...program.assumes, ...program.requirements.map(([holds]) => holds)];
@@ -33,9 +38,11 @@ function results(runner, index, program, { shape, fills, scalars }) {
     runner.allocateSurfaces(job, program);
     for (const pass of program.passes) {
       const control = [Math.min(ALLOWANCE, program.max_iterations), 0];
-      drawChecked(context, { ...runner.wholeDraw(job, program, pass), control });
+      drawChecked(context, { ...(yield* runner.wholeDraw(job, program, pass)), control });
     }
-    return program.results.map((result) => storage.download(job.surfaces[result])[0]);
+    const all = [];
+    for (const result of program.results) all.push((yield* storage.download(job.surfaces[result]))[0]);
+    return all;
   } catch (error) {
     if (error.name !== "LimitError") throw error;
   } finally {
@@ -44,8 +51,8 @@ function results(runner, index, program, { shape, fills, scalars }) {
 }
 
 // A description of the first wrong answer, if there is one.
-function firstWrongAnswer(runner, index, program, test) {
-  const all = results(runner, index, program, test);
+function* firstWrongAnswer(runner, index, program, test) {
+  const all = yield* results(runner, index, program, test);
   for (const [result, position, text, bits] of all ? test.answers : []) {
     const data = all[result];
     const float = data.constructor.name.startsWith("Float");
@@ -64,13 +71,13 @@ function firstWrongAnswer(runner, index, program, test) {
 
 // The DriverError or DeviceError that rules out this variant of a kernel, if any.
 // With `lenient`, a device may turn out to lack NaN or inf, unless a test requires it.
-export function selfTest(runner, index, variant, lenient) {
+export function* selfTest(runner, index, variant, lenient) {
   const { context, storage, plan } = runner;
   const program = plan.programs[variant];
   try {
     for (const test of program.tests.map((number) => plan.tests[number])) {
       if (test.uses.some((value) => storage.lacking.has(value))) continue;
-      const words = firstWrongAnswer(runner, index, program, test);
+      const words = yield* firstWrongAnswer(runner, index, program, test);
       if (words && (test.required || !lenient)) return driverError(context, `is wrong about ${words}`);
       if (words) test.uses.forEach((value) => storage.lacking.add(value));
     }

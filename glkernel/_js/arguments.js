@@ -1,12 +1,16 @@
 // Checks a call's arguments against the types that were fixed at export.
 
 import { ARRAY_TYPES, product } from "./arrays.js";
+import { CHUNK, finish } from "./tasks.js";
 
 // Modules that share a context take each other's handles, so the key is global and has a version.
 export const HANDLE = Symbol.for("glkernel.handle.1");
 
 const RANGES = { int32: [-(2 ** 31), 2 ** 31 - 1], uint8: [0, 255], bool: [0, 1] };
 const SCALAR_DTYPES = { float: "float32", int: "int32", bool: "bool" };
+
+// A call that must not block reads a longer array over several tasks.
+const READ_AT_ONCE = 2 ** 18;
 
 const isList = (value) => Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 
@@ -32,29 +36,73 @@ function checkNumber(value, dtype, name) {
 }
 
 // An element takes two `parts` of the data if it is complex.
-function hostArray(value, type, name, wide) {
-  const { dtype, rank, parts = 1 } = type;
+function hostArray(value, type, name) {
+  const { rank, parts = 1 } = type;
   const { data, shape: given } = isList(value)
     ? { data: value, shape: [Math.ceil(value.length / parts)] }
     : (value ?? {});
-  if (!isList(data) || !given) throw new TypeError(`${name} must be { data, shape } or the result of launch`);
+  if (!isList(data) || !given) {
+    const hint = rank === 3 ? ". It takes an image only if its example was uint8" : "";
+    throw new TypeError(`${name} must be { data, shape } or the result of launch${hint}`);
+  }
   const shape = checkShape(given, rank, `the shape of ${name}`);
   const length = parts * product(shape);
   if (data.length !== length) {
     const which = parts > 1 ? " real and imaginary parts" : "";
     throw new RangeError(`${name} has ${data.length} elements, but shape [${shape}] takes ${length}${which}`);
   }
-  const converted = wide?.elements(data, type, name);
-  if (converted) return [shape, converted];
-  const Type = ARRAY_TYPES[dtype];
-  if (data instanceof Type && dtype !== "bool") return [shape, data];
-  if (dtype === "float32" && ArrayBuffer.isView(data)) return [shape, new Type(data)];
-  const elements = new Type(data.length);
-  for (let i = 0; i < data.length; i++) elements[i] = checkNumber(data[i], dtype, name);
-  return [shape, elements];
+  return [shape, data];
 }
 
-// The array that `value` stands for, with one more reference. `session` is as in module.js.
+function convert(data, type, name, wide) {
+  const { dtype } = type;
+  const converted = wide?.elements(data, type, name);
+  if (converted) return converted;
+  const Type = ARRAY_TYPES[dtype];
+  if (data instanceof Type && dtype !== "bool") return data;
+  if (dtype === "float32" && ArrayBuffer.isView(data)) return new Type(data);
+  const elements = new Type(data.length);
+  for (let i = 0; i < data.length; i++) elements[i] = checkNumber(data[i], dtype, name);
+  return elements;
+}
+
+function* convertInChunks(data, type, name, wide) {
+  const { length } = data;
+  let elements;
+  for (let start = 0; start < length; start += CHUNK) {
+    const part = (data.subarray ?? data.slice).call(data, start, start + CHUNK);
+    const converted = convert(part, type, name, wide);
+    if (converted === part) return data;
+    (elements ??= new converted.constructor(length)).set(converted, start);
+    yield;
+  }
+  return elements;
+}
+
+// The array on the device, or for a long one and a patient caller, its `shape` and a way to `upload` it.
+function upload({ context, storage, wide }, value, type, name) {
+  const [shape, data] = hostArray(value, type, name);
+  const { length } = data;
+  if (!context.patient || length <= READ_AT_ONCE)
+    return finish(storage.upload(type.dtype, shape, convert(data, type, name, wide)));
+  const checkLength = () => {
+    if (data.length !== length)
+      throw new TypeError(`${name} was resized or transferred before it had been read`);
+  };
+  return {
+    shape,
+    *upload() {
+      try {
+        checkLength();
+        return yield* storage.upload(type.dtype, shape, yield* convertInChunks(data, type, name, wide));
+      } finally {
+        checkLength();
+      }
+    },
+  };
+}
+
+// The array that `value` stands for, with one more reference. `session` is as in session.js.
 function deviceArray(session, value, type, name) {
   const { dtype, rank } = type;
   const held = value?.[HANDLE]?.(session);
@@ -68,8 +116,13 @@ function deviceArray(session, value, type, name) {
     if (usable) return held.retain();
     value = value.read();
   }
-  const image = session.pixels?.upload(session, value, type, name);
-  return image ?? session.storage.upload(dtype, ...hostArray(value, type, name, session.wide));
+  const image = (value?.texture && !held ? session.textures : session.pixels)?.upload(
+    session,
+    value,
+    type,
+    name,
+  );
+  return image ?? upload(session, value, type, name);
 }
 
 // Appends the call's arrays and scalars, in the order in which programs take them.

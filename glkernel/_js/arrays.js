@@ -3,6 +3,7 @@
 import { texelArray } from "./context.js";
 import { deviceError, driverError, failure } from "./errors.js";
 import { evaluate } from "./formula.js";
+import { CHUNK, inChunks } from "./tasks.js";
 
 export const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array, bool: Uint8Array };
 const POOL_TEXTURES = 32;
@@ -29,7 +30,12 @@ export class Storage {
     const index = pool.findIndex(
       (old) => old.width === width && old.height === height && old.float === float,
     );
-    if (index >= 0) return pool.splice(index, 1)[0];
+    if (index >= 0) {
+      const [old] = pool.splice(index, 1);
+      // Whoever had it from `handle.texture()` may have changed its filters.
+      if (old.lent) context.setSampling(old);
+      return Object.assign(old, { lent: false });
+    }
     const texture = context.allocate(width, height, float);
     if (texture) return texture;
     if (!pool.length) throw deviceError(`no memory for a texture of ${width} x ${height}`);
@@ -72,21 +78,30 @@ export class Storage {
     return this.layout.slots.map((slot) => Number(values[slot]));
   }
 
-  // Calls the context's `write` or `read` for the whole rows of texels, then for the rest.
-  transfer(direction, { texture, texels }, elements) {
+  // Calls the context's `send` or `receive` for the whole rows of texels, then for the rest.
+  *transfer(direction, { texture, texels }, elements) {
     const data = new (texelArray(texture, 0).constructor)(elements.buffer, elements.byteOffset, 4 * texels);
     const [rows, rest] = [Math.floor(texels / texture.width), texels % texture.width];
-    if (rows) this.context[direction](texture, [0, 0, texture.width, rows], data);
-    if (rest) this.context[direction](texture, [0, rows, rest, 1], data.subarray(4 * (texels - rest)));
+    if (rows) yield* this.context[direction](texture, [0, 0, texture.width, rows], data);
+    if (rest) yield* this.context[direction](texture, [0, rows, rest, 1], data.subarray(4 * (texels - rest)));
     return data;
   }
 
-  upload(dtype, shape, elements) {
+  *upload(dtype, shape, elements) {
     if (dtype === "float32")
       this.admit(new Float32Array(elements.buffer, elements.byteOffset, elements.length));
     const array = this.allocate(dtype, shape);
     const padded = array.rowTexels * array.lanes;
-    this.transfer("write", array, restride(elements, shape[shape.length - 1] ?? 1, padded));
+    let sent;
+    try {
+      sent = yield* this.transfer(
+        "send",
+        array,
+        yield* restride(elements, shape[shape.length - 1] ?? 1, padded),
+      );
+    } finally {
+      if (!sent) array.release();
+    }
     return array;
   }
 
@@ -97,12 +112,11 @@ export class Storage {
   }
 
   // The elements, and the same bytes as they lay in the texture.
-  download(array) {
+  *download(array) {
     const { dtype, shape, lanes } = array;
     const padded = new ARRAY_TYPES[dtype](array.texels * lanes);
-    const texels = this.transfer("read", array, padded);
-    this.context.verify();
-    return [restride(padded, array.rowTexels * lanes, shape[shape.length - 1] ?? 1), texels];
+    const texels = yield* this.transfer("receive", array, padded);
+    return [yield* restride(padded, array.rowTexels * lanes, shape[shape.length - 1] ?? 1), texels];
   }
 }
 
@@ -114,21 +128,29 @@ export const inParts = (parts) => ({
 });
 
 // The ints take over the memory of the first part.
-export function joinParts([high, low]) {
+export function* joinParts([high, low]) {
   const ints = new Int32Array(high.buffer, high.byteOffset, high.length);
-  for (let i = 0; i < ints.length; i++) ints[i] = low ? high[i] * 65536 + low[i] : high[i];
+  yield* inChunks(ints.length, (start, stop) => {
+    for (let i = start; i < stop; i++) ints[i] = low ? high[i] * 65536 + low[i] : high[i];
+  });
   return ints;
 }
 
 // Rows of length `from` as rows of length `to`, cut or padded.
-function restride(source, from, to) {
+function* restride(source, from, to) {
   if (from === to) return source;
   const rows = source.length / from;
   const kept = Math.min(from, to);
   const copy = new source.constructor(rows * to);
-  for (let row = 0; row < rows; row++) {
-    if (kept > 64) copy.set(source.subarray(row * from, row * from + kept), row * to);
-    else for (let i = 0; i < kept; i++) copy[row * to + i] = source[row * from + i];
+  const copyRows = (left, right) => (top, bottom) => {
+    for (let row = top; row < bottom; row++) {
+      if (kept > 64) copy.set(source.subarray(row * from + left, row * from + right), row * to + left);
+      else for (let i = 0; i < kept; i++) copy[row * to + i] = source[row * from + i];
+    }
+  };
+  for (let left = 0; left < kept; left += CHUNK) {
+    yield* inChunks(rows, copyRows(left, Math.min(left + CHUNK, kept)), Math.ceil(CHUNK / kept));
+    yield;
   }
   return copy;
 }

@@ -6,6 +6,7 @@ import { anyMayHaveFailed, drawChecked, firstFailure } from "./checks.js";
 import { Context, wholeRect } from "./context.js";
 import { deviceError } from "./errors.js";
 import { holds, probe, works } from "./probe.js";
+import { finish } from "./tasks.js";
 
 const objects = new Map();
 let context;
@@ -184,21 +185,21 @@ const COMMANDS = {
     if (objects.get(query)?.written === false) return;
     const draw = resolve(description);
     drawChecked(context, draw);
-    objects.set(query, { written: !firstFailure(context, draw) });
+    objects.set(query, { written: !finish(firstFailure(context, draw)) });
   },
 
   // True if none of the queries can have failed, and then they are all dropped.
   completeAll(queries) {
     const draws = queries.map((query) => objects.get(query)).filter((draw) => !draw.written);
     const searchable = (draw) => draw.targets && context.owned.has(draw.targets[0].handle);
-    if (!draws.every(searchable) || anyMayHaveFailed(context, draws)) return false;
+    if (!draws.every(searchable) || finish(anyMayHaveFailed(context, draws))) return false;
     queries.forEach(COMMANDS.dropQuery);
     return true;
   },
 
   complete(query) {
     const draw = objects.get(query);
-    const written = draw.written ?? !firstFailure(context, draw);
+    const written = draw.written ?? !finish(firstFailure(context, draw));
     COMMANDS.dropQuery(query);
     return written;
   },

@@ -63,8 +63,10 @@ export function findSentinels(texture, data, texels, which = 0) {
 }
 
 // Whether any of these draws may have failed. It reads back one small texture for all of them.
-export function anyMayHaveFailed(context, draws) {
-  const status = (context.status ??= context.texture(STATUS_SIZE, STATUS_SIZE, false));
+export function* anyMayHaveFailed(context, draws) {
+  const shader = yield* context.linkedHelper(SEARCH);
+  // Searches may overlap in time, so each has a texture of its own.
+  const status = (context.statuses ??= []).pop() ?? context.texture(STATUS_SIZE, STATUS_SIZE, false);
   const reach = STATUS_SIZE * BLOCK;
   context.clear(status, wholeRect(status), [0, 0, 0, 0]);
   for (const draw of draws) {
@@ -76,7 +78,7 @@ export function anyMayHaveFailed(context, draws) {
           const block = size.map((extent) => Math.ceil(extent / STATUS_SIZE));
           const scale = [1 / target.width, 1 / target.height];
           context.draw({
-            shader: context.helper(SEARCH),
+            shader,
             samplers: [["a", target]],
             targets: [status],
             floats: [...sentinelColour(target, 0), left + x, top + y, ...size, ...scale, ...block],
@@ -85,20 +87,18 @@ export function anyMayHaveFailed(context, draws) {
       }
     }
   }
-  const found = context.read(status, wholeRect(status)).includes(255);
-  context.verify();
+  const found = (yield* context.receive(status, wholeRect(status))).includes(255);
+  context.statuses.push(status);
   return found;
 }
 
 // The rect of the first texel that the draw did not write, or null.
-export function firstFailure(context, draw) {
-  if (!anyMayHaveFailed(context, [draw])) return null;
+export function* firstFailure(context, draw) {
+  if (!(yield* anyMayHaveFailed(context, [draw]))) return null;
   const [target] = draw.targets;
-  const search = (rect, which) => {
-    const data = context.read(target, rect);
-    context.verify();
-    return findSentinels(target, data, rect[2] * rect[3], which);
-  };
+  function* search(rect, which) {
+    return findSentinels(target, yield* context.receive(target, rect), rect[2] * rect[3], which);
+  }
   const redraw = (rect) => {
     drawChecked(context, { ...draw, rect }, 1);
     return search(rect, 1);
@@ -107,11 +107,11 @@ export function firstFailure(context, draw) {
     const texel = (y, index) => [x + (index % width), y + Math.floor(index / width), 1, 1];
     for (let y = top; y < top + height; y += BLOCK) {
       const band = [x, y, width, Math.min(BLOCK, top + height - y)];
-      const suspects = search(band, 0);
+      const suspects = yield* search(band, 0);
       if (!suspects.length) continue;
       // Nearly always the first suspect did fail, and one texel is much cheaper to draw again.
-      if (redraw(texel(y, suspects[0])).length) return texel(y, suspects[0]);
-      const again = new Set(redraw(band));
+      if ((yield* redraw(texel(y, suspects[0]))).length) return texel(y, suspects[0]);
+      const again = new Set(yield* redraw(band));
       const failed = suspects.find((index) => again.has(index));
       if (failed !== undefined) return texel(y, failed);
     }

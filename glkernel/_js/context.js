@@ -3,15 +3,28 @@
 // A rect is [x, y, width, height]. A draw is what `Draw` is in _runtime/executor.py.
 
 import { deviceError } from "./errors.js";
+import { finish } from "./tasks.js";
 
 export const LOST = "the WebGL context was lost, and every array on it";
 
 // Chromium reads 16 MB nearly twice as fast in bands of this size as at once.
 const READ_BYTES = 2 ** 21;
 
+// The two filters are NEAREST, and the two wraps CLAMP_TO_EDGE.
+export const SAMPLING = { 0x2800: 0x2600, 0x2801: 0x2600, 0x2802: 0x812f, 0x2803: 0x812f };
+
 export const wholeRect = (texture) => [0, 0, texture.width, texture.height];
 
 export const texelArray = (texture, texels) => new (texture.float ? Float32Array : Uint8Array)(4 * texels);
+
+// The rect in bands of rows, each with its part of `data`.
+function* bands([x, y, width, height], data) {
+  const rows = Math.ceil(READ_BYTES / (4 * width * data.BYTES_PER_ELEMENT));
+  for (let row = 0; row < height; row += rows) {
+    const count = Math.min(rows, height - row);
+    yield [[x, y + row, width, count], data.subarray(4 * width * row, 4 * width * (row + count))];
+  }
+}
 
 export class Context {
   // `profile` says whether shaders are `es300` and whether `extensions` may be used.
@@ -56,6 +69,7 @@ export class Context {
     }
     this.triangle = this.buffer(Float32Array.of(-1, -1, 3, -1, -1, 3));
     this.multiple = this.create("Framebuffer");
+    this.parallel = this.extension("KHR_parallel_shader_compile");
   }
 
   // Waits for the device. A lost context reads as zeros, and may not admit the loss until the next
@@ -71,7 +85,22 @@ export class Context {
     if (code === gl.OUT_OF_MEMORY) this.broken ??= "the device ran out of memory";
     if (lost || code === gl.CONTEXT_LOST_WEBGL) this.broken ??= LOST;
     if (code) this.broken ??= `WebGL reported error 0x${code.toString(16)}`;
-    if (this.broken) throw deviceError(this.broken);
+    this.throwIfBroken();
+  }
+
+  throwIfBroken() {
+    if (this.broken) throw deviceError(this.broken, this.broken === LOST && { lost: true });
+  }
+
+  // A patient caller's wait for all commands so far. Without fences, the device gets a task's head start.
+  *idle() {
+    const { gl } = this;
+    if (!this.patient) return;
+    const fence = this.webgl2 && gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+    if (fence) this.owned.set(fence, "Sync");
+    gl.flush();
+    yield () => !this.owned.has(fence) || gl.getSyncParameter(fence, gl.SYNC_STATUS) !== gl.UNSIGNALED;
+    this.destroy(fence);
   }
 
   // A texture that is known to exist, or null. Failing to make it spoils nothing.
@@ -103,16 +132,17 @@ export class Context {
     const { gl } = this;
     const texture = { handle: this.create("Texture"), width, height, float };
     texture.type = float ? gl.FLOAT : gl.UNSIGNED_BYTE;
-    this.bindTexture(texture);
-    for (const name of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) {
-      gl.texParameteri(gl.TEXTURE_2D, name, gl.NEAREST);
-    }
-    for (const name of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T]) {
-      gl.texParameteri(gl.TEXTURE_2D, name, gl.CLAMP_TO_EDGE);
-    }
+    this.setSampling(texture);
     const format = float && this.webgl2 ? gl.RGBA32F : gl.RGBA;
     gl.texImage2D(gl.TEXTURE_2D, 0, format, width, height, 0, gl.RGBA, texture.type, null);
     return texture;
+  }
+
+  // Binds the texture, and sets the parameters in `SAMPLING`.
+  setSampling(texture, values = Object.values(SAMPLING)) {
+    const { gl } = this;
+    this.bindTexture(texture);
+    Object.keys(SAMPLING).forEach((name, i) => gl.texParameteri(gl.TEXTURE_2D, +name, values[i]));
   }
 
   deleteTexture(texture) {
@@ -128,14 +158,50 @@ export class Context {
 
   // The data can be trusted only after `verify`.
   read(texture, rect, out = texelArray(texture, rect[2] * rect[3])) {
-    this.bindTargets([texture]);
-    const [x, y, width, height] = rect;
-    const rows = Math.ceil(READ_BYTES / (4 * width * out.BYTES_PER_ELEMENT));
-    for (let row = 0; row < height; row += rows) {
-      const band = [x, y + row, width, Math.min(rows, height - row)];
-      this.gl.readPixels(...band, this.gl.RGBA, texture.type, out.subarray(4 * width * row));
-    }
+    for (const [band, part] of bands(rect, out)) this.readPixels(texture, band, part);
     return out;
+  }
+
+  readPixels(texture, rect, destination) {
+    this.bindTargets([texture]);
+    this.gl.readPixels(...rect, this.gl.RGBA, texture.type, destination);
+  }
+
+  // `read` and `verify`, through a pixel buffer if the caller is patient and the context has them.
+  *receive(texture, rect, out = texelArray(texture, rect[2] * rect[3])) {
+    const { gl, knownTexel } = this;
+    const buffered = this.patient && this.webgl2;
+    if (!buffered) yield* this.idle();
+    for (const [band, part] of bands(rect, out)) {
+      if (!buffered) {
+        this.readPixels(texture, band, part);
+        yield;
+        continue;
+      }
+      const [buffer, known] = [this.create("Buffer"), new Uint8Array(4)];
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+      gl.bufferData(gl.PIXEL_PACK_BUFFER, part.byteLength + 4, gl.STREAM_READ);
+      this.readPixels(texture, band, 0);
+      this.readPixels(knownTexel, wholeRect(knownTexel), part.byteLength);
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+      yield* this.idle();
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, part);
+      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, part.byteLength, known);
+      this.destroy(buffer);
+      this.check(known[3] !== 4);
+    }
+    if (!buffered) this.verify();
+    return out;
+  }
+
+  // `write`, which a patient caller does a band at a time.
+  *send(texture, rect, data) {
+    if (!this.patient) return this.write(texture, rect, data);
+    for (const [band, part] of bands(rect, data)) {
+      if (band[1] > rect[1]) yield* this.idle();
+      this.write(texture, band, part);
+    }
   }
 
   // A target without a handle is the canvas.
@@ -185,22 +251,37 @@ export class Context {
     return stages.map((stage) => gl.getShaderInfoLog(stage)).join("") + gl.getProgramInfoLog(program);
   }
 
+  // The shader, once it can draw.
+  *linked(shader) {
+    const { gl, parallel } = this;
+    const { program } = shader;
+    if (shader.log === undefined) {
+      const compiling = () => gl.getProgramParameter(program, parallel.COMPLETION_STATUS_KHR) === false;
+      if (parallel) yield () => !this.owned.has(program) || !compiling();
+      else yield* this.idle();
+    }
+    if (shader.log === undefined) shader.log = this.linkFailure(shader);
+    if (shader.log === null) return shader;
+    this.destroy(program);
+    throw deviceError(`the browser rejected a shader: ${shader.log}`);
+  }
+
   shader(vertex, fragment) {
-    const shader = this.link(vertex, fragment);
-    const log = this.linkFailure(shader);
-    if (log === null) return shader;
-    this.destroy(shader.program);
-    throw deviceError(`the browser rejected a shader: ${log}`);
+    return finish(this.linked(this.link(vertex, fragment)));
   }
 
   // One of the runtime's own small shaders.
-  helper(body, header = "") {
+  linkedHelper(body, header = "") {
     if (!this.helpers.has(body)) {
       const vertex = "attribute vec2 gk_corner; void main() { gl_Position = vec4(gk_corner, 0.0, 1.0); }";
       const precision = "precision highp float; precision highp int; precision highp sampler2D;\n";
-      this.helpers.set(body, this.shader(vertex, header + precision + body));
+      this.helpers.set(body, this.link(vertex, header + precision + body));
     }
-    return this.helpers.get(body);
+    return this.linked(this.helpers.get(body));
+  }
+
+  helper(body, header) {
+    return finish(this.linkedHelper(body, header));
   }
 
   clear(texture, rect, colour) {
@@ -213,7 +294,7 @@ export class Context {
   }
 
   // `points`, if given, is a count, and `numbers` a buffer that holds 0, 1, 2 and so on.
-  draw({ shader, targets, samplers = [], floats, ints, control = [0, 0], rect, points, numbers }) {
+  draw({ shader, targets, samplers = [], floats, ints, control = [0, 0], rect, points, numbers, canvas }) {
     const { gl } = this;
     const locate = (name) => {
       if (!shader.locations.has(name))
@@ -229,6 +310,7 @@ export class Context {
     if (floats?.length) gl.uniform4fv(locate("gk_floats"), floats);
     if (ints?.length) gl.uniform4iv(locate("gk_ints"), ints);
     gl.uniform4f(locate("gk_special"), 1, 0, Infinity, NaN);
+    if (canvas) gl.uniform4fv(locate("gk_canvas"), canvas);
     gl.uniform2iv(locate("gk_control"), control);
     gl.viewport(...wholeRect(targets[0]));
     gl.enable(gl.SCISSOR_TEST);

@@ -4,7 +4,7 @@ export function failure(name, message, details) {
   return Object.assign(new Error(message), { name }, details);
 }
 
-export const deviceError = (message) => failure("DeviceError", message);
+export const deviceError = (message, details) => failure("DeviceError", message, details);
 
 // `words` finish a sentence about the renderer.
 export function driverError(context, words) {

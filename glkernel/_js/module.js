@@ -1,122 +1,14 @@
-// The function that an exported module hands to its user.
+// The functions that an exported module hands to its user.
 
 import { HANDLE, bind, checkShape } from "./arguments.js";
-import { Storage } from "./arrays.js";
-import { Context, LOST } from "./context.js";
-import { deviceError, driverError } from "./errors.js";
+import { deviceError } from "./errors.js";
 import { evaluate } from "./formula.js";
-import { exactCoordinates, probe, wideIntegers } from "./probe.js";
-import { Runner } from "./runner.js";
-import { withCleanState } from "./state.js";
+import { newHandle } from "./handles.js";
+import { expect, statusesOf } from "./pending.js";
+import { UNSHARED, connect } from "./session.js";
+import { finishLater } from "./tasks.js";
 
-const PLAN_VERSION = 2;
-// Set on a context that we made, until another module uses it or its canvas shows a picture.
-const UNSHARED = Symbol.for("glkernel.unshared");
-
-function openContext(given, es300) {
-  const canvas = given ?? globalThis.document?.createElement("canvas") ?? new OffscreenCanvas(1, 1);
-  const options = { antialias: false, depth: false, premultipliedAlpha: false, preserveDrawingBuffer: true };
-  const gl = canvas.getContext ? canvas.getContext(es300 ? "webgl2" : "webgl", options) : given;
-  if (gl && !gl.texImage2D) throw new TypeError("create takes a WebGL context, a canvas or nothing");
-  if (!gl || (es300 && !gl.texStorage2D)) throw deviceError(`this module needs WebGL ${es300 ? 2 : 1}`);
-  return gl;
-}
-
-// Where gl_FragCoord runs out of bits, arrays are laid out in textures that it can count.
-function usableSize(context, size) {
-  const exact = exactCoordinates(context, size);
-  if (exact === size) return size;
-  if (exact < 256) throw driverError(context, `gives a wrong gl_FragCoord for pixel ${exact}`);
-  return (context.countable = 2 ** (31 - Math.clz32(exact)));
-}
-
-// A runner for the first tier whose needs the device meets, and whose self-tests it passes.
-// The first tier is the fastest, and the last needs the least.
-function chooseRunner(context, plan, wide) {
-  const [TierRunner, TierStorage] = wide?.extend(Runner, Storage) ?? [Runner, Storage];
-  const { tiers } = plan;
-  const found = probe(context);
-  found.integers = tiers.some(({ needs }) => needs.integers) && wideIntegers(context);
-  const lacking = ({ needs }) => Object.keys(needs).filter((name) => found[name] < needs[name]);
-  const maxSize = usableSize(context, Math.min(found.max_texture_size, 16384));
-  let error;
-  for (const tier of tiers.filter((candidate) => !lacking(candidate).length)) {
-    const runner = new TierRunner(
-      context,
-      new TierStorage(context, tier.encodings, plan.layout, maxSize),
-      plan,
-      tier,
-    );
-    error = runner.test();
-    runner.storage.drain();
-    if (!error) return runner;
-    runner.shaders.forEach((shader) => context.destroy(shader.program));
-  }
-  throw error ?? deviceError(`the kernel needs more than this device has of: ${lacking(tiers.slice(-1)[0])}`);
-}
-
-// A context with its arrays and programs. All work on it happens inside `run`.
-function openSession(plan, given, wide) {
-  const gl = openContext(given, plan.profile.es300);
-  const context = new Context(gl, plan.profile);
-  gl[UNSHARED] = !given;
-  const onLost = () => (context.broken ??= LOST);
-  const run = (action) => {
-    if (gl.isContextLost()) onLost();
-    if (context.broken) throw deviceError(context.broken);
-    return withCleanState(context, plan.units, Boolean(given), () => {
-      const result = action();
-      // The context's owner could read an error of ours before we do.
-      if (given) context.check();
-      return result;
-    });
-  };
-  const dispose = () => {
-    context.dispose();
-    // A page may have only so many contexts, and the browser would end one that is still wanted.
-    if (gl[UNSHARED]) context.extension("WEBGL_lose_context")?.loseContext();
-    context.broken = "dispose() has been called";
-    gl.canvas.removeEventListener("webglcontextlost", onLost);
-  };
-  gl.canvas.addEventListener("webglcontextlost", onLost);
-  try {
-    const runner = run(() => (context.start(), chooseRunner(context, plan, wide)));
-    return { gl, context, storage: runner.storage, runner, run, dispose };
-  } catch (error) {
-    dispose();
-    throw error;
-  }
-}
-
-const dropped = globalThis.FinalizationRegistry && new FinalizationRegistry((array) => array.release());
-
-function newHandle(session, array) {
-  const { dtype, shape } = array;
-  const { run, runner } = session;
-  const held = () => {
-    if (!array) throw new TypeError("this handle has been disposed");
-    return array;
-  };
-  const handle = {
-    dtype,
-    shape: [...shape],
-    read: () => ({ data: run(() => runner.read([held()])[0]), shape: [...shape] }),
-    readAsync: async () => handle.read(),
-    dispose() {
-      dropped?.unregister(handle);
-      array?.release();
-      array = null;
-    },
-    // Another module cannot check our draws later, so they are checked as it takes the array.
-    [HANDLE](taker) {
-      if (taker !== session) run(() => runner.throwIfFailed([held()]));
-      return held();
-    },
-  };
-  array.gl = session.gl;
-  dropped?.register(handle, array, handle);
-  return handle;
-}
+const PLAN_VERSION = 3;
 
 function defaultShape({ formula, slots }, arrays, scalars) {
   try {
@@ -127,73 +19,109 @@ function defaultShape({ formula, slots }, arrays, scalars) {
   }
 }
 
-// `pixels`, `replay` and `wide` come from their own files, which a module holds only if it needs them.
-export function instantiate(plan, { pixels, replay, wide }, given) {
-  if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
-  const session = Object.assign(openSession(plan, given, wide), { pixels, wide });
-  const functions = Object.entries(plan.entries).map(([name, entry]) => [
-    name,
-    newFunction(session, { ...entry }, entry.pipeline && replay),
-  ]);
-  const [[name, first]] = functions;
-  const { dispose, gl, canvas, route } = first;
-  return name ? { ...Object.fromEntries(functions), dispose, gl, canvas, route } : first;
+// Runs a kernel or pipeline. `how.finish` makes what is returned of its results, and if `how.waits`, any
+// fault is thrown first. The rest of `how` is for `Runner.launch`.
+function* call(session, entry, args, how) {
+  const { runner, replay } = session;
+  const { pipeline, parameters } = entry;
+  let { options } = how;
+  if (args.length > parameters.length && args[args.length - 1] === undefined) args.pop();
+  const last = args[args.length - 1];
+  if (!pipeline && last?.shape !== undefined && !last.data && !last.texture && !last[HANDLE])
+    options = args.pop();
+  if (!pipeline && !options && !entry.default_shape)
+    throw new TypeError("the last argument must be { shape }");
+  const [arrays, scalars, results] = [[], [], []];
+  try {
+    bind(session, parameters, args, arrays, scalars);
+    const wanted = pipeline || (options ? options.shape : defaultShape(entry.default_shape, arrays, scalars));
+    const shape = pipeline || checkShape(wanted, entry.rank, "shape");
+    if (session.context.patient) expect(statusesOf(arrays));
+    yield;
+    for (const [i, array] of arrays.entries()) if (array.upload) arrays[i] = yield* array.upload();
+    if (pipeline) results.push(...(yield* replay(runner, entry, arrays, scalars, how)));
+    else {
+      arrays.push(...runner.constants(entry.tables));
+      results.push(...(yield* runner.launch(entry.kernels[0], arrays, scalars, shape, how)));
+    }
+    if (how.waits) yield* runner.pending.throwIfFailed(statusesOf(results));
+    const finished = yield* how.finish(session, results);
+    return entry.returns_tuple ? finished : finished?.[0];
+  } finally {
+    [...arrays, ...results].forEach((array) => array.release?.());
+  }
 }
 
-function newFunction(session, entry, replay) {
-  const { gl, runner, pixels, wide } = session;
+function* download({ runner }, results) {
+  return (yield* runner.read(results)).map((data, i) => ({ data, shape: [...results[i].shape] }));
+}
 
-  // Runs the kernel or pipeline, and gives its results to `finish`.
-  const call = (args, finish, options) =>
-    session.run(() => {
-      if (args.length > entry.parameters.length && args[args.length - 1] === undefined) args.pop();
-      const last = args[args.length - 1];
-      if (!replay && last?.shape !== undefined && !last.data && !last[HANDLE]) options = args.pop();
-      if (!replay && !options && !entry.default_shape)
-        throw new TypeError("the last argument must be { shape }");
-      const [arrays, scalars, results] = [[], [], []];
-      try {
-        bind(session, entry.parameters, args, arrays, scalars);
-        if (replay) results.push(...replay(runner, entry, arrays, scalars));
-        else {
-          const wanted = options ? options.shape : defaultShape(entry.default_shape, arrays, scalars);
-          const shape = checkShape(wanted, entry.rank, "shape");
-          entry.uploaded ??= (entry.tables ?? []).map((table) => runner.storage.uploadConstant(table));
-          arrays.push(...entry.uploaded.map((table) => table.retain()));
-          results.push(...runner.launch(entry.kernels[0], arrays, scalars, shape, finish === download));
-        }
-        const finished = finish(results);
-        return entry.returns_tuple ? finished : finished?.[0];
-      } finally {
-        [...arrays, ...results].forEach((array) => array.release());
-      }
-    });
-  const download = (results) =>
-    runner.read(results).map((data, i) => ({ data, shape: [...results[i].shape] }));
-  const keep = (results) => results.map((array) => newHandle(session, array.retain()));
-  const paint = (results) => {
-    runner.throwIfFailed(results);
-    gl[UNSHARED] = false;
-    (wide?.paint ?? pixels.paint)(session, results[0]);
-    session.context.verify();
+function* keep(session, results) {
+  yield;
+  return results.map((array) => newHandle(session, array.retain()));
+}
+
+function* paint(session, [array]) {
+  session.gl[UNSHARED] = false;
+  if (array.texture && !array.status?.error) yield* (session.wide ?? session.textures).paint(session, array);
+}
+
+// Unless faults are `deferred`, `draw` and a pipeline's `launch` wait for them.
+function newFunction(current, entry, deferred) {
+  const now = (args, how) => {
+    const session = current();
+    return session.now(call(session, entry, args, how));
   };
-  return Object.assign((...args) => call(args, download), {
-    run: async (...args) => call(args, download),
-    launch: (...args) => call(args, keep),
+  const later = async (args, how) => {
+    const session = current();
+    return finishLater(session, call(session, entry, args, how));
+  };
+  const reading = { finish: download, toRead: true };
+  return Object.assign((...args) => now(args, reading), {
+    run: (...args) => later(args, reading),
+    launch: (...args) => now(args, { finish: keep, waits: entry.pipeline && !deferred }),
+    launchAsync: (...args) => later(args, { finish: keep, waits: true }),
     draw(...args) {
       if (!entry.colour)
         throw new TypeError(
           "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as floats or uint8",
         );
-      call(args, paint, { shape: [gl.canvas.height, gl.canvas.width] });
+      const { height, width } = current().gl.canvas;
+      now(args, { finish: paint, toPaint: true, waits: !deferred, options: { shape: [height, width] } });
     },
-    dispose: session.dispose,
-    gl,
-    canvas: gl.canvas,
-    route: [
-      runner.tier.route,
-      ...[...session.storage.lacking].map((name) => `no ${name}`),
-      ...(session.context.countable ? [`textures up to ${session.context.countable}`] : []),
-    ].join(", "),
   });
+}
+
+function route({ runner, storage, context }) {
+  const lacking = [...storage.lacking].map((name) => `no ${name}`);
+  const limit = context.countable ? [`textures up to ${context.countable}`] : [];
+  return [runner.tier.route, ...lacking, ...limit].join(", ");
+}
+
+// `parts` come from files of their own, which a module holds only if it needs them.
+// The one function of `gk.export` has no name, and is returned as it is.
+export function instantiate(plan, parts, target, options) {
+  if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
+  const onerror = options?.onerror;
+  if (onerror && typeof onerror !== "function") throw new TypeError("onerror must be a function");
+  const single = plan.entries[""];
+  const deferred = Boolean(onerror || !single);
+  const { gl, latest, current, dispose } = connect(plan, parts, target, onerror, deferred);
+  const describe = (object, free) =>
+    Object.defineProperty(Object.assign(object, { gl, canvas: gl.canvas, dispose: free }), "route", {
+      get: () => route(latest()),
+      enumerable: true,
+    });
+  const inUse = new Set(Object.keys(plan.entries));
+  const functions = {};
+  for (const name of inUse) {
+    const open = () => {
+      if (!inUse.has(name)) throw deviceError("dispose() has been called");
+      return current();
+    };
+    const free = () => void (inUse.delete(name) && !inUse.size && dispose());
+    functions[name] = describe(newFunction(open, plan.entries[name], deferred), free);
+  }
+  const all = Object.values(functions);
+  return single ? all[0] : describe(functions, () => all.forEach((one) => one.dispose()));
 }

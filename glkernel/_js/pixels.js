@@ -1,42 +1,7 @@
-// Images in, canvas out. Both only rewrap a run of texels at another width.
+// Images, canvases and video frames as arguments.
 
 import { wholeRect } from "./context.js";
 import { failure } from "./errors.js";
-
-// Pixel (x, y) shows the source's texels from number y * stride + x * step on. That number can be
-// too large for a float, so the host divides the stride by the source's width, once as it is and
-// once times 128.
-const REWRAP = `uniform sampler2D a; uniform vec4 gk_floats[3];
-vec4 fetch(float offset) {
-  vec4 stride = gk_floats[0], size = gk_floats[1];
-  vec2 pixel = gl_FragCoord.xy;
-  float y = abs(size.w - floor(pixel.y)), high = floor(y / 128.0);
-  vec2 at = (y - 128.0 * high) * stride.xy + high * stride.zw;
-  at.x += floor(pixel.x) * size.z + offset;
-  float rows = floor((at.x + 0.5) / size.x);
-  return texture2D(a, (at + vec2(-rows * size.x, rows) + 0.5) / size.xy);
-}
-float channel(float offset) {
-  vec4 bytes = floor(fetch(offset) * 255.0 + 0.5);
-  float exponent = min(bytes.w * 2.0 + floor(bytes.z / 128.0) - 127.0, 1.0);
-  float fraction = (mod(bytes.z, 128.0) * 256.0 + bytes.y) / 32768.0;
-  return bytes.w > 127.0 ? 0.0 : exp2(exponent) * (1.0 + fraction);
-}
-void main() {
-  vec4 style = gk_floats[2], colour;
-  if (gk_floats[1].z > 1.0) colour = vec4(channel(0.0), channel(1.0), channel(2.0), channel(3.0));
-  else colour = fetch(0.0);
-  colour = clamp(vec4(colour.rgb, style.x < 4.0 ? 1.0 : colour.a), 0.0, 1.0);
-  gl_FragColor = vec4(colour.rgb * (style.y > 0.0 ? colour.a : 1.0), colour.a);
-}`;
-
-function rewrap(context, source, target, { step = 1, flip = false, channels = 4, premultiply = false }) {
-  const divide = (texels) => [texels % source.width, Math.floor(texels / source.width)];
-  const stride = target.width * step;
-  const size = [source.width, source.height, step, flip ? target.height - 1 : 0];
-  const floats = [...divide(stride), ...divide(128 * stride), ...size, channels, +premultiply, 0, 0];
-  context.draw({ shader: context.helper(REWRAP), samplers: [["a", source]], targets: [target], floats });
-}
 
 const IMAGE_KINDS =
   /^\[object (HTML(?:Image|Canvas|Video)Element|Image(?:Bitmap|Data)|OffscreenCanvas|VideoFrame)]$/;
@@ -108,7 +73,8 @@ function checkGrey(bytes, name) {
 export const pixels = {
   // The array for an image, canvas or video frame. Anything else gives undefined.
   // _export/images.py chooses `channels` and `grey`. Up to four channels lie alike, a pixel to a texel.
-  upload({ gl, context, storage }, source, { dtype, rank, channels = 4, grey }, name) {
+  upload(session, source, { dtype, rank, channels = 4, grey }, name) {
+    const { gl, context, storage, textures } = session;
     const kind = IMAGE_KINDS.exec(Object.prototype.toString.call(source))?.[1];
     if (!kind) return;
     if (dtype !== "uint8" || rank !== 3) {
@@ -127,33 +93,17 @@ export const pixels = {
       // As bytes, an ImageData escapes conversion from its colour space.
       if (source.data?.BYTES_PER_ELEMENT === 1) context.write(texture, wholeRect(texture), source.data);
       else gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, source);
-      context.verify();
       let read;
-      const bytes = () => (read ??= context.read(texture, wholeRect(texture)));
+      const bytes = () => {
+        read ??= context.read(texture, wholeRect(texture));
+        context.verify();
+        return read;
+      };
       checkAlpha(kind, source, bytes, name);
       if (grey) checkGrey(bytes(), name);
-      const array = storage.allocate(dtype, [height, width, channels]);
-      rewrap(context, texture, array.texture, {});
-      return array;
+      return textures.fromImage(session, texture, dtype, channels);
     } finally {
       context.deleteTexture(texture);
     }
-  },
-
-  // Row 0 goes at the top, as in an image.
-  paint({ gl, context }, { shape, dtype, rowTexels, texture }) {
-    const [height, width, channels] = shape;
-    if (channels !== 3 && channels !== 4) throw new TypeError(`cannot draw ${dtype} of shape [${shape}]`);
-    if (!width || !height) return;
-    if (Math.max(width, height) > context.countable) {
-      throw failure("LimitError", `this device cannot draw more than ${context.countable} pixels each way`);
-    }
-    if (gl.canvas.width !== width || gl.canvas.height !== height) Object.assign(gl.canvas, { width, height });
-    if (gl.drawingBufferWidth !== width || gl.drawingBufferHeight !== height) {
-      throw failure("LimitError", `this device has no canvas of ${width} x ${height}`);
-    }
-    const { alpha, premultipliedAlpha } = gl.getContextAttributes();
-    const style = { step: rowTexels, flip: true, channels, premultiply: alpha && premultipliedAlpha };
-    rewrap(context, texture, { width, height }, style);
   },
 };

@@ -90,6 +90,22 @@ export function exactCoordinates(context, size) {
   return exact;
 }
 
+export const LOOP_TRIAL = 2 ** 17;
+
+// How many iterations the driver allows a shader, up to `LOOP_TRIAL`. Mesa 22 stops at 65,535.
+export function* loopBudget(context) {
+  const shader = yield* context.linkedHelper(`uniform vec4 gk_floats[1]; void main() {
+    float n = 0.0;
+    for (int i = 0; i < 1000000000; i++) { if (n * n >= gk_floats[0].x) break; n += gk_floats[0].y; }
+    gl_FragColor = vec4(floor(n / 1024.0) / 255.0);
+  }`);
+  const target = context.texture(1, 1, false);
+  context.draw({ shader, floats: [LOOP_TRIAL ** 2, 1, 0, 0], targets: [target] });
+  const [count] = yield* context.receive(target, wholeRect(target));
+  context.deleteTexture(target);
+  return 1024 * count;
+}
+
 // Named as in `Capabilities` of _runtime/executor.py, and kept under the profile's ceilings.
 export function probe(context) {
   const { gl, profile } = context;

@@ -20,18 +20,19 @@ function view(array, shape) {
 const unchanged = (arrays, shape) =>
   `${arrays[0].shape}` === `${shape}` && arrays.map((array) => array.retain());
 
-// Returns the results, each with one reference. A fault in any step is thrown at once.
-export function replay(runner, entry, arrays, scalars) {
-  const { plan, storage } = runner;
-  const { pipeline } = entry;
+// Returns the results, each with one reference. A fault in any step spoils them all.
+// `how` is as for `Runner.launch`.
+export function* replay(runner, { pipeline, kernels }, arrays, scalars, { toRead, toPaint, waits }) {
+  const { plan, pending } = runner;
   const sizes = arrays.flatMap((array) => array.shape.map(BigInt));
   const values = evaluate(pipeline.formula, [...sizes, ...scalars], runner.operations);
-  runner.throwIfFailed(arrays);
-  runner.fault = null;
-  entry.uploaded ??= pipeline.constants.map((constant) => storage.uploadConstant(constant));
-  const held = [...arrays, ...entry.uploaded].map((array) => array.retain());
+  const held = [...arrays.map((array) => array.retain()), ...runner.constants(pipeline.constants)];
+  let causes = arrays.flatMap((array) => array.status ?? []);
   try {
-    for (const index of pipeline.order) {
+    for (const [step, index] of pipeline.order.entries()) {
+      causes = causes.filter((cause) => !cause.settled || cause.error);
+      const failed = causes.filter((cause) => cause.error);
+      if (toRead || waits) yield* pending.throwIfFailed(failed);
       const command = pipeline.commands[index];
       const shape = command.shape.map((slot) => Number(int32(values[slot])));
       if (shape.some((extent) => extent < 0))
@@ -39,20 +40,23 @@ export function replay(runner, entry, arrays, scalars) {
       const inputs = command.arrays.map((register) => held[register]);
       // Where the plan has the scalars' types, the runner checks them.
       const numbers = command.scalars.map((slot) => (plan.scalars ? values[slot] : int32(values[slot])));
+      const last = step === pipeline.order.length - 1 && `${command.results}` === `${pipeline.results}`;
+      const how = { toPaint: toPaint && last && !(waits ? causes : failed).length };
       const results =
         (command.reshape && view(inputs[0], shape)) ||
         (command.optional && unchanged(inputs.slice(-command.results.length), shape)) ||
-        runner.launch(entry.kernels[command.kernel], inputs, numbers, shape);
+        (yield* runner.launch(kernels[command.kernel], inputs, numbers, shape, how));
       command.results.forEach((register, i) => (held[register] = results[i]));
+      const { status } = results[0];
+      if (status && !causes.includes(status)) causes.push(status);
       for (const register of command.frees) {
         held[register].release();
         held[register] = null;
       }
-      if (runner.fault) break;
+      yield;
     }
-    runner.settle();
-    if (runner.fault) throw runner.fault;
-    return pipeline.results.map((register) => held[register].retain());
+    const status = yield* pending.add(causes);
+    return pipeline.results.map((register) => ({ ...held[register], status }).retain());
   } finally {
     held.forEach((array) => array?.release());
   }

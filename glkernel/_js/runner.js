@@ -1,41 +1,67 @@
 // Launches the programs of a plan. _ir/target/program.py describes them.
 
 import { selfTest } from "./answers.js";
-import { inParts, joinParts, product } from "./arrays.js";
-import { anyMayHaveFailed, drawChecked, firstFailure, findSentinels } from "./checks.js";
+import { ARRAY_TYPES, inParts, joinParts, product } from "./arrays.js";
+import { drawChecked, findSentinels, firstFailure } from "./checks.js";
 import { failure } from "./errors.js";
-import { diagnose, fill, siteError } from "./faults.js";
+import { fill, siteError } from "./faults.js";
 import { evaluate } from "./formula.js";
+import { Pacer } from "./pacer.js";
+import { Pending, statusesOf } from "./pending.js";
+import { LOOP_TRIAL, loopBudget } from "./probe.js";
+import { shaderText } from "./shader_text.js";
+import { finish } from "./tasks.js";
 
-// Operations in one draw. Longer ones freeze the screen, until the system resets the GPU.
-const DRAW_WORK = 2 ** 32;
 // Open-ended loops start with this many iterations, and get more once a thread proves to need them.
 const FIRST_ALLOWANCE = 1024;
-// Unchecked launches keep their arrays alive, so there may be only so many.
-const PENDING_JOBS = 32;
-const PENDING_TEXELS = 2 ** 23;
+// No driver cuts this many iterations short.
+const FEW_ITERATIONS = 256;
 
 export class Runner {
-  constructor(context, storage, plan, tier) {
-    Object.assign(this, { context, storage, plan, tier, shaders: new Map(), pending: [] });
+  constructor(session, storage, tier) {
+    const { context, plan } = session;
+    Object.assign(this, { session, context, storage, plan, tier, shaders: new Map(), uploaded: new Map() });
     this.correct = new Map(); // Whether each variant that has been tested passed.
+    this.pending = new Pending(this);
+    this.pacer = new Pacer(context);
   }
 
   // The error that rules out this tier, if any. Each kernel's last variant takes any call, so it is the
   // one that has to be right. The last kernel finds whether the device lacks NaN or inf, and goes first.
-  test() {
-    for (const [index, { variants }] of [...this.tier.kernels.entries()].reverse()) {
-      const general = variants[variants.length - 1];
-      const error = selfTest(this, index, general, true);
+  *test() {
+    const generals = this.tier.kernels.map(({ variants }) => variants[variants.length - 1]);
+    const tested = [...generals.entries()].reverse().filter(([, n]) => this.plan.programs[n].tests.length);
+    // A browser may compile them side by side.
+    for (const [, general] of tested) this.plan.programs[general].passes.forEach((pass) => this.shader(pass));
+    for (const [index, general] of tested) {
+      const error = yield* selfTest(this, index, general, true);
       if (error) return error;
       this.correct.set(general, true);
     }
   }
 
-  // A tuned variant is tested when a call first wants it, and passed over if it is wrong.
-  isCorrect(index, variant) {
-    if (!this.correct.has(variant)) this.correct.set(variant, !selfTest(this, index, variant, false));
-    return this.correct.get(variant);
+  // The first variant that suits the job and is `wanted`.
+  // A tuned one is tested when a call first wants it, and passed over if it is wrong.
+  *choose(index, job, wanted) {
+    for (const variant of this.tier.kernels[index].variants) {
+      const program = this.plan.programs[variant];
+      if (!program.assumes.every((slot) => job.values[slot]) || (wanted && !(yield* wanted(program))))
+        continue;
+      if (!this.correct.has(variant))
+        this.correct.set(variant, !(yield* selfTest(this, index, variant, false)));
+      if (this.correct.get(variant)) return program;
+    }
+  }
+
+  // A plan's constant arrays, each with one more reference.
+  constants(list) {
+    if (!list) return [];
+    if (!this.uploaded.has(list))
+      this.uploaded.set(
+        list,
+        list.map((constant) => finish(this.storage.uploadConstant(constant))),
+      );
+    return this.uploaded.get(list).map((array) => array.retain());
   }
 
   newJob(index, arrays, scalars, shape) {
@@ -54,39 +80,52 @@ export class Runner {
     }
   }
 
-  // Returns the results, each with one reference. An integer or bool scalar is a BigInt.
-  // Results that are only `toRead` stay in their parts, since joining them here is faster than a draw.
-  launch(index, arrays, scalars, shape, toRead) {
-    const { variants, diagnostic } = this.tier.kernels[index];
-    const { programs } = this.plan;
-    this.storage.admit(scalars.map(Number));
-    const job = this.newJob(index, arrays, scalars, shape);
-    const { values, surfaces } = job;
-    const suits = (variant) => programs[variant].assumes.every((slot) => values[slot]);
-    const program = programs[variants.find((variant) => suits(variant) && this.isCorrect(index, variant))];
-    const empty = !product(shape);
-    for (const [holds, value, number] of empty ? [] : program.requirements) {
+  checkRequirements({ values, shape }, program) {
+    for (const [holds, value, number] of program.requirements) {
       if (values[holds]) continue;
       const site = this.plan.sites[number];
       const message = fill(site.message, () => values[value]);
-      throw site.kind === "other"
-        ? failure("LimitError", message)
-        : siteError(
-            site,
-            message,
-            shape.map(() => 0),
-          );
+      const first = shape.map(() => 0);
+      throw site.kind === "other" ? failure("LimitError", message) : siteError(site, message, first);
     }
+  }
 
-    job.diagnostic = programs[diagnostic];
-    job.allowance = Math.min(program.allowance ?? FIRST_ALLOWANCE, program.max_iterations);
+  // The inputs of a kernel's formula for its scalars. An integer or bool is a BigInt.
+  inputs(index, scalars) {
+    return scalars;
+  }
+
+  // Returns the results, each with one reference.
+  // Those that are only `toRead` stay in their parts, since joining them here is faster than a draw.
+  // One that is only `toPaint` may go straight to the canvas, and then has no texture.
+  *launch(index, arrays, scalars, shape, { toRead, toPaint, waits } = {}) {
+    const { session, pending } = this;
+    const inputs = this.inputs(index, scalars);
+    this.storage.admit(inputs.map(Number));
+    const job = this.newJob(index, arrays, inputs, shape);
+    const { surfaces } = job;
+    const causes = statusesOf(arrays);
+    const empty = !product(shape);
     job.arrays = arrays.map((array) => array.retain());
     try {
+      const paints = toPaint && !empty && !causes.some((cause) => cause.error || (waits && !cause.settled));
+      const painted = paints && (yield* session.textures.paintDirectly(this, index, job));
+      if (painted) return [painted];
+
+      const program = yield* this.choose(index, job);
+      if (!empty) this.checkRequirements(job, program);
+      job.diagnostic = this.plan.programs[this.tier.kernels[index].diagnostic];
+      job.allowance = Math.min(program.allowance ?? FIRST_ALLOWANCE, program.max_iterations);
       this.allocateSurfaces(job, program);
       const parts = (surface) => toRead && program.surfaces[surface].parts;
       for (const pass of empty ? [] : program.passes)
-        if (!job.failed && !parts(pass.targets[0])) this.drawPass(job, program, pass);
-      this.enqueue(job);
+        if (!job.failed && !parts(pass.targets[0])) yield* this.drawPass(job, program, pass);
+      if (job.failed && this.budget < LOOP_TRIAL && session.resume) {
+        const resumed = yield* session.resume(this, index, job, arrays, scalars, ARRAY_TYPES);
+        if (resumed) return resumed;
+      }
+      const status = yield* pending.add(causes, job, waits);
+      for (const surface of surfaces) surface.status = status;
       const keep = (surface) => surfaces[surface].retain();
       return program.results.map((result) =>
         parts(result) ? inParts(parts(result).map(keep)) : keep(result),
@@ -96,15 +135,21 @@ export class Runner {
     }
   }
 
-  describe(job, pass, targets) {
+  // Starts compiling, unless that has been done. `rewrite` makes another shader of the pass's.
+  shader(pass, rewrite) {
     const { plan, shaders } = this;
-    if (!shaders.has(pass.fragment)) {
-      const text = (index) => plan.shaders[index].map((piece) => plan.pieces[piece]).join("");
-      shaders.set(pass.fragment, this.context.shader(text(pass.vertex), text(pass.fragment)));
+    const key = `${pass.fragment} ${rewrite?.key}`;
+    if (!shaders.has(key)) {
+      const [vertex, fragment] = [pass.vertex, pass.fragment].map((index) => shaderText(plan, index));
+      shaders.set(key, this.context.link(vertex, rewrite?.(fragment) ?? fragment));
     }
+    return shaders.get(key);
+  }
+
+  *describe(job, pass, targets, rewrite) {
     const vectors = (numbers) => [...numbers, 0, 0, 0].slice(0, (numbers.length + 3) & ~3);
     return {
-      shader: shaders.get(pass.fragment),
+      shader: yield* this.context.linked(this.shader(pass, rewrite)),
       samplers: pass.samplers.map(([name, index]) => [name, job.arrays[index].texture]),
       targets,
       floats: vectors(job.numbers(pass.floats)),
@@ -112,90 +157,79 @@ export class Runner {
     };
   }
 
-  // The rows from `y` on that fit in one draw. Few threads use all their iterations, so a quarter counts.
-  band(job, pass, { width, height }, y) {
-    const work = job.numbers([pass.work])[0] * (pass.open_ended ? job.allowance / 4 : 1);
-    return [0, y, width, Math.min(height - y, Math.ceil(DRAW_WORK / (work * width + 1)))];
-  }
-
-  wholeDraw(job, program, pass) {
+  *wholeDraw(job, program, pass) {
     const targets = pass.targets.map((index) => job.surfaces[index].texture);
     const [texels] = job.numbers([program.surfaces[pass.targets[0]].texels]);
-    return { ...this.describe(job, pass, targets), texels, control: [program.max_iterations, 0] };
+    return { ...(yield* this.describe(job, pass, targets)), texels, control: [program.max_iterations, 0] };
   }
 
-  drawPass(job, program, pass) {
-    const { context } = this;
+  // Whether the pass has more iterations than the driver is known to allow. Neighbours may share a budget.
+  *isLong(job, pass) {
+    const iterations = pass.open_ended ? Infinity : Number(job.values[pass.iterations]);
+    if (iterations <= FEW_ITERATIONS) return false;
+    this.budget ??= yield* loopBudget(this.context);
+    return iterations * (this.budget < LOOP_TRIAL ? 4 : 1) > this.budget;
+  }
+
+  *mayFail(job, pass) {
+    return pass.has_checks || (yield* this.isLong(job, pass));
+  }
+
+  *drawPass(job, program, pass) {
+    const { context, pacer } = this;
     const most = program.max_iterations;
-    const whole = this.wholeDraw(job, program, pass);
-    const { targets } = whole;
-    if (pass.can_fail && !pass.open_ended) job.checks.push(whole);
-    for (let y = 0; y < targets[0].height;) {
-      const draw = { ...whole, rect: this.band(job, pass, targets[0], y) };
+    const whole = yield* this.wholeDraw(job, program, pass);
+    const [target] = whole.targets;
+    const checked = yield* this.mayFail(job, pass);
+    // A failure may only mean that a loop needs more time, and that must be known before the result is used.
+    const urgent =
+      checked && (((yield* this.isLong(job, pass)) && this.budget < LOOP_TRIAL) || pass.open_ended);
+    if (checked && !urgent) job.checks.push(whole);
+    for (let y = 0; y < target.height;) {
+      const draw = { ...whole, rect: pacer.band(job, pass, target, y) };
       if (pass.open_ended) draw.control = [job.allowance, 0];
-      if (pass.can_fail || pass.open_ended) drawChecked(context, draw);
-      else context.draw(draw);
-      context.gl.flush();
-      const texel = pass.open_ended && firstFailure(context, draw);
+      yield* pacer.draw(job, pass, draw, checked);
+      const texel = urgent && (yield* firstFailure(context, draw));
       if (!texel) {
         y += draw.rect[3];
         continue;
       }
+      job.failed = !pass.open_ended || job.allowance === most;
+      if (job.failed) return;
       // One texel alone soon shows whether its loop is long or endless.
       const alone = { ...whole, rect: texel };
       drawChecked(context, alone);
-      job.failed = job.allowance === most || firstFailure(context, alone);
+      job.failed = yield* firstFailure(context, alone);
       if (job.failed) return;
       job.allowance = Math.min(8 * job.allowance, most);
       program.allowance = 8 * FIRST_ALLOWANCE;
     }
   }
 
-  // A job waits if its own draws are unchecked, or if an earlier one may have spoilt its inputs.
-  enqueue(job) {
-    const { pending } = this;
-    job.arrays.forEach((array) => array.retain());
-    const texels = (all) => all.arrays.reduce((sum, array) => sum + array.texels, 0);
-    const settled = !pending.length && !job.checks.length;
-    pending.push(job);
-    const total = pending.reduce((sum, waiting) => sum + texels(waiting), 0);
-    if (settled || pending.length > PENDING_JOBS || (pending.length > 1 && total > PENDING_TEXELS))
-      this.settle();
-  }
-
-  // Checks every waiting job, and gives `error` to each array that a failed thread has spoilt.
-  // The first such error also stays in `fault`.
-  settle() {
-    const { context, pending } = this;
-    const checks = pending.flatMap((job) => job.checks);
-    const suspect = checks.length && anyMayHaveFailed(context, checks);
-    while (pending.length) {
-      const [job] = pending;
-      const failed = () => job.failed || (suspect && job.checks.some((draw) => firstFailure(context, draw)));
-      const error = job.arrays.find((array) => array.error)?.error ?? (failed() && diagnose(this, job));
-      for (const surface of job.surfaces) surface.error = error;
-      this.fault ||= error;
-      pending.shift().arrays.forEach((array) => array.release());
+  // A result that is read anyway is searched here, which saves a draw.
+  *download(array) {
+    if (array.parts) {
+      const parts = [];
+      for (const part of array.parts) parts.push(yield* this.download(part));
+      return yield* joinParts(parts);
     }
+    const [elements, texels] = yield* this.storage.download(array);
+    const clean = (draw) =>
+      draw.targets[0] === array.texture && !findSentinels(array.texture, texels, draw.texels).length;
+    // A search that is under way may have drawn over the sentinels.
+    if (!this.context.patient && !this.pending.search)
+      for (const job of this.pending.jobs) job.checks = job.checks.filter((draw) => !clean(draw));
+    return elements;
   }
 
-  // The elements of each array. A result that is read anyway is searched here, which saves a draw.
-  read(arrays) {
-    const download = (array) => {
-      if (array.parts) return joinParts(array.parts.map(download));
-      const [elements, texels] = this.storage.download(array);
-      const clean = (draw) =>
-        draw.targets[0] === array.texture && !findSentinels(array.texture, texels, draw.texels).length;
-      for (const job of this.pending) job.checks = job.checks.filter((draw) => !clean(draw));
-      return elements;
-    };
-    const all = arrays.map(download);
-    this.throwIfFailed(arrays.flatMap((array) => array.parts ?? array));
+  // The elements of each array.
+  *read(arrays) {
+    const statuses = statusesOf(arrays);
+    // A search redraws what it suspects, so it must not overlap a read of the same texels.
+    if (this.context.patient) yield* this.pending.throwIfFailed(statuses);
+    const all = [];
+    for (const array of arrays) all.push(yield* this.download(array));
+    yield* this.pending.throwIfFailed(statuses);
     return all;
-  }
-
-  throwIfFailed(arrays) {
-    this.settle();
-    for (const array of arrays) if (array.error) throw array.error;
   }
 }

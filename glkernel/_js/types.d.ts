@@ -38,6 +38,11 @@ export interface Handle<T extends DType> {
   read(): Result<T>;
   /** The same, but never blocks the page. */
   readAsync(): Promise<Result<T>>;
+  /**
+   * A copy in plain image layout, row 0 first, for float32 or uint8 of shape [height, width] or
+   * [height, width, 1 to 4]. It lasts until `dispose`, which must then be called.
+   */
+  texture(): WebGLTexture;
   /** Frees it now, without waiting for the garbage collector. */
   dispose(): void;
 }
@@ -52,7 +57,13 @@ export type Input<T extends DType> = { data: Data<T>; shape: readonly number[] }
 export type Complex = number | readonly [real: number, imaginary: number];
 
 /** Arrives as uint8 of shape (height, width, 4), top row first, or with the example's 3 channels or 1. */
-export type Pixels = TexImageSource;
+export type Pixels = TexImageSource | Texture;
+
+/** A 2D texture of the module's context, with row 0 first. The shape is [height, width], then any channels. */
+export interface Texture {
+  texture: WebGLTexture;
+  shape: Shape;
+}
 
 /** What a call throws when a thread fails. */
 export interface KernelError extends Error {
@@ -61,6 +72,13 @@ export interface KernelError extends Error {
   file: string;
   line: number;
   thread: number[];
+}
+
+/** No WebGL, no memory, a lost context, or use after `dispose`. */
+export interface DeviceError extends Error {
+  name: "DeviceError";
+  /** The context was lost. Once it is restored, kernels work again but older handles do not. */
+  lost?: true;
 }
 
 export interface KernelBase {
@@ -75,6 +93,6 @@ export interface KernelBase {
 export type Target = WebGLRenderingContext | WebGL2RenderingContext | HTMLCanvasElement | OffscreenCanvas;
 
 export interface Options {
-  /** Gets each fault that no call or read has thrown. */
-  onerror?: (error: Error) => void;
+  /** Gets each fault that no call or read has thrown, and the loss of the context. */
+  onerror?: (error: KernelError | DeviceError) => void;
 }

@@ -23,26 +23,33 @@ const widenStorage = (Storage) =>
     }
 
     // `numbers` are in the dtype's own typed array, or are doubles that are to be rounded to it.
-    upload(dtype, shape, numbers) {
+    *upload(dtype, shape, numbers) {
       const Type = WIDE_TYPES[dtype];
-      if (!Type) return super.upload(dtype, shape, numbers);
+      if (!Type) return yield* super.upload(dtype, shape, numbers);
       const data = elements(numbers, { dtype, rounds: true });
       if (this.lacking.size && /^[cf]/.test(dtype)) this.admit(data.filter((x) => !isFinite(x)));
-      return this.uploadStored(dtype, shape, isSmall(dtype) ? new Float32Array(data) : data);
+      return yield* this.uploadStored(dtype, shape, isSmall(dtype) ? new Float32Array(data) : data);
     }
 
     // `bytes` is any view of what the texture is to hold. The result is undefined for a narrow dtype.
     uploadStored(dtype, shape, bytes) {
-      if (!WIDE_TYPES[dtype]) return;
-      const array = super.upload(storedAs(dtype), inWords(dtype, shape), reinterpret(Int32Array, bytes));
+      if (WIDE_TYPES[dtype]) return this.uploadWords(dtype, shape, bytes);
+    }
+
+    *uploadWords(dtype, shape, bytes) {
+      const array = yield* super.upload(
+        storedAs(dtype),
+        inWords(dtype, shape),
+        reinterpret(Int32Array, bytes),
+      );
       return Object.assign(array, { dtype, shape });
     }
 
-    download(array) {
+    *download(array) {
       const { dtype, shape } = array;
       const Type = WIDE_TYPES[dtype];
-      if (!Type) return super.download(array);
-      const [data, texels] = super.download({
+      if (!Type) return yield* super.download(array);
+      const [data, texels] = yield* super.download({
         ...array,
         dtype: storedAs(dtype),
         shape: inWords(dtype, shape),
@@ -58,19 +65,22 @@ const widenRunner = (Runner) =>
     }
 
     // `plan.scalars` has the name and type of each kernel's.
-    launch(index, arrays, scalars, ...rest) {
-      const inputs = this.plan.scalars[index].flatMap(([name, type], i) => split(scalars[i], type, name));
-      return super.launch(index, arrays, inputs, ...rest);
+    inputs(index, scalars) {
+      return this.plan.scalars[index].flatMap(([name, type], i) => split(scalars[i], type, name));
     }
   };
 
 // Colours of float16 or float64 become float32 on the host.
-function paint(session, array) {
-  const { pixels, runner, storage } = session;
-  if (!WIDE_TYPES[array.dtype]) return pixels.paint(session, array);
-  const rounded = storage.upload("float32", array.shape, new Float32Array(runner.read([array])[0]));
+function* paint(session, array) {
+  const { textures, runner, storage } = session;
+  if (!WIDE_TYPES[array.dtype]) return yield* textures.paint(session, array);
+  const rounded = yield* storage.upload(
+    "float32",
+    array.shape,
+    new Float32Array((yield* runner.read([array]))[0]),
+  );
   try {
-    pixels.paint(session, rounded);
+    yield* textures.paint(session, rounded);
   } finally {
     rounded.release();
   }

@@ -69,6 +69,26 @@ class ResumingLauncher(Launcher):
         return results
 
 
+class Slice:
+    """A kernel that goes on for a while: `advance` has a result for each of the state's `rows`.
+
+    `whole` takes and gives the state as one array, with a row for each thread.
+    """
+
+    def __init__(self, kernel: ir.Kernel, integer_range: tuple[int, int]) -> None:
+        sliced = slice_loops(kernel, integer_range)
+        self.advance = advance = replace(sliced.advance, max_iterations=2 * _ALLOWANCE)
+        values = tuple(result.values[0] for result in advance.results)
+        self.rows, self.answers = len(values), sliced.answers
+        transposed = tuple(
+            replace(s, indices=s.indices[::-1])
+            if isinstance(s, ir.Load) and s.source is advance.buffers[-1]
+            else s
+            for s in advance.body
+        )
+        self.whole = replace(advance, body=transposed, results=(ir.Result("float32", values, True),))
+
+
 class Resumable:
     """A kernel's slices, as two recordings.
 
@@ -77,19 +97,12 @@ class Resumable:
     """
 
     def __init__(self, kernel: ir.Kernel, device: Device) -> None:
-        sliced = slice_loops(kernel, device.target.integer_range)
-        advance = replace(sliced.advance, max_iterations=2 * _ALLOWANCE)
-        values = tuple(result.values[0] for result in advance.results)
-        self.results, self.rows, self.answers = kernel.results, len(values), sliced.answers
-        transposed = tuple(
-            replace(s, indices=s.indices[::-1])
-            if isinstance(s, ir.Load) and s.source is advance.buffers[-1]
-            else s
-            for s in advance.body
-        )
-        whole = Launcher(replace(advance, body=transposed, results=(ir.Result("float32", values, True),)))
+        sliced = Slice(kernel, device.target.integer_range)
+        self.results, self.rows, self.answers = kernel.results, sliced.rows, sliced.answers
+        whole = Launcher(sliced.whole)
         self.few = _slices(whole, _SLICES)
-        self.many = _slices(Launcher(advance) if self.rows <= 4 * device.limits.draw_buffers else whole, 1)
+        by_rows = self.rows <= 4 * device.limits.draw_buffers
+        self.many = _slices(Launcher(sliced.advance) if by_rows else whole, 1)
 
     def run(
         self, device: Device, arrays: Sequence[Array], scalars: Sequence[Number], shape: tuple[int, ...]

@@ -54,8 +54,8 @@ def test_a_module_cannot_hide_a_wrong_shader_by_using_another(pages):
     kernel = gk.from_source("def scale(a):\n    return a[thread.x] * 3.625")
     module = visitor.export(kernel, a, shape=101)
     # The last shader is the general one, which stays right.
-    tuned, factor, general = module.read_text().rpartition("* 3.625")
-    module.write_text(tuned.replace("* 3.625", "* 3.5") + factor + general)
+    tuned, factor, general = module.read_text().rpartition("*3.625")
+    module.write_text(tuned.replace("*3.625", "*3.5") + factor + general)
     with pytest.raises(FellBack, match="is wrong about scale"):
         visitor.run(module, a, shape=101)
     np.testing.assert_array_equal(visitor.run(module, a, shape=101), a * 3.625)

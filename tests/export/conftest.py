@@ -29,7 +29,7 @@ class Visit:
 
     def __init__(self, page, visitor):
         self.page = page
-        self.profile, self._context = VISITORS[visitor]
+        self.profile, self.context = VISITORS[visitor]
         self._modules = {}
 
     def export(self, kernel, *examples, name=None, **options):
@@ -39,7 +39,7 @@ class Visit:
 
     def run(self, body, **given):
         opening = "".join(
-            f"const create_{name} = await load('{file}'), {name} = create_{name}({self._context});"
+            f"const create_{name} = await load('{file}'), {name} = create_{name}({self.context});"
             for name, file in self._modules.items()
         )
         closing = "".join(f"{name}.dispose();" for name in self._modules)

@@ -143,26 +143,35 @@ def test_wrong_arguments(visit):
     assert_array_equal(after, [4])
 
 
-def test_a_lost_context_throws_even_once_restored(each_visit):
+def test_after_a_restored_context_kernels_work_and_old_handles_throw(each_visit):
     each_visit.export(double, FLOATS, shape=5)
-    *errors, fresh = each_visit.run("""
-        const { gl, canvas } = double, x = double.launch([1], { shape: 1 });
+    *errors, heard, again, other = each_visit.run(
+        """
+        const { gl, canvas } = double, x = double.launch([1], { shape: 1 }), heard = [];
+        const listening = create_double(gl, { onerror: (error) => heard.push([error.name, error.lost]) });
         const control = Object.getPrototypeOf(gl).getExtension.call(gl, "WEBGL_lose_context");
         const event = (name) => new Promise((resolve) => canvas.addEventListener(name, (happened) => {
-            happened.preventDefault();
+            if (shared) happened.preventDefault();
             setTimeout(resolve);
         }));
-        const calls = [double, double.launch].map((call) => () => call([1], { shape: 1 }));
-        const attempts = () => [x.read, ...calls].map(thrown);
+        const interrupted = double.run([1], { shape: 1 }).catch((error) => thrown(() => { throw error; }));
         control.loseContext();
-        const errors = attempts();
+        const calls = [double, double.launch].map((call) => () => call([1], { shape: 1 }));
+        const errors = [x.read, ...calls].map(thrown);
         await event("webglcontextlost");
         control.restoreContext();
         await event("webglcontextrestored");
-        return [...errors, ...attempts(), create_double(gl)([4], { shape: 1 })];
-    """)
-    assert [(error["name"], "lost" in error["message"]) for error in errors] == [("DeviceError", True)] * 6
-    assert_array_equal(fresh, [8])
+        errors.push(await interrupted, thrown(x.read), thrown(() => double(x, { shape: 1 })));
+        x.dispose();
+        return [...errors, heard, double([4], { shape: 1 }), await listening.run([5], { shape: 1 })];
+    """,
+        shared=bool(each_visit.context),
+    )
+    assert [(e["name"], e["lost"], "lost" in e["message"]) for e in errors] == [
+        ("DeviceError", True, True)
+    ] * 6
+    assert heard == [["DeviceError", True]]
+    assert_array_equal([again, other], [[8], [10]])
 
 
 def test_a_context_that_reads_zeros_before_it_admits_the_loss(visit):

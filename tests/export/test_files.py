@@ -54,10 +54,11 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     gk.export(kernel, path, *examples, shape=shape, profile=profile)
     text = path.read_text()
     assert sorted(file.name for file in path.parent.iterdir()) == ["kernel.d.ts", "kernel.js"]
-    assert len(gzip.compress(text.encode(), 6)) < 23_000
+    runtime, plan = (len(gzip.compress(part.encode(), 6)) for part in text.split("const plan = "))
+    assert (runtime < 19_000, plan < 11_500) == (True, True), (runtime, plan)
     assert not re.search(r"\b(import|require|fetch|eval)\s*[({\"']", text)
     assert str(Path(__file__).parent) not in text
-    assert plan_of(path)["version"] == 2
+    assert plan_of(path)["version"] == 3
 
 
 def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
@@ -71,8 +72,8 @@ def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
 def test_a_plan_of_another_version_is_refused(page):
     path = page.folder / "future.js"
     gk.export(saxpy, path, 1.0, VECTOR, VECTOR, shape=3)
-    path.write_text(path.read_text().replace('"version":2,', '"version":3,'))
-    assert "version 3" in page.run("return thrown(await load('future'));")["message"]
+    path.write_text(path.read_text().replace('"version":3,', '"version":4,'))
+    assert "version 4" in page.run("return thrown(await load('future'));")["message"]
 
 
 def test_the_users_words_stay_text(page):

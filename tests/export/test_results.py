@@ -197,18 +197,18 @@ def test_ints_from_a_loop_are_the_same_read_at_once_or_from_a_handle(visit):
     for shape in (131, 4099), (3, 5):
         values = seeds = RNG.integers(2, 2**31, shape, np.int32)
         rises = 0
-        for _ in range(9):
+        for _ in range(67):
             values, before = values * np.int32(69069) + np.int32(1), values
             rises += values > before
         direct, kept, draws = visit.run(
             """
             const options = { shape: seeds.shape }, drawArrays = walk.gl.drawArrays.bind(walk.gl);
-            walk(seeds, 9, options);
+            walk(seeds, 67, options);
             const draws = [0];
             walk.gl.drawArrays = (...args) => (draws[0]++, drawArrays(...args));
-            const direct = walk(seeds, 9, options);
+            const direct = walk(seeds, 67, options);
             draws.unshift(0);
-            return [direct, walk.launch(seeds, 9, options).map((handle) => handle.read()), draws];
+            return [direct, walk.launch(seeds, 67, options).map((handle) => handle.read()), draws];
             """,
             seeds=seeds,
         )

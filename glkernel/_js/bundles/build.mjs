@@ -9,7 +9,15 @@ import { buildSync } from "esbuild";
 import { minify } from "terser";
 
 // Each file, and the name that it gives to a module as `gk_<name>`.
-const PARTS = { module: "instantiate", pixels: "pixels", replay: "replay", wide: "wide", live: "live" };
+const PARTS = {
+  module: "instantiate",
+  pixels: "pixels",
+  replay: "replay",
+  resume: "resume",
+  textures: "textures",
+  wide: "wide",
+  live: "live",
+};
 
 // WebGL's constants are shorter as numbers, and TypeScript's declarations list them all.
 const declarations = readFileSync(
