@@ -1,9 +1,13 @@
-"""Three kernels, each checked against numpy code written independently. Writes out/hillshade.png."""
+"""Three kernels, each checked against numpy code written independently.
+
+Writes out/hillshade.png, and the page of gallery.py as out/gallery.html.
+"""
 
 import math
 import time
 from pathlib import Path
 
+import gallery
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib import cbook
@@ -89,6 +93,7 @@ def main():
     picture.parent.mkdir(exist_ok=True)
     plt.imsave(picture, np.clip(colours * (1.35 * shade[..., None]) ** 1.3, 0, 1))
     print(f"\nWrote {picture}")
+    gallery.save()
 
 
 if __name__ == "__main__":

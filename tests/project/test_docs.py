@@ -44,7 +44,8 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_demo_agrees_with_numpy_and_writes_its_picture(tmp_path):
-    printed = run_python(ROOT / "examples/demo.py", cwd=tmp_path).stdout
-    assert printed.count("agrees") == 3
+def test_the_demo_agrees_with_numpy_and_writes_its_picture_and_page(tmp_path):
+    done = run_python(ROOT / "examples/demo.py", cwd=tmp_path)
+    assert done.stdout.count("agrees") == 3 and "Warning" not in done.stderr
+    assert (tmp_path / "out/gallery.html").read_text("utf-8").count('"title":"') >= 3
     assert (tmp_path / "out/hillshade.png").read_bytes().startswith(b"\x89PNG")
