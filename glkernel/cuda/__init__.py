@@ -3,6 +3,8 @@
 Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="single")`.
 """
 
+import typing as _typing
+
 from . import cg, cudadrv, libdevice, random
 from ._arrays import device_array, device_array_like, to_device
 from ._devices import (
@@ -67,9 +69,16 @@ from ._names import (
 )
 from ._reduction import Reduce
 from ._replacement import replace_numba
+from ._unsupported import missing as _missing
 from .cudadrv import devicearray
 
 reduce = Reduce
+
+if not _typing.TYPE_CHECKING:  # A type checker would take any name for one that is here.
+
+    def __getattr__(name):
+        raise _missing(f"module {__name__!r}", name)
+
 
 __all__ = [
     "CudaSupportError", "Reduce", "activemask", "all_sync", "any_sync", "as_cuda_array", "atomic",

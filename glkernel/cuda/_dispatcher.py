@@ -42,6 +42,7 @@ from ._replacement import as_numba_raises
 from ._steps import steps_of
 from ._storage import own_dtype
 from ._types import Signature
+from ._unsupported import missing
 
 _MOST_SIGNATURES = 64
 #: A `while` loop with stores or barriers takes draws for every iteration, so it gives up sooner.
@@ -223,6 +224,9 @@ class Dispatcher(Jitted, Launchable):
             remember(self._runners, key, runner, _MOST_SIGNATURES)
             self._compiled[_signature_of(arguments.nested(arguments.arrays, arguments.scalars))] = None
         return runner
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise missing("a kernel", name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dispatcher, (

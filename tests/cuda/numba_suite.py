@@ -168,7 +168,12 @@ def score(modules, simulated, record, limit):
     for name in cuda.cudadrv.__all__:
         getattr(cuda.cudadrv, name).__path__ = []  # An import of what it lacks then comes to the finder.
     sys.meta_path.append(Finder(numba_folder()))
-    importlib.import_module("numba.cuda.testing")
+    # It would ask NVIDIA's linker whether it optimises across modules. There is no linker here.
+    importlib.import_module("numba.cuda.testing").CUDATestCase.skip_if_lto = lambda *_: None
+    # Some tests run a script in a new Python, where numba.cuda must be replaced too.
+    (record.parent / "sitecustomize.py").write_text("from glkernel import cuda\n\ncuda.replace_numba()\n")
+    paths = [record.parent.resolve(), Path(cuda.__file__).parents[2], os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, paths)))
     outcomes = {}
     for module in modules:
         if wanted := [name for name, outcome in simulated[module].items() if outcome == PASSED]:

@@ -1,5 +1,6 @@
 """Records, enums, tuples of arrays, and views of an array as another dtype."""
 
+import math
 import pickle
 
 import numpy as np
@@ -104,3 +105,19 @@ def test_dtypes_that_are_refused():
         cuda.to_device(np.zeros(1, union))
     with pytest.raises(TypeError, match="U3 are not supported"):
         cuda.jit(lambda a: None)[1, 1](np.zeros(1, [("name", "U3")]))
+
+
+def test_what_needs_ptx_says_so():
+    with pytest.raises(AttributeError, match="'inspect_asm': that needs PTX"):
+        cuda.jit(lambda: None).inspect_asm()
+    with pytest.raises(AttributeError, match="'declare_device': that needs NVIDIA's linker"):
+        cuda.declare_device("f", "int32()")
+
+
+def test_emulated_float64_keeps_erfcs_subnormal(default_device):
+    @cuda.jit
+    def kernel(a):
+        a[0] = math.erfc(a[0])
+
+    kernel[1, 1](a := np.array([27.0]))
+    assert a[0] == math.erfc(27)

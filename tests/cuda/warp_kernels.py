@@ -254,3 +254,21 @@ def grid_sync(**options):
         assert overload.max_cooperative_grid_blocks(37) >= 3
     kernel[3, 37](rows, True)
     return rows, expected
+
+
+@case
+def buffers_swapped_between_grid_syncs():
+    @cuda.jit
+    def kernel(old, new, steps):
+        i, grid = cuda.grid(1), cuda.cg.this_grid()
+        for _ in range(steps):
+            new[i] = old[i - 1] + old[(i + 1) % len(old)]
+            grid.sync()
+            old, new = new, old
+
+    old, new = data(111, np.int32), np.zeros(111, np.int32)
+    states = [old.copy()]
+    for _ in range(5):
+        states.append(np.roll(states[-1], 1) + np.roll(states[-1], -1))
+    kernel[3, 37](old, new, 5)
+    return np.array([old, new]), np.array(states[-2:])

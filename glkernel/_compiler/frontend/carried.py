@@ -10,6 +10,7 @@ from . import array_joins, enums, lists
 from .context import Context
 from .joins import UNASSIGNED, as_guarded, conflict, identical, same_form, view_from, view_parts
 from .values import (
+    Choice,
     Guarded,
     Kind,
     ListValue,
@@ -40,6 +41,7 @@ class Carried:
         self.last: dict[str, Value] = {}
         self.heads: dict[str, Value] = {}
         self.zeros: set[Hashable] = set()  # Numbers that start at 0, which may turn out to be arrays.
+        self.arrays = {v: None for name in self.names for v in _views(t.frame.variables.get(name))}
         self.repeated = t.variable("", t.kind(False))
         t.copy(self.repeated, False)
         for name in self.names:
@@ -73,6 +75,10 @@ class Carried:
         if isinstance(value, Guarded):
             inner = self._enter(value.value, name, (*key, "value"))
             return type(value)(inner, self._enter(value.present, "", (*key, "present")))
+        if key in t.facts.swapped and (views := _views(value)):
+            alike = [v for v in self.arrays if (v.dtype, len(v.axes)) == (views[0].dtype, len(views[0].axes))]
+            if (index := _position(t, value, alike)) is not None:
+                return Choice(self._enter(index, "", (*key, "array")), tuple(alike))
         if enums.members(value):
             return enums.member(value, self._enter(enums.position(value), name, (*key, "member")))
         if isinstance(value, tuple):
@@ -186,6 +192,16 @@ class Carried:
             return self._pass_on_array(head, value, key)
         if isinstance(head, View) and isinstance(value, View) and same_form(head, value):
             return self._pass_on_items(view_parts(head), view_parts(value), key)
+        if is_view(head) and is_view(value) and key not in t.facts.swapped:
+            t.facts.swapped.add(key)
+            t.outdated = True
+            return None
+        if (
+            isinstance(head, Choice)
+            and is_view(head)
+            and (index := _position(t, value, head.options)) is not None
+        ):
+            return self._pass_on(head.index, index, (*key, "array"))
         if type(head) is type(value) and isinstance(head, tuple | ListValue) and len(head) == len(value):
             if isinstance(head, tuple):
                 return self._pass_on_items(head, value, key)
@@ -310,6 +326,20 @@ def _blank(value: Value) -> Value:
     if enums.members(value):
         return enums.member(value, 0)
     return type_of(value).python(0) if is_number(value) else False
+
+
+def _views(value: Value) -> list[View]:
+    if isinstance(value, Choice) and is_view(value):
+        return [view for option in value.options for view in _views(option)]
+    return [value] if isinstance(value, View) else []
+
+
+def _position(t: Context, value: Value, options: Sequence[Value]) -> Value:
+    """Which of these arrays the value is, or None if it may be anything else."""
+    if not isinstance(value, Choice):
+        return next((n for n, option in enumerate(options) if option is value), None)
+    positions = [_position(t, option, options) for option in value.options]
+    return None if None in positions else lists.pick(t, positions, value.index)
 
 
 def _akin(a: ListValue, b: ListValue) -> bool:

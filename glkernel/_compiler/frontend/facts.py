@@ -27,5 +27,6 @@ class Facts:
     demanded: set[Hashable] = field(default_factory=set)  # See `Unusable`.
     copied: dict[Hashable, Any] = field(default_factory=dict)  # The forms of arrays that a loop replaces.
     resized: set[Hashable] = field(default_factory=set)  # Views whose constant lengths a loop changes.
+    swapped: set[Hashable] = field(default_factory=set)  # Variables whose arrays a CUDA loop exchanges.
     shapes: Sequence[tuple[int, ...]] = ()  # Those of this call's arrays, where the caller gives them.
     lengths: dict[tuple[int, int], int] = field(default_factory=dict)  # By array and axis, those compiled in.

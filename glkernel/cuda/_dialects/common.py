@@ -42,6 +42,11 @@ _UNSUPPORTED = (
         "use operators, casts and cuda.fma, which round to nearest.",
     ),
     (r"libdevice\..*", "such function of libdevice", "write it with the math module."),
+    (
+        r"u?(int|float)\d+x[1-4]|u?(char|short|int|long|longlong|float|double)[1-4]",
+        "vector types",
+        "use a NamedTuple.",
+    ),
     (r"nanosleep", "way to pause a thread", "remove the call."),
 )
 
