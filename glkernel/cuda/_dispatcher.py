@@ -39,6 +39,7 @@ from ._overloads import Overloads
 from ._program import CudaProgram
 from ._records import is_structured, leaves, record_type
 from ._replacement import as_numba_raises
+from ._rewrites.capacities import FIRST_CAPACITY, OUTGROWN, with_capacity
 from ._steps import steps_of
 from ._storage import own_dtype
 from ._types import Signature
@@ -103,6 +104,7 @@ class Dispatcher(Jitted, Launchable):
         self._device, self._race_check, self._limit = device, race_check, limit
         self._precision = precision
         self._parameters = Parameters(function)
+        self._capacity = FIRST_CAPACITY
         self._runners: dict[object, Runner] = {}
         self._compiled: dict[Signature, None] = {}
         self.specialized = False
@@ -164,7 +166,7 @@ class Dispatcher(Jitted, Launchable):
         kernel = Dispatcher(self.py_func, [_signature_of(values)], *options)
         kernel.specialized = True
         try:
-            kernel._runner(kernel._arguments(values))
+            kernel._runner(kernel._arguments(values), kernel._capacity)
         except CompileError as error:
             raise as_numba_raises(error).with_traceback(None) from None
         return kernel
@@ -177,13 +179,17 @@ class Dispatcher(Jitted, Launchable):
     def _launch(self, settings: Settings, /, *args: Any, **kwargs: Any) -> None:
         arguments = self._arguments(self._parameters.match(args, kwargs))
         try:
-            runner = self._runner(arguments)
             if (pipeline := recorder.get()) is not None:
-                return steps_of(runner).add_to(pipeline, settings, arguments.arrays, arguments.scalars)
+                steps = steps_of(self._runner(arguments, None))
+                return steps.add_to(pipeline, settings, arguments.arrays, arguments.scalars)
+            runner = self._runner(arguments, self._capacity)
             device, arrays = _placed(runner.program, arguments.arrays)
-            runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
+            return runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
-            raise as_numba_raises(error).with_traceback(None) from None
+            if not str(error).startswith(OUTGROWN):
+                raise as_numba_raises(error).with_traceback(None) from None
+        self._capacity *= 4
+        self._launch(settings, *args, **kwargs)
 
     def _arguments(self, values: tuple[Any, ...]) -> Arguments:
         if signature := self._signature(values):
@@ -200,9 +206,10 @@ class Dispatcher(Jitted, Launchable):
             best_signature(self._signatures, [*map(_type_of, values)]) if self._precision == "full" else None
         )
 
-    def _runner(self, arguments: Arguments) -> Runner:
+    def _runner(self, arguments: Arguments, capacity: int | None) -> Runner:
+        """With a `capacity`, it keeps only so many elements of a long local array."""
         dtypes = [array.dtype for array in arguments.arrays]
-        key = arguments.key, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
+        key = arguments.key, capacity, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
         runner = self._runners.get(key)
         if runner is None or not runner.program.is_current():
             limit = self._limit or ir.DEFAULT_MAX_ITERATIONS
@@ -218,7 +225,8 @@ class Dispatcher(Jitted, Launchable):
                 if all(array.ndim for array in arguments.arrays):
                     raise
                 made, dialect = translate(*job, keeps_0d_arrays=True)
-            program = CudaProgram(made.kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
+            kernel = with_capacity(made.kernel, capacity) if capacity else made.kernel
+            program = CudaProgram(kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
             itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
             runner = Runner(program, itemsize, dialect.declared)
             remember(self._runners, key, runner, _MOST_SIGNATURES)
