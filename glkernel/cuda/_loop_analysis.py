@@ -14,8 +14,9 @@ from glkernel._ir import walk
 from ._atomics import ASSOCIATIVE
 from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
 from ._memory import Memory
+from ._rewrites.forwarding import Forwarding
 from ._rewrites.regions import AnyLoop
-from ._symbolic.dependence import Access, Window, independent, window_of
+from ._symbolic.dependence import Access, Window, independent, reuse_depth, window_of
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
 from ._tracer import Tracer
 
@@ -23,6 +24,12 @@ from ._tracer import Tracer
 _MANY = 1 << 20
 #: Elements kept in variables. An access at a run-time index selects among all of them.
 _LARGEST_WINDOW = 32
+#: The stores to one array that are kept for forwarding. Each load compares its indices with all of theirs.
+_DEEPEST = 16
+#: So many rounds are replayed in the time that store buffers take to trace.
+_FEW_ROUNDS = 128
+#: A round costs about as much as so many stores through a buffer.
+_LONG_INNER_LOOP = 32
 
 
 class LoopAnalysis(Lockstep):
@@ -45,6 +52,8 @@ class LoopAnalysis(Lockstep):
         self.repeats, self.inner_work = 1, 0
         #: The most iterations of any nest of loops with stores: the rounds of draws if the host ran it.
         self.rounds = 0
+        #: Whether the iterations of all those follow from the launch's sizes and scalars.
+        self.is_regular = True
         self.iterate(State(state.mask, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
@@ -76,6 +85,7 @@ class LoopAnalysis(Lockstep):
         else:
             self.iteration = iteration
         if self.program.summary((loop,)).has_effects:
+            self.is_regular &= space is not None and space.distance.static
             self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))
         self.body(running, loop.body)
         self.repeats = repeats
@@ -107,7 +117,7 @@ class LoopAnalysis(Lockstep):
         value = None if isinstance(s, ir.Load) else self.read(state, s.value)
         if isinstance(s, ir.Atomic) and value and s.expected is not None:
             value = self.unknown(memory.kind, [value, self.read(state, s.expected)])
-        self.accesses[memory].append(Access(kind, state.mask, indices, value, self.depth > 0))
+        self.accesses[memory].append(Access(kind, state.mask, indices, value, self.depth > 0, s))
         return self.unknown(memory.kind, [self.stored[memory], *indices])
 
     def load(self, state: State, statement: ir.Load, buffer: ir.Buffer) -> GridExpr:
@@ -123,6 +133,8 @@ class LoopAnalysis(Lockstep):
             state.values[statement.target] = old
         elif isinstance(statement, ir.Store) and isinstance(statement.destination, ir.Buffer):
             self.record(state, statement.destination, "store", statement)
+        elif isinstance(statement, ir.Barrier) and statement.target is not None:
+            self.havoc(state, [statement.target], [self.carried])
 
     def registers(self) -> dict[Memory, tuple[GridExpr, ...]]:
         """The stored memories in which each thread uses only one element, and that element's indices."""
@@ -148,6 +160,37 @@ class LoopAnalysis(Lockstep):
         largest = min(_LARGEST_WINDOW, self.rounds // 4)
         return {memory: w for memory, w in found.items() if 0 < math.prod(w.shape) <= largest}
 
+    def forwarding(self, memory: Memory) -> Forwarding | None:
+        """How the loads may get the thread's own stores from a few variables, if they can."""
+        accesses = self.accesses[memory]
+        stores = [access for access in accesses if access.kind != "load"]
+        if (
+            len(stores) == len(accesses)
+            or memory.limits is not None
+            or any(store.kind != "store" or store.in_inner_loop for store in stores)
+            or not (self.has_one_target(memory) or self.in_any_order(memory, stores))
+        ):
+            return None
+        depths = [(s.statement, reuse_depth(s, accesses, self.iteration, self.outer)) for s in stores]
+        sides = zip(*(access.indices for access in accesses), strict=True)
+        axes = [n for n, side in enumerate(sides) if len({*side}) > 1 or not side[0].axes <= self.outer]
+        return Forwarding(tuple(axes), tuple(depths)) if sum(n for _, n in depths) <= _DEEPEST else None
+
+    def suits_the_host(self) -> bool:
+        """Whether the nest has few rounds, or few of inner loops that need no store buffers themselves."""
+        if not self.is_regular:
+            return False
+        for accesses in self.accesses.values():
+            stores = {access.indices for access in accesses if access.in_inner_loop and access.kind != "load"}
+            if len(stores) > 1 or not all(index.static for access in accesses for index in access.indices):
+                return self.rounds <= _FEW_ROUNDS
+        return self.rounds <= _FEW_ROUNDS or self.rounds >= _LONG_INNER_LOOP * (self.iteration.high + 1)
+
+    def has_one_target(self, memory: Memory) -> bool:
+        """Whether all of a thread's stores to the memory are to one element."""
+        first, *others = (access.indices for access in self.accesses[memory] if access.kind != "load")
+        return axes_of(first) <= self.outer and all(indices == first for indices in others)
+
     def stores_in_parallel(self, leaving_out: Collection[Memory] = ()) -> bool:
         """Whether all iterations' stores can be made at once, but for those to some memories."""
         unavailable = {self.carried, *(self.stored[memory] for memory in leaving_out)}
@@ -157,9 +200,9 @@ class LoopAnalysis(Lockstep):
                 return False
         return True
 
-    def in_any_order(self, memory: Memory) -> bool:
+    def in_any_order(self, memory: Memory, only: list[Access] | None = None) -> bool:
         """Whether no iteration's accesses to the memory have to wait for another's."""
-        accesses = self.accesses[memory]
+        accesses = only or self.accesses[memory]
         return independent(accesses, _own_shape(memory, accesses), self.iteration, self.outer)
 
     def reads_own_stores(self, memory: Memory) -> bool:

@@ -6,6 +6,7 @@ thread that stores to it: by solving the indices for the grid's axes, or else by
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ class Memory:
         host_dtype: np.dtype[Any] | None = None,
     ) -> None:
         self.passes, self.dtype, self.shape, self.tensor, self.dirty = passes, dtype, shape, tensor, dirty
-        self.kind = kind
+        self.kind, self.host_dtype = kind, host_dtype
         narrow = dtype == "int32" and host_dtype is not None and host_dtype.itemsize < 4
         self.limits = np.iinfo(host_dtype) if narrow and host_dtype else None
         self.is_float16 = host_dtype is not None and host_dtype.char == "e"
@@ -102,6 +103,25 @@ class Memory:
             zero = self.passes.graph.zero(self.kind)
             (self.tensor,) = self.passes.draw(Domain(self.element, self.shape), [Output(self.dtype, (zero,))])
         return self.tensor
+
+    def tensors(self) -> list[Tensor]:
+        """All that further stores can change: the values, and which are dirty if that may matter."""
+        values = self.current()
+        if self.dirty is False:
+            unset = Output("bool", (self.passes.graph.false,))
+            (self.dirty,) = self.passes.draw(Domain(self.element, self.shape), [unset])
+        return [values, self.dirty] if isinstance(self.dirty, Tensor) else [values]
+
+    def like(self, shape: tuple[int, ...]) -> Memory:
+        """Zeros, held as this array's elements are."""
+        return Memory(self.passes, self.dtype, self.kind, shape, host_dtype=self.host_dtype)
+
+    def snapshot(self) -> Memory:
+        """The array as it is now, to load from."""
+        self.commit()
+        frozen = copy.copy(self)
+        frozen.pending = []
+        return frozen
 
     @property
     def samplers(self) -> int:

@@ -153,6 +153,13 @@ class Passes:
         self.run_loops(nodes)
         return self._materialise([[node] for node in nodes], groups, [])
 
+    def pack(self, nodes: Sequence[GridExpr], axes: Sequence[GridExpr]) -> Tensor:
+        """A tensor with a row of the nodes for each position of the axes. It runs the pending checks."""
+        if not axes_of(self.pending_checks) <= set(axes):
+            self.spill([])
+        checks, self.pending_checks = list(self.pending_checks), {}
+        return self._materialise([[*nodes, *nodes][: max(len(nodes), 2)]], [axes], checks)[0]
+
     def _materialise(
         self,
         bundles: Sequence[Sequence[GridExpr]],

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
-from glkernel._compiler.passes.liveness import WORK, Liveness, is_effect
+from glkernel._compiler.passes.liveness import WORK, Liveness, Name, is_effect
 from glkernel._ir import walk
 
 from ._passes import Shaders
+from ._rewrites.accesses import Rewritten, with_accesses
+from ._rewrites.bands import Banded, Direction, with_bands
 from ._rewrites.counted import CountedLoop, counted_form
+from ._rewrites.forwarding import Forwarded, Forwarding, with_forwarding
 from ._rewrites.locks import with_critical_sections
 from ._rewrites.regions import AnyLoop, Region, Register, Strip, escapes, make_region, make_strip
+from ._rewrites.store_buffers import Buffered, StoreBuffer, count_stores, with_store_buffers
+from ._rewrites.turns import Iteration, Turns, alone, as_iteration, in_turns
 from ._rewrites.windows import Windowed, WindowVars, with_windows
 
 
@@ -29,6 +35,10 @@ class Summary:
     has_barrier: bool
     has_fence: bool
     has_effects: bool
+
+    @property
+    def used(self) -> frozenset[ir.Buffer]:
+        return self.loaded | self.stored
 
 
 class CudaProgram:
@@ -53,6 +63,11 @@ class CudaProgram:
         self._regions: dict[object, tuple[Region, dict[ir.Buffer, Register]]] = {}
         self.counted: dict[ir.Loop, CountedLoop] = {}
         self._windowed: dict[object, Windowed] = {}
+        self._forwarded: dict[object, Forwarded] = {}
+        self._buffered: dict[object, Buffered] = {}
+        self._iterations: dict[object, Iteration] = {}
+        self._turns: dict[object, Turns] = {}
+        self._banded: dict[object, Banded] = {}
         self._strips: dict[AnyLoop, Strip] = {}
         self._find_counted(kernel.body)
         whole = self.summary(kernel.body)
@@ -79,13 +94,73 @@ class CudaProgram:
                 for names, shape in shapes.items()
             }
             made = with_windows(loop, {name: windows[names] for names in windows for name in names})
-            needed = {WORK, *self.liveness.after[loop], *made.exits.values()}
-            needed.update(*(self.liveness.label[label] for label in made.exits))
-            needed.update(*((window.values, window.stored) for window in windows.values()))
-            self.liveness.analyse(made.body, needed)
-            self._find_counted(made.body)
+            self.include(loop, made.code, [x for w in windows.values() for x in (w.values, w.stored)])
             self._windowed[key] = made
         return self._windowed[key]
+
+    def forwarded(self, loop: AnyLoop, plans: Mapping[tuple[ir.Buffer, ...], Forwarding]) -> Forwarded:
+        key = loop, frozenset(plans.items())
+        if key not in self._forwarded:
+            kinds = {names[0]: self.element(names[0].dtype) for names in plans}
+            made = with_forwarding(loop, plans, kinds)
+            self.include(loop, made.code)
+            self._forwarded[key] = made
+        return self._forwarded[key]
+
+    def buffered(
+        self,
+        loop: AnyLoop,
+        shapes: Mapping[tuple[ir.Buffer, ...], tuple[int, ...]],
+        size: int,
+        integer_range: tuple[int, int],
+        while_limit: int,
+    ) -> Buffered:
+        """The loop with a store buffer of about this size for each array. It has no atomics any more."""
+        key = loop, frozenset(shapes.items()), size, integer_range, while_limit
+        if key not in self._buffered:
+            plain, buffers = alone(loop), {}
+            for names, shape in shapes.items():
+                kind, slack = self.element(names[0].dtype), count_stores(plain.loop, names)
+                buffers[names] = StoreBuffer(kind, shape, size, slack, loop.span, integer_range[1])
+            needed = self.needed_after(loop, plain)
+            made = with_store_buffers(self.kernel, plain, buffers, needed, integer_range, while_limit)
+            self.analyse((made.round,), {*made.floats})
+            self._buffered[key] = made
+        return self._buffered[key]
+
+    def banded(self, loop: ir.For, directions: Mapping[ir.Buffer, Direction]) -> Banded:
+        if (key := (loop, frozenset(directions.items()))) not in self._banded:
+            self._banded[key] = made = with_bands(loop, directions)
+            self.analyse((made.strip.loop,), {WORK, *self.liveness.head[loop]})
+        return self._banded[key]
+
+    def iteration(self, loop: ir.Loop, largest_int: int) -> Iteration:
+        if (key := (loop, largest_int)) not in self._iterations:
+            code = with_accesses(loop, (), lambda *_: None)
+            needed = self.needed_after(loop, code) | self.liveness.head[loop]
+            self._iterations[key] = made = as_iteration(code, needed, largest_int)
+            self.analyse(made.body, needed)
+        return self._iterations[key]
+
+    def turns(self, loop: ir.Loop, largest_int: int) -> Turns:
+        if (key := (loop, largest_int)) not in self._turns:
+            live, needed = self.liveness.head[loop], partial(self.needed_after, loop)
+            self._turns[key] = made = in_turns(loop, live, needed, [*self.builtins.values()], largest_int)
+            self.analyse((made.loop,), set())
+        return self._turns[key]
+
+    def needed_after(self, loop: AnyLoop, code: Rewritten) -> set[Name]:
+        """What is live at the end of the code that replaces the loop."""
+        needed = {WORK, *self.liveness.after[loop], *code.exits.values()}
+        return needed.union(*(self.liveness.label[label] for label in code.exits))
+
+    def include(self, loop: AnyLoop, code: Rewritten, results: Iterable[Name] = ()) -> None:
+        """Analyse the code that replaces a loop, and that has some further `results`."""
+        self.analyse(code.body, self.needed_after(loop, code).union(results))
+
+    def analyse(self, body: ir.Body, needed: set[Name]) -> None:
+        self.liveness.analyse(body, needed)
+        self._find_counted(body)
 
     def strip(self, loop: AnyLoop) -> Strip:
         if loop not in self._strips:

@@ -18,19 +18,21 @@ from glkernel._runtime import host
 from glkernel._runtime.array import Array, upload
 from glkernel._runtime.device import Device
 
-_MOST_COMMANDS = 4096
+_MOST_COMMANDS = 1 << 15
 
 
 class EagerRecorder:
     """Unlike a pipeline's recorder, it runs each launch at once, since the next may depend on the result.
 
     It knows arrays by identity, and keeps none alive. The formula's inputs are the launch's `scalars`.
+    If it `captures`, an array from elsewhere does not end the recording, but is kept in `captured`.
     """
 
     #: Whether the trace may ask for values that depend on data.
     has_data = True
 
-    def __init__(self, device: Device, scalars: Sequence[Any]) -> None:
+    def __init__(self, device: Device, scalars: Sequence[Any], captures: bool = False) -> None:
+        self._captures, self.captured = captures, dict[int, Array]()
         self._device, self._values, self._formula = device, list(scalars), FormulaBuilder(len(scalars))
         self._numbers: dict[int, tuple[weakref.ref[Array], int]] = {}
         self._count = itertools.count()
@@ -133,7 +135,12 @@ class EagerRecorder:
     def _number(self, array: Array) -> Any:
         """None for an array from elsewhere."""
         known = self._numbers.get(id(array))
-        return known[1] if known and known[0]() is array else None
+        if known and known[0]() is array:
+            return known[1]
+        if not self._captures:
+            return None
+        self.captured[number := self._number(self._add(array))] = array
+        return number
 
     def _note(
         self,

@@ -41,7 +41,7 @@ class Sliced:
 
 def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
     kernel = _for_chosen_threads(kernel)
-    rewriter = _Rewriter(kernel, integer_range)
+    rewriter = Coroutine(kernel, integer_range, ir.Var("fuel", ir.INT), kernel.max_iterations)
     work = Builder(kernel.span)
     answers = [[ir.Var("result", value.type) for value in result.values] for result in kernel.results]
     with work.when(work.op("ne", rewriter.place, FINISHED)):
@@ -60,10 +60,10 @@ def slice_loops(kernel: ir.Kernel, integer_range: tuple[int, int]) -> Sliced:
     state, allowance = ir.Buffer("saved", "float32", 2), ir.Scalar("allowance", ir.INT)
     out = Builder(kernel.span)
     for (name, index), held in rows.items():
-        _restore(out, name, index, [out.load(state, row, ir.ThreadIndex(0)) for row in held])
+        restore(out, name, index, [out.load(state, row, ir.ThreadIndex(0)) for row in held])
     out.assign(rewriter.fuel, "copy", allowance)
     out.add(ir.Block(rewriter.pause, work.body))
-    saved = [value for (name, index), held in rows.items() for value in _save(out, name, index, len(held))]
+    saved = [value for (name, index), held in rows.items() for value in save(out, name, index, len(held))]
     advance = replace(
         kernel,
         buffers=(*kernel.buffers, state),
@@ -93,7 +93,7 @@ def _for_chosen_threads(kernel: ir.Kernel) -> ir.Kernel:
     )
 
 
-def _restore(out: Builder, name: Name, index: int, rows: list[ir.Var]) -> None:
+def restore(out: Builder, name: Name, index: int, rows: list[ir.Var]) -> None:
     value = state_rows.join(out, name.type, rows)
     if isinstance(name, ir.Var):
         out.assign(name, "copy", value)
@@ -101,7 +101,7 @@ def _restore(out: Builder, name: Name, index: int, rows: list[ir.Var]) -> None:
         out.store(name, index, value)
 
 
-def _save(out: Builder, name: Name, index: int, rows: int) -> list[ir.Var]:
+def save(out: Builder, name: Name, index: int, rows: int) -> list[ir.Var]:
     return state_rows.split(out, name if isinstance(name, ir.Var) else out.load(name, index), rows)
 
 
@@ -129,12 +129,17 @@ def _recomputable(kernel: ir.Kernel) -> set[ir.Statement]:
     return set(fixed.values())
 
 
-class _Rewriter:
-    """`fuel` counts down to the pause. `saved` is the state, and its `small` ints fit in one float."""
+class Coroutine:
+    """`fuel` counts down to the pause. `saved` is the state, and its `small` ints fit in one float.
 
-    def __init__(self, kernel: ir.Kernel, integer_range: tuple[int, int]) -> None:
-        self.kernel, self.integer_range = kernel, integer_range
-        self.place, self.fuel = ir.Var("place", ir.INT), ir.Var("fuel", ir.INT)
+    `while_limit` takes the place of the kernel's `max_iterations` for a `while` loop.
+    """
+
+    def __init__(
+        self, kernel: ir.Kernel, integer_range: tuple[int, int], fuel: ir.Var, while_limit: int
+    ) -> None:
+        self.kernel, self.integer_range, self.while_limit = kernel, integer_range, while_limit
+        self.place, self.fuel = ir.Var("place", ir.INT), fuel
         self.pause, self.small = ir.Label("pause"), {self.place}
         loops = [s for s in walk.statements(kernel.body) if isinstance(s, ir.Loop | ir.For)]
         self.numbers: dict[ir.Statement, int] = {loop: n for n, loop in enumerate(loops, 1)}
@@ -185,7 +190,8 @@ class _Rewriter:
         return variable
 
     def loop(self, out: Builder, loop: ir.Loop | ir.For) -> None:
-        number, limit = self.numbers[loop], min(self.kernel.max_iterations, self.integer_range[1])
+        limit = self.while_limit if isinstance(loop, ir.Loop) else self.kernel.max_iterations
+        number, limit = self.numbers[loop], min(limit, self.integer_range[1])
         spent, done = self.kept("iterations", ir.INT), ir.Label("done")
         if limit <= FLOAT_INTEGER_LIMIT:
             self.small.add(spent)

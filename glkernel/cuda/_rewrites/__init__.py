@@ -1,7 +1,13 @@
 """Rewrites of a CUDA kernel's loops, from statements to statements. None depends on a launch.
 
-counted   a `while` that counts, as a `for`
-locks     a loop that spins for a lock, with the critical section inside it
-regions   a loop without its stores, to run inside one shader; and strip mining
-windows   a loop that keeps a few elements of an array in a local list
+accesses        a loop with other loads and stores, on which most of the others build
+bands           a loop that uses a few rows or diagonals in place of a large array
+counted         a `while` that counts, as a `for`
+forwarding      a loop that carries its last few stores in variables, and so does not load them
+locks           a loop that spins for a lock, with the critical section inside it
+packing         variables as a row of floats
+regions         a loop without its stores, to run inside one shader; and strip mining
+store_buffers   a loop that keeps its stores, and pauses when it has no room for more
+turns           one iteration of a `while`, to replay, or to run for one thread after another
+windows         a loop that keeps a few elements of an array in a local list
 """

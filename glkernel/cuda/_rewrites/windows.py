@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import Builder
-from glkernel._ir import walk
 
-from .regions import AnyLoop, escapes
+from .accesses import AnyAccess, Rewritten, with_accesses
+from .regions import AnyLoop
 
 
 class WindowVars:
@@ -35,39 +35,18 @@ class WindowVars:
 
 @dataclass(frozen=True)
 class Windowed:
-    """`body` is the loop on lists. It sets a flag in `exits` where the original jumped to an outer label."""
-
-    body: ir.Body
+    code: Rewritten
     windows: Mapping[ir.Buffer, WindowVars]
-    exits: Mapping[ir.Label, ir.Var]
 
 
 def with_windows(loop: AnyLoop, windows: Mapping[ir.Buffer, WindowVars]) -> Windowed:
-    end, true = ir.Label("done"), ir.Const(True, ir.BOOL)
-    exits = {label: ir.Var("left", ir.BOOL) for label in escapes((loop,))}
-    # Other variables are live at these labels than at the original's.
-    labels = {s.label: replace(s.label) for s in walk.statements((loop,)) if isinstance(s, ir.Block)}
+    def emit(out: Builder, s: AnyAccess, array: ir.Buffer) -> None:
+        window = windows[array]
+        offset = window.offset(out, s.indices)
+        if isinstance(s, ir.Load):
+            out.add(ir.Load(s.target, window.values, (offset,), s.span))
+        else:
+            out.add(ir.Store(window.values, (offset,), s.value, s.span))
+            out.add(ir.Store(window.stored, (offset,), ir.Const(True, ir.BOOL), s.span))
 
-    def rewrite(body: ir.Body) -> ir.Body:
-        out = Builder(loop.span)
-        for s in body:
-            out.span = getattr(s, "span", loop.span)
-            match s:
-                case ir.Load(source=ir.Buffer() as buffer) if buffer in windows:
-                    offset = windows[buffer].offset(out, s.indices)
-                    out.add(ir.Load(s.target, windows[buffer].values, (offset,), s.span))
-                case ir.Store(destination=ir.Buffer() as buffer) if buffer in windows:
-                    offset = windows[buffer].offset(out, s.indices)
-                    out.add(ir.Store(windows[buffer].values, (offset,), s.value, s.span))
-                    out.add(ir.Store(windows[buffer].stored, (offset,), true, s.span))
-                case ir.Exit():
-                    if s.label in exits:
-                        out.assign(exits[s.label], "copy", true)
-                    out.add(ir.Exit(labels.get(s.label, end)))
-                case ir.Block():
-                    out.add(ir.Block(labels[s.label], rewrite(s.body)))
-                case _:
-                    out.add(walk.map_children(s, rewrite))
-        return out.body
-
-    return Windowed((ir.Block(end, rewrite((loop,))),), windows, exits)
+    return Windowed(with_accesses(loop, windows, emit), windows)

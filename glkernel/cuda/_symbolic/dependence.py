@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
-from .expressions import GridExpr
+from glkernel import _ir as ir
+
+from .expressions import GridExpr, axes_of
 from .linear import Bounds, Linear, bounds
 from .mask import Mask
 
@@ -24,6 +26,7 @@ class Access:
     indices: tuple[GridExpr, ...]
     value: GridExpr | None
     in_inner_loop: bool
+    statement: ir.Statement
 
 
 def independent(
@@ -53,6 +56,14 @@ def _disjoint(
     a: Mask, i: GridExpr, b: Mask, j: GridExpr, iteration: GridExpr, outer: frozenset[GridExpr]
 ) -> bool:
     """Whether `i` in one iteration differs from `j` in every other."""
+    least, most = _distances(a, i, b, j, iteration, outer)
+    return least > most or least == most == 0
+
+
+def _distances(
+    a: Mask, i: GridExpr, b: Mask, j: GridExpr, iteration: GridExpr, outer: frozenset[GridExpr]
+) -> Bounds:
+    """Bounds on how many iterations after `i` has some value, `j` has the same. They may be empty."""
 
     def parts(mask: Mask, index: GridExpr) -> tuple[Linear, int, Bounds]:
         fixed, moving = _split(mask, index, outer)
@@ -60,13 +71,32 @@ def _disjoint(
         return fixed, stride, bounds(moving - Linear.of(iteration) * stride, mask.facts)
 
     (fixed, stride, these), (other_fixed, other_stride, those) = parts(a, i), parts(b, j)
+    anything = -iteration.high, iteration.high
     if (fixed, stride) != (other_fixed, other_stride):
-        return False
+        return anything
     low, high = these[0] - those[1], these[1] - those[0]
     if not stride:
-        return not low <= 0 <= high
-    least, most = max(-(-low // abs(stride)), -iteration.high), min(high // abs(stride), iteration.high)
-    return least > most or least == most == 0
+        return anything if low <= 0 <= high else (1, 0)
+    low, high = (low, high) if stride > 0 else (-high, -low)
+    return max(-(-low // abs(stride)), anything[0]), min(high // abs(stride), anything[1])
+
+
+def reuse_depth(
+    store: Access, accesses: Sequence[Access], iteration: GridExpr, outer: frozenset[GridExpr]
+) -> int:
+    """How many of a statement's latest stores the loads may need. `accesses` are in the loop's order."""
+    if axes_of(store.indices) <= outer:
+        return 1
+    depth, follows = 0, False
+    for access in accesses:
+        follows |= access is store
+        if access.kind == "load":
+            pairs = zip(store.indices, access.indices, strict=True)
+            found = [_distances(store.mask, i, access.mask, j, iteration, outer) for i, j in pairs]
+            most = min(high for _, high in found)
+            if max(low for low, _ in found) <= most:
+                depth = max(depth, most + follows)
+    return depth
 
 
 @dataclass(frozen=True)
