@@ -75,6 +75,14 @@ def _shade_bools(a: Any) -> Any:
     return _colour(np.float32(a[thread.y, thread.x]))
 
 
+@kernel(checks=False)
+def _shade_colours(a: Any) -> Any:
+    return a[thread.y, thread.x].astype(np.float32) / (255 if a.dtype == np.uint8 else 1)
+
+
+_shade_wide_colours = kernel(_shade_colours, checks=False, precision="full")
+
+
 @pipeline
 def extremes(a: Any) -> Any:
     """The least number is at [0, 0], the greatest at [1, 1], and the two flags at [2, 1] and [3, 1]."""
@@ -91,3 +99,13 @@ def shade(a: Any, extremes: Any) -> Any:
 @pipeline
 def shade_bools(a: Any) -> Any:
     return _shade_bools.launch(a, shape=a.shape)
+
+
+@pipeline
+def shade_colours(a: Any) -> Any:
+    return _shade_colours.launch(a, shape=a.shape[:2])
+
+
+@pipeline
+def shade_wide_colours(a: Any) -> Any:
+    return _shade_wide_colours.launch(a, shape=a.shape[:2])

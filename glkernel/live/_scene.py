@@ -185,7 +185,11 @@ class Scene:
             module.add(recorded.pipeline, *recorded.examples, name=name)
         if self.result.dtype == bool:
             module.add(_colours.shade_bools, self.result, name="shade")
-        elif not self.is_colour:
+        elif self.is_colour:
+            is_single = self.result.dtype.name in SINGLE_DTYPES
+            shade = _colours.shade_colours if is_single else _colours.shade_wide_colours
+            module.add(shade, self.result, name="shade")
+        else:
             count = 4 if self.result.dtype.kind == "f" else 2
             module.add(_colours.extremes, self.result)
             module.add(_colours.shade, self.result, _example((count, count), self.result.dtype))

@@ -185,7 +185,7 @@ def test_steady_frames_make_no_textures(page):
     assert run(page, _SKETCH + body) < 15
 
 
-@pytest.mark.parametrize("restore", [False])
+@pytest.mark.parametrize("restore", [True, False])
 def test_it_recovers_from_a_lost_context(page, restore):
     body = f"""
         view.tap(3, 60);

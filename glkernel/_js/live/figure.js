@@ -79,6 +79,10 @@ export function showView(parent, view) {
       for (const part of [ring, fault, key, buttons, ...sliders]) part?.update?.();
       setText(notice, player.notice ?? "");
       root.classList.toggle("gk-failed", Boolean(player.fault));
+      picture.setAttribute(
+        "aria-busy",
+        player.tasks > 0 && (!player.isRunning || player.frameMs === Infinity),
+      );
     },
     paint(source) {
       if (canvas.width !== source.width || canvas.height !== source.height) {

@@ -5,8 +5,8 @@
 import { change, joinControl, leaveControl, shared } from "./shared.js";
 import { closeStageIfIdle, openStage } from "./stage.js";
 
-// After a frame that blocks for longer, the page gets half as long again to itself.
-const SLOW_FRAME_MS = 50;
+// An animation whose frames take longer has them computed in the background, as a still picture is.
+const SLOW_FRAME_MS = 100;
 // A fault is reported some frames late, so it may be for values that the reader has since left.
 const LATE_FAULT_MS = 500;
 // A view that keeps losing the context is probably the cause.
@@ -22,7 +22,9 @@ export class Player {
   }
 
   constructor(view) {
-    Object.assign(this, { view, shape: view.shape, figures: new Set(), losses: [], reads: 0, isStale: true });
+    Object.assign(this, { view, shape: view.shape, figures: new Set(), losses: [], isStale: true });
+    // `tasks` are under way in the background. What they make is void if the `epoch` changes meanwhile.
+    Object.assign(this, { tasks: 0, epoch: 0, frameMs: Infinity });
     this.listener = (control) => this.onChange(control);
     const join = (id, initial) => joinControl(id, initial, this.listener);
     const clockId = view.controls.find(({ kind }) => kind === "clock")?.id;
@@ -54,7 +56,7 @@ export class Player {
     this.figures.delete(figure);
     if (!this.figures.size) {
       cancelAnimationFrame(this.request);
-      this.dropStates();
+      this.setStates(null);
       this.unload();
       for (const control of new Set([this.clock, ...this.controls])) leaveControl(control, this.listener);
       document.removeEventListener("visibilitychange", this.onVisibility);
@@ -84,7 +86,8 @@ export class Player {
   }
 
   restart() {
-    this.dropStates();
+    this.setStates(null);
+    this.interrupt();
     Object.assign(this, { fault: null, notice: null, losses: [] });
     change(this.clock, { time: 0 });
   }
@@ -94,35 +97,76 @@ export class Player {
     this.request = requestAnimationFrame((now) => {
       this.request = null;
       if (!this.isVisible || shared.stage?.lost) return;
-      const mustWait = this.reads || now < this.restUntil || (!this.module && shared.createdAt === now);
+      const mustWait = this.tasks || (!this.module && shared.createdAt === now);
       if (!mustWait) this.frame(now);
       this.wake();
     });
   }
 
   frame(now) {
-    if (this.fault) return this.retry();
     if (!this.module) shared.createdAt = now;
-    const { clock, isRunning, pointer } = this;
+    const { clock, pointer } = this;
+    const isQuick = this.isRunning && this.frameMs < SLOW_FRAME_MS;
+    const advances = this.isAnimated && !clock.paused;
+    if (advances) {
+      clock.time += Math.max(now - (clock.tickedAt ?? now), 0) / 1000;
+      // The first frame compiles, which is no part of the animation.
+      clock.tickedAt = this.frameMs < Infinity ? now : null;
+    }
+    const numbers = this.numbers();
+    // A tap between two frames counts as pressed for one, and so needs another.
+    this.isStale = Boolean(pointer) && pointer.presses !== this.pressesSeen;
+    this.pressesSeen = pointer?.presses;
     try {
       this.load();
-      const began = performance.now();
-      if (isRunning) {
-        clock.time += Math.max(now - (clock.tickedAt ?? now), 0) / 1000;
-        // The first frame compiles, which is no part of the animation.
-        clock.tickedAt = this.hasDrawn ? now : null;
-      }
-      const numbers = this.numbers();
-      // A tap between two frames counts as pressed for one, and so needs another.
-      this.isStale = Boolean(pointer) && pointer.presses !== this.pressesSeen;
-      this.pressesSeen = pointer?.presses;
-      if (isRunning || !this.states) this.step(numbers);
-      this.draw(numbers);
-      const spent = performance.now() - began;
-      if (spent > SLOW_FRAME_MS && this.hasDrawn) this.restUntil = began + 1.5 * spent;
-      this.hasDrawn = true;
+      if (isQuick) this.drawNow(numbers);
+      else this.lastFrame = this.inBackground(() => this.drawLater(numbers, advances));
     } catch (error) {
       this.fail(error);
+    }
+  }
+
+  // Nothing waits for the device, so a fault comes to `failLate`.
+  drawNow(numbers) {
+    const { module, view } = this;
+    const began = performance.now();
+    this.setStates(this.step("launch", numbers));
+    if (!view.scale && /float32|uint8/.test(view.dtype)) module.compute.draw(this.states, numbers);
+    else this.shade(module.compute.launch(this.states, numbers));
+    this.present(began);
+  }
+
+  // The picture and the states change only if the frame has no fault.
+  async drawLater(numbers, advances) {
+    const { module, epoch } = this;
+    const began = performance.now();
+    let states = this.states;
+    const isNew = advances || !states;
+    try {
+      if (isNew) states = await this.step("launchAsync", numbers);
+      const result = await module.compute.launchAsync(states, numbers);
+      if (epoch !== this.epoch) return result.dispose();
+      if (isNew) this.setStates(states);
+      this.fault = null;
+      this.shade(result);
+      this.present(began);
+    } catch (error) {
+      if (epoch === this.epoch) this.fail(error);
+    } finally {
+      if (isNew && states !== this.states) dispose(states);
+    }
+  }
+
+  async inBackground(task) {
+    this.tasks++;
+    this.show();
+    try {
+      return await task();
+    } finally {
+      this.tasks--;
+      this.show();
+      this.wake();
+      closeStageIfIdle();
     }
   }
 
@@ -142,12 +186,21 @@ export class Player {
       this.fail(error);
     }
     this.module?.dispose();
-    this.module = this.hasDrawn = this.range = null;
+    this.module = this.range = null;
+    this.interrupt();
   }
 
-  dropStates() {
+  interrupt() {
+    Object.assign(this, {
+      epoch: this.epoch + 1,
+      frameMs: Infinity,
+      isStale: this.isStale || this.tasks > 0,
+    });
+  }
+
+  setStates(states) {
     dispose(this.states);
-    this.states = null;
+    this.states = states;
   }
 
   loseArrays() {
@@ -156,8 +209,9 @@ export class Player {
       this.notice = "The browser reset its graphics, so this started again.";
       this.clock.time = 0;
     }
-    this.dropStates();
-    this.hasDrawn = this.clock.tickedAt = null;
+    this.setStates(null);
+    this.interrupt();
+    this.clock.tickedAt = null;
     this.isStale = true;
     const now = performance.now();
     if (this.isVisible) this.losses = [...this.losses.filter((time) => now - time < LOSSES_MS), now];
@@ -175,28 +229,31 @@ export class Player {
     });
   }
 
-  step(numbers) {
+  // The next states, by the module's `method`.
+  step(method, numbers) {
     const { module, states } = this;
-    if (!this.view.states) this.states = [];
-    else this.states = states ? module.advance.launch(states, numbers) : module.start.launch([], numbers);
-    dispose(states);
+    if (!this.view.states) return [];
+    return states ? module.advance[method](states, numbers) : module.start[method]([], numbers);
   }
 
-  draw(numbers) {
-    const { module, states } = this;
-    if (!this.view.scale) module.compute.draw(states, numbers);
-    else {
-      const arrays = [module.compute.launch(states, numbers)];
-      try {
-        if (module.extremes) arrays.push(module.extremes.launch(arrays[0]));
-        module.shade.draw(...arrays);
-        if (module.extremes) this.readRange(arrays.pop());
-      } finally {
-        dispose(arrays);
-      }
+  // Paints a result on the stage, and frees it.
+  shade(result) {
+    const { module } = this;
+    const arrays = [result];
+    try {
+      if (module.extremes) arrays.push(module.extremes.launch(result));
+      module.shade.draw(...arrays);
+      if (module.extremes) this.readRange(arrays.pop());
+    } finally {
+      dispose(arrays);
     }
-    this.shape = [module.canvas.height, module.canvas.width];
-    for (const figure of this.figures) if (figure.isVisible) figure.paint(module.canvas);
+  }
+
+  present(began) {
+    const { canvas } = this.module;
+    this.shape = [canvas.height, canvas.width];
+    for (const figure of this.figures) figure.paint(canvas);
+    this.frameMs = performance.now() - began;
   }
 
   // The picture takes its range from the device, so only the scale's labels wait for this.
@@ -222,52 +279,31 @@ export class Player {
     if (!isReading && range === this.range) this.range = null;
   }
 
-  // A lost context is the stage's business.
+  // A lost context is the stage's business. After any other error, a change of the controls tries again.
   fail(error) {
-    this.isStale = Boolean(error.lost);
-    if (!error.lost) this.fault = error;
+    if (error.lost) this.isStale = true;
+    else this.fault = error;
     this.clock.tickedAt = null;
     this.show();
   }
 
   failLate(error) {
     if (this.fault || error.lost) return;
-    const mayBePast = !this.isRunning || performance.now() - this.movedAt < LATE_FAULT_MS;
+    this.interrupt();
     this.fail(error);
-    this.isStale = mayBePast;
+    this.isStale = performance.now() - this.movedAt < LATE_FAULT_MS;
     this.wake();
-  }
-
-  // After a fault, frames start again only once the current values are known to work.
-  async retry() {
-    this.isStale = false;
-    try {
-      if (this.states) await this.compute();
-      Object.assign(this, { fault: null, isStale: true });
-    } catch (error) {
-      if (!error.lost && this.fault) this.fault = error;
-    }
-    this.show();
-    this.wake();
-  }
-
-  // No frame replaces the states meanwhile.
-  async compute() {
-    this.reads++;
-    try {
-      this.load();
-      const numbers = this.numbers();
-      if (!this.states) this.step(numbers);
-      return await this.module.compute.run(this.states, numbers);
-    } finally {
-      this.reads--;
-      closeStageIfIdle();
-    }
   }
 
   // The result for the controls as they are now, even out of sight.
-  async read() {
-    if (this.fault && !this.isStale) throw this.fault;
-    return this.compute();
+  read() {
+    return this.inBackground(async () => {
+      await this.lastFrame;
+      if (this.fault && !this.isStale) throw this.fault;
+      this.load();
+      const numbers = this.numbers();
+      if (!this.states) this.states = this.step("launch", numbers);
+      return this.module.compute.run(this.states, numbers);
+    });
   }
 }

@@ -40,6 +40,6 @@ export function closeStage() {
 export function closeStageIfIdle() {
   if (!shared.players.size) return closeStage();
   if (window === window.top) return;
-  const isIdle = () => [...shared.players.values()].every((player) => !player.isVisible && !player.reads);
+  const isIdle = () => [...shared.players.values()].every((player) => !player.isVisible && !player.tasks);
   if (isIdle()) setTimeout(() => isIdle() && closeStage(), IDLE_MS);
 }
