@@ -333,6 +333,11 @@ def _dim3(given: Any, what: str) -> Dim3:
     return x, y, z
 
 
+def _undecorated(function: Any) -> Any:
+    """What `cuda.jit` or numba's `njit` has made may be decorated again."""
+    return getattr(function, "py_func", function)
+
+
 def jit(
     func_or_sig: Any = None,
     device: bool = False,
@@ -361,13 +366,15 @@ def jit(
         raise TypeError(f"cuda.jit() has no option {unknown[0]!r}")
     limit = None if max_iterations is None else iteration_limit(max_iterations)
     arithmetic = known_precision(precision)
-    bare = inspect.isfunction(func_or_sig)
+    bare = inspect.isfunction(_undecorated(func_or_sig))
     given = (
         [] if bare or func_or_sig is None else func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
     )
     signatures = [Signature.read(signature) for signature in given]
 
     def decorate(function: Callable[..., Any]) -> Dispatcher:
-        return Dispatcher(function, signatures, bool(device), bool(race_check), limit, arithmetic)
+        return Dispatcher(
+            _undecorated(function), signatures, bool(device), bool(race_check), limit, arithmetic
+        )
 
     return decorate(func_or_sig) if bare else decorate

@@ -91,3 +91,14 @@ def test_a_ufunc_with_an_output():
         kernel[1, 3](a, b[:2], out)
     with pytest.raises(gk.CompileError, match="gives a float64, which 'out' cannot hold"):
         kernel[1, 3](a, b, out.astype(int))
+
+
+def test_a_device_function_may_be_decorated_again_as_a_kernel(default_device):
+    @cuda.jit(device=True)
+    def double(a):
+        a[cuda.grid(1)] *= 2
+
+    a = np.arange(3)
+    cuda.jit(double)[1, 3](a)
+    cuda.jit(device=False)(double)[1, 3](a)
+    assert a.tolist() == [0, 4, 8]
