@@ -20,10 +20,13 @@ from glkernel._api.device import unwrap_device
 from glkernel._launch import scatter as points
 
 from .elements import as_dtype, take
-from .operators import Operator, identity_reader
+from .operators import Operator, identity_reader, operator
+from .reduce import reduce
 from .segments import segment_ends, segmented_scan
 from .sort import stable_sort
 from .views import first_where, flat
+
+_CHUNK = 256
 
 
 def scatter(op: Operator, targets: Array, values: Array, size: int) -> Array:
@@ -43,6 +46,20 @@ def scatter_fetch(op: Operator, targets: Array, values: Array, size: int) -> tup
     steps = targets.size.bit_length()
     before = _preceding(op).launch(keys, order, running, targets, op.argument, steps, shape=targets.shape)
     return segment_ends(keys, running, size, op.identity), before
+
+
+def totals_by_chunks(targets: Array, values: Array, size: int) -> Array:
+    """As `scatter` adds float32s, for few elements: each searches the targets, which are float32s here."""
+    chunks = _chunk_total.launch(targets, values, shape=(-(-targets.size // _CHUNK), size))
+    return reduce(operator("add", np.float32), chunks, (0,)).reshape(size)
+
+
+@kernel(checks=False)
+def _chunk_total(targets: Any, values: Any) -> Any:
+    total, start, own = 0.0, _CHUNK * thread.y, float(thread.x)
+    for offset in range(min(_CHUNK, targets.shape[0] - start)):
+        total += values[start + offset] if targets[start + offset] == own else 0.0
+    return total
 
 
 def last_writers(targets: Array, size: int) -> Array:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from glkernel import _ir as ir
-from glkernel._algorithms.scatter import last_writers, scatter, scatter_fetch
+from glkernel._algorithms.scatter import last_writers, scatter, scatter_fetch, totals_by_chunks
 from glkernel._algorithms.sort import stable_sort
 from glkernel._algorithms.views import flat
 from glkernel._ir.target.profile import FLOAT_INTEGER_LIMIT
@@ -32,6 +32,8 @@ from ._symbolic.mask import Mask
 _BITWISE = frozenset({"bitand", "bitor", "bitxor"})
 #: The operations that `atomic` takes. Their operands can be combined in any order.
 ASSOCIATIVE = frozenset({"add", "sub", "min", "max", *_BITWISE})
+#: For so few elements and so many threads, a search by each element is quicker than a point for each thread.
+_FEW_BINS, _MANY_THREADS = 256, 1 << 15
 
 
 def atomic(
@@ -174,6 +176,11 @@ def _scattered(
     """Each element's operands combined and, with `fetch`, those that precede each thread's."""
     passes, unmasked = memory.passes, memory.passes.unmasked
     operator = _collectives.operator(passes.graph, op, operand.type)
+    is_crowded = memory.size <= _FEW_BINS and extent(axes) >= _MANY_THREADS
+    if is_crowded and op == "add" and operand.type is ir.FLOAT and not fetch:
+        tensors = passes.materialise([_float(unmasked, target), operand], [axes])
+        (totals,) = passes.call(partial(totals_by_chunks, size=memory.size), *tensors)
+        return [unmasked.load(totals, [unmasked.flatten(memory.element, memory.shape)])]
     function = partial(scatter_fetch if fetch else scatter, operator, size=memory.size)
     targets, values = passes.materialise([target, operand], [axes])
     if len(values.planes) > 1 or len(split_for(passes.device, (memory.size,), values.dtype)) > 1:

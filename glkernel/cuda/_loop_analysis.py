@@ -14,9 +14,9 @@ from glkernel._ir import walk
 from ._atomics import ASSOCIATIVE
 from ._lockstep import JoinPoint, Lockstep, LoopRange, State, elements
 from ._memory import Memory
-from ._rewrites.forwarding import Forwarding
+from ._rewrites.forwarding import Forwarding, Reuse
 from ._rewrites.regions import AnyLoop
-from ._symbolic.dependence import Access, Window, independent, reuse_depth, window_of
+from ._symbolic.dependence import Access, Window, fixed_distance, independent, reuse_depth, window_of
 from ._symbolic.expressions import GridExpr, Tensor, axes_of, sorted_axes
 from ._tracer import Tracer
 
@@ -83,7 +83,7 @@ class LoopAnalysis(Lockstep):
             self.repeats *= iteration.high + 1
             self.inner_work += self.repeats
         else:
-            self.iteration = iteration
+            self.iteration, self.each_iteration = iteration, running and running.mask.conditions
         if self.program.summary((loop,)).has_effects:
             self.is_regular &= space is not None and space.distance.static
             self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))
@@ -174,7 +174,22 @@ class LoopAnalysis(Lockstep):
         depths = [(s.statement, reuse_depth(s, accesses, self.iteration, self.outer)) for s in stores]
         sides = zip(*(access.indices for access in accesses), strict=True)
         axes = [n for n, side in enumerate(sides) if len({*side}) > 1 or not side[0].axes <= self.outer]
-        return Forwarding(tuple(axes), tuple(depths)) if sum(n for _, n in depths) <= _DEEPEST else None
+        if sum(depth for _, depth in depths) > _DEEPEST:
+            return None
+        return Forwarding(tuple(axes), tuple(depths), self._reuses(accesses, *stores))
+
+    def _reuses(self, accesses: list[Access], store: Access, *others: Access) -> tuple[Reuse, ...] | None:
+        """If every iteration makes the one store, which of them each load needs may be known beforehand."""
+        if others or store.mask.conditions != self.each_iteration:
+            return None
+        found, place = [], accesses.index(store)
+        for number, load in enumerate(accesses):
+            pair = [store, load] if number > place else [load, store]
+            if load is not store and reuse_depth(store, pair, self.iteration, self.outer):
+                if (distance := fixed_distance(store, load, self.iteration, self.outer)) is None:
+                    return None
+                found.append(Reuse(load.statement, distance, distance + (number > place)))
+        return tuple(found)
 
     def suits_the_host(self) -> bool:
         """Whether the nest has few rounds, or few of inner loops that need no store buffers themselves."""

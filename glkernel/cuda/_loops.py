@@ -38,7 +38,7 @@ _SHORT = 16
 #: A round of draws from the host costs about as much as this many iterations in a shader.
 _ROUND = 1 << 19
 #: The longest keeps within the iterations that Mesa 22 allows a shader. A `while` loop may end much sooner.
-_SHORTEST_STRIP, _LONGEST_STRIP, _LONGEST_OPEN_STRIP = 8, 1 << 13, 1 << 10
+_SHORTEST_STRIP, _LONGEST_STRIP, _LONGEST_OPEN_STRIP = 4, 1 << 13, 1 << 10
 #: The most threads times iterations in a strip of several levels.
 _STRIP_AREA = 1 << 22
 
@@ -195,11 +195,11 @@ class LoopTracer(HostLoops):
         round_cost = _ROUND + sum(memory.size for memory in analysis.accesses)
         # At this length, the work that one level repeats balances the cost of a round of draws.
         length = math.isqrt(round_cost // (extent(self.axes) * work))
-        if length <= ONE_LEVEL:
+        if length < _SHORTEST_STRIP:
             return length
         room = min(_STRIP_AREA, self.passes.device.limits.max_texture_size**2 // 8) // extent(self.axes)
         longest = _LONGEST_STRIP // work if isinstance(loop, ir.For) else _LONGEST_OPEN_STRIP
-        return max(min(room, longest), ONE_LEVEL)
+        return max(min(room, longest), min(length, ONE_LEVEL))
 
     def _in_parallel(self, state: State, loop: ir.For) -> State:
         mask, space = state.mask, LoopRange(self, state, loop)

@@ -98,7 +98,7 @@ class CudaProgram:
             self._windowed[key] = made
         return self._windowed[key]
 
-    def forwarded(self, loop: AnyLoop, plans: Mapping[tuple[ir.Buffer, ...], Forwarding]) -> Forwarded:
+    def forwarded(self, loop: ir.For, plans: Mapping[tuple[ir.Buffer, ...], Forwarding]) -> Forwarded:
         key = loop, frozenset(plans.items())
         if key not in self._forwarded:
             kinds = {names[0]: self.element(names[0].dtype) for names in plans}

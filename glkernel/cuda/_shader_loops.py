@@ -85,10 +85,14 @@ class ShaderLoops(Tracer):
 
     def _forwarding(self, state: State, loop: AnyLoop, plans: Mapping[Memory, Forwarding]) -> State | None:
         """Runs a form of the loop that does not load from these memories."""
+        assert isinstance(loop, ir.For)
         made = self.program.forwarded(loop, {self.aliases(loop, m): plan for m, plan in plans.items()})
         snapshots = {memory: memory.snapshot() for memory in plans}
         outer = self.memories
         self.memories = {**outer, **{new: snapshots[outer[old]] for old, new in made.snapshots.items()}}
+        state.values[made.start], state.values[made.step] = (
+            self.read(state, v) for v in (loop.start, loop.step)
+        )
         state.values.update(dict.fromkeys(made.keys, self.graph.const(-1)))
         state.values.update(dict.fromkeys(made.code.exits.values(), self.graph.false))
         remaining = self.body(state, made.code.body)

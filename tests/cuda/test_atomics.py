@@ -262,3 +262,17 @@ def test_arrays_that_an_atomic_does_not_take(name, dtype, precision, message):
 
     with pytest.raises(gk.CompileError, match=f"(?s){message}"):
         kernel[1, 1](np.zeros((2, 3), dtype))
+
+
+def test_many_threads_add_to_few_elements(default_device):
+    @cuda.jit
+    def kernel(places, weights, totals):
+        i = cuda.grid(1)
+        if i < places.size:
+            cuda.atomic.add(totals, (places[i] % 3, places[i] // 3), weights[i])
+
+    rng = np.random.default_rng(3)
+    places, weights = rng.integers(0, 39, 33_013, np.int32), rng.integers(-9, 99, 33_013).astype(np.float32)
+    weights[7] = np.inf
+    kernel[259, 128](places, weights, totals := np.ones((3, 13), np.float32))
+    np.testing.assert_array_equal(totals, 1 + np.bincount(places, weights).reshape(13, 3).T)

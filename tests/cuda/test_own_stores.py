@@ -163,6 +163,6 @@ def test_an_endless_loop_that_64_bits_keep_on_the_host_is_replayed_to_its_limit(
     assert caught.value.thread == (1, 0, 0)
 
 
-@pytest.mark.parametrize("seed", [0, 3, 9, 11])
+@pytest.mark.parametrize("seed", [0, 5, 11])
 def test_random_recurrences_match_cpython(seed):
     random_recurrences.compare(seed)

@@ -99,6 +99,21 @@ def reuse_depth(
     return depth
 
 
+def fixed_distance(
+    store: Access, load: Access, iteration: GridExpr, outer: frozenset[GridExpr]
+) -> int | None:
+    """How many iterations after the store the load has its element, if that is sure to be a constant."""
+    found = set()
+    for i, j in zip(store.indices, load.indices, strict=True):
+        form = store.mask.exact(i)
+        stride, gap = dict(form.terms).get(iteration, 0), form - load.mask.exact(j)
+        is_affine = all(atom is iteration or atom.axes <= outer for atom, _ in form.terms)
+        if gap.terms or not is_affine or (gap.constant % stride if stride else gap.constant):
+            return None
+        found |= {gap.constant // stride} if stride else set()
+    return found.pop() if len(found) == 1 else None
+
+
 @dataclass(frozen=True)
 class Window:
     """A box of elements, whose first is at `corner`. That may differ between threads, and lie outside."""
