@@ -1,56 +1,23 @@
-"""glkernel.cuda beside numba's CUDA simulator and beside `@gk.kernel`: `python benchmarks/cuda_model.py`."""
+"""glkernel.cuda beside numba's CUDA simulator and beside `@gk.kernel`."""
 
+import itertools
 import os
 import resource
+import statistics
 import sys
 from functools import partial
 from types import FunctionType
 
 import numpy as np
-from timing import race, table
+from cuda_cliffs import CLIFFS
+from cuda_programs import BLOCK, PROGRAMS, add_job, floats, line, matmul_job, square, sum_job
+from timing import Time, race, seconds, table
 
 import glkernel as gk
 from glkernel import cuda, thread
 
-BLOCK, TILE, INNER = 256, 16, 64
-rng = np.random.default_rng(0)
-
-
-def add(a, b, out):
-    i = cuda.grid(1)
-    if i < out.size:
-        out[i] = a[i] + b[i]
-
-
-def block_sum(values, sums):
-    running = cuda.shared.array(BLOCK, np.float32)
-    tid = cuda.threadIdx.x
-    running[tid] = values[cuda.grid(1)]
-    cuda.syncthreads()
-    stride = BLOCK // 2
-    while stride > 0:
-        if tid < stride:
-            running[tid] += running[tid + stride]
-        cuda.syncthreads()
-        stride //= 2
-    if tid == 0:
-        sums[cuda.blockIdx.x] = running[0]
-
-
-def matmul(a, b, c):
-    tile_a = cuda.shared.array((TILE, TILE), np.float32)
-    tile_b = cuda.shared.array((TILE, TILE), np.float32)
-    column, row = cuda.grid(2)
-    tx, ty = cuda.threadIdx.x, cuda.threadIdx.y
-    total = 0.0
-    for start in range(0, a.shape[1], TILE):
-        tile_a[ty, tx] = a[row, start + tx]
-        tile_b[ty, tx] = b[start + ty, column]
-        cuda.syncthreads()
-        for k in range(TILE):
-            total += tile_a[ty, k] * tile_b[k, tx]
-        cuda.syncthreads()
-    c[row, column] = total
+#: The geometric mean of the speed-ups that the ten programs are held to, and a new scalar's most time.
+TARGET, SCALAR_TARGET = 10_000, 1.2
 
 
 @gk.kernel
@@ -58,89 +25,168 @@ def twin(a, b):
     return a[thread.x] + b[thread.x]
 
 
-def floats(*shape):
-    return rng.random(shape, np.float32)
+def advance(a, step):
+    i = cuda.grid(1)
+    a[i] += step % 7
 
 
-def add_job(threads):
-    a, b = floats(2, threads)
-    return add, (-(-threads // BLOCK), BLOCK), [a, b], a + b
+def reseed(a, seed):
+    i = cuda.grid(1)
+    a[i] = ((seed + i) * 6364136223846793005 >> 40) & 1023
 
 
-def sum_job(threads):
-    values = floats(threads)
-    return block_sum, (threads // BLOCK, BLOCK), [values], values.reshape(-1, BLOCK).sum(axis=1)
+def shift(a, offset):
+    i = cuda.grid(1) + offset
+    if i < a.size:
+        a[i] += 1
 
 
-def matmul_job(threads):
-    side = round(threads**0.5)
-    a, b = floats(side, INNER), floats(INNER, side)
-    return matmul, ((side // TILE,) * 2, (TILE, TILE)), [a, b], a @ b
+def shorten(distances, k):
+    x, y = cuda.grid(2)
+    distances[y, x] = min(distances[y, x], distances[y, k] + distances[k, x])
+
+
+def sum_up_to(a, n):
+    total = 0
+    for k in range(n):
+        total += k
+    a[cuda.grid(1)] = total
 
 
 def runner(module, job, resident=False, **options):
-    """Checks the job's result once, then gives a function that launches it and waits."""
-    function, configuration, inputs, expected = job
-    launch = module.jit(**options)(FunctionType(function.__code__, {**globals(), "cuda": module}))[
-        configuration
-    ]
-    arrays = [*inputs, np.zeros_like(expected)]
+    """Runs the job and checks it. Gives a function that runs it again and waits, and the first run's time."""
+    function = FunctionType(job.function.__code__, {**job.function.__globals__, "cuda": module})
+    launch, arrays = module.jit(**options)(function)[job.grid], [array.copy() for array in job.arrays]
     arrays = [module.to_device(array) for array in arrays] if resident else arrays
-    launch(*arrays)
-    np.testing.assert_allclose(arrays[-1], expected, rtol=1e-4)
-    return lambda: (launch(*arrays), module.synchronize())
+
+    def run():
+        for number in range(len(arrays))[job.updated]:
+            arrays[number][...] = job.arrays[number]
+        if len(job.scalars) > 1:
+            held = [module.to_device(array) for array in arrays]
+            for scalars in job.scalars:
+                launch(*held, *scalars)
+            held[-1].copy_to_host(arrays[-1])
+        else:
+            launch(*arrays)
+        module.synchronize()
+
+    times = []
+    for _ in range(2 if module is cuda else 1):  # Our second run is a replay, which is checked too.
+        times.append(seconds(run))
+        np.testing.assert_allclose(arrays[-1], job.expected, rtol=1e-4, atol=1e-6)
+    return run, times[0]
 
 
-def against_simulator():
-    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-    from numba import cuda as simulator
+def beside(simulator, ours, theirs):
+    """Our time, our first launch's, and the simulator's. A long simulation is timed only once."""
+    (run, first), (simulate, once) = runner(cuda, ours), runner(simulator, theirs)
+    times = race({"ours": run} | ({"simulator": simulate} if once < 0.5 else {}), repeats=5, patience=0.5)
+    return times["ours"], first, times["simulator"].median if once < 0.5 else once
 
-    rows, few = [], 1024
-    for name, job, many in (
-        ("vector add", add_job, 1 << 20),
-        ("block sum", sum_job, 1 << 20),
-        (f"tiled matmul, inner size {INNER}", matmul_job, 1 << 18),
+
+def programs(simulator):
+    """For each, our threads, and the seconds for one thread of one launch on each side."""
+    found = {}
+    for name, (job, threads) in PROGRAMS.items():
+        many, few = job(threads), job(BLOCK)
+        ours, _, theirs = beside(simulator, many, few)
+        found[name] = threads, ours.median / threads / len(many.scalars), theirs / BLOCK / len(few.scalars)
+    return found
+
+
+def new_scalars():
+    """For each kernel, the time of 50 launches with values that it has never had, and with one value."""
+    side, grid = square(1 << 18)
+    found = {}
+    for name, function, configuration, shape, values in (
+        ("a step number", advance, line(4096), (4096,), itertools.count()),
+        ("a 64-bit seed", reseed, line(4096), (4096,), itertools.count(1 << 61, 987654321987)),
+        ("an offset", shift, line(4096), (4096,), itertools.count()),
+        (f"Floyd-Warshall's `k`, {side} × {side}", shorten, grid, (side, side), itertools.count()),
+        ("the end of a `range`", sum_up_to, line(4096), (4096,), itertools.count(1)),
     ):
-        times = race({"ours": runner(cuda, job(many)), "simulator": runner(simulator, job(few))})
-        ours, theirs = times["ours"].median / many, times["simulator"].median / few
-        rows.append(
-            [name, f"{many:,}", f"{ours * 1e9:.1f}", f"{theirs * 1e9:,.0f}", f"{theirs / ours:,.0f}×"]
-        )
-    return table(["Kernel, with transfers", "Our threads", "ns a thread", "Simulator, ns", "Speed-up"], rows)
+        launch, a = cuda.jit(function)[configuration], cuda.to_device(floats(*shape))
+        latest = []
+
+        def run(is_new, launch=launch, a=a, values=values, latest=latest):
+            latest[:] = itertools.islice(values, 50) if is_new else [latest[25]] * 50
+            for value in latest:
+                launch(a, value)
+            cuda.synchronize()
+
+        times = race({"new": partial(run, True), "repeated": partial(run, False)})
+        found[name] = [taken._replace(median=taken.median / 50) for taken in times.values()]
+    return found
 
 
 def against_twin():
-    rows = []
+    found = {}
     for threads in (1 << 18, 4_000_037):
         job = add_job(threads)
-        resident = [gk.asarray(array) for array in job[2]]
+        resident = [gk.asarray(array) for array in job.arrays[:2]]
 
         def on_device(resident=resident, threads=threads):
             twin.launch(*resident, shape=threads).device.synchronize()
 
         for where, ours, theirs in (
-            ("on the device", runner(cuda, job, resident=True), on_device),
-            ("with transfers", runner(cuda, job), partial(twin, *job[2], shape=threads)),
+            ("on the device", runner(cuda, job, resident=True)[0], on_device),
+            ("with transfers", runner(cuda, job)[0], partial(twin, *job.arrays[:2], shape=threads)),
         ):
-            ours, theirs = race({"cuda": ours, "twin": theirs}, repeats=41).values()
-            rows.append([f"{threads:,}, {where}", ours, theirs, f"{ours.median / theirs.median:.2f}×"])
-    return table(["Vector add", "`@cuda.jit`, ms", "`@gk.kernel`, ms", "Ratio"], rows)
+            found[f"{threads:,}, {where}"] = [*race({"cuda": ours, "twin": theirs}, repeats=41).values()]
+    return found
 
 
 def against_single():
-    rows = []
-    for name, job in (("vector add", add_job(1 << 20)), ("tiled matmul", matmul_job(1 << 18))):
-        full, single = race({p: runner(cuda, job, precision=p) for p in ("full", "single")}).values()
-        rows.append([name, full, single, f"{full.median / single.median:.2f}×"])
-    return table(["On float32 arrays", "numba's types, ms", '`precision="single"`, ms', "Ratio"], rows)
+    return {
+        name: [*race({p: runner(cuda, job, precision=p)[0] for p in ("full", "single")}).values()]
+        for name, job in (("vector add", add_job(1 << 20)), ("tiled matmul", matmul_job(1 << 18)))
+    }
 
 
 def peak_memory():
-    runner(cuda, sum_job(1 << 24))()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return f"A block sum of {1 << 24:,} threads peaks at {peak / 1e9:.2f} GB for the whole process."
+    runner(cuda, sum_job(1 << 24))
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-if __name__ == "__main__":
+def run(_options):
+    os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
     memory = peak_memory()  # First, while the peak is its own.
-    print(gk.Device().renderer, against_simulator(), against_twin(), against_single(), memory, sep="\n\n")
+    from numba import cuda as simulator
+
+    return {
+        "memory": memory,
+        "programs": programs(simulator),
+        "cliffs": {name: beside(simulator, *[job()] * 2) for name, job in CLIFFS.items()},
+        "scalars": new_scalars(),
+        "twin": against_twin(),
+        "single": against_single(),
+    }
+
+
+def ratios(header, pairs):
+    rows = [[name, Time(*a), Time(*b), f"{a[0] / b[0]:.2f}×"] for name, (a, b) in pairs.items()]
+    return table([*header, "Ratio"], rows)
+
+
+def report(results):
+    each = [
+        [name, f"{threads:,}", f"{ours * 1e9:,.1f}", f"{theirs * 1e9:,.0f}", f"{theirs / ours:,.0f}×"]
+        for name, (threads, ours, theirs) in results["programs"].items()
+    ]
+    mean = statistics.geometric_mean(theirs / ours for _, ours, theirs in results["programs"].values())
+    cliffs = [
+        [name, f"{first:.1f}", Time(*ours), f"{theirs * 1e3:,.0f}", f"{theirs / ours[0]:,.1f}×"]
+        for name, (ours, first, theirs) in results["cliffs"].items()
+    ]
+    worst = max(new[0] / repeated[0] for new, repeated in results["scalars"].values())
+    return "\n\n".join([
+        table(["CUDA, with transfers", "Our threads", "ns a thread", "Simulator, ns", "Speed-up"], each),
+        f"The mean speed-up is {mean:,.0f}×, and the target {TARGET:,}×.",
+        table(["Kernel", "First launch, s", "Later, ms", "Simulator, ms", "Speed-up"], cliffs),
+        ratios(["A scalar that changes", "New value, ms", "Repeated, ms"], results["scalars"]),
+        f"The worst ratio is {worst:.2f}×, and the target {SCALAR_TARGET}×.",
+        ratios(["Vector add", "`@cuda.jit`, ms", "`@gk.kernel`, ms"], results["twin"]),
+        ratios(["On float32 arrays", "numba's types, ms", '`precision="single"`, ms'], results["single"]),
+        f"A block sum of {1 << 24:,} threads peaks at {results['memory'] / 1e9:.2f} GB in all.",
+    ])  # fmt: skip

@@ -20,7 +20,7 @@ import glkernel as gk
 #: Each is a module with `run(options)` and `report(results)`.
 PARTS = (
     "throughput", "branches", "bits", "wide", "fusion", "fourier", "transfers", "overheads", "cold",
-    "vectors", "browser", "web_apps",
+    "vectors", "cuda_model", "browser", "web_apps",
 )  # fmt: skip
 #: These stop their own hung kernels. The others get `PART_LIMIT` times a kernel's limit.
 SELF_LIMITING = ("throughput", "cold")
