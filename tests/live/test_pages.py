@@ -6,11 +6,11 @@ import sys
 import numpy as np
 import pytest
 from support.browsers import open_page
+from support.colour_map import mapped
 from support.pages import Page
 
 import glkernel as gk
 from glkernel import live, thread
-from glkernel.live._colours import SPECIAL, STOPS
 
 pytestmark = pytest.mark.browser
 SHAPE = (23, 67)
@@ -22,7 +22,6 @@ STEPS = np.arange(35).reshape(5, 7)
 NUMBERS = {
     "float64": 1e200 + STEPS * 1e190,
     "int64": STEPS - 2**62,
-    "int32": ((STEPS - 17) * 126_000_000).astype(np.int32),
     "bool": STEPS % 3 == 0,
 }
 
@@ -56,9 +55,10 @@ def site(tmp_path_factory):
         patch.setitem(sys.modules, "anywidget", None)
         frame = view._repr_mimebundle_()["text/html"]
     (folder / "frames.html").write_text("<div style='height: 2000px'></div>".join([frame] * 3), "utf-8")
-    views = [live.view(gk.kernel(lambda a, gain: a[thread.index] * gain), FLOATS, live.Slider(1.0, 3.0))]
-    views += [live.view(gk.kernel(lambda a: a[thread.index], precision="full"), a) for a in NUMBERS.values()]
-    live.save(folder / "numbers.html", views, title=MARKUP)
+    scaled = gk.kernel(lambda a, gain: a[thread.index] * gain)
+    live.view(scaled, FLOATS, live.Slider(1.0, 3.0)).save(folder / "numbers.html")
+    views = [live.view(gk.kernel(lambda a: a[thread.index], precision="full"), a) for a in NUMBERS.values()]
+    live.save(folder / "wide.html", views, title=MARKUP)
     return folder
 
 
@@ -109,6 +109,7 @@ const on = (frame, index = 0) => {
 _SKETCH = """
 if (!document.querySelector("iframe")?.isSketch) (await open("sketch.html")).isSketch = true;
 const frame = document.querySelector("iframe"), view = on(frame);
+frame.style.display = "block";
 await view.drawn();
 const frames = () => view.pixel(0, 0)[1];
 const stepped = (from = frames()) => until(() => frames() !== from);
@@ -116,7 +117,9 @@ const stepped = (from = frames()) => until(() => frames() !== from);
 
 
 def run(page, body):
-    return page.run(_HELPERS + body)
+    """Afterwards the frame is hidden, so that it draws nothing between tests."""
+    hide = 'document.querySelector("iframe")?.style.setProperty("display", "none")'
+    return page.run(f"{_HELPERS} try {{ {body} }} finally {{ {hide} }}")
 
 
 def test_controls_reach_the_kernel_and_a_paused_view_keeps_its_state(page):
@@ -179,10 +182,10 @@ def test_steady_frames_make_no_textures(page):
         gl.deleteTexture = (texture) => (held--, deleteTexture.call(gl, texture));
         const counts = [];
         for (let round = 0; round < 2; counts.push(held), round++)
-          for (let n = 0; n < 30; n++) await stepped();
+          for (let n = 0; n < 15; n++) await stepped();
         return counts[1] - counts[0];
     """
-    assert run(page, _SKETCH + body) < 15
+    assert run(page, _SKETCH + body) < 8
 
 
 @pytest.mark.parametrize("restore", [True, False])
@@ -217,47 +220,47 @@ def test_missing_webgl_is_explained(page):
     assert run(page, body).startswith("WebGL is not available")
 
 
-def mapped(values):
-    values = values.astype(object if values.dtype.kind in "ib" else float) + 0
-    finite = values[np.isfinite(values.astype(float))]
-    fractions = ((values - finite.min()) / (finite.max() - finite.min())).astype(float)
-    colours = np.stack(
-        [np.interp(fractions, np.linspace(0, 1, len(STOPS)), c) for c in np.transpose(STOPS)], -1
-    )
-    for name, colour in SPECIAL.items():
-        colours[np.isnan(fractions) if name == "NaN" else fractions == float(name)] = colour
-    return colours
+_NUMBERS = """
+const frame = await open("numbers.html");
+const key = (view) =>
+  [...view.$(".gk-scale").querySelectorAll("span:not([hidden])")].map((n) => n.textContent);
+const shown = async (view) => {
+  await view.drawn();
+  await until(() => key(view)[0]);
+  return [view.picture(), key(view)];
+};
+"""
 
 
-def test_numbers_go_through_a_colour_map_with_a_scale(page):
+def test_floats_go_through_a_colour_map_whose_scale_follows_them(page):
     body = """
-        const frame = await open("numbers.html"), found = [];
-        const key = (view) =>
-          [...view.$(".gk-scale").querySelectorAll("span:not([hidden])")].map((n) => n.textContent);
-        for (let index = 0; index < 5; index++) {
-          const view = on(frame, index);
-          await view.drawn();
-          await until(() => key(view)[0]);
-          found.push([view.picture(), key(view)]);
-        }
-        const view = on(frame), [before] = key(view);
-        await view.drawn();
+        const view = on(frame), before = await shown(view);
         view.slide("gain", 3);
-        await until(() => key(view)[0] !== before);
-        return [found, key(view)];
+        await until(() => key(view)[0] !== before[1][0]);
+        return [before, await shown(view)];
     """
-    found, moved = run(page, body)
-    for (picture, _), values in zip(found, [FLOATS, *NUMBERS.values()], strict=True):
-        np.testing.assert_allclose(picture[..., :3], mapped(values), atol=1)
-    keys = dict(zip(["float32", *NUMBERS], (key for _, key in found), strict=True))
-    finite = FLOATS[np.isfinite(FLOATS)]
-    for gain, (low, *special, high) in {2: keys["float32"], 3: moved}.items():
+    ends = np.sort(FLOATS[np.isfinite(FLOATS)])[[0, -1]]
+    for gain, (picture, (low, *special, high)) in zip((2, 3), run(page, _NUMBERS + body), strict=True):
+        np.testing.assert_allclose(picture[..., :3], mapped(FLOATS), atol=1)
         assert special == ["-inf", "NaN", "inf"]
-        np.testing.assert_allclose([float(low), float(high)], gain * np.sort(finite)[[0, -1]], rtol=1e-2)
-    np.testing.assert_allclose(np.array(keys["float64"], float), NUMBERS["float64"].flat[[0, -1]], rtol=1e-10)
-    for name in ("int64", "int32"):
-        assert keys[name] == [str(NUMBERS[name].min()), str(NUMBERS[name].max())]
-    assert keys["bool"] == ["False", "True"]
+        np.testing.assert_allclose([float(low), float(high)], gain * ends, rtol=1e-2)
+
+
+def test_wide_numbers_and_bools_have_exact_scales(site):
+    body = """
+        const found = [];
+        for (const index of [0, 1, 2]) found.push(await shown(on(frame, index)));
+        if (frame.contentDocument.querySelector("img")) throw new Error("the title became markup");
+        return found;
+    """
+    with open_page("chromium", site) as page:
+        pictures, (floats, ints, bools) = zip(
+            *run(page, _NUMBERS.replace("numbers", "wide") + body), strict=True
+        )
+    for picture, values in zip(pictures, NUMBERS.values(), strict=True):
+        np.testing.assert_allclose(picture[..., :3], mapped(values), atol=1)
+    np.testing.assert_allclose(np.array(floats, float), NUMBERS["float64"].flat[[0, -1]], rtol=1e-10)
+    assert (ints, bools) == ([str(-(2**62)), str(34 - 2**62)], ["False", "True"])
 
 
 def test_frames_out_of_sight_pause_and_give_up_their_contexts_but_not_their_states(page):

@@ -39,7 +39,7 @@ _SHARED = "globalThis[Symbol.for('glkernel.live.1')]"
 
 @pytest.fixture(scope="module")
 def notebook(tmp_path_factory):
-    with open_lab(tmp_path_factory.mktemp("lab"), viewport={"width": 1000, "height": 800}) as lab:
+    with open_lab(tmp_path_factory.mktemp("lab"), viewport={"width": 800, "height": 600}) as lab:
         lab.run(_FIRST_CELL)
         yield lab
 

@@ -97,7 +97,7 @@ export class Player {
     this.request = requestAnimationFrame((now) => {
       this.request = null;
       if (!this.isVisible || shared.stage?.lost) return;
-      const mustWait = this.tasks || (!this.module && shared.createdAt === now);
+      const mustWait = this.tasks || (!this.module && (shared.createdAt === now || this.mustNotBlock?.(now)));
       if (!mustWait) this.frame(now);
       this.wake();
     });

@@ -7,6 +7,8 @@ export const shared = (globalThis[Symbol.for("glkernel.live.1")] ??= {
   stage: null,
   // The animation frame in which a module was last made. Making one blocks, so views take turns.
   createdAt: null,
+  // How many have been loaded.
+  widgets: 0,
 });
 
 // A control's values, which every view that was given it sees. `listener` hears of each change.

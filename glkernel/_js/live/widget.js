@@ -7,6 +7,22 @@ import { change, shared } from "./shared.js";
 const PART_BYTES = 2 ** 22;
 const MOVE_MS = 50;
 
+// anywidget gives up on a widget that has not loaded in 2 s, and a first frame can block for longer than
+// that. So it waits, for a while, until the notebook's widgets have stopped arriving.
+const QUIET_MS = 300;
+const MOST_WAIT_MS = 5000;
+
+function whileWidgetsLoad(model) {
+  let seen, seenAt, began;
+  return (now) => {
+    // Only the manager's private list has those that have not loaded yet.
+    const count = Object.keys(model.widget_manager?._models ?? {}).length + shared.widgets;
+    if (count !== seen) [seen, seenAt] = [count, now];
+    began ??= now;
+    return now - seenAt < QUIET_MS && now - began < MOST_WAIT_MS;
+  };
+}
+
 const slidersOf = (player) => player.controls.filter(({ kind }) => kind === "slider");
 
 // Python counts the times that it has set a slider. Any other value from it is only an echo of a move.
@@ -44,6 +60,7 @@ async function answer(model, player) {
 
 export const widget = (view) => ({
   initialize({ model }) {
+    shared.widgets++;
     const onRequest = () => answer(model, shared.players.get(view.id));
     model.on("change:request", onRequest);
     model.send({});
@@ -52,6 +69,7 @@ export const widget = (view) => ({
 
   render({ model, el }) {
     const { player, remove } = showView(el, view);
+    player.mustNotBlock = whileWidgetsLoad(model);
     const onSliders = () => takeSliders(model, player);
     onSliders();
     model.on("change:sliders", onSliders);
