@@ -29,7 +29,7 @@ from glkernel._runtime import host
 
 from ._allocations import SharedAllocation
 from ._arrays import DeviceNDArray, as_device_array
-from ._call import Runner, Settings
+from ._call import Settings
 from ._dialects import translate
 from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
@@ -39,11 +39,11 @@ from ._overloads import Overloads
 from ._program import CudaProgram
 from ._records import is_structured, leaves, record_type
 from ._replacement import as_numba_raises
-from ._rewrites.capacities import FIRST_CAPACITY, OUTGROWN, with_capacity
 from ._steps import steps_of
 from ._storage import own_dtype
 from ._types import Signature
 from ._unsupported import missing
+from ._variants import Variants
 
 _MOST_SIGNATURES = 64
 #: A `while` loop with stores or barriers takes draws for every iteration, so it gives up sooner.
@@ -104,8 +104,7 @@ class Dispatcher(Jitted, Launchable):
         self._device, self._race_check, self._limit = device, race_check, limit
         self._precision = precision
         self._parameters = Parameters(function)
-        self._capacity = FIRST_CAPACITY
-        self._runners: dict[object, Runner] = {}
+        self._translations: dict[object, Variants] = {}
         self._compiled: dict[Signature, None] = {}
         self.specialized = False
         for signature in signatures:
@@ -166,7 +165,7 @@ class Dispatcher(Jitted, Launchable):
         kernel = Dispatcher(self.py_func, [_signature_of(values)], *options)
         kernel.specialized = True
         try:
-            kernel._runner(kernel._arguments(values), kernel._capacity)
+            kernel._variants(kernel._arguments(values))
         except CompileError as error:
             raise as_numba_raises(error).with_traceback(None) from None
         return kernel
@@ -179,17 +178,15 @@ class Dispatcher(Jitted, Launchable):
     def _launch(self, settings: Settings, /, *args: Any, **kwargs: Any) -> None:
         arguments = self._arguments(self._parameters.match(args, kwargs))
         try:
+            variants = self._variants(arguments)
             if (pipeline := recorder.get()) is not None:
-                steps = steps_of(self._runner(arguments, None))
-                return steps.add_to(pipeline, settings, arguments.arrays, arguments.scalars)
-            runner = self._runner(arguments, self._capacity)
-            device, arrays = _placed(runner.program, arguments.arrays)
-            return runner.run(unwrap_device(device), settings, arrays, arguments.scalars)
+                return steps_of(variants.plain).add_to(
+                    pipeline, settings, arguments.arrays, arguments.scalars
+                )
+            device, arrays = _placed(variants.plain.program, arguments.arrays)
+            return variants.run(unwrap_device(device), settings, arrays, arguments.scalars)
         except (CompileError, KernelError) as error:
-            if not str(error).startswith(OUTGROWN):
-                raise as_numba_raises(error).with_traceback(None) from None
-        self._capacity *= 4
-        self._launch(settings, *args, **kwargs)
+            raise as_numba_raises(error).with_traceback(None) from None
 
     def _arguments(self, values: tuple[Any, ...]) -> Arguments:
         if signature := self._signature(values):
@@ -206,12 +203,11 @@ class Dispatcher(Jitted, Launchable):
             best_signature(self._signatures, [*map(_type_of, values)]) if self._precision == "full" else None
         )
 
-    def _runner(self, arguments: Arguments, capacity: int | None) -> Runner:
-        """With a `capacity`, it keeps only so many elements of a long local array."""
+    def _variants(self, arguments: Arguments) -> Variants:
         dtypes = [array.dtype for array in arguments.arrays]
-        key = arguments.key, capacity, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
-        runner = self._runners.get(key)
-        if runner is None or not runner.program.is_current():
+        key = arguments.key, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
+        variants = self._translations.get(key)
+        if variants is None or not variants.plain.program.is_current():
             limit = self._limit or ir.DEFAULT_MAX_ITERATIONS
             if self._precision == "single" and any(
                 map(np.iscomplexobj, (*arguments.arrays, *arguments.scalars))
@@ -225,13 +221,10 @@ class Dispatcher(Jitted, Launchable):
                 if all(array.ndim for array in arguments.arrays):
                     raise
                 made, dialect = translate(*job, keeps_0d_arrays=True)
-            kernel = with_capacity(made.kernel, capacity) if capacity else made.kernel
-            program = CudaProgram(kernel, dialect.builtins, dialect.constants, made.captures.unchanged)
-            itemsize = 1 if dialect.dynamic is None else dialect.dynamic.itemsize
-            runner = Runner(program, itemsize, dialect.declared)
-            remember(self._runners, key, runner, _MOST_SIGNATURES)
+            variants = Variants(made, dialect)
+            remember(self._translations, key, variants, _MOST_SIGNATURES)
             self._compiled[_signature_of(arguments.nested(arguments.arrays, arguments.scalars))] = None
-        return runner
+        return variants
 
     def __getattr__(self, name: str) -> NoReturn:
         raise missing("a kernel", name)

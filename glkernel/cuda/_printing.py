@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from ._passes import Passes
-from ._statements import Print
+from ._statements import Print, PrintRound
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
 
@@ -17,14 +17,21 @@ from ._symbolic.mask import Mask
 MOST_PRINTS = 10_000
 
 
+class OutOfRoundsError(Exception):
+    """The loops that print are too long for the host. What they have printed so far has been written."""
+
+
 class Printout:
     def __init__(self, passes: Passes) -> None:
-        self.passes, self.count = passes, 0
+        self.passes, self.count, self.rounds = passes, 0, 0
         self.texts: list[tuple[int, str]] = []  # Each with its thread.
 
     def add(self, statement: Print, mask: Mask, values: Sequence[GridExpr]) -> None:
         passes, axes = self.passes, self.passes.grid.axes
         passes.recorder.abandon()  # A replay would only draw.
+        if isinstance(statement, PrintRound):
+            self._begin_round(statement.most)
+            return
         threads = np.flatnonzero(passes.read(mask.active, axes))
         self.count += len(threads)
         if len(self.texts) == MOST_PRINTS:
@@ -39,6 +46,13 @@ class Printout:
             self.texts.append((thread, "".join(parts)))
         self.texts.sort(key=itemgetter(0))
         del self.texts[MOST_PRINTS:]
+
+    def _begin_round(self, most: int) -> None:
+        self.rounds += 1
+        if self.rounds >= most:
+            self.write()
+            print(f"glkernel: prints after {most:,} iterations of a loop are not shown", file=sys.stderr)
+            raise OutOfRoundsError
 
     def write(self) -> None:
         if self.texts:

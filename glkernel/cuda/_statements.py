@@ -41,6 +41,13 @@ class Print(ir.Barrier):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class PrintRound(Print):
+    """Begins an iteration of a loop that prints. A launch has `most` of them."""
+
+    most: int = 0
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class PartAtomic(ir.Atomic):
     """On the real or the imaginary `part` of a complex element."""
 

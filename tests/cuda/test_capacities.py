@@ -23,7 +23,7 @@ def test_results_do_not_depend_on_how_much_is_used(default_device):
         keys, probes = rng.integers(0, used, (101, 13), np.int32), rng.integers(0, 67, 101, np.int32)
         kernel[1, 101](keys, probes, out := np.ones(101, np.float32))
         assert_array_equal(out, 1 + (keys == probes[:, None]).sum(1) + 100 * (keys == 66).sum(1))
-        assert kernel._capacity == capacity
+        assert [variants.capacity for variants in kernel._translations.values()] == [capacity]
 
 
 def test_an_index_beyond_the_whole_array_is_still_a_fault(default_device):

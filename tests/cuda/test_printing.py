@@ -47,3 +47,51 @@ def test_output_before_a_fault_and_what_numba_cannot_print(default_device, capsy
     with pytest.raises(IndexError):
         kernel[1, 1](np.zeros(3))
     assert capsys.readouterr().out == "<a 1-D array> <str(a[0])> 3 None\n"
+
+
+@cuda.jit(precision="single")
+def orbits(starts, steps, loud):
+    i = cuda.grid(1)
+    x, n = starts[i], 0
+    while True:
+        x, n = x * 5 % 10007, n + 1
+        if x < loud:
+            print(i, n, x)
+        if x == starts[i]:
+            break
+    steps[i] = n
+
+
+@pytest.mark.parametrize("loud", [0, 4])
+def test_a_long_loop_that_seldom_prints(default_device, capsys, loud):
+    orbits[1, 3](np.int32([1, 2, 3]), steps := np.zeros(3, np.int32), loud)
+    assert steps.tolist() == [10006] * 3  # 5 is a primitive root.
+    every = [(i, n, (i + 1) * pow(5, n, 10007) % 10007) for i in range(3) for n in range(1, 10007)]
+    assert capsys.readouterr() == ("".join(f"{i} {n} {x}\n" for i, n, x in every if x < loud), "")
+
+
+def test_a_loop_too_long_to_print_from_still_finishes(default_device, capsys):
+    @cuda.jit(precision="single", max_iterations=20)
+    def kernel(total):
+        for k in range(7):
+            for j in range(11):
+                print(k, j)
+                total[0] += j
+
+    kernel[1, 1](total := np.zeros(1, np.int32))
+    out, err = capsys.readouterr()
+    assert total[0] == 7 * 55
+    assert out.splitlines() == [f"{k} {j}" for k in range(7) for j in range(11)][:17]
+    assert "prints after 20 iterations" in err
+
+
+def test_a_thread_with_only_a_print_ahead_holds_up_no_barrier(default_device, capsys):
+    @cuda.jit
+    def kernel(a):
+        if cuda.grid(1) < a.size:
+            cuda.syncthreads()
+            a[cuda.grid(1)] = 1
+        print(cuda.grid(1))
+
+    kernel[1, 3](a := np.zeros(2))
+    assert (a.tolist(), capsys.readouterr().out) == ([1, 1], "0\n1\n2\n")

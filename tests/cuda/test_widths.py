@@ -178,7 +178,7 @@ def test_a_loop_that_int64s_make_too_long_runs_from_the_host(default_device, mon
     kernel[1, 1](a := np.array([x := 5]), 2)
     for _ in range(40):
         x = (x * x + 3) % 2**64
-    assert a.view(np.uint64) == x and next(iter(kernel._runners.values()))._failed_on
+    assert a.view(np.uint64) == x and next(iter(kernel._translations.values())).plain._failed_on
 
 
 @pytest.mark.parametrize("store", ["pass", "a[0] = x"])

@@ -9,7 +9,7 @@ from glkernel._ir import walk
 
 Name = ir.Var | ir.LocalList
 
-#: A dummy that every store, atomic and barrier reads. Where it is dead, a thread has no effects ahead.
+#: A dummy that every store, atomic and barrier reads, but no fence. Where it is dead, none of those is ahead.
 WORK = ir.Var("work", ir.BOOL)
 
 
@@ -60,7 +60,7 @@ class Liveness:
             live.update(value for value in walk.operands(statement) if isinstance(value, ir.Var))
             if isinstance(statement, ir.Load) and isinstance(statement.source, ir.LocalList):
                 live.add(statement.source)
-            if is_effect(statement):
+            if is_effect(statement) and not (isinstance(statement, ir.Barrier) and statement.is_fence):
                 live.add(WORK)
         return live
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import Builder
 from glkernel._ir import walk
-from glkernel.cuda._statements import Print
+
+from .prints import has_prints
 
 FIRST_CAPACITY = 32
 #: The message of the fault where the guess was wrong.
@@ -43,8 +44,7 @@ def with_capacity(kernel: ir.Kernel, capacity: int) -> ir.Kernel:
                 rewritten.append(walk.map_children(s, rewrite))
         return tuple(rewritten)
 
-    prints = any(isinstance(s, Print) for s in walk.statements(body))
-    return replace(kernel, body=rewrite(body)) if cut and not prints else kernel
+    return replace(kernel, body=rewrite(body)) if cut and not has_prints(body) else kernel
 
 
 def _load(s: ir.Load, kept: ir.LocalList) -> ir.Body:
