@@ -113,7 +113,7 @@ def run(_options=None):
             for profile in ("webgl2", "webgl1")
         }
         call("startSoak", animated)
-        soak = [(call("soak", count), memory())[1] for count in (1000, FRAMES // 2, FRAMES // 2)]
+        soak = [(call("soak", count), memory())[1] for count in (1000, FRAMES - 1000, FRAMES)]
     finally:
         chromium.run(page.context.close())
     sizes = {
@@ -137,7 +137,7 @@ def report(results):
     sizes = [[profile, *(f"{size:.1f}" for size in pair)] for profile, pair in results["sizes"].items()]
     soak = [
         [f"{frame:,}", row["textures"], row["others"], f"{row['heap'] / 1e3:.0f}"]
-        for frame, row in zip((0, FRAMES // 2, FRAMES), results["soak"], strict=True)
+        for frame, row in zip((1000, FRAMES, 2 * FRAMES), results["soak"], strict=True)
     ]
     peers = ["Over a loop with the same shaders (target 1.1)", "Over hand-written shaders"]
     longest = ["Longest block in the first, ms", "In later ones (target 16 on webgl2)"]
@@ -146,7 +146,7 @@ def report(results):
             table([f"A frame of {SIDE}²", "ms", *peers, "On the page's thread, ms"], frames),
             table(["`run`", *longest, "Whole `run`, ms", "Blocking call, ms"], blocks),
             table(["Five kernels, gzipped", "One module, KB (target 35)", "Five modules, KB"], sizes),
-            table(["Frames after warming up", "Textures", "Other GL objects", "Heap, KB"], soak),
+            table(["After frame", "Textures", "Other GL objects", "Heap, KB"], soak),
         ]
     )
 

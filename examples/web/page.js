@@ -23,14 +23,12 @@ function render() {
     sketch ??= createSketch(element("sketch"));
     const isDeep = view.span < SMALLEST_FLOAT32_SPAN;
     const kernel = isDeep ? (deep ??= createDeep(fractal.gl)) : fractal;
-    const start = performance.now();
     kernel.draw([view.x, view.y], view.span, number("limit"));
     const source = picture ?? canvas;
     sketch.draw(source, number("ink"), number("wash"), { shape: [source.height, source.width] });
-    const time = (performance.now() - start).toFixed(0);
     const magnified = (HOME.span / view.span)[isDeep ? "toExponential" : "toFixed"](1);
     const how = `${isDeep ? "float64" : "float32"} on ${kernel.route}`;
-    element("status").textContent = `Zoom ${magnified}×, drawn in ${time} ms in ${how}.`;
+    element("status").textContent = `Zoom ${magnified}×, drawn in ${how}.`;
   } catch (error) {
     element("status").textContent = String(error);
   }

@@ -9,6 +9,8 @@ export const LOST = "the WebGL context was lost, and every array on it";
 
 // Chromium reads 16 MB nearly twice as fast in bands of this size as at once.
 const READ_BYTES = 2 ** 21;
+// What a call that must not block copies in one task.
+const PATIENT_BYTES = 2 ** 20;
 
 // The two filters are NEAREST, and the two wraps CLAMP_TO_EDGE.
 export const SAMPLING = { 0x2800: 0x2600, 0x2801: 0x2600, 0x2802: 0x812f, 0x2803: 0x812f };
@@ -18,8 +20,8 @@ export const wholeRect = (texture) => [0, 0, texture.width, texture.height];
 export const texelArray = (texture, texels) => new (texture.float ? Float32Array : Uint8Array)(4 * texels);
 
 // The rect in bands of rows, each with its part of `data`.
-function* bands([x, y, width, height], data) {
-  const rows = Math.ceil(READ_BYTES / (4 * width * data.BYTES_PER_ELEMENT));
+function* bands([x, y, width, height], data, patient) {
+  const rows = Math.ceil((patient ? PATIENT_BYTES : READ_BYTES) / (4 * width * data.BYTES_PER_ELEMENT));
   for (let row = 0; row < height; row += rows) {
     const count = Math.min(rows, height - row);
     yield [[x, y + row, width, count], data.subarray(4 * width * row, 4 * width * (row + count))];
@@ -172,7 +174,7 @@ export class Context {
     const { gl, knownTexel } = this;
     const buffered = this.patient && this.webgl2;
     if (!buffered) yield* this.idle();
-    for (const [band, part] of bands(rect, out)) {
+    for (const [band, part] of bands(rect, out, this.patient)) {
       if (!buffered) {
         this.readPixels(texture, band, part);
         yield;
@@ -198,7 +200,7 @@ export class Context {
   // `write`, which a patient caller does a band at a time.
   *send(texture, rect, data) {
     if (!this.patient) return this.write(texture, rect, data);
-    for (const [band, part] of bands(rect, data)) {
+    for (const [band, part] of bands(rect, data, true)) {
       if (band[1] > rect[1]) yield* this.idle();
       this.write(texture, band, part);
     }

@@ -1,7 +1,7 @@
 // What `launch` returns: an array that stays on the device.
 
 import { HANDLE } from "./arguments.js";
-import { expect, statusesOf } from "./pending.js";
+import { statusesOf } from "./pending.js";
 import { UNSHARED } from "./session.js";
 import { finishLater } from "./tasks.js";
 
@@ -19,7 +19,6 @@ export function newHandle(session, array) {
   function* read() {
     const kept = held().retain();
     try {
-      if (session.context.patient) expect(statusesOf([kept]));
       yield;
       return { data: (yield* runner.read([kept]))[0], shape: [...shape] };
     } finally {

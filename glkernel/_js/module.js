@@ -4,7 +4,7 @@ import { HANDLE, bind, checkShape } from "./arguments.js";
 import { deviceError } from "./errors.js";
 import { evaluate } from "./formula.js";
 import { newHandle } from "./handles.js";
-import { expect, statusesOf } from "./pending.js";
+import { statusesOf } from "./pending.js";
 import { UNSHARED, connect } from "./session.js";
 import { finishLater } from "./tasks.js";
 
@@ -36,7 +36,6 @@ function* call(session, entry, args, how) {
     bind(session, parameters, args, arrays, scalars);
     const wanted = pipeline || (options ? options.shape : defaultShape(entry.default_shape, arrays, scalars));
     const shape = pipeline || checkShape(wanted, entry.rank, "shape");
-    if (session.context.patient) expect(statusesOf(arrays));
     yield;
     for (const [i, array] of arrays.entries()) if (array.upload) arrays[i] = yield* array.upload();
     if (pipeline) results.push(...(yield* replay(runner, entry, arrays, scalars, how)));
@@ -67,6 +66,7 @@ function* paint(session, [array]) {
 }
 
 // Unless faults are `deferred`, `draw` and a pipeline's `launch` wait for them.
+// `draw` fills the canvas if it has no default shape, and always does in a function with no name.
 function newFunction(current, entry, deferred) {
   const now = (args, how) => {
     const session = current();
@@ -87,7 +87,8 @@ function newFunction(current, entry, deferred) {
           "draw needs a 2-D kernel that returns [r, g, b] or [r, g, b, a], as floats or uint8",
         );
       const { height, width } = current().gl.canvas;
-      now(args, { finish: paint, toPaint: true, waits: !deferred, options: { shape: [height, width] } });
+      const options = entry.name && entry.default_shape ? undefined : { shape: [height, width] };
+      now(args, { finish: paint, toPaint: true, waits: !deferred, options });
     },
   });
 }
@@ -120,7 +121,7 @@ export function instantiate(plan, parts, target, options) {
       return current();
     };
     const free = () => void (inUse.delete(name) && !inUse.size && dispose());
-    functions[name] = describe(newFunction(open, plan.entries[name], deferred), free);
+    functions[name] = describe(newFunction(open, { ...plan.entries[name], name }, deferred), free);
   }
   const all = Object.values(functions);
   return single ? all[0] : describe(functions, () => all.forEach((one) => one.dispose()));

@@ -16,18 +16,9 @@ const DELAY = 50;
 export const statusesOf = (arrays) =>
   arrays.flatMap((array) => array.parts ?? array).flatMap((array) => array.status ?? []);
 
-// Somebody is waiting for these, and will get any fault that spoilt them.
-export function expect(statuses) {
-  for (const status of statuses) {
-    if (status.expected) continue;
-    status.expected = true;
-    expect(status.causes);
-  }
-}
-
 export class Pending {
   constructor(runner) {
-    Object.assign(this, { runner, jobs: [], thrown: new WeakSet(), cutShort: new WeakSet() });
+    Object.assign(this, { runner, jobs: [], told: new WeakSet(), cutShort: new WeakSet() });
   }
 
   *diagnose(job) {
@@ -37,14 +28,17 @@ export class Pending {
   }
 
   // The status for what `job` has drawn, if it needs one. With no job, one that stands for all of `causes`.
-  *add(causes, job = { checks: [] }, expected) {
-    const { jobs, runner } = this;
+  *add(causes, job = { checks: [] }) {
+    const { jobs } = this;
     causes = [...new Set(causes)].filter((cause) => !cause.settled || cause.error);
     const unchecked = job.checks.length || job.failed;
     if (!unchecked && causes.length < 2) return causes[0];
-    const status = { causes, expected: expected || runner.context.patient };
+    const status = { causes };
     jobs.push({ ...job, status, arrays: unchecked ? job.arrays.map((array) => array.retain()) : [] });
-    const texels = jobs.flatMap(({ arrays }) => arrays).reduce((sum, array) => sum + array.texels, 0);
+    const texels = [...new Set(jobs.flatMap(({ arrays }) => arrays))].reduce(
+      (sum, array) => sum + array.texels,
+      0,
+    );
     if (job.failed || jobs.length > MOST_JOBS || (jobs.length > 1 && texels > MOST_TEXELS))
       yield* this.settle([status]);
     else this.checkSoon();
@@ -92,19 +86,25 @@ export class Pending {
         job.failed ||= yield* firstFailure(context, draw);
       if (!error && job.failed) {
         error = job.error ?? (yield* this.diagnose(job));
-        // By then, the call that is under way has thrown it if it is going to.
-        if (!status.expected) queueMicrotask(() => this.thrown.has(error) || session.report(error));
+        // One of the calls that are under way may yet throw it.
+        Promise.allSettled(session.calls).then(() => this.tell(error));
       }
       Object.assign(status, { settled: true, causes: [], error });
       this.jobs.shift().arrays.forEach((array) => array.release());
     }
   }
 
+  tell(error) {
+    if (this.told.has(error)) return;
+    this.told.add(error);
+    this.runner.session.report(error);
+  }
+
   *throwIfFailed(statuses) {
     yield* this.settle(statuses);
     const error = statuses.find((status) => status.error)?.error;
     if (!error) return;
-    this.thrown.add(error);
+    this.told.add(error);
     throw error;
   }
 }

@@ -48,9 +48,7 @@ export function* resume(runner, index, job, arrays, scalars, types) {
       held.push(yield* storage.upload("int32", [indices.length / count, count], indices));
       held.push(yield* storage.upload("float32", [count, columns], state));
       const numbers = [...scalars, ...[...shape, allowance].map(BigInt)];
-      held.push(
-        ...(yield* runner.launch(slices.kernel, [...arrays, ...held], numbers, [count], { waits: true })),
-      );
+      held.push(...(yield* runner.launch(slices.kernel, [...arrays, ...held], numbers, [count])));
       const [next] = yield* runner.read([held[2]]);
       threads.forEach((thread, i) => (thread.state = next.subarray(i * columns, (i + 1) * columns)));
     } catch (error) {
@@ -96,7 +94,7 @@ export function* resume(runner, index, job, arrays, scalars, types) {
   } catch (error) {
     if (runner.context.broken) throw error;
     // With no room to resume, the first error stands.
-    if (error.thread) pending.thrown.delete((job.error = error));
+    if (error.thread) pending.told.delete((job.error = error));
     return;
   }
   const results = [];

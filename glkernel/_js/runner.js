@@ -124,7 +124,7 @@ export class Runner {
         const resumed = yield* session.resume(this, index, job, arrays, scalars, ARRAY_TYPES);
         if (resumed) return resumed;
       }
-      const status = yield* pending.add(causes, job, waits);
+      const status = yield* pending.add(causes, job);
       for (const surface of surfaces) surface.status = status;
       const keep = (surface) => surfaces[surface].retain();
       return program.results.map((result) =>

@@ -70,6 +70,7 @@ function openSession(common) {
     ...common,
     context,
     turn: Promise.resolve(),
+    calls: new Set(),
     // While the context is `patient`, waiting is done by yielding.
     enter(action, patient) {
       if (gl.isContextLost()) session.lose();

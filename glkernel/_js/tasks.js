@@ -30,10 +30,15 @@ const nextTask = () =>
     port2.postMessage(0);
   });
 
+// Timers spare the processor, but a hidden tab gets at most one a second.
+const pause = () =>
+  globalThis.document?.hidden ? nextTask() : new Promise((resolve) => setTimeout(resolve, 1));
+
 // Runs `work` up to its first `yield` now, and the rest in later tasks. `session` is as in session.js.
 // A session's slices take turns, so that none finds the device busy with another's draws.
 export async function finishLater(session, work) {
-  let step;
+  let step, done;
+  const call = new Promise((resolve) => (done = resolve));
   const advance = (until) =>
     session.enter(() => {
       do step = work.next();
@@ -42,13 +47,16 @@ export async function finishLater(session, work) {
   const slice = async () => {
     await nextTask();
     advance(performance.now() + SLICE);
-    while (!step.done && step.value?.() === false) await new Promise((resolve) => setTimeout(resolve, 1));
+    while (!step.done && step.value?.() === false) await pause();
   };
+  session.calls.add(call);
   try {
     advance(0);
     while (!step.done) await (session.turn = session.turn.then(slice, slice));
     return step.value;
   } finally {
+    session.calls.delete(call);
+    done();
     work.return();
   }
 }

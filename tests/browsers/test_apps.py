@@ -143,7 +143,7 @@ def test_a_steady_frame_asks_the_context_nothing(page, profile):
             u = app.scale.launch(old, factor);
             old.dispose();
             app.halved_and_shaded.draw(u);
-            app.shade.draw(u, 4, { shape: field.shape });
+            app.shade.draw(u, 4);
         };
         [2, 0.5, 2].forEach(frame);
         const calls = watch(app.gl);
