@@ -119,46 +119,53 @@ function pixels(gl, side) {
 
 // Milliseconds for a frame, in batches that end by waiting for the device. All must paint the same picture.
 globalThis.timeFrames = async (text, side) => {
-  const BATCH = 20;
-  const gl = document.createElement("canvas").getContext("webgl");
+  const BATCH = 15;
+  const gl = document.createElement("canvas").getContext("webgl", { antialias: false, depth: false });
   const { shaderSource } = gl;
   Object.getPrototypeOf(gl).shaderSource = function (shader, source) {
     shaderSource.call(this, shader, (shader.source = source));
   };
-  const { plasma, heat, glow, dispose } = (await load(text))();
+  const create = await load(text);
+  const [owned, shared] = [create(), create(gl)];
   const [shape, data, own] = [[side, side], noise(side * side, 1), OWN_SHADERS(side)];
   const spread = new Float32Array(4 * data.length).map((_, i) => data[i >> 2]);
   const ownDraw = (name, t = 0) => ({ fragment: own[name], uniforms: [["t", "uniform1fv", [t]]] });
-  let u;
+  // Each scene makes a function that draws its next frame.
   const scenes = {
-    plasma: [() => plasma.draw(1.5, { shape }), [ownDraw("plasma", 1.5)]],
+    plasma: [
+      ({ plasma }) =>
+        () =>
+          plasma.draw(1.5, { shape }),
+      [ownDraw("plasma", 1.5)],
+    ],
     "heat step and colours": [
-      () => {
-        const old = u;
-        glow.draw((u = heat.launch(old, 0.2)), { shape });
-        old.dispose();
+      ({ heat, glow }) => {
+        let u = heat.launch({ data, shape }, 0);
+        return () => {
+          const old = u;
+          glow.draw((u = heat.launch(old, 0.2)));
+          old.dispose();
+        };
       },
       [ownDraw("heat", 0.2), ownDraw("glow")],
     ],
   };
   const results = {};
-  for (const [name, [frame, ownDraws]] of Object.entries(scenes)) {
-    const start = () => (u = heat.launch({ data, shape }, 0));
-    start();
-    frame();
-    const draws = spy(plasma.gl, frame);
+  for (const [name, [start, ownDraws]] of Object.entries(scenes)) {
+    start(owned)();
+    const draws = spy(owned.gl, start(owned));
     if (draws.length !== ownDraws.length) throw new Error(`${name} takes ${draws.length} draws`);
-    start();
     const contenders = {
-      module: { gl: plasma.gl, frame },
+      module: { gl: owned.gl, frame: start(owned) },
+      shared: { gl, frame: start(shared) },
       same: handWritten(draws, side, side / 4, data),
       own: handWritten(ownDraws, side, side, spread),
     };
     const [first, ...others] = Object.values(contenders).map((one) => (one.frame(), pixels(one.gl, side)));
     if (others.some((bytes) => bytes.some((byte, i) => Math.abs(byte - first[i]) > 1)))
       throw new Error(`${name}: the pictures differ`);
-    const times = (results[name] = { module: [], same: [], own: [], host: [] });
-    for (let round = 0; round < 15; round++) {
+    const times = (results[name] = { module: [], shared: [], same: [], own: [], host: [] });
+    for (let round = 0; round < 11; round++) {
       for (const [key, contender] of Object.entries(contenders)) {
         await sleep(5);
         const began = performance.now();
@@ -169,7 +176,7 @@ globalThis.timeFrames = async (text, side) => {
       }
     }
   }
-  dispose();
+  [owned, shared].forEach((module) => module.dispose());
   return results;
 };
 

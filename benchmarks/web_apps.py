@@ -126,9 +126,11 @@ def run(_options=None):
 def report(results):
     frames = []
     for name, times in results["frames"].items():
-        ours, same, own = (statistics.median(times[key]) for key in ("module", "same", "own"))
-        host = statistics.median(times["host"])
-        frames.append([name, f"{ours:.2f}", f"{ours / same:.2f}×", f"{ours / own:.2f}×", f"{host:.3f}"])
+        ours, shared, same, own, host = (
+            statistics.median(times[key]) for key in ("module", "shared", "same", "own", "host")
+        )
+        ratios = (f"{ratio:.2f}×" for ratio in (ours / same, shared / same, ours / own))
+        frames.append([name, f"{ours:.2f}", *ratios, f"{host:.2f}"])
     blocks = [
         [f"{name}, {profile}", *(f"{row[key]:.0f}" for key in ("first", "longest", "total", "blocking"))]
         for profile, rows in results["blocks"].items()
@@ -139,7 +141,11 @@ def report(results):
         [f"{frame:,}", row["textures"], row["others"], f"{row['heap'] / 1e3:.0f}"]
         for frame, row in zip((1000, FRAMES, 2 * FRAMES), results["soak"], strict=True)
     ]
-    peers = ["Over a loop with the same shaders (target 1.1)", "Over hand-written shaders"]
+    peers = [
+        "Over a loop with the same shaders (target 1.1)",
+        "The same, on a shared context",
+        "Over hand-written shaders",
+    ]
     longest = ["Longest block in the first, ms", "In later ones (target 16 on webgl2)"]
     return "\n\n".join(
         [
