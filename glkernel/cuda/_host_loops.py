@@ -15,6 +15,7 @@ from ._lockstep import Join, LoopRange, State, elements
 from ._open_loops import OpenLoops
 from ._rewrites.locks import polled
 from ._rewrites.regions import AnyLoop
+from ._rewrites.turns import ATTEMPTS
 from ._scalars import require_constants
 from ._symbolic import widths
 from ._symbolic.expressions import GridExpr, sorted_axes
@@ -86,9 +87,9 @@ class HostLoops(OpenLoops):
                     running = self._strip(running, loop, space, iteration, taken)
                 elif isinstance(loop, ir.For):
                     running = self.body(running, loop.body)
-                elif queue and queue.is_slow():
+                elif queue and queue.is_slow() and iteration + ATTEMPTS <= end:
                     queue.is_open, running = self._in_turns(running, loop, queue.waiting)
-                    taken = int(queue.is_open)
+                    taken = ATTEMPTS * queue.is_open
                 elif is_late and (buffered := self._store_buffers(loop)):
                     self._buffered(running, loop, buffered)
                     break

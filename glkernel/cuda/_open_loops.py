@@ -20,7 +20,7 @@ from glkernel._ir import walk
 from . import _fitting
 from ._grid import extent, position
 from ._lockstep import State
-from ._memory import Memory
+from ._memory import Memory, Update
 from ._rewrites.locks import polled
 from ._rewrites.packing import Packing
 from ._rewrites.regions import AnyLoop
@@ -83,7 +83,8 @@ class OpenLoops(ShaderLoops):
             return None
         # A fragment's work grows as the square of a buffer's size, which many threads do not repay.
         threads, memories = extent(self.axes), self._stored(loop)
-        size = (32 if threads <= 64 else 16 if threads <= 4096 else 8) // min(len(memories), 2)
+        size = 32 if threads <= 64 else 16 if threads <= 4096 else 8
+        size //= 2 if sum(memory.size > size for memory in memories) > 1 else 1
         shapes = {
             (names := self.aliases(loop, memory)): memory.shape[len(memory.shape) - names[0].rank :]
             for memory in memories
@@ -177,7 +178,7 @@ class OpenLoops(ShaderLoops):
         return self._is_plain(loop) and not any(map(polled, inner))
 
     def _in_turns(self, state: State, loop: ir.Loop, waiting: NDArray[np.intp]) -> tuple[bool, State | None]:
-        """One iteration for each of the `waiting` threads, which one thread runs for them in order.
+        """A turn for each of the `waiting` threads, which one thread runs for them in order.
 
         Says whether that could be done, and gives the threads that are still in the loop.
         """
@@ -192,6 +193,7 @@ class OpenLoops(ShaderLoops):
         before = self._pack(self._saved(inputs, made.inputs))
         queue = Tensor("int32", ir.INT, waiting.shape, (unwrap(passes.recorder.array(waiting, "int32")),))
         after = Memory(passes, "float32", ir.FLOAT, (extent(self.axes), len(made.iteration.state.floats)))
+        after.apply([Update(passes.unmasked, graph.const(1.0))])
         outer = self.axes, self.memories
         earlier = [(memory, memory.tensor, memory.dirty) for memory in self._stored(loop)]
         memories = {new: self.memories[old] for old, new in made.stand_ins.items()} | {made.after: after}

@@ -145,6 +145,22 @@ def test_a_long_queue_for_a_lock_takes_turns_in_order(draws):
     assert len(draws) < 100
 
 
+def test_threads_that_retry_a_cas_on_shared_memory_take_turns(draws):
+    @cuda.jit
+    def kernel(totals):
+        total = cuda.shared.array(1, np.int32)
+        total[0] = old = np.int32(0)
+        cuda.syncthreads()
+        while (seen := cuda.atomic.cas(total, 0, old, old + cuda.grid(1) + 1)) != old:
+            old = seen
+        cuda.syncthreads()
+        totals[cuda.grid(1)] = total[0]
+
+    kernel[2, 61](totals := np.zeros(122, np.int32))
+    assert_array_equal(totals, np.repeat([1891, 7503 - 1891], 61))
+    assert len(draws) < 100
+
+
 def test_an_endless_loop_that_64_bits_keep_on_the_host_is_replayed_to_its_limit(monkeypatch, draws):
     monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 1)
     monkeypatch.setattr(_dispatcher, "_DEFAULT_ROUNDS", 64)

@@ -35,7 +35,8 @@ class StoreBuffer:
         self, kind: ir.Type, shape: tuple[int, ...], size: int, slack: int, span: ir.Span, largest_int: int
     ) -> None:
         self.shape, self.slack, self.count = shape, slack, ir.Var("count", ir.INT)
-        self.pairs = [(ir.Var("key", ir.INT), ir.Var("value", kind)) for _ in range(max(size, 2 * slack))]
+        size = min(max(size, 2 * slack), math.prod(shape))
+        self.pairs = [(ir.Var("key", ir.INT), ir.Var("value", kind)) for _ in range(size)]
         is_small = math.prod(shape) <= FLOAT_INTEGER_LIMIT
         self.entries = [Packing(pair, span, largest_int, pair[:is_small]) for pair in self.pairs]
 
@@ -61,7 +62,8 @@ class StoreBuffer:
             out.assign(key, "select", here, wanted, key)
             out.assign(value, "select", here, s.value, value)
         out.assign(self.count, "max", self.count, out.op("add", place, 1))
-        out.assign(fuel, "select", out.op("gt", self.count, len(self.pairs) - self.slack), 0, fuel)
+        if len(self.pairs) < math.prod(self.shape):
+            out.assign(fuel, "select", out.op("gt", self.count, len(self.pairs) - self.slack), 0, fuel)
 
 
 @dataclass(frozen=True)

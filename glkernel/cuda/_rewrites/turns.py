@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from glkernel import _ir as ir
 from glkernel._compiler.passes.builder import Builder, as_value, renamed
@@ -17,6 +18,8 @@ from .accesses import AnyAccess, Rewritten, accessed, with_accesses
 from .packing import Packing
 from .regions import AnyLoop
 
+#: The iterations in one turn. A loop that retries a `cas` first has to learn the latest value.
+ATTEMPTS = 2
 _FOR_INTS = frozenset({"min", "max", "bitand", "bitor", "bitxor", "cas", "exch"})
 
 
@@ -82,10 +85,11 @@ def alone(
 
 @dataclass(frozen=True)
 class Turns:
-    """`loop` runs one iteration for each of the `count` threads whose numbers are in `queue`.
+    """`loop` runs a turn for each of the `count` threads whose numbers are in `queue`.
 
     It reads a thread's row of `before`, which has the floats of `inputs`, and stores those of the iteration's
-    state in its row of `after`. `own` has the input for each scalar that differs between threads.
+    state in its row of `after`. That must start as ones, so a thread that only sets a flag stores nothing.
+    `own` has the input for each scalar that differs between threads.
     """
 
     loop: ir.For
@@ -125,8 +129,14 @@ def in_turns(
     thread = out.load(queue, turn)
     for column, value in enumerate(inputs.floats):
         out.assign(value, "copy", out.load(before, thread, column))
-    out.add(*inputs.restore, *renamed(iteration.body, lambda x: own.get(x, x)), *iteration.state.save)
+    out.add(*inputs.restore)
+    with out.repeat(ATTEMPTS):
+        left = reduce(partial(out.op, "or"), iteration.exits.values(), as_value(False))
+        with out.when(out.op("not", left)):
+            out.add(*renamed(iteration.body, lambda x: own.get(x, x)))
+    out.add(*iteration.state.save)
     for column, value in enumerate(iteration.state.floats):
-        out.add(ir.Store(after, (thread, as_value(column)), value, loop.span))
+        with out.when(out.op("ne", value, ir.Const(1.0, ir.FLOAT))):
+            out.add(ir.Store(after, (thread, as_value(column)), value, loop.span))
     whole = ir.For(turn, as_value(0), count, as_value(1), out.body, loop.span)
     return Turns(whole, iteration, inputs, own, block, stand_ins, count, queue, before, after)
