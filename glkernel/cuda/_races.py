@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from glkernel import _ir as ir
 from glkernel._common.errors import KernelError
+from glkernel._ir import walk
 
 from ._grid import WARP_SIZE, extent
 from ._locksets import NO_LOCKS, Locksets
 from ._memory import Memory
 from ._passes import Passes
 from ._program import CudaProgram
+from ._statements import PartAtomic, PartLoad, PartStore
 from ._symbolic.expressions import GridExpr
 from ._symbolic.mask import Mask
 
@@ -27,6 +29,7 @@ Statement = ir.Load | ir.Store | ir.Atomic
 Scope = Literal["grid", "block", "warp"]
 
 _VERBS = {ir.Load: "reads", ir.Store: "writes", ir.Atomic: "atomically updates"}
+_COUNTING = "add", "sub", "inc", "dec"
 _NOBODY = -1
 
 
@@ -78,13 +81,20 @@ class Races:
             "warp": threads,
         }
         self.locks = Locksets(len(threads))
-        #: For an array and a kind of access, a shadow for each scope, of the accesses since its last barrier.
-        self.shadows: dict[tuple[Memory, type], list[_Shadow]] = {}
-        self.latest: dict[Memory, NDArray[Any]] = {}  # The bits last stored to each global element.
+        #: For an array, a kind of access and a part, a shadow for each scope, since its last barrier.
+        self.shadows: dict[tuple[Memory, type, str], list[_Shadow]] = {}
+        self.latest: dict[
+            tuple[Memory, str], NDArray[Any]
+        ] = {}  # The bits last stored to each global element.
+        #: The atomics that count, and whose result is used.
+        self.tickets: set[Statement] = set()
+        self.fenced = np.zeros(len(threads), bool)
         passes.recorder.abandon()
 
     def note_locks(self, program: CudaProgram) -> None:
         self.locks.recognise(program, self.memories)
+        counts = (s for s in walk.statements(program.kernel.body) if isinstance(s, ir.Atomic))
+        self.tickets = {s for s in counts if s.op in _COUNTING and s.target in program.liveness.after[s]}
 
     def watches(self, buffer: ir.Buffer) -> bool:
         return self.memories[buffer] in self.stored
@@ -98,7 +108,8 @@ class Races:
         value: GridExpr | None,
     ) -> None:
         """`value` is that of a store."""
-        passes, memory, kind = self.passes, self.memories[buffer], type(statement)
+        passes, memory = self.passes, self.memories[buffer]
+        kind, part = _kind(statement), _part(statement)
         is_global = buffer.space != "shared"
         passes.spill([])
         targets = passes.read(memory.targets(mask, indices), passes.grid.axes)
@@ -109,31 +120,33 @@ class Races:
         released = self.locks.access(statement, memory, threads, elements)
         if kind is ir.Store:  # A plain store may release a lock that others are polling.
             threads, elements, entries = threads[~released], elements[~released], entries[~released]
-        if (memory, kind) not in self.shadows:
-            self.shadows[memory, kind] = [
+        if (memory, kind, part) not in self.shadows:
+            self.shadows[memory, kind, part] = [
                 _Shadow(memory.size, scope, groups, self.locks)
                 for scope, groups in self.groups.items()
                 if is_global or scope != "grid"
             ]
-        own = self.shadows[memory, kind]
+        own = self.shadows[memory, kind, part]
 
         def compare(shadows: Iterable[_Shadow], chosen: Any = slice(None)) -> None:
             for shadow in shadows:
                 if conflict := shadow.conflict(elements[chosen], entries[chosen]):
                     raise self._report(buffer, *conflict)
 
-        for (owner, other_kind), shadows in self.shadows.items():
-            if owner is memory and other_kind is not kind:
+        for (owner, other_kind, other_part), shadows in self.shadows.items():
+            overlaps = owner is memory and {part, other_part} != {"real", "imag"}
+            if overlaps and (other_kind is not kind or (kind is ir.Store and shadows is not own)):
                 compare(shadows)
         differing: Any = slice(None)
         if value is not None and is_global:
             # Many threads may store one value, as to a flag: their order makes no difference.
+            value = passes.unmasked.op(part, value) if part else value
             stored = passes.unmasked.op("select", mask.active, value, mask.graph.zero(value.type))
             values = passes.read(stored, passes.grid.axes)[threads]
             bits = values.view(f"V{values.itemsize}")
-            if memory not in self.latest:
-                self.latest[memory] = np.zeros(memory.size, bits.dtype)
-            latest = self.latest[memory]
+            if (memory, part) not in self.latest:
+                self.latest[memory, part] = np.zeros(memory.size, bits.dtype)
+            latest = self.latest[memory, part]
             compare(own, latest[elements] != bits)
             latest[elements] = bits
             differing = latest[elements] != bits
@@ -141,6 +154,22 @@ class Races:
             shadow.enter(elements, entries)
         if value is not None:
             compare(own, differing)
+        if is_global and statement in self.tickets:
+            self._publish(threads[self.fenced[threads]])
+
+    def fence(self, active: GridExpr) -> None:
+        if self.tickets:
+            self.fenced |= self.passes.read(active, self.passes.grid.axes)
+
+    def _publish(self, threads: NDArray[Any]) -> None:
+        """With a fence and then a ticket, a block hands its work to the one that draws the last ticket."""
+        self.fenced[threads] = False
+        scopes: tuple[Scope, ...] = "warp", "grid"
+        own, blocks = (np.isin(self.groups[s], self.groups[s][threads]) for s in scopes)
+        for shadows in self.shadows.values():
+            for shadow in shadows:
+                done = blocks if shadow.scope == "grid" else own
+                shadow.entries[done[shadow.entries[..., 0]]] = _NOBODY
 
     def barrier(self, active: GridExpr, scope: Scope) -> None:
         """Threads that have returned count as having come, except to a warp's, which names its lanes."""
@@ -168,12 +197,23 @@ class Races:
         ]
         for block, (number, site, _) in zip(blocks, entries, strict=True):
             thread, statement = _dim3(number % self.block_size, grid.threads), statements[site]
-            span, verb = statement.span, _VERBS[type(statement)]
+            span, verb = statement.span, _VERBS[_kind(statement)]
             who = f"thread {thread} of block {block}" if apart else f"thread {thread}"
             lines += [f'  File "{span.file}", line {span.line}, {who} {verb} it', f"    {span.text.strip()}"]
         error = KernelError("\n".join(lines), span.file, span.line, thread)
         error.block = block
         return error
+
+
+def _kind(statement: Statement) -> type[Statement]:
+    return next(kind for kind in _VERBS if isinstance(statement, kind))
+
+
+def _part(statement: Statement) -> str:
+    """The part of a complex element that it uses, or "" for a whole element."""
+    if isinstance(statement, PartLoad | PartStore):
+        return statement.which
+    return statement.part if isinstance(statement, PartAtomic) else ""
 
 
 def _dim3(number: int, extents: tuple[int, int, int]) -> tuple[int, ...]:

@@ -52,3 +52,17 @@ class PartAtomic(ir.Atomic):
     """On the real or the imaginary `part` of a complex element."""
 
     part: str = "real"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class PartLoad(ir.Load):
+    """Of a complex element, for the sake of one part. Only the race check minds `which`."""
+
+    which: str = "real"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class PartStore(ir.Store):
+    """The same for a store, which leaves the other part as it was."""
+
+    which: str = "real"

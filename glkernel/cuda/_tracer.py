@@ -128,6 +128,8 @@ class Tracer(Lockstep):
         elif isinstance(s, ir.Barrier):
             if not s.is_fence:
                 self.barrier(state, s)
+            elif self.races:
+                self.races.fence(mask.active)
         elif isinstance(s.destination, ir.Buffer):
             memory, indices = self.memories[s.destination], self._access(state, s, s.destination)
             if isinstance(s, ir.Store):

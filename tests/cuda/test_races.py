@@ -127,3 +127,35 @@ def test_no_false_alarm(device, function, grid, expected):
     a, b = arrays()
     cuda.jit(function, race_check=True)[grid](a, b)
     assert a.tolist() == expected
+
+
+def test_the_parts_of_a_complex_element_are_separate(default_device):
+    @cuda.jit(race_check=True)
+    def kernel(z, reader):
+        t = cuda.threadIdx.x
+        if t == 0:
+            z.real[0] += 1
+        elif t == 1:
+            cuda.atomic.add(z.imag, 0, 2)
+        elif t == reader:
+            z[1] = z[0]
+
+    kernel[1, 3](z := np.zeros(2, np.complex64), 3)
+    assert z[0] == 1 + 2j
+    with pytest.raises(gk.KernelError, match=r"race on z\[0\]"):
+        kernel[1, 3](z, 2)
+
+
+def test_a_fence_and_a_ticket_hand_work_to_the_last_block(default_device):
+    @cuda.jit(race_check=True)
+    def kernel(sums, tickets, fenced):
+        sums[cuda.blockIdx.x] = 7
+        if fenced:
+            cuda.threadfence()
+        if cuda.atomic.add(tickets, 0, 1) == 2:
+            sums[0] += sums[1] + sums[2]
+
+    kernel[3, 1](sums := np.zeros(3, np.int32), np.zeros(1, np.int32), True)
+    assert sums[0] == 21
+    with pytest.raises(gk.KernelError, match="two blocks"):
+        kernel[3, 1](sums, np.zeros(1, np.int32), False)

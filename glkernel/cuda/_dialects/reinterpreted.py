@@ -13,6 +13,7 @@ from glkernel import _ir as ir
 from glkernel._compiler.frontend import arithmetic, arrays, conversions
 from glkernel._compiler.frontend.context import Context
 from glkernel._compiler.frontend.values import Axis, Indirect, Value, View
+from glkernel.cuda._statements import PartLoad, PartStore
 
 from . import intrinsics
 
@@ -39,18 +40,26 @@ class Component(Projection):
     which: str
 
     def load(self, t: Context, view: View) -> Value:
-        return conversions.part(t, arrays.read(t, self.behind(view)), self.which)
+        return conversions.part(t, self._whole(t, view), self.which)
+
+    def _whole(self, t: Context, view: View) -> Value:
+        whole = arrays.read(t, self.behind(view))
+        if isinstance(self.base, ir.Buffer) and isinstance(s := t.draft[-1], ir.Load):
+            t.draft[-1] = PartLoad(s.target, s.source, s.indices, s.span, which=self.which)
+        return whole
 
     def store(self, t: Context, view: View, value: Value) -> None:
         whole, value = self.behind(view), arrays.element(t, view, value)
         if isinstance(self.base, ir.Buffer):
             # A loop in a shader would keep its own copy of the other part, which another thread may change.
             t.emit(ir.Barrier(t.span, is_fence=True))
-        old = arrays.read(t, whole)
+        old = self._whole(t, view)
         parts = [
             value if which == self.which else conversions.part(t, old, which) for which in ("real", "imag")
         ]
         arrays.store(t, whole, (), t.compute("complex", t.kind(old), *parts))
+        if isinstance(self.base, ir.Buffer) and isinstance(s := t.draft[-1], ir.Store):
+            t.draft[-1] = PartStore(s.destination, s.indices, s.value, s.span, self.which)
 
 
 @dataclass(frozen=True)
