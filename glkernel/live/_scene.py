@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel._api.arguments import launch_shape
-from glkernel._api.array import asarray, wrap
+from glkernel._api.array import Array, asarray, wrap
 from glkernel._api.device import current_device, unwrap_device
 from glkernel._api.kernel import Kernel
 from glkernel._api.pipeline.decorator import Pipeline, record_for_any_size
@@ -105,6 +105,12 @@ class Scene:
 
     def _step(self, state: State, values: Values) -> Any:
         step, shape = self._steps[state], state._initial.shape
+        current = values[state]
+        if isinstance(step.function, Pipeline) and (
+            isinstance(current, Array) or current.dtype.name in SINGLE_DTYPES
+        ):
+            # It may write to its argument, so that must be a copy, as numpy data of other dtypes already is.
+            values = values | {state: asarray(current).copy()}
         result = step.launch(values.__getitem__)
         if isinstance(result, tuple):
             raise TypeError(

@@ -206,6 +206,25 @@ def test_it_recovers_from_a_lost_context(page, restore):
     assert run(page, _SKETCH + body) == [restore, True, note]
 
 
+def test_a_view_that_keeps_losing_the_context_stops(page):
+    body = """
+        frame.isSketch = false;
+        view.click("Restart");
+        const control = view.shared.stage.gl.getExtension("WEBGL_lose_context");
+        for (let losses = 0; losses < 3; losses++) {
+          control.loseContext();
+          await until(() => view.shared.stage.lost);
+          control.restoreContext();
+          await until(() => !view.shared.stage.lost);
+        }
+        await sleep(300);
+        const [player] = view.shared.players.values();
+        return [view.$("[role=alert] pre").textContent, player.tasks, view.$("[role=alert]").hidden];
+    """
+    message, tasks, hidden = run(page, _SKETCH + body)
+    assert "keeps resetting" in message and not tasks and not hidden
+
+
 def test_missing_webgl_is_explained(page):
     body = """
         const view = on(await open("sketch.html", `{

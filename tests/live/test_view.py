@@ -84,6 +84,17 @@ def test_a_step_that_returns_a_list_runs_over_the_other_axes():
     np.testing.assert_array_equal(live.view(second, live.State(cells, swapped)).read(), GRID + 1)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_pipeline_may_step_its_state_in_place(dtype):
+    @gk.pipeline
+    def shift(a):
+        a[1:] = a[:-1]
+        return a
+
+    view = live.view(scaled, live.State(GRID.astype(dtype), shift), 1.0)
+    np.testing.assert_array_equal(view.read(), GRID[[0, 0, 1, 2, 3]])
+
+
 def test_a_float64_state_stays_wide_for_a_kernel_of_single_precision():
     step = gk.kernel(lambda a: a[thread.index] + 1, precision="full")
     shown = gk.kernel(lambda a: np.float32(a[thread.index] - np.float64(1e10)))

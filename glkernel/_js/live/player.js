@@ -212,10 +212,10 @@ export class Player {
     this.setStates(null);
     this.interrupt();
     this.clock.tickedAt = null;
-    this.isStale = true;
     const now = performance.now();
     if (this.isVisible) this.losses = [...this.losses.filter((time) => now - time < LOSSES_MS), now];
-    if (this.losses.length < MOST_LOSSES) return this.show();
+    this.isStale = this.losses.length < MOST_LOSSES;
+    if (this.isStale) return this.show();
     const message = "the browser keeps resetting its graphics. A frame may be too much work for this device";
     this.fail({ name: "DeviceError", message });
   }
