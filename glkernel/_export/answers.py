@@ -84,7 +84,7 @@ def with_answers(tiers: Sequence[Tier], usages: Sequence[Usage]) -> tuple[list[T
             warnings.warn(
                 f"the module cannot test {usage.kernel.name} on a visitor's device, beyond its arithmetic: "
                 "each call that export made up failed, ran too long or was decided by rounding",
-                stacklevel=3,
+                stacklevel=5,
             )
     shaders = [source for tier in tiers for program in programs(tier) for source in program.sources]
     wanted = {type: arithmetic.emulated_operations(type, shaders) for type in (ir.INT64, ir.FLOAT64)}

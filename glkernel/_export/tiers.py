@@ -99,7 +99,7 @@ def compile_tiers(usages: Sequence[Usage], profile: Profile) -> list[Tier]:
     try:
         return [*tiers, _compile(usages, _WEAKEST)]
     except (LimitError, CompileError) as error:
-        warnings.warn(f"the module will not run on the weakest WebGL 1 devices: {error}", stacklevel=3)
+        warnings.warn(f"the module will not run on the weakest WebGL 1 devices: {error}", stacklevel=5)
         return [*tiers, _compile(usages, native)]
 
 
