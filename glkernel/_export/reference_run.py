@@ -151,6 +151,8 @@ def _left_open(op: str, operands: list[Any], value: Any) -> Any:
     """Where correct devices may differ by more than rounding, or None if they never do."""
     if op == "load":
         return operands[0]
+    if op == "wrap_index":  # The compiler counts on a check, which a CUDA launch has in another draw.
+        return (value < 0) | (value >= operands[1])
     if op in ("signbit", "copysign", "atan2"):
         signed = operands[0] if op == "atan2" else operands[-1]
         return ~(np.abs(signed) > 0)

@@ -295,6 +295,8 @@ def to_device(
 ) -> DeviceNDArray:
     """Upload an array, into `to` if that is given. Without `copy`, only its shape and dtype are used."""
     if to is not None:
+        if recorder.get() is not None:
+            recorder.get().refuse("use cuda.to_device(..., to=array)", "Write array[...] = values.")
         if copy:
             to.copy_to_device(obj)
         return to
@@ -325,6 +327,11 @@ def device_array(
     `strides` only put the axes in order: there are no gaps between elements.
     """
     if recorder.get() is not None:
+        if numpy_dtype(dtype).names:
+            recorder.get().refuse(
+                "make an array of records, such as the states of cuda.random,",
+                "Make an array for each field, or use gk.random.",
+            )
         return _in_pipeline("zeros", shape, numpy_dtype(dtype))
     lengths = as_shape(shape)
     return DeviceNDArray(zeros(lengths, numpy_dtype(dtype), memory_order(len(lengths), strides, order)))

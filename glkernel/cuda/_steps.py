@@ -13,7 +13,7 @@ from glkernel._api.array import Array, assign
 from glkernel._api.device import Device, unwrap_device
 from glkernel._api.methods import implementation
 from glkernel._api.pipeline.recorder import Recorder
-from glkernel._api.pipeline.stand_ins import Placeholder
+from glkernel._api.pipeline.stand_ins import HostArray, Placeholder
 from glkernel._api.symbols import Symbol, example_of
 from glkernel._common.caches import remember
 from glkernel._launch.recording import Recording
@@ -52,6 +52,7 @@ class StepRunner(Runner):
         numbers = [[*map(id, distinct)].index(id(array)) for array in given]
         for array, buffer in zip(given, buffers, strict=True):
             if buffer in program.stored:
+                pipeline.names_width |= isinstance(array, HostArray)  # It keeps its own dtype.
                 _require_writable(pipeline, array, buffer, distinct)
         dtypes = {number: buffer.dtype for number, buffer in zip(numbers, buffers, strict=True)}
         inputs = [_input(pipeline, array, dtypes[number]) for number, array in enumerate(distinct)]

@@ -44,6 +44,12 @@ def count(keys, counts, shift):
 
 
 @cuda.jit
+def latest(keys, last):
+    """The module's self-test makes up keys, and must leave out those that stray."""
+    cuda.atomic.max(last, keys[cuda.grid(1)], cuda.grid(1))
+
+
+@cuda.jit
 def amplify(a, n):
     if cuda.grid(1) < n:
         a[cuda.grid(1)] *= GAIN
@@ -58,7 +64,8 @@ def mixed(u, keys, rate, shift):
     sums, counts = cuda.device_array((len(u) + 31) // 32, np.float32), xp.zeros(7, np.int32)
     block_sums[len(sums), 32](u * 2, sums)
     count.forall(len(keys))(keys, counts, shift)
-    return u, sums, counts
+    latest[1, 5](keys % 3, last := cuda.device_array(3, np.int32))
+    return u, sums, counts, last
 
 
 def assert_mixed(found, u, keys, rate, shift):
@@ -68,6 +75,7 @@ def assert_mixed(found, u, keys, rate, shift):
     assert_allclose(found[0], u, rtol=1e-5)
     assert_allclose(found[1], np.add.reduceat(u * 2, range(0, len(u), 32)), rtol=1e-5)
     assert_array_equal(found[2], np.bincount((keys + shift) % 7, minlength=7))
+    assert_array_equal(found[3], [max(np.flatnonzero(keys[:5] % 3 == n), default=0) for n in range(3)])
 
 
 U, KEYS = RNG.random(2053, np.float32), RNG.integers(0, 99, 101, np.int32)
@@ -89,6 +97,16 @@ def test_they_export_to_a_browser(tmp_path):
         )
     assert_mixed(found, U, KEYS, 0.25, 99999)
     assert error["name"] == "RangeError"
+
+
+def test_single_precision_stores_to_a_narrow_numpy_argument(default_device):
+    @gk.pipeline
+    def run(a, b):
+        copy[1, 2](a, b)
+        return a
+
+    found = run(np.int16([1, 2, 3]), np.int32([7, 2**16 + 8]))
+    assert (found.dtype, found.tolist()) == (np.int16, [7, 8, 3])
 
 
 def test_stores_reach_arguments_and_views_in_their_own_dtype(default_device):
@@ -157,6 +175,8 @@ REFUSED = {
     "cuda.reduce": lambda a: cuda.reduce(lambda x, y: x + y)(a),
     "depend on data": lambda a: settle[1, 3](a),
     "from outside": lambda a: amplify[1, 3](OUTSIDE, 3),
+    "records": lambda a: cuda.random.create_xoroshiro128p_states(3, 1),
+    "to=": lambda a: cuda.to_device(OUTSIDE, to=a),
     "another view": lambda a: copy[1, 2](a[1:], a[:-1]),
     "Convert it to float32": lambda a: copy[1, 2](a, OUTSIDE),
 }
