@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glkernel import _ir as ir
+from glkernel._ir import walk
 
 from ._deadlocks import DEADLOCK, DeadlockDetector
 from ._lockstep import Join, LoopRange, State, elements
@@ -82,7 +83,7 @@ class HostLoops(OpenLoops):
                 if iteration == limit:
                     self._give_up(running.mask, loop, limit)
                     break
-                is_late = may_buffer and not detector and rounds >= _patience(running.mask, entry)
+                is_late = may_buffer and not detector and rounds >= _patience(loop, running.mask, entry)
                 if length > 1:
                     running = self._strip(running, loop, space, iteration, taken)
                 elif isinstance(loop, ir.For):
@@ -168,9 +169,11 @@ class _Queue:
         return self.is_open and 0 < self._served < min(_TURNS_PER_ROUND, self.waiting.size / _SHORT_QUEUE)
 
 
-def _patience(running: Mask, entry: Mask) -> int:
+def _patience(loop: AnyLoop, running: Mask, entry: Mask) -> int:
     """The rounds for which a `while` loop stays on the host. Few are left of one that halves a stride."""
-    return _LONG if running.beyond(len(entry.conditions)).static else _UNROLLED
+    if running.beyond(len(entry.conditions)).static:
+        return _LONG
+    return 1 if any(isinstance(s, AnyLoop) for s in walk.statements(loop.body)) else _UNROLLED
 
 
 def _stays_small(node: GridExpr, began: int) -> bool:

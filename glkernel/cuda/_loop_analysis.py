@@ -195,11 +195,12 @@ class LoopAnalysis(Lockstep):
         """Whether the nest has few rounds, or few of inner loops that need no store buffers themselves."""
         if not self.is_regular:
             return False
+        is_short = self.rounds <= _FEW_ROUNDS and self.tracer.passes.recorder.is_recording
         for accesses in self.accesses.values():
             stores = {access.indices for access in accesses if access.in_inner_loop and access.kind != "load"}
             if len(stores) > 1 or not all(index.static for access in accesses for index in access.indices):
-                return self.rounds <= _FEW_ROUNDS
-        return self.rounds <= _FEW_ROUNDS or self.rounds >= _LONG_INNER_LOOP * (self.iteration.high + 1)
+                return is_short
+        return is_short or self.rounds >= _LONG_INNER_LOOP * (self.iteration.high + 1)
 
     def has_one_target(self, memory: Memory) -> bool:
         """Whether all of a thread's stores to the memory are to one element."""
