@@ -52,10 +52,12 @@ class Sweep:
     def _width(self, length: int) -> int:
         return abs(self.stride) * (length - 1) + self.high - self.low + 1
 
-    def origin(self, first: int, length: int) -> int:
-        return self.low + min(self.stride * first, self.stride * (first + length - 1))
+    def origin(self, first: GridExpr, length: int) -> GridExpr:
+        """Where the band begins that serves so many iterations, from number `first`."""
+        op = self.memory.passes.unmasked.op
+        return op("add", op("mul", first, self.stride), self.low + min(self.stride * (length - 1), 0))
 
-    def cut(self, origin: int, length: int) -> Memory:
+    def cut(self, origin: GridExpr, length: int) -> Memory:
         """A copy of the band."""
         memory, shape = self.memory, [*self.memory.shape]
         shape[self.direction.axis - self.rank] = self._width(length)
@@ -67,7 +69,7 @@ class Sweep:
         band.dirty = None if memory.dirty is None else False
         return band
 
-    def paste(self, band: Memory, origin: int) -> None:
+    def paste(self, band: Memory, origin: GridExpr) -> None:
         inside, indices = self._places(band, origin)
         band.commit()
         if inside and isinstance(band.dirty, Tensor):
@@ -77,7 +79,7 @@ class Sweep:
             self.memory.store(inside, indices, band.load(inside, band.element), axes)
             self.memory.commit()
 
-    def _places(self, band: Memory, origin: int) -> tuple[Mask | None, list[GridExpr]]:
+    def _places(self, band: Memory, origin: GridExpr) -> tuple[Mask | None, list[GridExpr]]:
         """The band's elements that lie in the array, and their indices there."""
         mask, (axis, other, skew), indices = band.passes.unmasked, self.direction, [*band.element]
         across = mask.op("add", indices[axis - self.rank], origin)

@@ -52,8 +52,8 @@ class LoopAnalysis(Lockstep):
         self.repeats, self.inner_work = 1, 0
         #: The most iterations of any nest of loops with stores: the rounds of draws if the host ran it.
         self.rounds = 0
-        #: Whether the iterations of all those follow from the launch's sizes and scalars.
-        self.is_regular = True
+        #: Whether the iterations of all those follow from the launch's sizes and scalars, or are constant.
+        self.is_regular = self.is_rectangular = True
         self.iterate(State(state.mask, dict(state.values)), loop, [self.carried])
 
     def unknown(self, kind: ir.Type, sources: Iterable[GridExpr]) -> GridExpr:
@@ -85,6 +85,7 @@ class LoopAnalysis(Lockstep):
         else:
             self.iteration, self.each_iteration = iteration, running and running.mask.conditions
         if self.program.summary((loop,)).has_effects:
+            self.is_rectangular &= space is not None and space.last.op == "const"
             self.is_regular &= space is not None and space.distance.static
             self.rounds = max(self.rounds, self.repeats * (self.iteration.high + 1))
         self.body(running, loop.body)

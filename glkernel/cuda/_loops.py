@@ -19,16 +19,18 @@ from glkernel import _ir as ir
 from glkernel._ir import walk
 
 from . import _fitting
-from ._bands import find_sweep, is_large
+from ._bands import Sweep, find_sweep, is_large
 from ._grid import extent
 from ._host_loops import HostLoops
 from ._lockstep import LoopRange, State
 from ._loop_analysis import LoopAnalysis
 from ._rewrites.counted import CountedLoop
 from ._rewrites.regions import AnyLoop
+from ._rounds import Rounds
 from ._shader_loops import ONE_LEVEL
+from ._statements import Print
 from ._symbolic import widths
-from ._symbolic.expressions import GridExpr
+from ._symbolic.expressions import GridExpr, Tensor
 from ._symbolic.mask import Mask
 
 #: The most threads times iterations that run at once.
@@ -142,32 +144,52 @@ class LoopTracer(HostLoops):
         large = [m for m in self._stored(loop) if is_large(m) and m not in self.finished]
         if not large or self.races or isinstance(loop, ir.Loop) or self.program.summary((loop,)).exits:
             return self._from_host(state, loop)
-        graph, space, sweeps = self.graph, LoopRange(self, state, loop), []
+        space = LoopRange(self, state, loop)
         if space.last.op == "const" and not space.may_wrap and space.last.detail >= _SHORT:
             analysis = LoopAnalysis(self, state, loop)
             found = (find_sweep(m, a, analysis.iteration) for m, a in analysis.accesses.items() if m in large)
-            sweeps = [sweep for sweep in found if sweep]
-        if not sweeps:
-            return self._from_host(state, loop)
+            if sweeps := [sweep for sweep in found if sweep]:
+                return self._sweep(state, loop, space, sweeps, analysis.is_rectangular)
+        return self._from_host(state, loop)
+
+    def _sweep(
+        self, state: State, loop: ir.For, space: LoopRange, sweeps: list[Sweep], is_rectangular: bool
+    ) -> State:
+        """No thread leaves the loop. Where the bands differ only in their place, most need no trace."""
+        graph, passes, mask, outer = self.graph, self.passes, state.mask, self.memories
         names = {name: sweep for sweep in sweeps for name in self.aliases(loop, sweep.memory)}
         made = self.program.banded(loop, {name: sweep.direction for name, sweep in names.items()})
-        total, length, outer = space.last.detail + 1, min(sweep.length for sweep in sweeps), self.memories
-        running: State | None = state
-        for first in range(0, total, length):
-            if running is None:
-                break
+        total, length = space.last.detail + 1, min(sweep.length for sweep in sweeps)
+
+        def run(first: GridExpr, iterations: int) -> None:
             origins = {sweep: sweep.origin(first, length) for sweep in sweeps}
             bands = {sweep: sweep.cut(origin, length) for sweep, origin in origins.items()}
-            running.values.update((made.origins[name], graph.const(origins[s])) for name, s in names.items())
-            running.values[made.strip.first] = space.at(running.mask, graph.const(first))
-            running.values[made.strip.step] = space.step
-            running.values[made.strip.length] = graph.const(min(length, total - first))
+            state.values.update((made.origins[name], origins[sweep]) for name, sweep in names.items())
+            state.values[made.strip.first], state.values[made.strip.step] = space.at(mask, first), space.step
+            state.values[made.strip.length] = graph.const(iterations)
             self.memories = {**outer, **{made.stand_ins[name]: bands[s] for name, s in names.items()}}
-            running = self._from_host(running, made.strip.loop)
-            self.memories = outer
+            after = self._from_host(state, made.strip.loop)
+            state.values, self.memories = after.values if after else {}, outer
             for sweep, band in bands.items():
                 sweep.paste(band, origins[sweep])
-        return running
+
+        def advance(counter: Tensor) -> Tensor:
+            first = passes.unmasked.load(counter, [graph.const(0)], (0, total - length))
+            run(first, length)
+            self._commit()
+            return passes.materialise([passes.unmasked.op("add", first, length)], [[]])[0]
+
+        done = 0
+        carried = self.program.liveness.head[loop].intersection(walk.written(loop.body))
+        is_plain = not any(isinstance(s, ir.Atomic | Print) for s in walk.statements(loop.body))
+        is_plain = is_plain and is_rectangular and not carried and all(m.size for m in self._stored(loop))
+        if is_plain and graph.wraps and passes.recorder.has_data and passes.recorder.is_recording:
+            (counter,) = passes.materialise([graph.const(0)], [[]])
+            Rounds(passes, self._stored(loop), counter, advance).repeat(total // length)
+            done = total // length * length
+        for first in range(done, total, length):
+            run(graph.const(first), min(length, total - first))
+        return state
 
     def _narrow_range(self, state: State, counted: CountedLoop) -> bool:
         """Give the loop its range, if that fits in the device's ints. Where bounds do not say, it asks."""

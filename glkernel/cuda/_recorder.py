@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from glkernel._api import array as api
 from glkernel._ir import DType
@@ -19,6 +19,16 @@ from glkernel._runtime.array import Array, upload
 from glkernel._runtime.device import Device
 
 _MOST_COMMANDS = 1 << 15
+
+
+class Stretch(NamedTuple):
+    """Commands that turn the arrays numbered `before` into those `after`, and also read some `fixed` ones."""
+
+    commands: list[Command]
+    before: list[int]
+    after: list[int]
+    fixed: dict[int, Array]
+    values: list[Any]
 
 
 class EagerRecorder:
@@ -79,6 +89,38 @@ class EagerRecorder:
             return made
         slots = (*map(self._formula.const, scalars), *map(self._formula.slot, arguments))
         return self._note(launcher, arrays, slots, shape, made)
+
+    def stretch(self, before: Sequence[Array], step: Callable[[], Sequence[Array]]) -> Stretch | None:
+        """Calls `step`, which makes arrays like those `before`. Gives its commands, if they can repeat."""
+        start, numbers = len(self._commands or ()), [*map(self._number, before)]
+        after = step()
+        if self._commands is None or [a.placement.key for a in before] != [a.placement.key for a in after]:
+            return None
+        commands, formula = self._commands[start:], self._formula.build()
+        needed = {n for c in commands for n in c.arrays}.difference(numbers, *(c.results for c in commands))
+        fixed = {n: array for ref, n in self._numbers.values() if n in needed and (array := ref())}
+        ends = [*map(self._number, after)]
+        if len(fixed) < len(needed) or None in (*numbers, *ends) or len({*numbers}) < len(numbers):
+            return None
+        return Stretch(commands, numbers, ends, fixed, formula.evaluate(self._values[: formula.inputs]))
+
+    def repeat(self, stretch: Stretch, before: Sequence[Array]) -> list[Array]:
+        """Run and record the commands again, on other arrays. Raises a fault."""
+        arrays, values = {**stretch.fixed, **dict(zip(stretch.before, before, strict=True))}, stretch.values
+        last_reads = {
+            n: command for command in stretch.commands for n in command.arrays if n not in stretch.after
+        }
+        for command in stretch.commands:
+            given, shape = [arrays[n] for n in command.arrays], tuple(values[slot] for slot in command.shape)
+            if command.reshape:
+                made: tuple[Array, ...] = (self._reshape(command.launcher, given[0], shape),)
+            else:
+                made = self._draw(command.launcher, given, [values[slot] for slot in command.scalars], shape)
+            made[0].settle()
+            self._note(command.launcher, given, command.scalars, shape, made, command.reshape)
+            arrays = {n: array for n, array in arrays.items() if last_reads.get(n) is not command}
+            arrays.update(zip(command.results, made, strict=True))
+        return [arrays[n] for n in stretch.after]
 
     def call(self, function: Callable[..., Any], arrays: Sequence[Array]) -> list[Array]:
         """Apply a function of `gk.Array`s, whose launches come to the methods below."""

@@ -22,7 +22,7 @@ _RAREST_LOOK = 32
 class Rounds:
     """`advance` draws the threads' next `state` from their last, and stores to the `memories`.
 
-    It must be the same function of those in every round, and change nothing once all threads are done.
+    It must be the same function of those in every round, and in `run` change nothing once threads are done.
     """
 
     def __init__(
@@ -31,9 +31,27 @@ class Rounds:
         self.passes, self.memories, self.state, self._advance = passes, memories, state, advance
         self._player: Player | None = None
         self._given: dict[int, Array] = {}
-        passes.recorder.abandon()
+
+    def repeat(self, times: int) -> None:
+        """A number of rounds that is known beforehand, so they stay in the launch's recording."""
+        recorder, stretch = self.passes.recorder, None
+        for done in range(times):
+            if stretch:
+                with suppress(KernelError):  # Tracing the round again says which block and thread failed.
+                    self._take(iter(recorder.repeat(stretch, self._planes())))
+                    continue
+            # Other expressions may read the arrays of the first round, which must not change with them.
+            if done:
+                stretch = recorder.stretch(self._planes(), self._step)
+            else:
+                self._step()
+
+    def _step(self) -> list[Array]:
+        self.state = self._advance(self.state)
+        return self._planes()
 
     def run(self, is_running: Callable[[Tensor], bool], most: int) -> Tensor:
+        self.passes.recorder.abandon()
         done = 0
         while done < most:
             batch = min(done // 4 + 1, _RAREST_LOOK, most - done)
@@ -64,8 +82,7 @@ class Rounds:
         passes.recorder = recorder = EagerRecorder(passes.device, passes.scalars.values, captures=True)
         try:
             self._take(map(recorder.argument, before))
-            self.state = self._advance(self.state)
-            after = self._planes()
+            after = self._step()
             recording = recorder.finish(after)
         finally:
             passes.recorder = outer

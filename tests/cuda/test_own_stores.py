@@ -105,9 +105,10 @@ def test_a_wavefront_draws_bands_of_its_table(draws, monkeypatch):
     wanted = table.copy()
     for i, j in np.ndindex(42, 6):
         wanted[i + 1, j + 1] = costs[i + 1, j + 1] + min(wanted[i, j], wanted[i, j + 1], wanted[i + 1, j])
-    kernel[1, 42](costs, table)
-    assert_array_equal(table, wanted)
-    assert draws.count(table.shape) <= 6
+    for _ in range(2):
+        kernel[1, 42](costs, found := table.copy())
+        assert_array_equal(found, wanted)
+    assert draws.count(table.shape) <= 3 and len(draws) < 47  # Fewer than its diagonals.
 
 
 def test_a_warp_may_still_halve_a_stride_without_barriers():
