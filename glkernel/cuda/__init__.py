@@ -20,6 +20,7 @@ from ._devices import (
 )
 from ._dispatcher import jit
 from ._errors import CudaSupportError
+from ._hints import In, InOut, Out
 from ._host import default_stream, event, event_elapsed_time, stream, synchronize
 from ._host_arrays import (
     as_cuda_array,
@@ -73,6 +74,7 @@ from ._unsupported import missing as _missing
 from .cudadrv import devicearray
 
 reduce = Reduce
+legacy_default_stream = per_thread_default_stream = default_stream
 
 if not _typing.TYPE_CHECKING:  # A type checker would take any name for one that is here.
 
@@ -81,15 +83,15 @@ if not _typing.TYPE_CHECKING:  # A type checker would take any name for one that
 
 
 __all__ = [
-    "CudaSupportError", "Reduce", "activemask", "all_sync", "any_sync", "as_cuda_array", "atomic",
-    "ballot_sync", "blockDim", "blockIdx", "brev", "cbrt", "cg", "close", "clz", "const", "cudadrv",
+    "CudaSupportError", "In", "InOut", "Out", "Reduce", "activemask", "all_sync", "any_sync", "as_cuda_array",
+    "atomic", "ballot_sync", "blockDim", "blockIdx", "brev", "cbrt", "cg", "close", "clz", "const", "cudadrv",
     "current_context", "default_stream", "defer_cleanup", "detect", "device_array", "device_array_like",
     "devicearray", "eq_sync", "event", "event_elapsed_time", "ffs", "fma", "fp16", "get_current_device",
     "gpus", "grid", "gridDim", "gridsize", "is_available", "is_cuda_array", "jit", "laneid", "lanemask_lt",
-    "libdevice", "list_devices", "local", "managed_array", "mapped", "mapped_array", "mapped_array_like",
-    "match_all_sync", "match_any_sync", "pinned", "pinned_array", "pinned_array_like", "popc", "random",
-    "reduce", "replace_numba", "select_device", "selp", "shared", "shfl_down_sync", "shfl_sync",
-    "shfl_up_sync", "shfl_xor_sync", "stream", "synchronize", "syncthreads", "syncthreads_and",
-    "syncthreads_count", "syncthreads_or", "syncwarp", "threadIdx", "threadfence", "threadfence_block",
-    "threadfence_system", "to_device", "warpsize",
+    "legacy_default_stream", "libdevice", "list_devices", "local", "managed_array", "mapped", "mapped_array",
+    "mapped_array_like", "match_all_sync", "match_any_sync", "per_thread_default_stream", "pinned",
+    "pinned_array", "pinned_array_like", "popc", "random", "reduce", "replace_numba", "select_device", "selp",
+    "shared", "shfl_down_sync", "shfl_sync", "shfl_up_sync", "shfl_xor_sync", "stream", "synchronize",
+    "syncthreads", "syncthreads_and", "syncthreads_count", "syncthreads_or", "syncwarp", "threadIdx",
+    "threadfence", "threadfence_block", "threadfence_system", "to_device", "warpsize",
 ]  # fmt: skip

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -103,10 +102,7 @@ class _Aliases:
         if all(np.may_share_memory(layout, memory) or not layout.size for layout in layouts.values()):
             self._layouts |= layouts
         else:
-            numbering = np.arange(memory.size).reshape(memory.shape)
-            for array in group:  # One of another dtype counts as all that it was made from.
-                steps = takewhile(lambda step: not views.reinterprets([step]), array._steps)
-                self._places[id(array)] = views.take([*steps], numbering)
+            self._places |= {id(array): views.numbering(array._steps, memory.shape) for array in group}
 
     def identity(self, array: Any) -> Hashable:
         if (layout := self._layouts.get(id(array))) is not None:
@@ -132,6 +128,11 @@ def _is_view(array: Any) -> bool:
 def _require_writable(array: Any, name: str) -> None:
     if isinstance(array, DeviceNDArray):
         array._base.require_writable(name)
+        if array._steps and views.repeats_elements(array._steps, array._base.shape):
+            raise ValueError(
+                f"the kernel stores to {name}, whose indices select an element twice. "
+                "Pass the whole array and the indices."
+            )
     elif not array.flags.writeable:
         raise ValueError(
             f"the kernel stores to {name}, so it must be a writable numpy array or a device array"

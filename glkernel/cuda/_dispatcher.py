@@ -35,6 +35,7 @@ from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
 from ._errors import LaunchLimitError, LaunchValueError
 from ._grid import MOST_THREADS, Dim3
+from ._hints import ArgHint
 from ._overloads import Overloads
 from ._program import CudaProgram
 from ._records import is_structured, leaves, record_type
@@ -73,6 +74,8 @@ class _Arguments(Arguments):
         if isinstance(value, Enum) and not isinstance(value, int | float):
             return Static(value)
         if not isinstance(value, _PASSED_AS_THEY_ARE):
+            if isinstance(value, ArgHint):
+                return self._add(value._argument(), label, depth)
             # Converting it may make a copy, and stores to that would be lost.
             value = host.as_host(value, label).view()
             value.flags.writeable = False
@@ -266,6 +269,8 @@ def _homes(array: Any) -> list[Device]:
 
 def _type_of(value: Any) -> ir.Type | np.dtype[Any] | None:
     """As `best_signature` takes it."""
+    if isinstance(value, ArgHint):
+        value = value.value
     if type(value) is Symbol:
         value = value.example if value.numpy is None else value.numpy.type(value.example)
     if isinstance(value, int | float | complex | np.generic):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glkernel._api.methods import namespace
 
@@ -73,6 +76,21 @@ Step = Subscript | Transposition | Reshaping | NumpyView | Reinterpretation
 
 def reinterprets(steps: Sequence[Step]) -> bool:
     return any(isinstance(step, Reinterpretation) for step in steps)
+
+
+def repeats_elements(steps: Sequence[Step], shape: tuple[int, ...]) -> bool:
+    """Whether arrays of indices make the view show an element twice."""
+    keys = (item for step in steps if isinstance(step, Subscript) for item in step.key)
+    if not any(isinstance(item, np.ndarray) for item in keys):
+        return False
+    places = numbering(steps, shape)
+    return np.unique(places).size < places.size
+
+
+def numbering(steps: Sequence[Step], shape: tuple[int, ...]) -> NDArray[Any]:
+    """The flat index of each of the view's elements. One of another dtype has all that it was made from."""
+    plain = takewhile(lambda step: not isinstance(step, Reinterpretation), steps)
+    return np.asarray(take([*plain], np.arange(math.prod(shape)).reshape(shape)))
 
 
 def extended(step: Step, added: tuple[int, ...]) -> Step:

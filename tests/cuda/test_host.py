@@ -135,3 +135,18 @@ def test_numba_is_not_imported():
 def test_an_unknown_order_is_refused(default_device):
     with pytest.raises(ValueError, match="order must be 'C' or 'F', not 'X'"):
         cuda.device_array(3, order="X")
+
+
+def test_hints_on_what_to_copy(default_device):
+    a, d = np.zeros(3), cuda.to_device(np.zeros(3))
+    for argument in (cuda.In(a), cuda.Out(a), cuda.InOut(a), cuda.In(d)):
+        bump[1, 3, cuda.per_thread_default_stream()](argument)
+    assert (a.tolist(), d.copy_to_host().tolist()) == ([2] * 3, [1] * 3)
+
+
+def test_a_store_to_a_view_that_repeats_an_element_is_refused(default_device):
+    d = cuda.to_device(np.zeros(3))
+    bump[1, 1](d[[2, 0]])
+    with pytest.raises(ValueError, match="twice"):
+        bump[1, 1](d[[1, 1]])
+    assert d.copy_to_host().tolist() == [0, 0, 1]
