@@ -44,7 +44,7 @@ from ._steps import steps_of
 from ._storage import own_dtype
 from ._types import Signature
 from ._unsupported import missing
-from ._variants import Variants
+from ._variants import KernelVariants
 
 _MOST_SIGNATURES = 64
 #: A `while` loop with stores or barriers takes draws for every iteration, so it gives up sooner.
@@ -107,7 +107,7 @@ class Dispatcher(Jitted, Launchable):
         self._device, self._race_check, self._limit = device, race_check, limit
         self._precision = precision
         self._parameters = Parameters(function)
-        self._translations: dict[object, Variants] = {}
+        self._translations: dict[object, KernelVariants] = {}
         self._compiled: dict[Signature, None] = {}
         self.specialized = False
         for signature in signatures:
@@ -206,7 +206,7 @@ class Dispatcher(Jitted, Launchable):
             best_signature(self._signatures, [*map(_type_of, values)]) if self._precision == "full" else None
         )
 
-    def _variants(self, arguments: Arguments) -> Variants:
+    def _variants(self, arguments: Arguments) -> KernelVariants:
         dtypes = [array.dtype for array in arguments.arrays]
         key = arguments.key, *[dtype.itemsize < 4 and dtype.char for dtype in dtypes]
         variants = self._translations.get(key)
@@ -224,7 +224,7 @@ class Dispatcher(Jitted, Launchable):
                 if all(array.ndim for array in arguments.arrays):
                     raise
                 made, dialect = translate(*job, keeps_0d_arrays=True)
-            variants = Variants(made, dialect)
+            variants = KernelVariants(made, dialect)
             remember(self._translations, key, variants, _MOST_SIGNATURES)
             self._compiled[_signature_of(arguments.nested(arguments.arrays, arguments.scalars))] = None
         return variants

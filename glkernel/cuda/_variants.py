@@ -24,7 +24,7 @@ _FEW_ROUNDS = 64
 Job = tuple[Device, Settings, Sequence[Any], Sequence[Any]]
 
 
-class Variants:
+class KernelVariants:
     """Those of one translation. `plain` launches it as it is."""
 
     def __init__(self, made: frontend.Translation, dialect: CudaDialect) -> None:
