@@ -68,7 +68,8 @@ class Tracer(Lockstep):
         try:
             self._run()
         except KernelError:
-            self.printout.write()
+            if not self.printout.is_deferred:
+                self.printout.write()
             raise
         self.printout.write()
 

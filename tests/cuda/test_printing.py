@@ -95,3 +95,16 @@ def test_a_thread_with_only_a_print_ahead_holds_up_no_barrier(default_device, ca
 
     kernel[1, 3](a := np.zeros(2))
     assert (a.tolist(), capsys.readouterr().out) == ([1, 1], "0\n1\n2\n")
+
+
+def test_a_late_fault_shows_each_line_once_and_none_from_after_it(default_device, capsys):
+    @cuda.jit
+    def kernel(a):
+        for k in range(2):
+            cuda.syncthreads()
+            print(k)
+        print(a[a[0]])
+
+    with pytest.raises(IndexError):
+        kernel[1, 1](np.int32([5]))
+    assert capsys.readouterr().out == "0\n1\n"
