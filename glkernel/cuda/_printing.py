@@ -25,7 +25,6 @@ class Printout:
     def __init__(self, passes: Passes) -> None:
         self.passes, self.count, self.rounds = passes, 0, 0
         self.texts: list[tuple[int, str]] = []  # Each with its thread.
-        self.is_deferred = False
 
     def add(self, statement: Print, mask: Mask, values: Sequence[GridExpr]) -> None:
         passes, axes = self.passes, self.passes.grid.axes
@@ -33,8 +32,6 @@ class Printout:
         if isinstance(statement, PrintRound):
             self._begin_round(statement.most)
             return
-        passes.spill([])  # Nothing is printed after a fault.
-        self.is_deferred = statement.is_deferred
         threads = np.flatnonzero(passes.read(mask.active, axes))
         self.count += len(threads)
         if len(self.texts) == MOST_PRINTS:

@@ -34,14 +34,10 @@ class WarpOp(ir.Barrier):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Print(ir.Barrier):
-    """Writes the `parts`. One that is a function gives the text for the next of `args`.
-
-    If it `is_deferred` and the launch faults, another launch prints it.
-    """
+    """Writes the `parts`. One that is a function gives the text for the next of `args`."""
 
     is_fence: bool = True
     parts: tuple[str | Callable[[Any], str], ...] = ()
-    is_deferred: bool = False
 
 
 @dataclass(frozen=True, eq=False, slots=True)

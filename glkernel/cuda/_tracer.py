@@ -68,8 +68,7 @@ class Tracer(Lockstep):
         try:
             self._run()
         except KernelError:
-            if not self.printout.is_deferred:
-                self.printout.write()
+            self.printout.write()
             raise
         self.printout.write()
 

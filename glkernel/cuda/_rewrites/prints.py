@@ -67,7 +67,7 @@ def with_prints_deferred(kernel: ir.Kernel) -> ir.Kernel:
     for place in range(_DEFERRED):
         for site, (s, lists) in enumerate(sites.items(), 1):
             with out.when(out.op("eq", out.load(order, place), site)):
-                out.add(replace(s, args=tuple(out.load(items, place) for items in lists), is_deferred=True))
+                out.add(replace(s, args=tuple(out.load(items, place) for items in lists)))
     return replace(kernel, body=out.body)
 
 
