@@ -113,6 +113,7 @@ frame.style.display = "block";
 await view.drawn();
 const frames = () => view.pixel(0, 0)[1];
 const stepped = (from = frames()) => until(() => frames() !== from);
+await stepped();
 """
 
 
@@ -162,6 +163,10 @@ def test_a_fault_shows_its_line_and_thread_as_text_and_clears(page):
         const fault = view.$("[role=alert] pre").textContent;
         view.slide("entry", 0);
         await until(() => view.$("[role=alert]").hidden);
+        // Another frame from before the move reports its fault only now.
+        const [player] = view.shared.players.values();
+        player.failLate(Object.assign(new Error("late"), { line: +/line (\\d+)/.exec(fault)[1] }));
+        await stepped();
         await stepped();
         const inner = frame.contentDocument;
         const texts = ["title", "h2", "p"].map((tag) => inner.querySelector(tag).textContent);

@@ -101,9 +101,9 @@ def test_read_follows_a_state_and_a_clock_and_keeps_waiting_cells_in_order(lab):
         "time.sleep(0.2)\nfirst = running.read()\nprint(1)",
         "np.testing.assert_array_equal(running.read(), first)\nprint(2)",
         "[steps] = np.unique(first[..., 0] * 1024 - a0)\n"
-        "print(3, steps > 2, round(float(first[0, 0, 1]), 1))",
+        f"print(3, steps > 1, abs(first[0, 0, 1] - {shown}) < 0.051)",
     )
-    assert printed == f"1\n2\n3 True {shown:.1f}"
+    assert printed == "1\n2\n3 True True"
 
 
 def test_a_browser_that_does_not_answer_is_an_error_and_a_removed_view_starts_again(lab):

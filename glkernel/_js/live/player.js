@@ -9,6 +9,8 @@ import { closeStageIfIdle, openStage } from "./stage.js";
 const SLOW_FRAME_MS = 100;
 // A fault is reported some frames late, so it may be for values that the reader has since left.
 const LATE_FAULT_MS = 500;
+// Each of those frames reports it, and on a slow device the last may do so this long after it has cleared.
+const REPEATS_MS = 10000;
 // A view that keeps losing the context is probably the cause.
 const MOST_LOSSES = 3;
 const LOSSES_MS = 20000;
@@ -88,7 +90,7 @@ export class Player {
   restart() {
     this.setStates(null);
     this.interrupt();
-    Object.assign(this, { fault: null, notice: null, losses: [] });
+    Object.assign(this, { fault: null, cleared: null, notice: null, losses: [] });
     change(this.clock, { time: 0 });
   }
 
@@ -147,6 +149,7 @@ export class Player {
       const result = await module.compute.launchAsync(states, numbers);
       if (epoch !== this.epoch) return result.dispose();
       if (isNew) this.setStates(states);
+      if (this.fault) this.cleared = { line: this.fault.line, at: performance.now() };
       this.fault = null;
       this.shade(result);
       this.present(began);
@@ -289,9 +292,13 @@ export class Player {
 
   failLate(error) {
     if (this.fault || error.lost) return;
+    const { cleared } = this;
+    const now = performance.now();
+    // The next frame is then checked before it is shown, and fails if the fault is still there.
     this.interrupt();
-    this.fail(error);
-    this.isStale = performance.now() - this.movedAt < LATE_FAULT_MS;
+    const isRepeat = error.line && error.line === cleared?.line && now - cleared.at < REPEATS_MS;
+    if (!isRepeat) this.fail(error);
+    this.isStale ||= isRepeat || now - this.movedAt < LATE_FAULT_MS;
     this.wake();
   }
 
