@@ -1,7 +1,7 @@
 // Checks a call's arguments against the types that were fixed at export.
 
 import { ARRAY_TYPES, product } from "./arrays.js";
-import { CHUNK, finish } from "./tasks.js";
+import { finish } from "./tasks.js";
 
 // Modules that share a context take each other's handles, so the key is global and has a version.
 export const HANDLE = Symbol.for("glkernel.handle.1");
@@ -9,8 +9,10 @@ export const HANDLE = Symbol.for("glkernel.handle.1");
 const RANGES = { int32: [-(2 ** 31), 2 ** 31 - 1], uint8: [0, 255], bool: [0, 1] };
 const SCALAR_DTYPES = { float: "float32", int: "int32", bool: "bool" };
 
-// A call that must not block reads a longer array over several tasks.
+// A call that must not block copies an array up to this length at once, and reads a longer one over several tasks.
 const READ_AT_ONCE = 2 ** 18;
+// It checks and converts this many numbers between two chances to pause.
+const CHUNK = 2 ** 12;
 
 const isList = (value) => Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 
@@ -81,10 +83,11 @@ function* convertInChunks(data, type, name, wide) {
 
 // The array on the device, or for a long one and a patient caller, its `shape` and a way to `upload` it.
 function upload({ context, storage, wide }, value, type, name) {
-  const [shape, data] = hostArray(value, type, name);
-  const { length } = data;
-  if (!context.patient || length <= READ_AT_ONCE)
-    return finish(storage.upload(type.dtype, shape, convert(data, type, name, wide)));
+  const [shape, given] = hostArray(value, type, name);
+  const { length } = given;
+  const later = context.patient && length > CHUNK;
+  const data = later && length <= READ_AT_ONCE ? given.slice() : given;
+  if (!later) return finish(storage.upload(type.dtype, shape, convert(data, type, name, wide)));
   const checkLength = () => {
     if (data.length !== length)
       throw new TypeError(`${name} was resized or transferred before it had been read`);

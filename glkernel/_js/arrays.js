@@ -48,10 +48,12 @@ export class Storage {
   }
 
   recycle(texture) {
-    const { pool } = this;
+    const { context, pool } = this;
+    context.borrowed.delete(texture);
     pool.push(texture);
+    if (context.broken) this.drain();
     const texels = () => pool.reduce((sum, old) => sum + old.width * old.height, 0);
-    while (pool.length > POOL_TEXTURES || texels() > POOL_TEXELS) this.context.deleteTexture(pool.shift());
+    while (pool.length > POOL_TEXTURES || texels() > POOL_TEXELS) context.deleteTexture(pool.shift());
   }
 
   // An array is reference-counted from one, and gives up its texture at zero.

@@ -36,7 +36,12 @@ export class Context {
     this.webgl2 = "texStorage2D" in gl;
     this.owned = new Map();
     this.helpers = new Map();
+    // Textures that another module has taken. Its calls may need them after `dispose`.
+    this.borrowed = new Set();
   }
+
+  // Comes before any use of the state that has this name in state.js, which replaces it.
+  claim() {}
 
   extension(name) {
     return this.profile.extensions ? this.gl.getExtension(name) : null;
@@ -54,7 +59,8 @@ export class Context {
   }
 
   dispose() {
-    for (const object of this.owned.keys()) this.destroy(object);
+    const spared = [...this.borrowed].flatMap((texture) => [texture.handle, texture.framebuffer]);
+    for (const object of this.owned.keys()) if (!spared.includes(object)) this.destroy(object);
   }
 
   // Makes what every draw needs. From here on, the context's state must be WebGL's initial one.
@@ -134,6 +140,7 @@ export class Context {
     const { gl } = this;
     const texture = { handle: this.create("Texture"), width, height, float };
     texture.type = float ? gl.FLOAT : gl.UNSIGNED_BYTE;
+    this.claim("packing");
     this.setSampling(texture);
     const format = float && this.webgl2 ? gl.RGBA32F : gl.RGBA;
     gl.texImage2D(gl.TEXTURE_2D, 0, format, width, height, 0, gl.RGBA, texture.type, null);
@@ -154,6 +161,7 @@ export class Context {
 
   write(texture, rect, data) {
     const { gl } = this;
+    this.claim("packing");
     this.bindTexture(texture);
     gl.texSubImage2D(gl.TEXTURE_2D, 0, ...rect, gl.RGBA, texture.type, data);
   }
@@ -165,6 +173,7 @@ export class Context {
   }
 
   readPixels(texture, rect, destination) {
+    this.claim("packing");
     this.bindTargets([texture]);
     this.gl.readPixels(...rect, this.gl.RGBA, texture.type, destination);
   }
@@ -191,9 +200,11 @@ export class Context {
       gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, part);
       gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, part.byteLength, known);
       this.destroy(buffer);
-      this.check(known[3] !== 4);
+      if (known[3] !== 4) this.check(true);
     }
-    if (!buffered) this.verify();
+    // Asking for errors waits for another process, so it is done once.
+    if (buffered) this.check();
+    else this.verify();
     return out;
   }
 
@@ -286,11 +297,19 @@ export class Context {
     return finish(this.linkedHelper(body, header));
   }
 
+  clip(target, rect) {
+    const { gl } = this;
+    if (!rect || `${rect}` === `${wholeRect(target)}`) return gl.disable(gl.SCISSOR_TEST);
+    this.claim("scissor");
+    gl.enable(gl.SCISSOR_TEST);
+    gl.scissor(...rect);
+  }
+
   clear(texture, rect, colour) {
     const { gl } = this;
     this.bindTargets([texture]);
-    gl.enable(gl.SCISSOR_TEST);
-    gl.scissor(...rect);
+    this.clip(texture, rect);
+    this.claim("clearColour");
     gl.clearColor(...colour);
     gl.clear(gl.COLOR_BUFFER_BIT);
   }
@@ -315,8 +334,7 @@ export class Context {
     if (canvas) gl.uniform4fv(locate("gk_canvas"), canvas);
     gl.uniform2iv(locate("gk_control"), control);
     gl.viewport(...wholeRect(targets[0]));
-    gl.enable(gl.SCISSOR_TEST);
-    gl.scissor(...(rect ?? wholeRect(targets[0])));
+    this.clip(targets[0], rect);
     gl.bindBuffer(gl.ARRAY_BUFFER, numbers ?? this.triangle);
     gl.enableVertexAttribArray(0);
     gl.vertexAttribPointer(0, numbers ? 1 : 2, gl.FLOAT, false, 0, 0);

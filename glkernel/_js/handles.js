@@ -3,13 +3,13 @@
 import { HANDLE } from "./arguments.js";
 import { statusesOf } from "./pending.js";
 import { UNSHARED } from "./session.js";
-import { finishLater } from "./tasks.js";
+import { finish, finishLater } from "./tasks.js";
 
 const dropped = globalThis.FinalizationRegistry && new FinalizationRegistry((array) => array.release());
 
 export function newHandle(session, array) {
   const { dtype, shape } = array;
-  const { runner, storage, textures } = session;
+  const { context, runner, storage, textures } = session;
   let image;
   const held = () => {
     if (!array) throw new TypeError("this handle has been disposed");
@@ -32,7 +32,7 @@ export function newHandle(session, array) {
     readAsync: () => finishLater(session, read()),
     texture: () =>
       session.enter(() => {
-        if (held().status?.error) throw array.status.error;
+        if (held().status?.error) finish(runner.pending.throwIfFailed([array.status]));
         if (!textures?.suits(array)) {
           const wanted = "float32 or uint8 of shape [height, width] or [height, width, 1 to 4]";
           throw new TypeError(`a texture takes ${wanted}, not ${dtype} of shape [${shape}]`);
@@ -51,9 +51,10 @@ export function newHandle(session, array) {
     },
     // Another module cannot check our draws later, so they are checked as it takes the array.
     [HANDLE](taker) {
-      if (taker !== session && (held().status || session.ended || session.context.broken))
-        session.now(runner.pending.throwIfFailed(statusesOf([held()])));
-      return held();
+      if (taker === session) return held();
+      if (held().status || context.broken) session.now(runner.pending.throwIfFailed(statusesOf([array])));
+      context.borrowed.add(array.texture);
+      return array;
     },
   };
   array.gl = session.gl;

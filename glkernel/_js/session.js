@@ -23,8 +23,11 @@ function openContext(target, es300) {
       "there is no WebGL outside a browser. Call create on the client, not while rendering on a server",
     );
   }
-  const gl = canvas.getContext ? canvas.getContext(es300 ? "webgl2" : "webgl", ATTRIBUTES) : target;
-  if (gl !== null && !gl.texImage2D) throw new TypeError("create takes a WebGL context, a canvas or nothing");
+  // A canvas that already has a WebGL 2 context gives no other.
+  const open = (kind) => canvas.getContext(kind, ATTRIBUTES);
+  const gl = canvas.getContext ? (!es300 && open("webgl")) || open("webgl2") : target;
+  if ((gl || !canvas.getContext) && !gl.texImage2D)
+    throw new TypeError("create takes a WebGL context, a canvas or nothing");
   if (!gl || (es300 && !gl.texStorage2D)) throw deviceError(`this module needs WebGL ${es300 ? 2 : 1}`);
   return gl;
 }
@@ -106,8 +109,11 @@ export function connect(plan, parts, target, onerror, takesCanvas) {
   const gl = openContext(target, plan.profile.es300);
   const { canvas } = gl;
   const attributes = gl.getContextAttributes();
+  // Nothing says whether a canvas had a context already, but for its attributes and its having been used.
   const made =
-    target !== gl && Object.keys(ATTRIBUTES).every((name) => attributes?.[name] === ATTRIBUTES[name]);
+    target !== gl &&
+    Object.keys(ATTRIBUTES).every((name) => attributes?.[name] === ATTRIBUTES[name]) &&
+    !gl.getParameter(gl.CURRENT_PROGRAM);
   if (!target || (takesCanvas && made)) gl[OWNED] = true;
   gl[UNSHARED] = !target;
   const shared = Boolean(target) && !(takesCanvas && gl[OWNED]);
@@ -116,7 +122,7 @@ export function connect(plan, parts, target, onerror, takesCanvas) {
   let session;
   const onLost = (event) => {
     // Only then may the browser restore it. That is for the owner of a context to decide.
-    if (target !== gl) event.preventDefault();
+    if (target !== gl || gl[OWNED]) event.preventDefault();
     session.lose();
     if (onerror || session.runner.pending.jobs.length) report(deviceError(LOST, { lost: true }));
   };

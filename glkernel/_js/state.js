@@ -7,13 +7,15 @@ const SWITCHES = (
 const ATTRIBUTE_DIVISOR = 0x88fe;
 
 // Runs `action` from WebGL's initial state. With `restore`, puts back what it found, on the first
-// `units` texture units.
+// `units` texture units. Many queries wait for another process, so state that a steady frame does not
+// touch is left until `context.claim` asks for it.
 export function withCleanState(context, units, restore, action) {
   const { gl, webgl2 } = context;
   const undo = [];
   const keep = (parameter, set, value) => {
     if (restore) {
-      const before = gl.getParameter(parameter);
+      // Chromium answers `isEnabled` without waiting.
+      const before = value === false ? gl.isEnabled(parameter) : gl.getParameter(parameter);
       undo.push(() => set(before));
     }
     if (value !== undefined) set(value);
@@ -24,19 +26,27 @@ export function withCleanState(context, units, restore, action) {
   for (const name of SWITCHES) {
     if (gl[name]) keep(gl[name], (on) => gl[on ? "enable" : "disable"](gl[name]), false);
   }
-  context.packing ??= Object.keys(Object.getPrototypeOf(gl)).filter((name) => /^(UN)?PACK_/.test(name));
-  for (const name of context.packing) {
-    keep(gl[name], (value) => gl.pixelStorei(gl[name], value), name.endsWith("ALIGNMENT") ? 4 : 0);
-  }
+  const unclaimed = {
+    packing() {
+      context.packing ??= Object.keys(Object.getPrototypeOf(gl)).filter((name) => /^(UN)?PACK_/.test(name));
+      for (const name of context.packing) {
+        keep(gl[name], (value) => gl.pixelStorei(gl[name], value), name.endsWith("ALIGNMENT") ? 4 : 0);
+      }
+    },
+    clearColour: () => keep(gl.COLOR_CLEAR_VALUE, (colour) => gl.clearColor(...colour)),
+    scissor: () => keep(gl.SCISSOR_BOX, (rect) => gl.scissor(...rect)),
+  };
+  context.claim = (name) => {
+    unclaimed[name]?.();
+    unclaimed[name] = null;
+  };
   const colourSpace = gl.unpackColorSpace;
   if (colourSpace && colourSpace !== "srgb") {
     gl.unpackColorSpace = "srgb";
     undo.push(() => (gl.unpackColorSpace = colourSpace));
   }
   keep(gl.COLOR_WRITEMASK, (mask) => gl.colorMask(...mask), [true, true, true, true]);
-  keep(gl.COLOR_CLEAR_VALUE, (colour) => gl.clearColor(...colour));
   keep(gl.VIEWPORT, (rect) => gl.viewport(...rect));
-  keep(gl.SCISSOR_BOX, (rect) => gl.scissor(...rect));
   keep(gl.CURRENT_PROGRAM, (program) => gl.useProgram(program));
   keep(gl.ARRAY_BUFFER_BINDING, (buffer) => gl.bindBuffer(gl.ARRAY_BUFFER, buffer));
   keep(gl.ACTIVE_TEXTURE, (unit) => gl.activeTexture(unit));

@@ -139,6 +139,8 @@ export const textures = {
     }
     checkImage(session, dtype, width, height, name);
     const image = { handle, width, height };
+    // Any error from here on is the texture's, and must not end the module.
+    context.check();
     context.bindTexture(image);
     if (gl.getParameter(gl.TEXTURE_BINDING_2D) !== handle) {
       gl.getError();
@@ -147,7 +149,10 @@ export const textures = {
     const before = Object.keys(SAMPLING).map((parameter) => gl.getTexParameter(gl.TEXTURE_2D, +parameter));
     context.setSampling(image);
     try {
-      return textures.fromImage(session, image, dtype, given);
+      const array = textures.fromImage(session, image, dtype, given);
+      if (!gl.getError()) return array;
+      array.release();
+      throw new TypeError(`${name}.texture must hold colours or floats, not ints or depths`);
     } finally {
       context.setSampling(image, before);
     }

@@ -1,5 +1,6 @@
 // What a module needs for dtypes beyond float32, int32, uint8 and bool, and for precision="full".
 
+import { inChunks } from "./tasks.js";
 import { withWideOperations } from "./wide_formula.js";
 import { WIDE_TYPES, elements, scalar, split } from "./wide_numbers.js";
 
@@ -15,6 +16,12 @@ function inWords(dtype, shape) {
 const reinterpret = (Type, { buffer, byteOffset, byteLength }) =>
   new Type(buffer, byteOffset, byteLength / Type.BYTES_PER_ELEMENT);
 
+function* converted(Type, source, convert = (part) => part) {
+  const copy = new Type(source.length);
+  yield* inChunks(copy.length, (start, stop) => copy.set(convert(source.slice(start, stop)), start));
+  return copy;
+}
+
 const widenStorage = (Storage) =>
   class extends Storage {
     constructor(context, encodings, ...rest) {
@@ -26,9 +33,10 @@ const widenStorage = (Storage) =>
     *upload(dtype, shape, numbers) {
       const Type = WIDE_TYPES[dtype];
       if (!Type) return yield* super.upload(dtype, shape, numbers);
-      const data = elements(numbers, { dtype, rounds: true });
+      const round = (part) => elements(part, { dtype, rounds: true });
+      const data = isSmall(dtype) ? yield* converted(Float32Array, numbers, round) : round(numbers);
       if (this.lacking.size && /^[cf]/.test(dtype)) this.admit(data.filter((x) => !isFinite(x)));
-      return yield* this.uploadStored(dtype, shape, isSmall(dtype) ? new Float32Array(data) : data);
+      return yield* this.uploadStored(dtype, shape, data);
     }
 
     // `bytes` is any view of what the texture is to hold. The result is undefined for a narrow dtype.
@@ -54,7 +62,7 @@ const widenStorage = (Storage) =>
         dtype: storedAs(dtype),
         shape: inWords(dtype, shape),
       });
-      return [isSmall(dtype) ? new Type(data) : reinterpret(Type, data), texels];
+      return [isSmall(dtype) ? yield* converted(Type, data) : reinterpret(Type, data), texels];
     }
   };
 
