@@ -9,7 +9,7 @@ from glkernel._api.pipeline.decorator import record_launch
 from glkernel._common.errors import CompileError
 from glkernel._ir.target.arithmetic import WIDE_OPERATIONS
 
-from .formulas import MergedFormula
+from .formulas import RecordedFormula
 from .plan import Json
 
 
@@ -22,6 +22,6 @@ def default_shape(kernel: Kernel, examples: tuple[Any, ...]) -> Json | None:
     formula = recording.formula
     if any(op in WIDE_OPERATIONS for op, _, _ in formula.steps):
         return None
-    merged = MergedFormula([(formula, range(formula.inputs + len(formula.steps)))])
-    slots = map(merged.slots_of(formula), recording.commands[-1].shape)
+    merged = RecordedFormula(formula)
+    slots = map(merged.expressions_of(formula), recording.commands[-1].shape)
     return {"formula": merged.to_json(), "slots": list(slots)}

@@ -16,6 +16,7 @@ from glkernel._ir.target.profile import PROFILES, WEB_PROFILES, Profile
 
 from .answers import with_answers
 from .entries import EntryPoint, describe
+from .formulas import has_named_operations
 from .long_loops import with_slices
 from .plan import Json, build_plan
 from .signature import RESERVED_WORDS
@@ -153,6 +154,7 @@ def _plan(entries: Mapping[str, EntryPoint], profile: Profile) -> tuple[Json, li
     kernels = [test.sample.usage.kernel for found in tests.values() for test in found]
     kernels += [usage.kernel for usage in usages]
     needed = {
+        "arithmetic": has_named_operations([described, plan["formulas"], plan["programs"]]),
         "pixels": any(entry.signature.takes_images for entry in entries.values()),
         "textures": any(entry.signature.uses_textures for entry in entries.values()),
         "replay": any(entry.steps for entry in entries.values()),

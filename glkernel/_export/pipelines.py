@@ -21,7 +21,7 @@ from glkernel._launch.recording import Command, Recording
 from glkernel._launch.scatter import Scatter
 from glkernel._runtime import host
 
-from .formulas import MergedFormula
+from .formulas import RecordedFormula
 from .plan import Json, UniqueList, array_json
 from .tiers import Shape, Usage, is_wide
 
@@ -89,8 +89,8 @@ class ExportedPipeline:
         kernels = {launcher: index for index, launcher in enumerate(self._usages)}
         registers = {number: register for register, number in enumerate(self._given)}
         formula = recording.formula
-        merged = MergedFormula([(formula, range(formula.inputs + len(formula.steps)))])
-        slot = merged.slots_of(formula)
+        merged = RecordedFormula(formula)
+        slot = merged.expressions_of(formula)
         count, free = len(registers), list[int]()
         commands, order = UniqueList(), []
         for command, dead in recording.with_dead_arrays():

@@ -21,14 +21,15 @@ from glkernel._runtime.host import SINGLE_DTYPES, exact_dtype
 
 from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
-from .shader_text import split_shader
+from .shader_text import abbreviated, split_shader
 from .tiers import Tier, programs
 
 #: _js/module.js refuses any other.
-PLAN_VERSION = 3
+PLAN_VERSION = 4
 
 Json = dict[str, Any]
-Renumber = Callable[[int], int]
+#: The expression for a slot of a formula.
+Expression = Callable[[int], str]
 
 
 class UniqueList:
@@ -48,7 +49,7 @@ class UniqueList:
 def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Json:
     """Everything but what a call looks like."""
     writer = _Writer()
-    writer.order_pieces(tiers)
+    writer.order_shaders(tiers)
     formulas = [
         MergedFormula(
             (program.formula, _slots_read(program))
@@ -60,6 +61,7 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
     described = [writer.tier(tier, formulas, tests) for tier in tiers]
+    mains, phrases = abbreviated([main for main, *_ in writer.shaders.items])
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
         "version": PLAN_VERSION,
@@ -67,14 +69,18 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
         "units": max(
             [1, *(len(step.samplers) for tier in tiers for p in programs(tier) for step in p.passes)]
         ),
-        "layout": placing.to_json() | {"slots": list(map(placing.slots_of(LAYOUT_FORMULA), LAYOUT_SLOTS))},
+        "layout": {
+            "formula": placing.to_json(),
+            "slots": list(map(placing.expressions_of(LAYOUT_FORMULA), LAYOUT_SLOTS)),
+        },
         "formulas": [formula.to_json() for formula in formulas],
         "tiers": described,
         "programs": writer.programs.items,
         "tests": writer.tests.items,
         "sites": writer.sites.items,
-        "shaders": writer.shaders.items,
-        "pieces": writer.pieces.items,
+        "paragraphs": writer.paragraphs.items,
+        "phrases": phrases,
+        "shaders": [[main, *head] for main, (_, *head) in zip(mains, writer.shaders.items, strict=True)],
     }
 
 
@@ -90,9 +96,9 @@ def array_json(array: np.ndarray[Any, Any]) -> Json:
 def _slots_read(program: Program) -> Iterator[int]:
     found: list[int] = []
 
-    def note(slot: int) -> int:
+    def note(slot: int) -> str:
         found.append(slot)
-        return slot
+        return ""
 
     _Writer().program(program, note, diagnostic=False)
     return iter(found)
@@ -100,7 +106,9 @@ def _slots_read(program: Program) -> Iterator[int]:
 
 class _Writer:
     def __init__(self) -> None:
-        self.programs, self.tests, self.sites, self.shaders, self.pieces = (UniqueList() for _ in range(5))
+        self.programs, self.tests, self.sites, self.shaders, self.paragraphs = (
+            UniqueList() for _ in range(5)
+        )
 
     def tier(self, tier: Tier, formulas: Sequence[MergedFormula], tests: SelfTests) -> Json:
         target = tier.target
@@ -110,7 +118,7 @@ class _Writer:
         storage = "float textures" if target.float_textures else "RGBA8"
 
         def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
-            described = self.program(program, formula.slots_of(program.formula), diagnostic)
+            described = self.program(program, formula.expressions_of(program.formula), diagnostic)
             if not diagnostic:
                 described["tests"] = [self.tests.position(_test(test)) for test in tests.get(id(program), ())]
             return self.programs.position(described)
@@ -137,7 +145,7 @@ class _Writer:
             ],
         }
 
-    def program(self, program: Program, slot: Renumber, diagnostic: bool) -> Json:
+    def program(self, program: Program, slot: Expression, diagnostic: bool) -> Json:
         common = {
             "surfaces": [_surface(surface, slot) for surface in program.surfaces],
             "passes": [self._pass(step, program.vertex, slot) for step in program.passes],
@@ -154,11 +162,11 @@ class _Writer:
             "results": program.results,
         }
 
-    def _pass(self, step: Pass, vertex: str, slot: Renumber) -> Json:
+    def _pass(self, step: Pass, vertex: str, slot: Expression) -> Json:
         return {
             "vertex": self._shader(vertex),
-            "fragment": self._shader(step.fragment),
-            "samplers": step.samplers,
+            "fragment": self._shader(step.fragment, tuple(name for name, _ in step.samplers)),
+            "samplers": [array for _, array in step.samplers],
             "targets": step.targets,
             "floats": list(map(slot, step.floats)),
             "ints": list(map(slot, step.ints)),
@@ -168,25 +176,17 @@ class _Writer:
             "iterations": slot(step.iterations),
         }
 
-    def _shader(self, text: str) -> int:
-        paragraphs, main = split_shader(text)
-        return self.shaders.position(list(map(self.pieces.position, [*paragraphs, main])))
+    def _shader(self, text: str, samplers: tuple[str, ...] = ()) -> int:
+        paragraphs, main = split_shader(text, samplers)
+        return self.shaders.position([main, *map(self.paragraphs.position, paragraphs)])
 
-    def order_pieces(self, tiers: Sequence[Tier]) -> None:
-        """gzip looks back only 32 KB, so the library comes first, and then each kernel's shaders together."""
-        shaders = [
-            split_shader(source)
-            for index in range(len(tiers[0].kernels))
-            for tier in tiers
-            for compiled in tier.kernels[index : index + 1]
-            for program in compiled.programs
-            for source in program.sources
-        ]
-        for piece in [
-            *(piece for paragraphs, _ in shaders for piece in paragraphs),
-            *(m for _, m in shaders),
-        ]:
-            self.pieces.position(piece)
+    def order_shaders(self, tiers: Sequence[Tier]) -> None:
+        """gzip looks back only 32 KB, so each kernel's shaders go together."""
+        for index in range(len(tiers[0].kernels)):
+            for compiled in (one for tier in tiers for one in tier.kernels[index : index + 1]):
+                for program in compiled.programs:
+                    for step in program.passes:
+                        self._pass(step, program.vertex, str)
 
 
 def _uniform_vectors(step: Pass) -> int:
@@ -198,7 +198,7 @@ def _encoding(stored: Encoding) -> Json:
     return {"float": stored.format == "rgba32f", "lanes": stored.lanes}
 
 
-def _surface(surface: Surface, slot: Renumber) -> Json:
+def _surface(surface: Surface, slot: Expression) -> Json:
     sizes = {name: slot(getattr(surface, name)) for name in ("row_texels", "texels", "width", "height")}
     shape = list(map(slot, surface.shape))
     described = {"dtype": surface.dtype, "encoding": _encoding(surface.encoding), "shape": shape, **sizes}
@@ -223,18 +223,18 @@ def _test(test: SelfTest) -> Json:
             ]
             for buffer, shape, fill in arrays
         ],
-        # Text becomes a BigInt.
         "scalars": [
-            part if type(part) is float else str(part)
+            number_text(part) if type(part) is float else str(int(part))
             for scalar, value in zip(kernel.scalars, usage.scalars, strict=True)
             for part in split(scalar.type, NUMPY_TYPE[scalar.type](value).item())
         ],
         "uses": test.uses,
         "required": test.required,
-        "answers": [
-            answer._replace(value=_short(answer.value, kernel.results[answer.result].dtype))
-            for answer in test.answers
-        ],
+        # The answers, by columns. Each position is a stride on from the last.
+        "results": [answer.result for answer in test.answers],
+        "bits": [answer.bits for answer in test.answers],
+        "strides": np.diff([0, *(answer.position for answer in test.answers)]).tolist(),
+        "values": [_short(answer.value, kernel.results[answer.result].dtype) for answer in test.answers],
     }
 
 

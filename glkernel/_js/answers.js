@@ -3,6 +3,7 @@
 import { ARRAY_TYPES, product } from "./arrays.js";
 import { drawChecked } from "./checks.js";
 import { driverError } from "./errors.js";
+import { parseNumber } from "./formula.js";
 import { inChunks } from "./tasks.js";
 
 // Twice as many iterations as any thread with a known answer needs.
@@ -31,10 +32,9 @@ function* results(runner, index, program, { shape, fills, scalars }) {
   const job = { arrays: [] };
   try {
     for (const [seed, fill] of fills.entries()) job.arrays.push(yield* generateArray(storage, fill, seed));
-    const numbers = scalars.map((number) => (typeof number === "string" ? BigInt(number) : number));
-    Object.assign(job, runner.newJob(index, job.arrays, numbers, shape));
+    Object.assign(job, runner.newJob(index, job.arrays, scalars.map(parseNumber), shape));
     const needed = [...program.assumes, ...program.requirements.map(([holds]) => holds)];
-    if (!needed.every((slot) => job.values[slot])) return;
+    if (!needed.every(job.value)) return;
     runner.allocateSurfaces(job, program);
     for (const pass of program.passes) {
       const control = [Math.min(ALLOWANCE, program.max_iterations), 0];
@@ -53,11 +53,14 @@ function* results(runner, index, program, { shape, fills, scalars }) {
 // A description of the first wrong answer, if there is one.
 function* firstWrongAnswer(runner, index, program, test) {
   const all = yield* results(runner, index, program, test);
-  for (const [result, position, text, bits] of all ? test.answers : []) {
-    const data = all[result];
+  let position = 0;
+  for (const [i, text] of all ? test.values.entries() : []) {
+    const data = all[test.results[i]];
+    position += test.strides[i];
     const float = data.constructor.name.startsWith("Float");
     const [found, wanted] = [data[position], data.constructor.of(text)[0]];
-    const isNear = float && isFinite(wanted) && Math.abs(found - wanted) <= Math.abs(wanted) / 2 ** bits;
+    const isNear =
+      float && isFinite(wanted) && Math.abs(found - wanted) <= Math.abs(wanted) / 2 ** test.bits[i];
     if (isNear || Object.is(found, wanted)) continue;
     const { shape, labels, fills, title } = test;
     const flat = Math.floor((position * product(shape)) / data.length);

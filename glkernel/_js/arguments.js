@@ -1,6 +1,7 @@
 // Checks a call's arguments against the types that were fixed at export.
 
 import { ARRAY_TYPES, product } from "./arrays.js";
+import { parseNumber } from "./formula.js";
 import { finish } from "./tasks.js";
 
 // Modules that share a context take each other's handles, so the key is global and has a version.
@@ -155,9 +156,8 @@ export function bind(session, parameters, args, arrays, scalars) {
       if (args[index] === undefined || `${args[index]}` === `${type.static}`) return;
       throw new RangeError(`${name} is static, and was exported as ${type.static}, not ${args[index]}`);
     }
-    // JSON has no infinity, so defaults are text. That of an int has no point.
-    const parse = (text) =>
-      Array.isArray(text) ? text.map(parse) : /^-?\d+$/.test(text) ? BigInt(text) : Number(text);
+    // JSON has no infinity, so defaults are text.
+    const parse = (text) => (Array.isArray(text) ? text.map(parse) : parseNumber(text));
     if (args[index] === undefined && !preset) throw new TypeError(`argument ${name} is missing`);
     take(args[index] === undefined ? parse(preset) : args[index], type, name);
   });

@@ -76,8 +76,8 @@ export class Storage {
 
   place(shape, lanes) {
     const inputs = [product(shape.slice(0, -1)), shape[shape.length - 1] ?? 1, lanes, this.maxSize];
-    const values = evaluate(this.layout, inputs.map(BigInt));
-    return this.layout.slots.map((slot) => Number(values[slot]));
+    const { formula, slots } = this.layout;
+    return slots.map(evaluate(formula, inputs.map(BigInt))).map(Number);
   }
 
   // Calls the context's `send` or `receive` for the whole rows of texels, then for the rest.

@@ -2,18 +2,18 @@
 
 import { HANDLE, bind, checkShape } from "./arguments.js";
 import { deviceError } from "./errors.js";
-import { evaluate } from "./formula.js";
+import { OPERATIONS, evaluate } from "./formula.js";
 import { newHandle } from "./handles.js";
 import { statusesOf } from "./pending.js";
 import { UNSHARED, connect } from "./session.js";
 import { finishLater } from "./tasks.js";
 
-const PLAN_VERSION = 3;
+const PLAN_VERSION = 4;
 
 function defaultShape({ formula, slots }, arrays, scalars) {
   try {
-    const values = evaluate(formula, [...arrays.flatMap((array) => array.shape.map(BigInt)), ...scalars]);
-    return slots.map((slot) => Number(values[slot]));
+    const value = evaluate(formula, [...arrays.flatMap((array) => array.shape.map(BigInt)), ...scalars]);
+    return slots.map(value).map(Number);
   } catch {
     throw new TypeError("these arguments have no default shape, so the last must be { shape }");
   }
@@ -38,7 +38,7 @@ function* call(session, entry, args, how) {
     const shape = pipeline || checkShape(wanted, entry.rank, "shape");
     yield;
     for (const [i, array] of arrays.entries()) if (array.upload) arrays[i] = yield* array.upload();
-    if (pipeline) results.push(...(yield* replay(runner, entry, arrays, scalars, how)));
+    if (pipeline) results.push(...(yield* replay(runner, evaluate, entry, arrays, scalars, how)));
     else {
       arrays.push(...runner.constants(entry.tables));
       results.push(...(yield* runner.launch(entry.kernels[0], arrays, scalars, shape, how)));
@@ -103,6 +103,7 @@ function route({ runner, storage, context }) {
 // The one function of `gk.export` has no name, and is returned as it is.
 export function instantiate(plan, parts, target, options) {
   if (plan.version !== PLAN_VERSION) throw new Error(`cannot run a plan of version ${plan.version}`);
+  Object.assign(OPERATIONS, parts.arithmetic, parts.wide?.operations(parts.arithmetic));
   const onerror = options?.onerror;
   if (onerror && typeof onerror !== "function") throw new TypeError("onerror must be a function");
   const single = plan.entries[""];

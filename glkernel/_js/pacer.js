@@ -8,7 +8,7 @@ const DRAW_WORK = 2 ** 32;
 const FIRST_WORK = 2 ** 22;
 
 // Few threads use all the iterations of an open-ended loop, so a quarter counts.
-const workPerTexel = (job, pass) => Number(job.values[pass.work]) * (pass.open_ended ? job.allowance / 4 : 1);
+const workPerTexel = (job, pass) => Number(job.value(pass.work)) * (pass.open_ended ? job.allowance / 4 : 1);
 
 export class Pacer {
   constructor(context) {

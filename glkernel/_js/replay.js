@@ -1,11 +1,11 @@
 // Runs a recorded pipeline. _export/pipelines.py writes what this reads.
 
-import { evaluate, whole } from "./formula.js";
+import { whole } from "./formula.js";
 
-function int32(value) {
-  if (whole(value) && value !== BigInt.asIntN(32, value))
-    throw new RangeError(`${value} does not fit in int32`);
-  return value;
+function int32(number) {
+  if (whole(number) && number !== BigInt.asIntN(32, number))
+    throw new RangeError(`${number} does not fit in int32`);
+  return number;
 }
 
 // The same texels under another shape, unless padding would have to move.
@@ -21,11 +21,18 @@ const unchanged = (arrays, shape) =>
   `${arrays[0].shape}` === `${shape}` && arrays.map((array) => array.retain());
 
 // Returns the results, each with one reference. A fault in any step spoils them all.
-// `how` is as for `Runner.launch`.
-export function* replay(runner, { pipeline, kernels }, arrays, scalars, { toRead, toPaint, waits }) {
+// `evaluate` is the module's own, which has all of its operations. `how` is as for `Runner.launch`.
+export function* replay(
+  runner,
+  evaluate,
+  { pipeline, kernels },
+  arrays,
+  scalars,
+  { toRead, toPaint, waits },
+) {
   const { plan, pending } = runner;
   const sizes = arrays.flatMap((array) => array.shape.map(BigInt));
-  const values = evaluate(pipeline.formula, [...sizes, ...scalars], runner.operations);
+  const value = evaluate(pipeline.formula, [...sizes, ...scalars]);
   const held = [...arrays.map((array) => array.retain()), ...runner.constants(pipeline.constants)];
   let causes = arrays.flatMap((array) => array.status ?? []);
   try {
@@ -34,12 +41,12 @@ export function* replay(runner, { pipeline, kernels }, arrays, scalars, { toRead
       const failed = causes.filter((cause) => cause.error);
       if (toRead || waits) yield* pending.throwIfFailed(failed);
       const command = pipeline.commands[index];
-      const shape = command.shape.map((slot) => Number(int32(values[slot])));
+      const shape = command.shape.map((slot) => Number(int32(value(slot))));
       if (shape.some((extent) => extent < 0))
         throw new RangeError(`a step of the pipeline has shape [${shape}]`);
       const inputs = command.arrays.map((register) => held[register]);
       // Where the plan has the scalars' types, the runner checks them.
-      const numbers = command.scalars.map((slot) => (plan.scalars ? values[slot] : int32(values[slot])));
+      const numbers = command.scalars.map((slot) => (plan.scalars ? value(slot) : int32(value(slot))));
       const last = step === pipeline.order.length - 1 && `${command.results}` === `${pipeline.results}`;
       const how = { toPaint: toPaint && last && !(waits ? causes : failed).length };
       const results =

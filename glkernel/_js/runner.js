@@ -45,8 +45,7 @@ export class Runner {
   *choose(index, job, wanted) {
     for (const variant of this.tier.kernels[index].variants) {
       const program = this.plan.programs[variant];
-      if (!program.assumes.every((slot) => job.values[slot]) || (wanted && !(yield* wanted(program))))
-        continue;
+      if (!program.assumes.every(job.value) || (wanted && !(yield* wanted(program)))) continue;
       if (!this.correct.has(variant))
         this.correct.set(variant, !(yield* selfTest(this, index, variant, false)));
       if (this.correct.get(variant)) return program;
@@ -67,9 +66,9 @@ export class Runner {
   newJob(index, arrays, scalars, shape) {
     const sizes = arrays.flatMap((array) => [...array.shape, array.texture.width, array.texture.height]);
     const inputs = [...[this.storage.maxSize, ...shape, ...sizes].map(BigInt), ...scalars];
-    const values = evaluate(this.plan.formulas[index], inputs);
-    const numbers = (slots) => slots.map((slot) => Number(values[slot]));
-    return { shape, values, numbers, surfaces: [], checks: [] };
+    const value = evaluate(this.plan.formulas[index], inputs);
+    const numbers = (expressions) => expressions.map(value).map(Number);
+    return { shape, value, numbers, surfaces: [], checks: [] };
   }
 
   allocateSurfaces({ arrays, surfaces, numbers }, program) {
@@ -80,11 +79,11 @@ export class Runner {
     }
   }
 
-  checkRequirements({ values, shape }, program) {
-    for (const [holds, value, number] of program.requirements) {
-      if (values[holds]) continue;
+  checkRequirements({ value, shape }, program) {
+    for (const [holds, found, number] of program.requirements) {
+      if (value(holds)) continue;
       const site = this.plan.sites[number];
-      const message = fill(site.message, () => values[value]);
+      const message = fill(site.message, () => value(found));
       const first = shape.map(() => 0);
       throw site.kind === "other" ? failure("LimitError", message) : siteError(site, message, first);
     }
@@ -150,10 +149,10 @@ export class Runner {
     const vectors = (numbers) => [...numbers, 0, 0, 0].slice(0, (numbers.length + 3) & ~3);
     return {
       shader: yield* this.context.linked(this.shader(pass, rewrite)),
-      samplers: pass.samplers.map(([name, index]) => [name, job.arrays[index].texture]),
+      samplers: pass.samplers.map((index, unit) => [`gk_s${unit}`, job.arrays[index].texture]),
       targets,
       floats: vectors(job.numbers(pass.floats)),
-      ints: vectors(pass.ints.map((slot) => Number(BigInt.asIntN(32, job.values[slot])))),
+      ints: vectors(pass.ints.map((int) => Number(BigInt.asIntN(32, job.value(int))))),
     };
   }
 
@@ -165,7 +164,7 @@ export class Runner {
 
   // Whether the pass has more iterations than the driver is known to allow. Neighbours may share a budget.
   *isLong(job, pass) {
-    const iterations = pass.open_ended ? Infinity : Number(job.values[pass.iterations]);
+    const iterations = pass.open_ended ? Infinity : Number(job.value(pass.iterations));
     if (iterations <= FEW_ITERATIONS) return false;
     this.budget ??= yield* loopBudget(this.context);
     return iterations * (this.budget < LOOP_TRIAL ? 4 : 1) > this.budget;

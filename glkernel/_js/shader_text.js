@@ -1,13 +1,16 @@
 // Expands a shader of the plan. _export/shader_text.py describes the form.
 
-export function shaderText({ shaders, pieces }, index) {
-  const parts = shaders[index].map((piece) => pieces[piece]);
-  let count = 0;
-  const position = (code) => {
-    if (code === "@") return count++;
-    if (code[0] === "#") return code.slice(1);
-    return count - 1 - (code[0] === "$" ? code.slice(1) : code.charCodeAt(0) - 65);
-  };
-  const main = parts.pop().replace(/@|[#$]\d+|\b[A-Z]\b/g, (code) => ` gk_${position(code)}`);
-  return parts.join("") + main;
+export function shaderText({ shaders, paragraphs, phrases }, index) {
+  const [main, ...head] = shaders[index];
+  const counts = {};
+  const next = (kind) => (counts[kind] = (counts[kind] ?? -1) + 1);
+  const variable = (_, kind, code) =>
+    `gk_${kind}${code === "@" ? next(kind) : /\d/.test(code) ? code : counts[kind] - (code.charCodeAt(0) % 32 || 0)}`;
+  return (
+    head.map((paragraph) => paragraphs[paragraph]).join("") +
+    main
+      .replace(/./g, (character) => phrases[character] ?? character)
+      .replace(/\b([A-Z])(@|\d+|[a-z]?)(?!\w)/g, variable)
+      .replace(/gk_(floats|ints)(?!\[)/g, (name) => `${name}[${next(name) >> 2}].${"xyzw"[counts[name] % 4]}`)
+  );
 }

@@ -1,7 +1,7 @@
 // What a module needs for dtypes beyond float32, int32, uint8 and bool, and for precision="full".
 
 import { inChunks } from "./tasks.js";
-import { withWideOperations } from "./wide_formula.js";
+import { wideOperations } from "./wide_formula.js";
 import { WIDE_TYPES, elements, scalar, split } from "./wide_numbers.js";
 
 // `Element` in _ir/types.py: a small number is stored as a float32, and any other as the int32s of its bytes.
@@ -68,10 +68,6 @@ const widenStorage = (Storage) =>
 
 const widenRunner = (Runner) =>
   class extends Runner {
-    operations(narrow) {
-      return withWideOperations(narrow);
-    }
-
     // `plan.scalars` has the name and type of each kernel's.
     inputs(index, scalars) {
       return this.plan.scalars[index].flatMap(([name, type], i) => split(scalars[i], type, name));
@@ -97,6 +93,7 @@ function* paint(session, array) {
 export const wide = {
   extend: (Runner, Storage) => [widenRunner(Runner), widenStorage(Storage)],
   elements,
+  operations: wideOperations,
   paint,
   scalar,
 };

@@ -34,8 +34,7 @@ function longQuotient(a, b) {
 
 const isLong = (a) => typeof a === "bigint" && a && a > -(2 ** 128) && a < 2 ** 128;
 
-export const withWideOperations = (narrow) => ({
-  ...narrow,
+export const wideOperations = (narrow) => ({
   ...Object.fromEntries(
     Object.entries(COMPLEX).flatMap(([name, operation]) =>
       ["complex", "complex128"].map((type) => [`${name}_${type}`, (a, b) => operation(parts(a), parts(b))]),

@@ -204,7 +204,7 @@ def test_an_operation_is_tried_even_if_the_results_hide_it(visit):
     visit.export(beyond, VECTOR, shape=3)
     error = visit.run(
         DEVICES
-        + r"""const lazy = (text) => text.replace(/ gk_exp4?\(\w+ x\) \{/g, "$& x *= 1.0001;");
+        + r"""const lazy = (text) => text.replace(/ gk_exp4?\(\w+ x\) ?\{/g, "$& x *= 1.0001;");
         return thrown(() => create_beyond(rewriting(lazy)));"""
     )
     assert "wrong about exp of 2" in error["message"]
@@ -343,7 +343,7 @@ def test_no_variant_of_a_random_program_raises_an_alarm(page, monkeypatch):
         own, *rest = tier["kernels"]
         tier["kernels"] = [{"variants": [variant]} for variant in own["variants"]] + rest
         plan["formulas"][:1] *= len(own["variants"])
-        answers.extend(answer for test in plan["tests"] for answer in test["answers"])
+        answers.extend(answer for test in plan["tests"] for answer in test["values"])
         return plan | {"tiers": [tier], "tests": [test | {"required": True} for test in plan["tests"]]}
 
     monkeypatch.setattr(exporter, "build_plan", strict_plan)

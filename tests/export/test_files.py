@@ -58,22 +58,22 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     assert (runtime < 19_000, plan < 11_500) == (True, True), (runtime, plan)
     assert not re.search(r"\b(import|require|fetch|eval)\s*[({\"']", text)
     assert str(Path(__file__).parent) not in text
-    assert plan_of(path)["version"] == 3
+    assert plan_of(path)["version"] == 4
 
 
 def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):
     large = np.zeros((512, 512))
     gk.export(matmul, tmp_path / "tiny.js", np.zeros((1, 2)), np.zeros((1, 1)), shape=(3, 3))
     gk.export(matmul, tmp_path / "large.js", large, large, shape=large.shape)
-    assert "gl_FragData[3]" in "".join(plan_of(tmp_path / "tiny.js")["pieces"])
-    assert plan_of(tmp_path / "tiny.js")["pieces"] == plan_of(tmp_path / "large.js")["pieces"]
+    assert "gl_FragData[3]" in str(plan_of(tmp_path / "tiny.js")["shaders"])
+    assert plan_of(tmp_path / "tiny.js")["shaders"] == plan_of(tmp_path / "large.js")["shaders"]
 
 
 def test_a_plan_of_another_version_is_refused(page):
     path = page.folder / "future.js"
     gk.export(saxpy, path, 1.0, VECTOR, VECTOR, shape=3)
-    path.write_text(path.read_text().replace('"version":3,', '"version":4,'))
-    assert "version 4" in page.run("return thrown(await load('future'));")["message"]
+    path.write_text(path.read_text().replace('"version":4,', '"version":5,'))
+    assert "version 5" in page.run("return thrown(await load('future'));")["message"]
 
 
 def test_the_users_words_stay_text(page):
@@ -141,10 +141,9 @@ def test_formulas_mean_the_same_in_javascript(page):
     (page.folder / "formula.js").write_text((ROOT / "glkernel/_js/formula.js").read_text())
     results = page.run(
         """const { evaluate } = await import("./formula.js");
-        const values = calls.map((call) => evaluate(formula, call.map(BigInt)));
-        return values.map((all) => slots.map((i) => `${all[i]}`));""",
+        return calls.map((call) => slots.map(evaluate(formula, call.map(BigInt))).map(String));""",
         formula=merged.to_json(),
-        slots=list(map(merged.slots_of(formula), slots)),
+        slots=list(map(merged.expressions_of(formula), slots)),
         calls=[list(map(str, call)) for call in calls],
     )
     assert results == [[str(int(value)) for value in formula.evaluate(call)[2:]] for call in calls]

@@ -197,9 +197,9 @@ def test_a_pipelines_arithmetic_on_wide_scalars(visit):
 @pytest.mark.parametrize(
     ("dtype", "spoil", "words"),
     [
-        ("float64", r"/ gk_head\w*\(\w+ x\) \{/g, '$& return x;'", "float64 mul of"),
+        ("float64", r"/ gk_head\w*\(\w+ x\) ?\{/g, '$& return x;'", "float64 mul of"),
         ("float64", "/1\\.25/g, '1.2500001'", "scaled, in thread"),
-        ("int64", r"/vec4 gk_lmul\(vec4 a, vec4 b\) \{/g, '$& a.w = 0.0;'", "int64 mul of"),
+        ("int64", r"/vec4 gk_lmul\(vec4 a, ?vec4 b\) ?\{/g, '$& a.w = 0.0;'", "int64 mul of"),
     ],
 )
 def test_known_answers_find_lost_bits(visit, dtype, spoil, words):

@@ -9,7 +9,7 @@ const rewriting = (rewrite, kind = "webgl") => {
 const spoilt = (where, kind) =>
     rewriting((text) => (where(text) ? text.replaceAll("1.25", "1.5") : text), kind);
 // What regrouping makes of the library's rounding to 12 bits.
-const fastMath = () => rewriting((text) => text.replace(/ gk_head\w*\(\w+ x\) \{/g, "$& return x;"));
+const fastMath = () => rewriting((text) => text.replace(/ gk_head\w*\(\w+ x\) ?\{/g, "$& return x;"));
 const noNaN = () => {
     const gl = rewriting((text) => text), { uniform4f, uniform4fv, texSubImage2D } = gl;
     const flushed = (value) => (Number.isNaN(value) ? 0 : value?.map?.(flushed) ?? value);

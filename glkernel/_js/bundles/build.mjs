@@ -11,6 +11,7 @@ import { minify } from "terser";
 // Each file, and the name that it gives to a module as `gk_<name>`.
 const PARTS = {
   module: "instantiate",
+  arithmetic: "arithmetic",
   pixels: "pixels",
   replay: "replay",
   resume: "resume",
@@ -27,9 +28,14 @@ const declarations = readFileSync(
 const webgl = declarations.match(/^interface WebGL2?RenderingContextBase \{[^]*?^\}/gm).join("");
 const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((found) => found.slice(1)));
 
-const options = { ecma: 2020, module: true, compress: { passes: 3, pure_getters: true } };
+// These properties get short names, the same in every part. See "The JavaScript runtime" in docs/architecture.md.
+const privateNames = Object.values(JSON.parse(readFileSync(new URL("private_names.json", import.meta.url))))
+  .join(" ")
+  .split(" ");
+const properties = { builtins: true, reserved: ["gl"], regex: new RegExp(`^(${privateNames.join("|")})$`) };
+const nameCache = {};
 
-const squeezeGlsl = (literal) => literal.replace(/\s*([;,(){}=<>*])\s*/g, "$1");
+const squeezeGlsl = (literal) => literal.replace(/\s*([;,(){}=<>*?:/+-])\s*/g, "$1");
 
 for (const [part, name] of Object.entries(PARTS)) {
   const { outputFiles } = buildSync({
@@ -43,7 +49,15 @@ for (const [part, name] of Object.entries(PARTS)) {
   const source = outputFiles[0].text
     .replace(/[`"][^`"]*void main\(\)[^`"]*[`"]/g, squeezeGlsl)
     .replace(/\b(?:\w+\.)?gl\.(\w+)/g, (all, key) => constants.get(key) ?? all);
-  const { code } = await minify(source, options);
+  const quoted = part !== "live" && privateNames.find((key) => source.includes(`"${key}"`));
+  if (quoted) throw new Error(`"${quoted}" is a string in ${part}.js, so take it out of private_names.json`);
+  const { code } = await minify(source, {
+    ecma: 2020,
+    module: true,
+    compress: { passes: 3, pure_getters: true },
+    mangle: { properties: part !== "live" && properties },
+    nameCache,
+  });
   save(`${part}.js`, `let gk_${name};${code}`);
 }
 
