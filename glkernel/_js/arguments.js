@@ -120,7 +120,7 @@ function deviceArray(session, value, type, name) {
     if (usable) return held.retain();
     value = value.read();
   }
-  const image = (value?.texture && !held ? session.textures : session.pixels)?.upload(
+  const image = (value?.texture && !value.data ? session.textures : session.pixels)?.upload(
     session,
     value,
     type,

@@ -178,9 +178,24 @@ export class Context {
     this.gl.readPixels(...rect, this.gl.RGBA, texture.type, destination);
   }
 
+  // Starts a read, and returns what ends it. Chromium gives a pixel buffer's data without waiting only once.
+  request(texture, rect, out) {
+    const { gl } = this;
+    const buffer = this.create("Buffer");
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+    gl.bufferData(gl.PIXEL_PACK_BUFFER, out.byteLength, gl.STREAM_READ);
+    this.readPixels(texture, rect, 0);
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+    return () => {
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, out);
+      this.destroy(buffer);
+    };
+  }
+
   // `read` and `verify`, through a pixel buffer if the caller is patient and the context has them.
   *receive(texture, rect, out = texelArray(texture, rect[2] * rect[3])) {
-    const { gl, knownTexel } = this;
+    const { knownTexel } = this;
     const buffered = this.patient && this.webgl2;
     if (!buffered) yield* this.idle();
     for (const [band, part] of bands(rect, out, this.patient)) {
@@ -189,17 +204,13 @@ export class Context {
         yield;
         continue;
       }
-      const [buffer, known] = [this.create("Buffer"), new Uint8Array(4)];
-      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
-      gl.bufferData(gl.PIXEL_PACK_BUFFER, part.byteLength + 4, gl.STREAM_READ);
-      this.readPixels(texture, band, 0);
-      this.readPixels(knownTexel, wholeRect(knownTexel), part.byteLength);
-      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+      const known = new Uint8Array(4);
+      const fetches = [
+        this.request(texture, band, part),
+        this.request(knownTexel, wholeRect(knownTexel), known),
+      ];
       yield* this.idle();
-      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
-      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, part);
-      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, part.byteLength, known);
-      this.destroy(buffer);
+      fetches.forEach((fetch) => fetch());
       if (known[3] !== 4) this.check(true);
     }
     // Asking for errors waits for another process, so it is done once.
