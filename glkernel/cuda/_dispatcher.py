@@ -216,15 +216,10 @@ class Dispatcher(Jitted, Launchable):
                 map(np.iscomplexobj, (*arguments.arrays, *arguments.scalars))
             ):
                 raise TypeError('a CUDA kernel with precision="single" takes no complex numbers')
-            job = self.py_func, arguments.types(), dtypes, limit, self._precision
-            try:
-                made, dialect = translate(*job)
-            except CompileError:
-                # A 0-d array is a number, unless the kernel needs an array, as it does to store to it.
-                if all(array.ndim for array in arguments.arrays):
-                    raise
-                made, dialect = translate(*job, keeps_0d_arrays=True)
-            variants = KernelVariants(made, dialect)
+            job = functools.partial(
+                translate, self.py_func, arguments.types(), dtypes, limit, self._precision
+            )
+            variants = KernelVariants(job, not all(array.ndim for array in arguments.arrays))
             remember(self._translations, key, variants, _MOST_SIGNATURES)
             self._compiled[_signature_of(arguments.nested(arguments.arrays, arguments.scalars))] = None
         return variants

@@ -26,8 +26,6 @@ from ._symbolic.mask import Mask
 _UNROLLED = 4
 #: After so many rounds, a `while` loop is not one that halves or doubles a stride.
 _LONG = 33
-#: A `while` loop that only its 64 bits keep out of a shader has so many times the usual rounds.
-_UNCAPPED = 16
 #: So many threads can take their turns at a lock in the time of one round in lockstep.
 _TURNS_PER_ROUND = 256
 #: So many rounds in lockstep are quicker than compiling the turns.
@@ -61,8 +59,8 @@ class HostLoops(OpenLoops):
         space = LoopRange(self, state, loop) if isinstance(loop, ir.For) else None
         total = self._iterations(entry, space, loop) if space and isinstance(loop, ir.For) else None
         limit = self.program.kernel.max_iterations
-        if total is None:
-            limit = min(limit, self.most_rounds * (max(length // 4, 1) if capped else _UNCAPPED))
+        if total is None and capped:
+            limit = min(limit, self.most_rounds * max(length // 4, 1))
         end = limit if total is None else min(total, limit)
         began = graph.axis(2, "loop").serial
         detector = DeadlockDetector(self, loop) if total is None and polled(loop) else None

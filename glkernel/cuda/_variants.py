@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 from glkernel import _ir as ir
-from glkernel._common.errors import KernelError, LimitError
+from glkernel._common.errors import CompileError, KernelError, LimitError
 from glkernel._compiler import frontend
 from glkernel._runtime.device import Device
 
@@ -22,12 +24,19 @@ from ._rewrites.capacities import FIRST_CAPACITY, OUTGROWN, with_capacity
 _FEW_ROUNDS = 64
 
 Job = tuple[Device, Settings, Sequence[Any], Sequence[Any]]
+Translate = Callable[..., tuple[frontend.Translation, CudaDialect]]
 
 
 class KernelVariants:
     """Those of one translation. `plain` launches it as it is."""
 
-    def __init__(self, made: frontend.Translation, dialect: CudaDialect) -> None:
+    def __init__(self, translate: Translate, has_0d_arrays: bool) -> None:
+        self._source = translate, has_0d_arrays
+        try:
+            made, dialect = _translated(translate, has_0d_arrays)
+        except CompileError as error:
+            made, dialect = _translated(partial(translate, skips_prints=True), has_0d_arrays)
+            _report(error)
         self._made, self._dialect = made, dialect
         self.plain, self.capacity = self._runner(made.kernel), FIRST_CAPACITY
         self._runners: dict[object, Runner] = {}
@@ -39,6 +48,19 @@ class KernelVariants:
         job = device, settings, arrays, scalars
         if not self._prints:
             return self._run(job)
+        try:
+            self._run_printing(job)
+        except KernelError as error:
+            self._silent.run(*job)
+            _report(error)
+
+    @cached_property
+    def _silent(self) -> KernelVariants:
+        """It does not even compute the arguments of `print`."""
+        translate, has_0d_arrays = self._source
+        return KernelVariants(partial(translate, skips_prints=True), has_0d_arrays)
+
+    def _run_printing(self, job: Job) -> None:
         with suppress(KernelError):
             return self._run(job, prints.with_prints_as_faults)
         if not prints.prints_in_loops(self._made.kernel.body):
@@ -46,7 +68,7 @@ class KernelVariants:
         with suppress(KernelError, LimitError):
             return self._run(job, prints.with_prints_deferred)
         with suppress(OutOfRoundsError):
-            return self._run(job, prints.with_rounds_counted, self._most_rounds or settings.most_rounds)
+            return self._run(job, prints.with_rounds_counted, self._most_rounds or job[1].most_rounds)
         self._most_rounds = _FEW_ROUNDS
         return self._run(job, prints.without_prints)
 
@@ -67,3 +89,17 @@ class KernelVariants:
         dialect = self._dialect
         program = CudaProgram(kernel, dialect.builtins, dialect.constants, self._made.captures.unchanged)
         return Runner(program, 1 if dialect.dynamic is None else dialect.dynamic.itemsize, dialect.declared)
+
+
+def _translated(translate: Translate, has_0d_arrays: bool) -> tuple[frontend.Translation, CudaDialect]:
+    """A 0-d array is a number, unless the kernel needs an array, as it does to store to it."""
+    try:
+        return translate()
+    except CompileError:
+        if not has_0d_arrays:
+            raise
+        return translate(keeps_0d_arrays=True)
+
+
+def _report(error: Exception) -> None:
+    print(f"glkernel: the kernel runs without its prints, since one fails: {error}", file=sys.stderr)

@@ -65,7 +65,7 @@ def test_a_dump_shows_every_kind_of_node():
         ("load", "guard", lambda e: e.index, "guard must be bool"),
         ("load", "guard", lambda e: e.check, "input is no value"),
         ("half", "detail", lambda e: 1, "value has another type"),
-        ("argument", "type", lambda e: ir.INT, "only floats"),
+        ("argument", "type", lambda e: ir.BOOL, "a bool argument is a constant"),
         ("index", "args", lambda e: (e.axes[0], e.half), "sum is of ints"),
         ("index", "detail", lambda e: ((32, 0), 0), "needs a factor"),
         ("load", "args", lambda e: tuple(e.axes), "one int for each axis"),

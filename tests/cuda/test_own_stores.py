@@ -7,7 +7,7 @@ from scipy import signal
 
 import glkernel as gk
 from glkernel import cuda
-from glkernel.cuda import _bands, _dispatcher, _fitting
+from glkernel.cuda import _bands, _fitting
 from glkernel.cuda._passes import Passes
 from tests.cuda import random_recurrences
 
@@ -164,9 +164,8 @@ def test_threads_that_retry_a_cas_on_shared_memory_take_turns(draws):
 
 def test_an_endless_loop_that_64_bits_keep_on_the_host_is_replayed_to_its_limit(monkeypatch, draws):
     monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 1)
-    monkeypatch.setattr(_dispatcher, "_DEFAULT_ROUNDS", 64)
 
-    @cuda.jit
+    @cuda.jit(max_iterations=1024)
     def kernel(a):
         x, steps = a[cuda.grid(1)], 0.0
         while x > 1:

@@ -108,3 +108,23 @@ def test_a_late_fault_shows_each_line_once_and_none_from_after_it(default_device
     with pytest.raises(IndexError):
         kernel[1, 1](np.int32([5]))
     assert capsys.readouterr().out == "0\n1\n"
+
+
+def test_a_print_that_fails_does_not_fail_the_launch(default_device, capsys):
+    @cuda.jit
+    def stray(a):
+        i = cuda.grid(1)
+        print(a[i])
+        if i < len(a):
+            a[i] += 1
+
+    @cuda.jit
+    def misformatted(a):
+        print(f"{a[0]:d}")
+        a[0] += 1
+
+    stray[1, 4](a := np.zeros(3))
+    assert "index 3 is out of bounds" in capsys.readouterr().err
+    misformatted[1, 1](a)
+    assert "without its prints" in capsys.readouterr().err
+    assert a.tolist() == [2, 1, 1]

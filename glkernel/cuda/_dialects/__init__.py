@@ -32,11 +32,12 @@ def translate(
     limit: int,
     precision: ir.Precision,
     keeps_0d_arrays: bool = False,
+    skips_prints: bool = False,
 ) -> tuple[frontend.Translation, CudaDialect]:
     """`dtypes` are the host's, for each array among the arguments."""
 
     def attempt(dialect: CudaDialect) -> frontend.Translation:
-        dialect.keeps_0d_arrays = keeps_0d_arrays
+        dialect.keeps_0d_arrays, dialect.skips_prints = keeps_0d_arrays, skips_prints
         return frontend.translate(
             function, types, 1, max_iterations=limit, precision=precision, dialect=dialect
         )

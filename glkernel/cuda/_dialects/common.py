@@ -64,6 +64,8 @@ class CudaDialect(Dialect, ABC):
     Subclasses say how it computes.
     """
 
+    skips_prints = False
+
     writes_arrays = True
     allows_unassigned = True
 
@@ -240,8 +242,9 @@ class CudaDialect(Dialect, ABC):
         return NotImplemented
 
     def output(self, t: Context, call: ast.Call) -> bool:
-        prints.emit(t, call)
-        return True
+        if not self.skips_prints:
+            prints.emit(t, call)
+        return not self.skips_prints
 
     def _device_function(
         self,
