@@ -6,7 +6,19 @@ Kernels compute in numba's types, or in 32 bits with `@cuda.jit(precision="singl
 import typing as _typing
 
 from . import cg, cudadrv, libdevice, random
-from ._arrays import device_array, device_array_like, to_device
+from ._arrays.hints import In, InOut, Out
+from ._arrays.host_arrays import (
+    as_cuda_array,
+    is_cuda_array,
+    managed_array,
+    mapped,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+)
+from ._arrays.ndarray import device_array, device_array_like, to_device
 from ._devices import (
     close,
     current_context,
@@ -20,19 +32,7 @@ from ._devices import (
 )
 from ._dispatcher import jit
 from ._errors import CudaSupportError
-from ._hints import In, InOut, Out
 from ._host import default_stream, event, event_elapsed_time, stream, synchronize
-from ._host_arrays import (
-    as_cuda_array,
-    is_cuda_array,
-    managed_array,
-    mapped,
-    mapped_array,
-    mapped_array_like,
-    pinned,
-    pinned_array,
-    pinned_array_like,
-)
 from ._intrinsics import brev, cbrt, clz, ffs, fma, fp16, popc, selp
 from ._names import (
     activemask,

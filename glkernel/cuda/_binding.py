@@ -14,11 +14,11 @@ from glkernel._runtime import interrupts
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
-from . import _views as views
-from ._allocations import Allocation, SharedAllocation
-from ._arrays import DeviceNDArray
-from ._program import CudaProgram
-from ._storage import Storage, own_dtype
+from ._arrays import views
+from ._arrays.allocations import Allocation, SharedAllocation
+from ._arrays.ndarray import DeviceNDArray
+from ._arrays.storage import Storage, own_dtype
+from ._trace.program import CudaProgram
 
 #: The latest copy of each `gk.Array` that a kernel has needed on another device, or in another dtype.
 _copies: weakref.WeakKeyDictionary[Array, Storage] = weakref.WeakKeyDictionary()

@@ -17,19 +17,19 @@ from glkernel._launch.replay import Player
 from glkernel._runtime.array import Array
 from glkernel._runtime.device import Device
 
-from . import _fitting
+from ._arrays.storage import Storage
 from ._binding import Bound
 from ._grid import Dim3, Grid
-from ._loops import LoopTracer
-from ._memory import Memory
-from ._passes import Passes
-from ._program import CudaProgram
-from ._races import Races
-from ._recorder import EagerRecorder
-from ._scalars import History, NeedsConstantsError, Scalars
-from ._storage import Storage
+from ._loops.choice import LoopTracer
 from ._symbolic.expressions import ExprGraph, GridExpr, Tensor
 from ._symbolic.linear import Bounds
+from ._trace import fitting
+from ._trace.memory import Memory
+from ._trace.passes import Passes
+from ._trace.program import CudaProgram
+from ._trace.races import Races
+from ._trace.recorder import EagerRecorder
+from ._trace.scalars import History, NeedsConstantsError, Scalars
 
 _MOST_REPLAYS = 64
 #: Recordings that differ only in the ranges of their scalars.
@@ -129,7 +129,7 @@ class Runner:
             except LimitError:
                 if any(ranges):
                     history.fix(-1)
-                elif device.serial in self._failed_on or not _fitting.is_too_large(
+                elif device.serial in self._failed_on or not fitting.is_too_large(
                     self.program.kernel.body, device.target, True
                 ):
                     raise

@@ -27,21 +27,21 @@ from glkernel._compiler import frontend
 from glkernel._ir.types import EXACT_TYPES
 from glkernel._runtime import host
 
-from ._allocations import SharedAllocation
-from ._arrays import DeviceNDArray, as_device_array
+from ._arrays.allocations import SharedAllocation
+from ._arrays.hints import ArgHint
+from ._arrays.ndarray import DeviceNDArray, as_device_array
+from ._arrays.storage import own_dtype
 from ._call import Settings
 from ._dialects import translate
 from ._dialects.common import Jitted
 from ._dialects.overloads import best_signature
 from ._errors import LaunchLimitError, LaunchValueError
 from ._grid import MOST_THREADS, Dim3
-from ._hints import ArgHint
 from ._overloads import Overloads
-from ._program import CudaProgram
 from ._records import is_structured, leaves, record_type
 from ._replacement import as_numba_raises
 from ._steps import steps_of
-from ._storage import own_dtype
+from ._trace.program import CudaProgram
 from ._types import Signature
 from ._unsupported import missing
 from ._variants import KernelVariants

@@ -1,4 +1,4 @@
-"""The names that have a meaning only inside a kernel. `_dialect` gives them that meaning."""
+"""The names that have a meaning only inside a kernel. `_dialects` gives them that meaning."""
 
 from __future__ import annotations
 

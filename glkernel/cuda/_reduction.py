@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ._arrays import DeviceNDArray, as_device_array, device_array, is_on_device, to_device
+from ._arrays.ndarray import DeviceNDArray, as_device_array, device_array, is_on_device, to_device
 from ._dispatcher import Dispatcher, jit
 from ._names import grid
 

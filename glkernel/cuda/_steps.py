@@ -19,11 +19,11 @@ from glkernel._common.caches import remember
 from glkernel._launch.recording import Recording
 from glkernel._runtime import device as runtime
 
-from ._arrays import DeviceNDArray
+from ._arrays.ndarray import DeviceNDArray
+from ._arrays.storage import Storage, own_dtype
 from ._call import Change, Runner, Settings
-from ._deferred import DeferredArray, DeferredRecorder, NeedsDataError, VisitorsDevice
-from ._scalars import History
-from ._storage import Storage, own_dtype
+from ._trace.deferred import DeferredArray, DeferredRecorder, NeedsDataError, VisitorsDevice
+from ._trace.scalars import History
 
 _MOST_SIZES = 64
 _MOST_RECORDINGS = 32

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import DeviceNDArray, as_device_array, device_array, is_on_device, to_device
+from ._arrays.host_arrays import is_cuda_array
+from ._arrays.ndarray import DeviceNDArray, as_device_array, device_array, is_on_device, to_device
 from ._dispatcher import Dispatcher, jit
-from ._host_arrays import is_cuda_array
 from ._names import grid
 from ._types import Signature
 

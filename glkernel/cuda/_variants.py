@@ -15,10 +15,10 @@ from glkernel._runtime.device import Device
 
 from ._call import Runner, Settings
 from ._dialects.common import CudaDialect
-from ._printing import OutOfRoundsError
-from ._program import CudaProgram
 from ._rewrites import prints
 from ._rewrites.capacities import FIRST_CAPACITY, OUTGROWN, with_capacity
+from ._trace.printing import OutOfRoundsError
+from ._trace.program import CudaProgram
 
 #: The rounds that are left to loops which have once been too long to print from.
 _FEW_ROUNDS = 64

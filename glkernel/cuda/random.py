@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import DeviceNDArray, device_array
+from ._arrays.ndarray import DeviceNDArray, device_array
 from ._dialects.intrinsics import Intrinsic
 from ._generators import STATE, advance, seeded
 

@@ -14,7 +14,7 @@ import glkernel as gk
 from glkernel import cuda
 from glkernel._compiler import compilation
 from glkernel._compiler.frontend import function_from_source
-from glkernel.cuda import _bands
+from glkernel.cuda._loops import bands as _bands
 
 ROW = 67  # More elements than a thread can keep in a window.
 HEAD = """\

@@ -59,6 +59,6 @@ def test_random_kernels_match_cpython(open_device, kind, first):
 
 
 def test_random_kernels_notice_loops_wrongly_run_at_once(default_device, monkeypatch):
-    monkeypatch.setattr("glkernel.cuda._loop_analysis.independent", lambda *_: True)
+    monkeypatch.setattr("glkernel.cuda._loops.analysis.independent", lambda *_: True)
     with pytest.raises(AssertionError, match="Arrays are not equal"):
         random_kernels.compare(50)

@@ -7,7 +7,7 @@ import glkernel as gk
 from glkernel import cuda
 from glkernel._compiler import frontend
 from glkernel._launch import scatter
-from glkernel.cuda import _passes
+from glkernel.cuda._trace import passes as _passes
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ from scipy import signal
 
 import glkernel as gk
 from glkernel import cuda
-from glkernel.cuda import _bands, _fitting
-from glkernel.cuda._passes import Passes
+from glkernel.cuda._loops import bands as _bands
+from glkernel.cuda._trace import fitting
+from glkernel.cuda._trace.passes import Passes
 from tests.cuda import random_recurrences
 
 rng = np.random.default_rng(0)
@@ -163,7 +164,7 @@ def test_threads_that_retry_a_cas_on_shared_memory_take_turns(draws):
 
 
 def test_an_endless_loop_that_64_bits_keep_on_the_host_is_replayed_to_its_limit(monkeypatch, draws):
-    monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 1)
+    monkeypatch.setattr(fitting, "_LARGEST_LOOP", 1)
 
     @cuda.jit(max_iterations=1024)
     def kernel(a):

@@ -103,7 +103,8 @@ def test_a_late_fault_shows_each_line_once_and_none_from_after_it(default_device
         for k in range(2):
             cuda.syncthreads()
             print(k)
-        print(a[a[0]])
+        a[0] = a[a[0]]
+        print(a[0])
 
     with pytest.raises(IndexError):
         kernel[1, 1](np.int32([5]))

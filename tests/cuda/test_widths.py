@@ -11,7 +11,8 @@ from glkernel._api import device as devices
 from glkernel._compiler import frontend
 from glkernel._compiler.passes import cost
 from glkernel._runtime.pool import ShaderCache
-from glkernel.cuda import _dispatcher, _fitting
+from glkernel.cuda import _dispatcher
+from glkernel.cuda._trace import fitting
 
 RNG = np.random.default_rng(11)
 
@@ -149,8 +150,8 @@ def test_more_float64_arguments_than_uniforms(open_device):
 
 
 def test_much_float64_arithmetic_takes_several_draws(open_device, monkeypatch, shaders):
-    monkeypatch.setattr(_fitting, "_LARGEST_DRAW", 9)
-    monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 3)
+    monkeypatch.setattr(fitting, "_LARGEST_DRAW", 9)
+    monkeypatch.setattr(fitting, "_LARGEST_LOOP", 3)
     step = "x, y = x * y + 0.1, x - y\n"
     kernel = from_source(
         "def kernel(a, n):\n    x = y = a[cuda.grid(1)]\n"
@@ -169,7 +170,7 @@ def test_much_float64_arithmetic_takes_several_draws(open_device, monkeypatch, s
 
 def test_a_loop_that_int64s_make_too_long_runs_from_the_host(default_device, monkeypatch):
     monkeypatch.setattr(cost, "LARGEST_BODY", 900)
-    monkeypatch.setattr(_fitting, "_LARGEST_DRAW", 400)
+    monkeypatch.setattr(fitting, "_LARGEST_DRAW", 400)
     kernel = from_source(
         "def kernel(a, n):\n    x = a[0]\n    for _ in range(n):\n"
         + "        x = x * x + 3\n" * 20
@@ -183,7 +184,7 @@ def test_a_loop_that_int64s_make_too_long_runs_from_the_host(default_device, mon
 
 @pytest.mark.parametrize("store", ["pass", "a[0] = x"])
 def test_a_loop_that_64_bits_keep_out_of_a_shader_keeps_its_iterations(open_device, monkeypatch, store):
-    monkeypatch.setattr(_fitting, "_LARGEST_LOOP", 1)
+    monkeypatch.setattr(fitting, "_LARGEST_LOOP", 1)
     monkeypatch.setattr(_dispatcher, "_DEFAULT_ROUNDS", 4)
     source = "def kernel(a):\n    x = a[0]\n    while x > 1:\n"
     source += "        x = x * 0.75 - 0.5\n        {}\n    a[0] = x\n"

@@ -9,8 +9,6 @@ PACKAGE = ROOT / "glkernel"
 TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
 #: A public class, and what stands behind it.
 MIRRORED = {"Array": {"_api", "_runtime"}, "Device": {"_api", "_runtime"}, "Kernel": {"_api", "_ir"}}
-#: A public class whose name the CUDA tracer has for something else.
-MIRRORED["State"] = {"cuda", "live"}
 #: Folders of tests that cut across the package.
 ACROSS = {"browsers", "conformance", "fuzz", "glsl", "project", "release", "snapshots", "support"}
 

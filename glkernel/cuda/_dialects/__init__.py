@@ -19,7 +19,7 @@ from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._compiler import frontend
-from glkernel.cuda._warps.undefined import with_undefined_values_checked
+from glkernel.cuda._rewrites.undefined import with_undefined_values_checked
 
 from . import full, single
 from .common import CudaDialect

@@ -1,7 +1,7 @@
 """The classes of arrays, for `isinstance` and annotations."""
 
-from glkernel.cuda._arrays import DeviceNDArray
-from glkernel.cuda._host_arrays import MappedNDArray
+from glkernel.cuda._arrays.host_arrays import MappedNDArray
+from glkernel.cuda._arrays.ndarray import DeviceNDArray
 
 __all__ = ["DeviceNDArray", "MappedNDArray", "is_cuda_ndarray"]
 

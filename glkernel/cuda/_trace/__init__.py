@@ -1,0 +1,1 @@
+"""Traces one launch for all its threads at once, and draws its stores, atomics and checks."""
