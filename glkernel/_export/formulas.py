@@ -86,6 +86,8 @@ class MergedFormula:
             return "sub", b, first[1]
         if op == "le" and b == _Constant(0) and first and first[0] == "sub":
             return "le", first[1], first[2]
+        if op == "le" and b == _Constant(0) and first and first[::2] == ("mul", _Constant(-1)):
+            return "le", b, first[1]
         if op == "mul" and first and first[0] == "le" and second == ("le", first[2], first[1]):
             op, a, b = "eq", first[1], first[2]
         if op in _COMMUTATIVE:

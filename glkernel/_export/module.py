@@ -18,6 +18,7 @@ from .answers import with_answers
 from .entries import EntryPoint, describe
 from .formulas import has_named_operations
 from .long_loops import with_slices
+from .packing import pack
 from .plan import Json, build_plan
 from .signature import RESERVED_WORDS
 from .tiers import Usage, compile_tiers, is_wide
@@ -153,10 +154,13 @@ def _plan(entries: Mapping[str, EntryPoint], profile: Profile) -> tuple[Json, li
     plan = {"entries": described, "slices": states} | build_plan(tiers, tests, profile)
     kernels = [test.sample.usage.kernel for found in tests.values() for test in found]
     kernels += [usage.kernel for usage in usages]
+    textures = any(entry.signature.colour or entry.signature.takes_textures for entry in entries.values())
     needed = {
         "arithmetic": has_named_operations([described, plan["formulas"], plan["programs"]]),
+        "constants": any(entry.steps or entry.signature.tables for entry in entries.values()),
         "pixels": any(entry.signature.takes_images for entry in entries.values()),
-        "textures": any(entry.signature.uses_textures for entry in entries.values()),
+        "textures": textures,
+        "texture_results": not textures and any(entry.signature.gives_textures for entry in entries.values()),
         "replay": any(entry.steps for entry in entries.values()),
         "resume": bool(slices),
         "wide": any(entry.is_wide for entry in entries.values()) or any(map(is_wide, kernels)),
@@ -174,12 +178,11 @@ def _text(entries: Mapping[str, EntryPoint], profile: Profile, last: str = "expo
         raise ValueError("the module is empty. Call add with a kernel or a pipeline first.")
     plan, parts = _plan(entries, profile)
     # The user's words appear only inside JSON strings. Escaping these two lets a page inline the module.
-    data = json.dumps(plan, separators=(",", ":"), allow_nan=False)
+    data = json.dumps(pack(plan), separators=(",", ":"), allow_nan=False)
     data = data.replace("</", "<\\/").replace("<!--", "\\u003c!--")
     runtime = "".join((JS / "bundles" / f"{name}.js").read_text("utf-8") for name in ["module", *parts])
-    features = ", ".join(f"{name}: gk_{name}" for name in parts)
     return (
         f"// Written by glkernel {__version__}. Change the Python and export again, not this file.\n"
-        f"{runtime}const plan = {data};\n"
-        f"{last} (target, options) => gk_instantiate(plan, {{ {features} }}, target, options);\n"
+        f"const gk = {{}};\n{runtime}const plan = {data};\n"
+        f"{last} (target, options) => gk.instantiate(plan, gk, target, options);\n"
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import PureWindowsPath
@@ -22,10 +23,13 @@ from glkernel._runtime.host import SINGLE_DTYPES, exact_dtype
 from .answers import SelfTest, SelfTests
 from .formulas import MergedFormula, number_text
 from .shader_text import abbreviated, split_shader
-from .tiers import Tier, programs
+from .tiers import Compiled, Tier, programs
 
 #: _js/module.js refuses any other.
 PLAN_VERSION = 4
+
+#: No texture has so many, and the runtime says so as it allocates one.
+_BEYOND_ANY_TEXTURE = re.compile(r"takes \{value\} texels, and int integers count only to 1073741824\.")
 
 Json = dict[str, Any]
 #: The expression for a slot of a formula.
@@ -49,7 +53,6 @@ class UniqueList:
 def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Json:
     """Everything but what a call looks like."""
     writer = _Writer()
-    writer.order_shaders(tiers)
     formulas = [
         MergedFormula(
             (program.formula, _slots_read(program))
@@ -60,7 +63,11 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
         for index in range(len(tiers[0].kernels))
     ]
     placing = MergedFormula([(LAYOUT_FORMULA, LAYOUT_SLOTS)])
-    described = [writer.tier(tier, formulas, tests) for tier in tiers]
+    kernels: list[list[Json]] = [[] for _ in tiers]
+    # gzip looks back only 32 KB, so each kernel's programs and shaders go together.
+    for index, formula in enumerate(formulas):
+        for tier, found in zip(tiers, kernels, strict=True):
+            found += [writer.kernel(one, formula, tests) for one in tier.kernels[index : index + 1]]
     mains, phrases = abbreviated([main for main, *_ in writer.shaders.items])
     limits = {name: value for name, value in asdict(profile).items() if type(value) is int}
     return {
@@ -74,18 +81,19 @@ def build_plan(tiers: Sequence[Tier], tests: SelfTests, profile: Profile) -> Jso
             "slots": list(map(placing.expressions_of(LAYOUT_FORMULA), LAYOUT_SLOTS)),
         },
         "formulas": [formula.to_json() for formula in formulas],
-        "tiers": described,
+        "tiers": [_tier(tier) | {"kernels": found} for tier, found in zip(tiers, kernels, strict=True)],
         "programs": writer.programs.items,
         "tests": writer.tests.items,
         "sites": writer.sites.items,
         "paragraphs": writer.paragraphs.items,
         "phrases": phrases,
-        "shaders": [[main, *head] for main, (_, *head) in zip(mains, writer.shaders.items, strict=True)],
+        "heads": [head for _, *head in writer.shaders.items],
+        "shaders": mains,
     }
 
 
 def array_json(array: np.ndarray[Any, Any]) -> Json:
-    """A constant array, as `Storage.uploadConstant` in _js/arrays.js takes it."""
+    """A constant array, as _js/constants.js takes it."""
     is_small = ELEMENTS[exact_dtype(array.dtype, "a constant")].stored == "float32"
     data = base64.b64encode(
         array.astype("<f4" if is_small else array.dtype.newbyteorder("<")).tobytes()
@@ -110,39 +118,16 @@ class _Writer:
             UniqueList() for _ in range(5)
         )
 
-    def tier(self, tier: Tier, formulas: Sequence[MergedFormula], tests: SelfTests) -> Json:
-        target = tier.target
-        needed = tier.kernels[: len(tier.kernels) - tier.spare]
-        passes = [step for compiled in needed for program in compiled.programs for step in program.passes]
-        buffers = max((len(step.targets) for step in passes), default=1)
-        storage = "float textures" if target.float_textures else "RGBA8"
-
-        def position(program: Program, formula: MergedFormula, diagnostic: bool = False) -> int:
+    def kernel(self, compiled: Compiled, formula: MergedFormula, tests: SelfTests) -> Json:
+        def position(program: Program, diagnostic: bool = False) -> int:
             described = self.program(program, formula.expressions_of(program.formula), diagnostic)
             if not diagnostic:
                 described["tests"] = [self.tests.position(_test(test)) for test in tests.get(id(program), ())]
             return self.programs.position(described)
 
         return {
-            "route": f"{storage}, {target.integers} integers" + ", draw buffers" * (buffers > 1),
-            "needs": {
-                "float_textures": target.float_textures,
-                "integers": target.dialect == "es100" and target.integers == "int",
-                "draw_buffers": buffers,
-                "texture_units": max((len(step.samplers) for step in passes), default=0),
-                "uniform_vectors": max(map(_uniform_vectors, passes), default=0),
-            },
-            "encodings": {
-                dtype: _encoding(encoding(dtype, target.float_textures)) for dtype in SINGLE_DTYPES
-            },
-            "kernels": [
-                {
-                    "variants": [position(program, formula) for program in compiled.variants],
-                    "diagnostic": compiled.diagnostic
-                    and position(compiled.diagnostic, formula, diagnostic=True),
-                }
-                for compiled, formula in zip(tier.kernels, formulas, strict=False)
-            ],
+            "variants": list(map(position, compiled.variants)),
+            "diagnostic": compiled.diagnostic and position(compiled.diagnostic, diagnostic=True),
         }
 
     def program(self, program: Program, slot: Expression, diagnostic: bool) -> Json:
@@ -156,11 +141,16 @@ class _Writer:
         return common | {
             "assumes": list(map(slot, program.assumes)),
             "requirements": [
-                [slot(needed.holds), slot(needed.value), self.sites.position(_requirement_site(needed.site))]
+                self._requirement(slot(needed.holds), slot(needed.value), needed.site)
                 for needed in program.requirements
+                if not _BEYOND_ANY_TEXTURE.search(needed.site.message)
             ],
             "results": program.results,
         }
+
+    def _requirement(self, holds: str, value: str, site: Site) -> tuple[str, int]:
+        """Most compare their value with one limit. So the site has the condition, with `?` for the value."""
+        return value, self.sites.position(_requirement_site(site) | {"holds": holds.replace(value, "?", 1)})
 
     def _pass(self, step: Pass, vertex: str, slot: Expression) -> Json:
         return {
@@ -180,13 +170,25 @@ class _Writer:
         paragraphs, main = split_shader(text, samplers)
         return self.shaders.position([main, *map(self.paragraphs.position, paragraphs)])
 
-    def order_shaders(self, tiers: Sequence[Tier]) -> None:
-        """gzip looks back only 32 KB, so each kernel's shaders go together."""
-        for index in range(len(tiers[0].kernels)):
-            for compiled in (one for tier in tiers for one in tier.kernels[index : index + 1]):
-                for program in compiled.programs:
-                    for step in program.passes:
-                        self._pass(step, program.vertex, str)
+
+def _tier(tier: Tier) -> Json:
+    target = tier.target
+    needed = tier.kernels[: len(tier.kernels) - tier.spare]
+    passes = [step for compiled in needed for program in compiled.programs for step in program.passes]
+    buffers = max((len(step.targets) for step in passes), default=1)
+    storage = "float textures" if target.float_textures else "RGBA8"
+
+    return {
+        "route": f"{storage}, {target.integers} integers" + ", draw buffers" * (buffers > 1),
+        "needs": {
+            "float_textures": target.float_textures,
+            "integers": target.dialect == "es100" and target.integers == "int",
+            "draw_buffers": buffers,
+            "texture_units": max((len(step.samplers) for step in passes), default=0),
+            "uniform_vectors": max(map(_uniform_vectors, passes), default=0),
+        },
+        "encodings": {dtype: _encoding(encoding(dtype, target.float_textures)) for dtype in SINGLE_DTYPES},
+    }
 
 
 def _uniform_vectors(step: Pass) -> int:

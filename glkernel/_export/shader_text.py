@@ -12,38 +12,42 @@ _MAIN = "void main() {"
 #: `Namer` in _compiler/codegen/names.py ends every name so.
 _NAME = re.compile(r"\b[A-Za-z]\w*_\d+\b")
 _DECLARATION = re.compile(rf"(\w+) ({_NAME.pattern})(?:=(gk_\w+))?")
+_OWN_UNIFORMS = re.compile(r"(?:uniform (?:sampler2D gk_s\d+|i?vec4 gk_(?:floats|ints)\[\d+\]);\n)+")
+_FUNCTION = re.compile(r"\w+ gk_\w+\([^#]*\}")
+_LOCAL = re.compile(r"\b(?:float|u?int|bool|[biu]?vec\d) ([a-z]\w+)\b(?!\()")
+#: Comments, and the zeros of `1.0` and `0.5`.
+_NEEDLESS = re.compile(r"//.*|(?<=\d\.)0\b|(?<![\w.])0(?=\.(?!0\b)\d)")
 #: Spaces beside punctuation, but for one that keeps two signs apart.
 _SPACE = re.compile(r"(?<=[^\w\s.+-])\s+|\s+(?=[^\w\s.+-])|(?<![\s+-])\s+(?=[+-])|(?<=[+-])\s+(?![\s+-])")
-#: A variable's letter, by the uniform that it starts as, or else by its type. GLSL's own names use most of
-#: these letters already, which leaves the others for abbreviations.
-_LETTERS = {"gk_special": "S", "gk_floats": "T", "gk_ints": "T", "float": "F", "int": "I", "bool": "B"}
+#: A variable's letter, by the uniform that it starts as, or else by its type. One that changes is an M.
+#: GLSL's own names use most of these letters already, which leaves the others for abbreviations.
+_LETTERS = {"gk_floats": "T", "gk_ints": "T", "float": "F", "int": "I", "bool": "B"}
 _LETTERS |= {"vec2": "G", "vec4": "D", "ivec4": "E", "bvec4": "C"}
+#: The variables that hide a constant from the driver have the same name in every shader.
+_SPECIALS = {"gk_special.x": "S0", "gk_special.y": "S1", "gk_special.x>0.5": "S2", "abs(gk_special.x)": "S3"}
 #: What the compiler writes most often. Of two that overlap, the earlier is taken.
 _PHRASES = (
+    ";vec4 D@=texture2D(gk_s",
     ";float T@=gk_floats",
     ";int T@=gk_ints",
-    ";vec4 D@=texture2D(gk_s",
+    "gk_imod_pow2(",
+    "gk_ifloordiv",
+    "gk_iselect(",
+    "gk_special.",
     ";float F@=",
-    ";int I@=",
-    ";bool B@=",
-    ";vec4 D@=",
     ";bvec4 C@=",
     ";ivec4 E@=",
-    "(float(",
-    "+0.5)*",
+    ";bool B@=",
+    ";vec4 D@=",
+    "*S0",
+    ";int I@=",
     ",vec2(",
-    "ivec4(",
-    "bvec4(",
-    "vec4(",
-    "gk_ifloordiv",
-    "gk_and(",
-    "gk_or(",
-    "gk_iselect(",
     "floor(",
-    "gk_special.",
+    "vec4(",
     "float",
+    "+.5)",
     "gk_",
-    ".0",
+    "*T",
 )
 
 
@@ -55,14 +59,30 @@ def sampler_name(unit: int) -> str:
 def split_shader(text: str, samplers: tuple[str, ...] = ()) -> tuple[Sequence[str], str]:
     """The paragraphs before `main`, which shaders share, and `main` itself with no names.
 
-    Each of the `samplers` is named after its position.
+    Each of the `samplers` is named after its position. An empty paragraph stands for the declarations of
+    those and of `gk_floats` and `gk_ints`, which follow from the pass.
     """
     renamed = {name: sampler_name(unit) for unit, name in enumerate(samplers)}
-    text = _NAME.sub(lambda found: renamed.get(found[0], found[0]), re.sub(r"//.*", "", text))
+    text = _NAME.sub(lambda found: renamed.get(found[0], found[0]), _NEEDLESS.sub("", text))
     head, _, body = text.partition(_MAIN)
-    paragraphs = [_squeezed(paragraph) for paragraph in head.split("\n\n") if paragraph.strip()]
+    before, *after = _OWN_UNIFORMS.split(head, 1)
+    paragraphs = _paragraphs(before) + (["", *_paragraphs(after[0])] if after else [])
     main = _without_names(_squeezed(body), set(_NAME.findall(head)))
     return paragraphs, _MAIN + _without_next_indices(main)
+
+
+def _paragraphs(text: str) -> list[str]:
+    return [_with_short_locals(_squeezed(paragraph)) for paragraph in text.split("\n\n") if paragraph.strip()]
+
+
+def _with_short_locals(paragraph: str) -> str:
+    """If it is one whole function, its variables get letters that it does not use."""
+    if not _FUNCTION.fullmatch(paragraph) or paragraph.count("{") != paragraph.count("}"):
+        return paragraph
+    words = set(re.findall(r"(?<![\w.])\w+", paragraph))
+    letters = (letter for letter in "abcdefghijklmnopqrstuvwxyz" if letter not in words)
+    renamed = dict(zip(dict.fromkeys(_LOCAL.findall(paragraph)), letters, strict=False))
+    return re.sub(r"(?<![\w.])\w+\b(?!\()", lambda found: renamed.get(found[0], found[0]), paragraph)
 
 
 def _squeezed(text: str) -> str:
@@ -79,16 +99,19 @@ def _without_names(body: str, kept: set[str]) -> str:
     declarations of that kind: `F`, `Fa`, `Fb`. One of the earliest, which are used all over, has its
     position: `F0`, `F1`. A statement that only one variant has then disturbs few of the others.
     """
+    changed = set(re.findall(r"[;{}](\w+)=", body))
     letters = {
-        name: _LETTERS.get(first) or _LETTERS.get(type, "F")
+        name: _LETTERS.get(first) or ("M" if name in changed and type != "vec2" else _LETTERS.get(type, "F"))
         for type, name, first in reversed(_DECLARATION.findall(body))
     }
+    starts = {start: name for name, start in reversed(re.findall(r"\w (\w+)=([^;]*)", body))}
+    fixed = {name: name for name in kept} | {starts[s]: _SPECIALS[s] for s in _SPECIALS if s in starts}
     declared = defaultdict[str, dict[str, int]](dict)
 
     def code(found: re.Match[str]) -> str:
         name = found[0]
-        if name in kept:
-            return name
+        if name in fixed:
+            return fixed[name]
         letter = letters.get(name, "F")
         positions = declared[letter]
         if name not in positions:
@@ -96,7 +119,7 @@ def _without_names(body: str, kept: set[str]) -> str:
             return f"{letter}@"
         position = positions[name]
         back = len(positions) - 1 - position
-        if letter == "S" or back > min(max(position, 1), len(string.ascii_lowercase)):
+        if back > min(max(position, 1), len(string.ascii_lowercase)):
             return f"{letter}{position}"
         return letter + (string.ascii_lowercase[back - 1] if back else "")
 

@@ -71,11 +71,12 @@ class CallSignature:
         return any(map(_holds_image, self.types))
 
     @property
-    def uses_textures(self) -> bool:
-        """Whether it paints, or an argument or result could be a texture."""
-        given = any(kind.rank == 3 and kind.dtype in _TEXTURE_DTYPES for kind in _arrays(self.types))
-        made = any(kind.rank in (2, 3) and kind.dtype in _TEXTURE_DTYPES for kind in self.results)
-        return self.colour or given or made
+    def takes_textures(self) -> bool:
+        return any(kind.rank == 3 and kind.dtype in _TEXTURE_DTYPES for kind in _arrays(self.types))
+
+    @property
+    def gives_textures(self) -> bool:
+        return any(kind.rank in (2, 3) and kind.dtype in _TEXTURE_DTYPES for kind in self.results)
 
     def _parameters(self) -> list[tuple[str, Any, Any]]:
         parameters = inspect.signature(self.function, follow_wrapped=False).parameters.values()
@@ -86,15 +87,18 @@ class CallSignature:
 
     def to_json(self) -> dict[str, Any]:
         images = iter(self.images)
-        optional = {"default_shape": self.default_shape, "tables": list(map(array_json, self.tables))}
+        optional: dict[str, Any] = {
+            "default_shape": self.default_shape,
+            "tables": list(map(array_json, self.tables)),
+        }
+        optional |= {"returns_tuple": self.returns_tuple, "colour": self.colour}
         return {
             "parameters": [
-                {"name": name, "type": _json_type(kind, images, self.precision), "preset": preset}
+                {"name": name, "type": _json_type(kind, images, self.precision)}
+                | ({"preset": preset} if preset else {})
                 for name, kind, preset in self._parameters()
             ],
             "rank": self.rank,
-            "returns_tuple": self.returns_tuple,
-            "colour": self.colour,
         } | {name: value for name, value in optional.items() if value}
 
     def declarations(self, indent: str) -> str:

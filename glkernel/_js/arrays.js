@@ -107,12 +107,6 @@ export class Storage {
     return array;
   }
 
-  uploadConstant({ dtype, shape, base64 }) {
-    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-    const elements = dtype.endsWith("32") ? new Int32Array(bytes.buffer) : bytes;
-    return this.uploadStored?.(dtype, shape, bytes) ?? this.upload(dtype, shape, elements);
-  }
-
   // The elements, and the same bytes as they lay in the texture.
   *download(array) {
     const { dtype, shape, lanes } = array;

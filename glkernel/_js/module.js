@@ -4,6 +4,7 @@ import { HANDLE, bind, checkShape } from "./arguments.js";
 import { deviceError } from "./errors.js";
 import { OPERATIONS, evaluate } from "./formula.js";
 import { newHandle } from "./handles.js";
+import { unpack } from "./packing.js";
 import { statusesOf } from "./pending.js";
 import { UNSHARED, connect } from "./session.js";
 import { finishLater } from "./tasks.js";
@@ -40,7 +41,7 @@ function* call(session, entry, args, how) {
     for (const [i, array] of arrays.entries()) if (array.upload) arrays[i] = yield* array.upload();
     if (pipeline) results.push(...(yield* replay(runner, evaluate, entry, arrays, scalars, how)));
     else {
-      arrays.push(...runner.constants(entry.tables));
+      if (entry.tables) arrays.push(...session.constants(runner, entry.tables));
       results.push(...(yield* runner.launch(entry.kernels[0], arrays, scalars, shape, how)));
     }
     if (how.waits) yield* runner.pending.throwIfFailed(statusesOf(results));
@@ -108,7 +109,7 @@ export function instantiate(plan, parts, target, options) {
   if (onerror && typeof onerror !== "function") throw new TypeError("onerror must be a function");
   const single = plan.entries[""];
   const deferred = Boolean(onerror || !single);
-  const { gl, latest, current, dispose } = connect(plan, parts, target, onerror, deferred);
+  const { gl, latest, current, dispose } = connect(unpack(plan), parts, target, onerror, deferred);
   const describe = (object, free) =>
     Object.defineProperty(Object.assign(object, { gl, canvas: gl.canvas, dispose: free }), "route", {
       get: () => route(latest()),

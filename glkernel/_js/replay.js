@@ -33,7 +33,10 @@ export function* replay(
   const { plan, pending } = runner;
   const sizes = arrays.flatMap((array) => array.shape.map(BigInt));
   const value = evaluate(pipeline.formula, [...sizes, ...scalars]);
-  const held = [...arrays.map((array) => array.retain()), ...runner.constants(pipeline.constants)];
+  const held = [
+    ...arrays.map((array) => array.retain()),
+    ...runner.session.constants(runner, pipeline.constants),
+  ];
   let causes = arrays.flatMap((array) => array.status ?? []);
   try {
     for (const [step, index] of pipeline.order.entries()) {

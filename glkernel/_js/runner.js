@@ -10,7 +10,6 @@ import { Pacer } from "./pacer.js";
 import { Pending, statusesOf } from "./pending.js";
 import { LOOP_TRIAL, loopBudget } from "./probe.js";
 import { shaderText } from "./shader_text.js";
-import { finish } from "./tasks.js";
 
 // Open-ended loops start with this many iterations, and get more once a thread proves to need them.
 const FIRST_ALLOWANCE = 1024;
@@ -20,7 +19,7 @@ const FEW_ITERATIONS = 256;
 export class Runner {
   constructor(session, storage, tier) {
     const { context, plan } = session;
-    Object.assign(this, { session, context, storage, plan, tier, shaders: new Map(), uploaded: new Map() });
+    Object.assign(this, { session, context, storage, plan, tier, shaders: new Map() });
     this.correct = new Map(); // Whether each variant that has been tested passed.
     this.pending = new Pending(this);
     this.pacer = new Pacer(context);
@@ -50,17 +49,6 @@ export class Runner {
         this.correct.set(variant, !(yield* selfTest(this, index, variant, false)));
       if (this.correct.get(variant)) return program;
     }
-  }
-
-  // A plan's constant arrays, each with one more reference.
-  constants(list) {
-    if (!list) return [];
-    if (!this.uploaded.has(list))
-      this.uploaded.set(
-        list,
-        list.map((constant) => finish(this.storage.uploadConstant(constant))),
-      );
-    return this.uploaded.get(list).map((array) => array.retain());
   }
 
   newJob(index, arrays, scalars, shape) {
@@ -139,7 +127,7 @@ export class Runner {
     const { plan, shaders } = this;
     const key = `${pass.fragment} ${rewrite?.key}`;
     if (!shaders.has(key)) {
-      const [vertex, fragment] = [pass.vertex, pass.fragment].map((index) => shaderText(plan, index));
+      const [vertex, fragment] = [pass.vertex, pass.fragment].map((index) => shaderText(plan, index, pass));
       shaders.set(key, this.context.link(vertex, rewrite?.(fragment) ?? fragment));
     }
     return shaders.get(key);

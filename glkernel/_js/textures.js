@@ -93,24 +93,34 @@ function ontoCanvas(alpha) {
   return Object.assign(rewrite, { key: alpha });
 }
 
-export const textures = {
-  suits: ({ dtype, shape }) =>
-    /^(float32|uint8)$/.test(dtype) &&
-    (shape.length === 2 || (shape.length === 3 && shape[2] && shape[2] <= 4)),
+const suits = ({ dtype, shape }) =>
+  /^(float32|uint8)$/.test(dtype) &&
+  (shape.length === 2 || (shape.length === 3 && shape[2] && shape[2] <= 4));
 
-  // A texture from the pool, with one texel for each pixel and row 0 first.
-  toImage(session, { dtype, shape, rowTexels, texture }) {
-    const [height, width, channels] = shape;
-    checkImage(session, dtype, width, height, "the texture");
-    const image = Object.assign(session.storage.texture(width, height, texture.float), { lent: true });
-    rewrap(
-      session.context,
-      texture,
-      image,
-      channels ? { channels } : { step: 0.25, stride: rowTexels, channels: 1 },
-    );
-    return image;
-  },
+// A texture from the pool, with one texel for each pixel and row 0 first.
+function toImage(session, { dtype, shape, rowTexels, texture }) {
+  const [height, width, channels] = shape;
+  checkImage(session, dtype, width, height, "the texture");
+  const image = Object.assign(session.storage.texture(width, height, texture.float), { lent: true });
+  rewrap(
+    session.context,
+    texture,
+    image,
+    channels ? { channels } : { step: 0.25, stride: rowTexels, channels: 1 },
+  );
+  return image;
+}
+
+function refuse(name) {
+  throw new TypeError(`${name} takes a texture only if its example was uint8 or float32 with three axes`);
+}
+
+// All that a module needs if it neither paints nor has a parameter that a texture could be.
+export const textureResults = { suits, toImage, upload: (session, value, type, name) => refuse(name) };
+
+export const textures = {
+  suits,
+  toImage,
 
   fromImage({ context, storage }, image, dtype, channels) {
     const array = storage.allocate(dtype, [image.height, image.width, channels]);
@@ -122,9 +132,7 @@ export const textures = {
   upload(session, { texture: handle, shape }, { dtype, rank, channels = 4 }, name) {
     const { gl, context } = session;
     const [height, width, given = channels, ...extra] = shape?.length ? shape : [];
-    if (!textures.suits({ dtype, shape: Array(rank).fill(1) }) || rank !== 3) {
-      throw new TypeError(`${name} takes a texture only if its example was uint8 or float32 with three axes`);
-    }
+    if (rank !== 3 || !suits({ dtype, shape: [1, 1] })) refuse(name);
     if (
       ![height, width].every((n) => Number.isInteger(n) && n >= 0) ||
       ![1, 2, 3, 4].includes(given) ||

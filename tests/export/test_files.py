@@ -14,6 +14,7 @@ from support.typescript import assert_type_checks
 import glkernel as gk
 from glkernel import thread
 from glkernel._export.formulas import MergedFormula
+from glkernel._export.module import script
 from glkernel._ir.target.formula import Formula
 
 ROOT = Path(__file__).parents[2]
@@ -54,11 +55,34 @@ def test_a_small_kernel_is_small_and_self_contained(tmp_path, kernel, examples, 
     gk.export(kernel, path, *examples, shape=shape, profile=profile)
     text = path.read_text()
     assert sorted(file.name for file in path.parent.iterdir()) == ["kernel.d.ts", "kernel.js"]
-    runtime, plan = (len(gzip.compress(part.encode(), 6)) for part in text.split("const plan = "))
-    assert (runtime < 19_000, plan < 11_500) == (True, True), (runtime, plan)
+    assert len(gzip.compress(text.encode(), 6)) < 24_800
     assert not re.search(r"\b(import|require|fetch|eval)\s*[({\"']", text)
     assert str(Path(__file__).parent) not in text
     assert plan_of(path)["version"] == 4
+
+
+def test_a_mangled_name_is_known_only_within_the_runtime():
+    """One that Python writes, or that a user or another module reads, must keep its spelling."""
+    sources = ROOT / "glkernel/_js"
+    listed = json.loads((sources / "bundles/private_names.json").read_text())
+    private = {name for line in listed.values() for name in line.split()}
+
+    @gk.pipeline
+    def twice(a):
+        return matmul.launch(a, np.ones((3, 3), np.float32), shape=a.shape)
+
+    module = gk.Module("webgl1-minimal")
+    module.add(twice, MATRIX)
+    module.add(awkward, IMAGE, (1.0, 2), 1.0, shape=(1, 1))
+    written = set(re.findall(r'"(\w+)":', script(module).partition("const plan = ")[2]))
+    declared = set(re.findall(r"(?m)^ +(?:readonly )?(\w+)\??[:(]", (sources / "types.d.ts").read_text()))
+    # What a module reads of an array that a module of any other version made.
+    lent = set("gl lanes rowTexels texels retain release status settled causes error parts".split())
+    lent |= set("texture handle framebuffer width height float type".split())
+    assert {"commands", "base64", "preset"} <= written
+    assert {"onerror", "readAsync", "thread"} <= declared
+    assert not private & (written | declared | lent)
+    assert ".throwIfBroken" not in (sources / "bundles/module.js").read_text()
 
 
 def test_a_tiny_example_gives_the_shaders_of_a_large_one(tmp_path):

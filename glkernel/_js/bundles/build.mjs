@@ -8,16 +8,18 @@ import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { minify } from "terser";
 
-// Each file, and the name that it gives to a module as `gk_<name>`.
+// Each bundle's source, the export that it holds, and the property of a module's `gk` that it sets.
+const part = (source, name = source, property = name) => ({ source, name, property });
 const PARTS = {
-  module: "instantiate",
-  arithmetic: "arithmetic",
-  pixels: "pixels",
-  replay: "replay",
-  resume: "resume",
-  textures: "textures",
-  wide: "wide",
-  live: "live",
+  module: part("module", "instantiate"),
+  arithmetic: part("arithmetic"),
+  constants: part("constants"),
+  pixels: part("pixels"),
+  replay: part("replay"),
+  resume: part("resume"),
+  textures: part("textures"),
+  texture_results: part("textures", "textureResults", "textures"),
+  wide: part("wide"),
 };
 
 // WebGL's constants are shorter as numbers, and TypeScript's declarations list them all.
@@ -28,38 +30,71 @@ const declarations = readFileSync(
 const webgl = declarations.match(/^interface WebGL2?RenderingContextBase \{[^]*?^\}/gm).join("");
 const constants = new Map([...webgl.matchAll(/readonly (\w+): (0x\w+);/g)].map((found) => found.slice(1)));
 
-// These properties get short names, the same in every part. See "The JavaScript runtime" in docs/architecture.md.
-const privateNames = Object.values(JSON.parse(readFileSync(new URL("private_names.json", import.meta.url))))
-  .join(" ")
-  .split(" ");
-const properties = { builtins: true, reserved: ["gl"], regex: new RegExp(`^(${privateNames.join("|")})$`) };
-const nameCache = {};
+// Takes out spaces and needless zeros, and gives each variable a capital letter.
+function squeezeGlsl(literal) {
+  const declared = /(?:\b(?:float|i?vec\d)|,) (?!gk_)([a-z]{2,})(?= =)/g;
+  const names = [...new Set([...literal.matchAll(declared)].map((found) => found[1]))];
+  return literal
+    .replace(/\b[a-z]+\b/g, (word) =>
+      names.includes(word) ? String.fromCharCode(65 + names.indexOf(word)) : word,
+    )
+    .replace(/\s*([;,(){}=<>*?:/+-])\s*/g, "$1")
+    .replace(/(?<=\d\.)0\b|\b0(?=\.[1-9])/g, "");
+}
 
-const squeezeGlsl = (literal) => literal.replace(/\s*([;,(){}=<>*?:/+-])\s*/g, "$1");
+// Terser would choose letters by their frequency in each bundle, and gzip would find less in common.
+const LETTERS = "etrnsiaolcuhdfgpmybwxvkETASRIMNBLOPCDFGUWjqzHJKQVXYZ";
+const shortName = (n) => "$".repeat(n / LETTERS.length) + LETTERS[n % LETTERS.length];
 
-for (const [part, name] of Object.entries(PARTS)) {
+function bundle(source, name, target) {
   const { outputFiles } = buildSync({
     stdin: {
-      contents: `import { ${name} } from "./${part}.js"; gk_${name} = ${name};`,
+      contents: `import { ${name} } from "./${source}.js"; ${target} = ${name};`,
       resolveDir: fileURLToPath(new URL("..", import.meta.url)),
     },
     bundle: true,
     write: false,
   });
-  const source = outputFiles[0].text
+  return outputFiles[0].text
     .replace(/[`"][^`"]*void main\(\)[^`"]*[`"]/g, squeezeGlsl)
+    .replace(/\bnew (?=(Type|Range)?Error\()/g, "")
+    .replace(/^(\s*(?:for \()?)(?:const|var) /gm, "$1let ")
     .replace(/\b(?:\w+\.)?gl\.(\w+)/g, (all, key) => constants.get(key) ?? all);
-  const quoted = part !== "live" && privateNames.find((key) => source.includes(`"${key}"`));
-  if (quoted) throw new Error(`"${quoted}" is a string in ${part}.js, so take it out of private_names.json`);
-  const { code } = await minify(source, {
+}
+
+// The short name of each property in private_names.json, as terser's cache. The commonest get the shortest.
+function mangledNames(text) {
+  const listed = JSON.parse(readFileSync(new URL("private_names.json", import.meta.url)));
+  const names = Object.values(listed).flatMap((line) => line.split(" "));
+  const uses = (name) =>
+    text.match(new RegExp(`\\.${name}\\b|\\b${name}:|[{,] ${name}(,| \\})`, "g"))?.length;
+  for (const name of names) {
+    const problem = text.includes(`"${name}"`) ? "is also a string" : !uses(name) && "is not used";
+    if (problem) throw new Error(`${name} ${problem}, so take it out of private_names.json`);
+  }
+  names.sort((a, b) => uses(b) - uses(a));
+  return Object.fromEntries(names.map((name, n) => ["$" + name, shortName(n)]));
+}
+
+async function minified(text, props = {}) {
+  const regex = new RegExp(`^(${Object.keys(props).join("|").replaceAll("$", "")})$`);
+  const { code } = await minify(text, {
     ecma: 2020,
     module: true,
     compress: { passes: 3, pure_getters: true },
-    mangle: { properties: part !== "live" && properties },
-    nameCache,
+    mangle: { properties: { builtins: true, regex }, nth_identifier: { get: shortName } },
+    nameCache: { props: { props } },
   });
-  save(`${part}.js`, `let gk_${name};${code}`);
+  return code;
 }
+
+const texts = Object.entries(PARTS).map(([file, { source, name, property }]) => [
+  file,
+  bundle(source, name, `gk.${property}`),
+]);
+const props = mangledNames(texts.map(([, text]) => text).join(""));
+for (const [file, text] of texts) save(`${file}.js`, await minified(text, props));
+save("live.js", `let gk_live;${await minified(bundle("live", "live", "gk_live"))}`);
 
 function save(file, text) {
   const path = new URL(file, import.meta.url);

@@ -1,0 +1,1 @@
+gk.constants=function(e,t){let r=e.$$O??=new Map;return r.has(t)||r.set(t,t.map(t=>function(e,{dtype:t,shape:r,base64:n}){let s=Uint8Array.from(atob(n),e=>e.charCodeAt(0)),i=t.endsWith("32")?new Int32Array(s.buffer):s;return function(e){for(;;){let{done:t,value:r}=e.next();if(t)return r}}(e.$$e?.(t,r,s)??e.l(t,r,i))}(e.r,t))),r.get(t).map(e=>e.retain())};
