@@ -57,7 +57,7 @@ function bundle(source, name, target) {
   });
   return outputFiles[0].text
     .replace(/[`"][^`"]*void main\(\)[^`"]*[`"]/g, squeezeGlsl)
-    .replace(/\bnew (?=(Type|Range)?Error\()/g, "")
+    .replace(/\bnew (?=(Type|Range)Error\()/g, "")
     .replace(/^(\s*(?:for \()?)(?:const|var) /gm, "$1let ")
     .replace(/\b(?:\w+\.)?gl\.(\w+)/g, (all, key) => constants.get(key) ?? all);
 }
