@@ -16,7 +16,7 @@ _PACKAGE = "glkernel.cuda"
 #: The modules below `numba.cuda` that have a counterpart. numba's own `vectorize` imports the first.
 _MODULES = {
     "vectorizers": "_ufuncs",
-    "args": "_hints",
+    "args": "_arrays.hints",
     "cg": "cg",
     "cudadrv": "cudadrv",
     "libdevice": "libdevice",
