@@ -65,7 +65,7 @@ def varying_convolution(rank, on_cuda):
     filters = np.random.default_rng(5).normal(size=(2,) * rank + (5, 7, 3)[:rank])
     convolution = getattr(signalprocessing, f"NonStationaryConvolve{rank}D")
     places = [(7, 13), (5, 11), (2, 7)][:rank]
-    engine = "cuda" if on_cuda else "numba"
+    engine = "cuda" if on_cuda else "numpy"  # The threads of its "numba" engine race.
     return there_and_back(convolution((23, 19, 11)[:rank], filters, *places, engine=engine))
 
 

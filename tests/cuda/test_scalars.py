@@ -122,3 +122,22 @@ def test_a_new_value_that_strays_still_raises(default_device):
 @pytest.mark.parametrize("seed", [3, 8])
 def test_random_kernels_with_changing_scalars(default_device, seed):
     random_kernels.compare(seed, scalars=(4, 2, 5, 0))
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_loop_from_data_is_bounded_by_the_axis_that_it_indexes(default_device, traces, width):
+    @cuda.jit
+    def fill(a, ends):
+        i = cuda.grid(1)
+        for k in range(a.shape[1] - 1, ends[i], -1):
+            a[i, k] += k
+
+    for ends in ([0, width, -1], [-width - 1, -2, 0]):
+        fill[1, 3](a := np.ones((3, width)), np.array(ends))
+        expected = np.ones((3, width))
+        for row, end in zip(expected, ends, strict=True):
+            np.add.at(row, steps := np.arange(width - 1, end, -1), steps)
+        np.testing.assert_array_equal(a, expected)
+    assert width > 1 or len(traces) == 1
+    with pytest.raises(IndexError, match=f"index {-width - 1} "):
+        fill[1, 3](a, np.array([0, -(10**9), 0]))

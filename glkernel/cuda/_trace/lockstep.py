@@ -13,7 +13,8 @@ from typing import Any
 
 from glkernel import _ir as ir
 from glkernel._compiler.passes.liveness import WORK, Name
-from glkernel.cuda._rewrites.regions import AnyLoop
+from glkernel._ir import walk
+from glkernel.cuda._rewrites.regions import AnyLoop, escapes
 from glkernel.cuda._symbolic.expressions import ExprGraph, GridExpr
 from glkernel.cuda._symbolic.mask import Mask
 
@@ -231,6 +232,14 @@ class LoopRange:
         form = state.mask.exact(self.distance)
         #: Whether the trip count is affine in the axes, so that its upper bound is likely to be tight.
         self.regular = self.step.op == "const" and all(atom.op == "axis" for atom, _ in form.terms)
+        if self.step.op == "const" and not self.distance.static and (length := _indexed_length(loop)):
+            # The iteration that leaves the array faults, so none follows it.
+            size, step = owner.read(state, length).high, self.step.detail
+            room = (
+                size - 1 - max(self.start.low, -size) if step > 0 else min(self.start.high, size - 1) + size
+            )
+            if step and (most := max(room // abs(step) + 1, 0)) < self.last.high:
+                self.last = op("min", self.last, most)
 
     def includes(self, mask: Mask, iteration: GridExpr) -> GridExpr:
         """Whether a thread has this iteration."""
@@ -242,3 +251,17 @@ class LoopRange:
 
     def at(self, mask: Mask, iteration: GridExpr) -> GridExpr:
         return mask.op("add", self.start, mask.op("mul", iteration, self.step))
+
+
+def _indexed_length(loop: ir.For) -> ir.Extent | None:
+    """The length of an axis that every iteration checks its counter against."""
+    tests: dict[ir.Value, ir.Extent] = {}
+    for s in loop.body:
+        match s:
+            case ir.Assign(op="in_bounds", args=(index, ir.Extent() as length)) if index is loop.counter:
+                tests[s.target] = length
+            case ir.Check() if s.ok in tests:
+                return tests[s.ok]
+        if escapes((s,)) or loop.counter in walk.written((s,)):
+            break
+    return None
