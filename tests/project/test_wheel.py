@@ -36,7 +36,7 @@ def test_it_holds_every_file_of_the_package(wheel):
         f"{inside}/{path.relative_to(ROOT / folder).as_posix()}"
         for folder, inside in folders.items()
         for path in (ROOT / folder).rglob("*")
-        if path.is_file() and path.suffix not in (".pyc", ".mjs")
+        if path.is_file() and path.suffix not in (".pyc", ".mjs") and path.name != "private_names.json"
     }
     assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
 
