@@ -81,9 +81,9 @@ class StepRunner(Runner):
     ) -> tuple[Recording, list[Change]]:
         parameters = self.program.kernel.scalars
         values = [s.type.python(example_of(x)) for x, s in zip(scalars, parameters, strict=True)]
-        free = [type(x) is Symbol and x.type is int for x in scalars]
+        free = [type(x) is Symbol and x.type in (int, bool) for x in scalars]
         key = device.serial, settings, *numbers, *free, *[(s.shape, s.dtype) for s in storages]
-        history, known = self._steps.get(key) or (History(parameters, values), [])
+        history, known = self._steps.get(key) or (History(parameters, values, free_bools=True), [])
         remember(self._steps, key, (history, known), _MOST_SIZES)
         history.note(values)
         for end in _EXPORTED_INTS if isinstance(device, VisitorsDevice) else (0, 1):

@@ -10,6 +10,7 @@ from support.pages import Page
 import glkernel as gk
 import glkernel.numpy as xp
 from glkernel import cuda
+from glkernel._api.pipeline.decorator import record_for_any_size
 
 RNG = np.random.default_rng(16)
 GAIN = 2
@@ -138,6 +139,21 @@ def test_python_runs_again_only_when_a_kernels_global_changes(default_device, mo
         assert once(np.zeros(3)).tolist() == [0] * 3
     monkeypatch.setitem(globals(), "GAIN", 5)
     assert once(np.ones(3)).tolist() == [5] * 3
+
+
+def test_one_recording_serves_either_value_of_a_bool(default_device):
+    @cuda.jit
+    def bump(a, wanted):
+        if wanted:
+            a[cuda.grid(1)] += 1 + wanted
+
+    @gk.pipeline
+    def run(a, wanted):
+        bump[1, 3](a, wanted)
+        return a
+
+    assert [run(np.zeros(3), wanted).tolist() for wanted in (False, True)] == [[0] * 3, [2] * 3]
+    assert record_for_any_size(run, (np.zeros(3), False))[1].values([(3,)], [True])
 
 
 def test_a_loop_between_bounds_from_data(default_device):

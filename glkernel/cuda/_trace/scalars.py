@@ -42,13 +42,18 @@ def prefer_constants(indices: Sequence[GridExpr]) -> None:
 
 
 class History:
-    """The values that a kernel's int scalars have had, in launches of one set of sizes."""
+    """The values that a kernel's int scalars have had, in launches of one set of sizes.
 
-    def __init__(self, scalars: Sequence[ir.Scalar], values: Sequence[Any]) -> None:
+    A bool is a constant, with a recording for either value, unless there are `free_bools`.
+    """
+
+    def __init__(self, scalars: Sequence[ir.Scalar], values: Sequence[Any], free_bools: bool = False) -> None:
         self._types = [scalar.type for scalar in scalars]
         self._whole = [n for n, kind in enumerate(self._types) if kind.kind not in "fc"]
         #: The least and the greatest value of each that may be an input.
-        self._seen = {n: (values[n], values[n]) for n in self._whole if self._types[n] is not ir.BOOL}
+        self._seen = {
+            n: (values[n], values[n]) for n in self._whole if free_bools or self._types[n] is not ir.BOOL
+        }
         self._inputs: set[int] = set()
 
     def note(self, values: Sequence[Any]) -> None:
@@ -75,6 +80,8 @@ class History:
 
 def wide_range(kind: ir.Type, seen: Bounds, value: int, device_ints: Bounds) -> Bounds | None:
     """The first leaves room for a product with a size, and the last in the device's ints for a sum."""
+    if kind is ir.BOOL:
+        return 0, 1
     bits = device_ints[1].bit_length()
     for top in (1 << bits // 2, 1 << 22, 1 << bits - 2):
         if -top <= seen[0] and seen[1] < top:
@@ -101,8 +108,11 @@ class Scalars:
         for number, (scalar, limits) in enumerate(zip(scalars, ranges, strict=True)):
             if limits:
                 kind = ir.INT if graph.holds(*limits) else scalar.type
-                self._inputs[number] = graph.node("argument", kind, (), number, limits)
-                self.nodes.append(widths.convert(Mask(graph), self._inputs[number], scalar.type))
+                node = self._inputs[number] = graph.node("argument", kind, (), number, limits)
+                is_bool, mask = scalar.type is ir.BOOL, Mask(graph)
+                self.nodes.append(
+                    mask.op("ne", node, 0) if is_bool else widths.convert(mask, node, scalar.type)
+                )
             elif number in self._whole:
                 self.nodes.append(graph.const(values[number], scalar.type))
             else:
