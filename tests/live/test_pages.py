@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.browsers import open_page
 from support.colour_map import mapped
-from support.pages import Page
+from support.pages import Page, requests_of
 
 import glkernel as gk
 from glkernel import live, thread
@@ -314,7 +314,7 @@ def test_frames_out_of_sight_pause_and_give_up_their_contexts_but_not_their_stat
 def test_a_file_on_a_dark_phone_works_by_touch_and_keyboard(site):
     screen = {"viewport": {"width": 360, "height": 700}, "device_scale_factor": 2.625}
     phone = Page(site, **screen, has_touch=True, is_mobile=True, color_scheme="dark")
-    tab, wait, requests = phone.tab, phone.wait, []
+    tab, wait = phone.tab, phone.wait
 
     def pixel(y, x):
         return f"document.querySelector('canvas').getContext('2d').getImageData({x}, {y}, 1, 1).data"
@@ -323,7 +323,7 @@ def test_a_file_on_a_dark_phone_works_by_touch_and_keyboard(site):
         wait(tab.wait_for_function(condition, timeout=90_000))
 
     try:
-        tab.on("request", lambda request: requests.append(request.url))
+        requests = wait(requests_of(tab))
         wait(tab.goto((site / "sketch.html").as_uri()))
         until(f"{pixel(0, 0)}[3]")
         box = wait(tab.locator("canvas").bounding_box())

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 
+from support.pages import requests_of
+
 from glkernel._runtime.browser.chromium import shared_chromium
 
 from .browsers import _stop
@@ -54,9 +56,9 @@ class Lab:
         self.wait = chromium.run
         self.tab = self.wait(chromium.browser.new_page(**options))
         self.tab.set_default_timeout(1000 * PATIENCE_SECONDS)
-        self.errors, self.requests = [], []
+        self.errors = []
         self.tab.on("pageerror", lambda error: self.errors.append(error))
-        self.tab.on("request", lambda request: self.requests.append(request.url))
+        self.requests = self.wait(requests_of(self.tab))
         self.wait(self.tab.goto(url))
         self.until(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'")
 

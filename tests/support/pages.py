@@ -68,6 +68,13 @@ class _QuietHandler(http.server.SimpleHTTPRequestHandler):
         pass
 
 
+async def requests_of(tab):
+    """A list that gets each address that the tab asks for. Playwright subscribes only on its own loop."""
+    addresses = []
+    tab.on("request", lambda request: addresses.append(request.url))
+    return addresses
+
+
 class Page:
     def __init__(self, folder, **options):
         self.folder = folder
