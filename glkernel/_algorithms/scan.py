@@ -18,9 +18,8 @@ def scan(op: Operator, view: Array, checked: bool = False) -> Array:
     block_totals, finish_blocks = _kernels(op, checked)
 
     def scanned_ends(ends: Array, shortened: int) -> Array:
-        if not may_exceed(
-            ends.shape[1], 2, shortened
-        ):  # nothing reads the last, and the first is its own prefix
+        # Two need no scan: nothing reads the last, and the first is its own prefix.
+        if not may_exceed(ends.shape[1], 2, shortened):
             return ends
         (totals,) = further_pass(block_totals, ends, op.argument, shape=blocks_of(ends, _BLOCK))
         totals = scanned_ends(totals, shortened * _BLOCK)
